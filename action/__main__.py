@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from action import elevate
+from action.isolation import elevate
 
 
 def _unwind(*_: object) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 import httpx
 
 from action.job import Job
-from gates.order import PROTOCOL, Instruction, Order
-from gates.result import PushReport, Result
+from gates.protocol.order import PROTOCOL, Instruction, Order
+from gates.protocol.result import PushReport, Result
 
 RETRY_SECONDS = (1, 2, 5, 10, 20, 30, 60)
 

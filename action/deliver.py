@@ -10,14 +10,14 @@ import httpx
 from pydantic import ValidationError
 
 from action.api import App, Refused, tls
+from action.git.bare import GitError, Store
+from action.git.restamp import restamp
 from action.job import Job, log
-from action.measure import measure
-from action.restamp import restamp
-from action.store import GitError, Store
+from action.measure.diff_facts import measure
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
-from gates.order import Instruction, Order
-from gates.result import Failure, PushReport, Report, Result
-from gates.tasks import TASKS
+from gates.protocol.order import Instruction, Order
+from gates.protocol.result import Failure, PushReport, Report, Result
+from gates.protocol.tasks import TASKS
 
 DECISION_SECONDS = 600
 TOO_LARGE = Failure(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gates.result import Failure, FailureKind
+from gates.protocol.result import Failure, FailureKind
 
 
 @dataclass(frozen=True)

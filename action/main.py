@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from action.api import Refused
 from action.deliver import deliver
+from action.git.bare import GitError
 from action.job import Job, log
-from action.store import GitError
 from action.work import work
 
 

@@ -6,20 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from action import secrets
 from action.api import App
-from action.build import build
-from action.explore import explore
+from action.git.bare import GitError, Store
 from action.job import Job, TurnFailed, log
-from action.merge import merge
-from action.probe import probe
-from action.replay import replay
-from action.revert import revert
-from action.review import review
-from action.store import GitError, Store
-from action.turn import Turn
-from gates.result import Failure, Report, Usage
-from gates.tasks import TASKS
+from action.measure import secrets
+from action.tasks.build import build
+from action.tasks.idea import explore
+from action.tasks.no_agent import merge, replay, revert
+from action.tasks.probe import probe
+from action.tasks.review import review
+from action.tasks.turn import Turn
+from gates.protocol.result import Failure, Report, Usage
+from gates.protocol.tasks import TASKS
 
 SPECIAL_TURNS: dict[str, Callable[[Turn], None]] = {
     "idea": explore,

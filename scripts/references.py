@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from bot import templates
 from bot.cli.main import app
-from bot.loop.commands import help_note
-from gates.config import Config
+from bot.loop.commands.table import help_note
+from gates.config.keys import Config
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PART = re.compile(r"(<!-- scripts/references\.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -12,15 +12,15 @@ from typing import Any, Literal
 
 from action.agents.schemas import without_nulls
 from action.agents.session import Question, Session
+from action.isolation.process import Finished
 from action.job import TurnFailed
-from action.process import Finished
 from action.proxy.relay import Relay, json_object
 from action.proxy.server import serving
 from action.proxy.vendors import VENDORS
 from gates.limits import LOG_CHARS
-from gates.result import Failure
-from gates.tasks import TASKS
-from gates.text import tail
+from gates.protocol.result import Failure
+from gates.protocol.tasks import TASKS
+from gates.text.safe import tail
 
 PINS = dict(line.split() for line in (files("action.agents") / "pins.txt").read_text().splitlines())
 GIT_READS = ("git diff", "git log", "git show", "git status", "git blame", "git ls-files")

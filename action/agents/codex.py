@@ -10,7 +10,7 @@ from action.agents.cli import Cli, Run
 from action.agents.schemas import strict
 from action.job import TurnFailed
 from gates.limits import LOG_CHARS
-from gates.text import clip, tail
+from gates.text.safe import clip, tail
 
 SANDBOXES = {"build": "danger-full-access", "review": "workspace-write", "read": "read-only"}  # only the first commits
 SWITCHED_OFF = ("apps", "enable_request_compression", "hooks", "plugins", "unbounded_connection_retries")

@@ -7,7 +7,7 @@ from action.agents import trusted
 from action.agents.session import Question, Session
 from action.job import TurnFailed
 from gates.limits import LOG_CHARS
-from gates.text import clip, tail
+from gates.text.safe import clip, tail
 
 
 def ask(session: Session, question: Question) -> Any:

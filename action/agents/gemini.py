@@ -8,8 +8,8 @@ from typing import Any
 from action.agents import trusted
 from action.agents.cli import GIT_READS, Cli, Run
 from action.job import TurnFailed
-from gates.tasks import TASKS
-from gates.text import clip
+from gates.protocol.tasks import TASKS
+from gates.text.safe import clip
 
 HIDDEN = ("GEMINI.md", ".gemini", ".agents", ".geminiignore")
 ANSWER_RULE = "End with a message that holds one JSON object and nothing else. It must fit this JSON Schema:"

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from action.checkout import Checkout
+from action.git.bare import Store
+from action.git.checkout import Checkout
+from action.isolation.process import Finished
 from action.job import Job, TurnFailed
-from action.process import Finished
 from action.proxy.meter import Meter
-from action.store import Store
-from gates.config import Agent
-from gates.order import Order
-from gates.result import Report
+from gates.config.keys import Agent
+from gates.protocol.order import Order
+from gates.protocol.result import Report
 
 
 @dataclass(frozen=True)

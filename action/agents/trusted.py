@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from action.agents.session import Session
-from gates.text import clip
+from gates.text.safe import clip
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 INSTRUCTION_CHARS = 100_000

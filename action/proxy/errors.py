@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from gates.result import Failure, FailureKind
-from gates.text import clip
+from gates.protocol.result import Failure, FailureKind
+from gates.text.safe import clip
 
 _QUOTA = r"usage.limit|insufficient_quota|credit balance|billing_|PerDay"
 _BUSY = r"overloaded|rate_limit|server_error|api_error"

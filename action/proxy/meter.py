@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from threading import Condition
 
-from gates.order import Order
-from gates.prices import Tokens, price_range
-from gates.result import Report, Usage
+from gates.config.prices import Tokens, price_range
+from gates.protocol.order import Order
+from gates.protocol.result import Report, Usage
 
 
 @dataclass

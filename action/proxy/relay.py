@@ -14,8 +14,8 @@ from action.api import tls
 from action.proxy.errors import failure_of
 from action.proxy.meter import Call, Meter
 from action.proxy.vendors import Vendor
-from gates.prices import Tokens
-from gates.result import Failure
+from gates.config.prices import Tokens
+from gates.protocol.result import Failure
 
 PAUSES = (2, 8, 30)  # a short outage is sat out here, where the conversation survives it
 LONGEST_PAUSE = 60

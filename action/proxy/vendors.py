@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gates.prices import Tokens
+from gates.config.prices import Tokens
 
 Json = dict[str, Any]
 CHATGPT_URL = "https://chatgpt.com/backend-api/codex"

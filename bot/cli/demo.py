@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bot.cli.options import AsJson
+from bot.cli.common import AsJson
 
 if TYPE_CHECKING:
-    from bot.cli.local import Local
+    from bot.cli.trial.local import Local
 
 SAMPLE = Path(__file__).with_name("sample")
 
@@ -20,9 +20,9 @@ SAMPLE = Path(__file__).with_name("sample")
 def demo(as_json: AsJson = False) -> None:
     """Watch a whole loop on a bundled sample. Needs no key and no network."""
     from bot.cli import output
-    from bot.cli.local import Local
     from bot.cli.project import Project
-    from bot.cli.trial import Trial
+    from bot.cli.trial.driver import Trial
+    from bot.cli.trial.local import Local
     from bot.templates.terminal import words
 
     output.progress.print("GitHub is simulated and the agents are scripted. The app, the jobs and git are real.\n")
@@ -51,7 +51,7 @@ def _open_dashboard(local: "Local") -> str:
 
 
 def _make_project(folder: Path) -> None:
-    from bot.sandbox.git import Git
+    from bot.sandbox.state.git import Git
 
     git = Git(folder, "main")
     git.run("update-ref", "refs/heads/main", git.commit([], {"README.md": "# Text tools\n"}, "Start", "you"))

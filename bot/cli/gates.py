@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import AsJson
+from bot.cli.common import AsJson
 
 
 def gates(
@@ -15,7 +15,7 @@ def gates(
     """List every gate. Shows its rule, what happens when it fires, and the remedy."""
     from bot.templates.terminal import words
     from gates.rules import GATES
-    from gates.rules.plugin import PLUGIN
+    from gates.rules.catalog import PLUGIN
 
     if not as_json:
         typer.echo(words("gates.page" if markdown else "gates.listing", gates=list(GATES.values()), plugin=PLUGIN))

@@ -2,7 +2,11 @@
 
 import typer
 
-from bot.cli import demo, doctor, gates, init, plan, schema, serve, try_plan, watch
+from bot.cli import demo, doctor, gates, plan, schema
+from bot.cli.init.command import init
+from bot.cli.serve.command import serve
+from bot.cli.status.command import stats, status
+from bot.cli.trial.command import try_plan
 
 app = typer.Typer(
     help="Builds an approved plan in rounds, until a reviewer from another vendor accepts it.",
@@ -12,12 +16,12 @@ app = typer.Typer(
     rich_markup_mode=None,  # rich help shows a switch as if it took a value
 )
 app.command()(demo.demo)
-app.command("try")(try_plan.try_plan)
-app.command()(serve.serve)
-app.command()(init.init)
+app.command("try")(try_plan)
+app.command()(serve)
+app.command()(init)
 app.command()(doctor.doctor)
 app.command()(schema.schema)
-app.command()(watch.status)
-app.command()(watch.stats)
+app.command()(status)
+app.command()(stats)
 app.command()(gates.gates)
 app.add_typer(plan.app, name="plan")

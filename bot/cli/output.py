@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.markdown import Markdown
 
 from bot import templates
-from bot.loop.note import note
+from bot.loop.model.note import note
 from bot.store.loops import Entry
-from gates.invisible import without_invisible
-from gates.text import visible
+from gates.text.hidden import without_invisible
+from gates.text.safe import visible
 
 STYLES = {
     "gate": "red",

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import AsJson
+from bot.cli.common import AsJson
 
 app = typer.Typer(help="Work with plans.", no_args_is_help=True)
 

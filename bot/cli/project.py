@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from bot.cli.errors import CannotStart
-from bot.sandbox.git import Git
+from bot.cli.common import CannotStart
+from bot.sandbox.state.git import Git
 from bot.templates.terminal import words
 
 

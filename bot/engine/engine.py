@@ -7,21 +7,22 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from bot import logs, metrics
-from bot.engine import queue, schedule
-from bot.engine.errands import Errands
-from bot.engine.handling import Handling
-from bot.engine.pacing import Pacer
-from bot.engine.routing import followers, route
+from bot.engine.chores import Errands
+from bot.engine.handler import Handling
+from bot.engine.inbox import queue
+from bot.engine.inbox.queue import Watch
+from bot.engine.inbox.route import followers, route
+from bot.engine.inbox.timers import chores
 from bot.engine.services import Errand, Services
-from bot.engine.takeover import Watch
+from bot.engine.write_pace import Pacer
 from bot.github.client import App
-from bot.loop.events import AnyEvent, Changed
-from bot.loop.records import Repo
+from bot.loop.model.events import AnyEvent, Changed
+from bot.loop.model.records import Repo
 from bot.settings import Settings
 from bot.store import timers
 from bot.store.database import Database
-from bot.store.glance import Glance
-from bot.store.presence import Alone, Replica
+from bot.store.ownership import Glance
+from bot.store.replicas import Alone, Replica
 
 TICK_SECONDS = 0.5
 log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ class Engine:
         was_down = database.migrate()
         self._glance = Glance(database)
         with database.begin() as db:
-            schedule.chores(db, settings, self.services.clock(), was_down)
+            chores(db, settings, self.services.clock(), was_down)
         queue.start(database, self._handle, self._presence.name)
         self._repeat(self.tick)
         if isinstance(self._presence, Replica):

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field
 
 from bot.github.client import App
-from bot.loop.events import AnyEvent
-from bot.loop.records import Repo
+from bot.loop.model.events import AnyEvent
+from bot.loop.model.records import Repo
 from bot.settings import Settings
 from bot.store.database import Database
 from gates.model import Model

@@ -3,12 +3,12 @@
 import re
 
 from bot.github.client import Json, Rejected, RepoApi
-from bot.github.reads import WORKFLOW_PATH
+from bot.github.repos import WORKFLOW_PATH
 from bot.loop.checks import NAMES
-from bot.loop.facts import Ci, CiRun, CiState
-from gates.invisible import without_invisible
+from bot.loop.model.facts import Ci, CiRun, CiState
 from gates.limits import LOG_CHARS
-from gates.text import tail
+from gates.text.hidden import without_invisible
+from gates.text.safe import tail
 
 LOGS_READ = 5
 OUR_JOBS = ("work", "deliver")  # they show as checks on the default branch

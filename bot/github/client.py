@@ -1,10 +1,12 @@
 """githubkit with its own retries off: it would repeat a POST blindly. The engine decides what to repeat."""
 
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 from githubkit import AppAuthStrategy, GitHub
@@ -12,15 +14,13 @@ from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError, RequestFailed
 
 from bot import metrics
-from bot.github import failures
-from bot.github.failures import RateLimited
-from bot.github.failures import Rejected as Rejected
-from bot.github.failures import Unavailable as Unavailable
-from bot.github.manners import Manners, Pace, weigh
-from bot.github.pool import Pool
-from bot.loop.records import Repo
+from bot.github.errors import RateLimited, of_graphql, of_reply
+from bot.github.errors import Rejected as Rejected
+from bot.github.errors import Unavailable as Unavailable
+from bot.github.rate_limits import Manners, Pace, weigh
+from bot.loop.model.records import Repo
 from bot.settings import Settings
-from gates.order import Author
+from gates.protocol.order import Author
 
 API_VERSION = "2022-11-28"
 Json = dict[str, Any]
@@ -101,9 +101,9 @@ class App:
             reply = cause.response.raw_response
         metrics.GITHUB.labels(method, reply.status_code).inc()
         if reply.is_error:
-            raise failures.of_reply(reply, self._manners.clock())
+            raise of_reply(reply, self._manners.clock())
         if path.endswith("/graphql") and (errors := _json(reply).get("errors")):
-            raise failures.of_graphql(errors)
+            raise of_graphql(errors)
         return reply
 
     def _client(self, installation: int | None) -> GitHub[Any]:
@@ -164,3 +164,20 @@ def _json(reply: httpx.Response) -> Any:
         return reply.json() if reply.content else None
     except ValueError as error:  # a proxy's page, or a reply that was cut short
         raise Unavailable("GitHub's reply is not JSON") from error
+
+
+_tls = cache(ssl.create_default_context)
+
+
+class Pool(httpx.HTTPTransport):
+    def __init__(self, base_url: str) -> None:
+        url = httpx.URL(base_url)
+        proxy = None if proxy_bypass(url.host) else getproxies().get(url.scheme)
+        # Briefly, since a write on a connection that the server is closing leaves us unsure whether it happened.
+        super().__init__(verify=_tls(), proxy=proxy, limits=httpx.Limits(max_connections=100, keepalive_expiry=2))
+
+    def close(self) -> None:
+        """githubkit closes its client after every call."""
+
+    def shut(self) -> None:
+        super().close()

@@ -4,9 +4,9 @@ import contextlib
 import re
 
 from bot.github.client import Json, Rejected, RepoApi
-from bot.github.reads import WORKFLOW_FILE, WORKFLOW_PATH
+from bot.github.repos import WORKFLOW_FILE, WORKFLOW_PATH
 from bot.logs import redacted
-from bot.loop.facts import RunFacts
+from bot.loop.model.facts import RunFacts
 
 _ORDER_IN_TITLE = re.compile(r"\[(\d+-\d+-\d+-\d+)\]$")  # the workflow's `run-name` ends in it
 

@@ -1,16 +1,17 @@
 """Starts the turn that is owed, unless a person, a limit or a stall stands in the way."""
 
-from bot.loop import budget, ci, finalize, merging, places, progress, turns
+from bot.loop.model.step import Step
 from bot.loop.planning import flow as planning
-from bot.loop.step import Step
-from gates.tasks import TASKS
+from bot.loop.rounds import ci, finalize, merge_base, stalls
+from bot.loop.turns import budget, slots, turn
+from gates.protocol.tasks import TASKS
 
 
 def advance(step: Step) -> None:
     loop, owed = step.loop, step.loop.next
     if owed is None or loop.halt or loop.turn or loop.waiting_for or step.now < owed.not_before:
         return
-    if merging.comes_first(step, owed) or ci.holds(step, owed):
+    if merge_base.comes_first(step, owed) or ci.holds(step, owed):
         if loop.next is owed:
             return
     elif owed.task == "finish":
@@ -22,11 +23,11 @@ def advance(step: Step) -> None:
             finalize.give_up(step)
         else:
             step.halt(*limit)
-    elif TASKS[owed.task].is_round and (why := progress.stalled_out(loop)):
+    elif TASKS[owed.task].is_round and (why := stalls.stalled_out(loop)):
         step.halt("stop", why)
-    elif not places.take(step) or planning.holds(step, owed):
+    elif not slots.take(step) or planning.holds(step, owed):
         return
     else:
         loop.next = None
-        turns.start(step, owed)
+        turn.start(step, owed)
     advance(step)

@@ -1,11 +1,12 @@
-"""The three checks, as they follow from the state."""
+"""Every conclusion that we can post: a loop's three checks, and those on a commit that is no loop's head."""
 
+from collections.abc import Collection, Sequence
 from typing import Literal
 
-from bot.loop.note import Note, note
-from bot.loop.state import Loop
-from gates.facts import Spot
+from bot.loop.model.note import Note, note
+from bot.loop.model.state import Loop
 from gates.model import Model
+from gates.protocol.diff import Spot
 
 PLAN, GATES, REVIEW = NAMES = ("humanize/plan", "humanize/gates", "humanize/review")
 Conclusion = Literal["success", "failure", "action_required", "cancelled", "neutral"]
@@ -60,3 +61,33 @@ def _review(loop: Loop) -> Check:
     if loop.waiting_for in ("author", "request", "setup"):
         return Check(name=REVIEW, conclusion="action_required", note=note("pulls.unreviewed"))
     return Check(name=REVIEW, conclusion=None, note=note("checks.review_pending"))
+
+
+def hold(loop: Loop) -> str:
+    """All that `ruling` needs to know of a loop. When it changes, the rulings that rest on it are made again."""
+    if loop.released:
+        return "released"
+    if loop.merged:
+        return "merged"
+    return loop.head if loop.outcome == "complete" and loop.head_is_cleared else "held"
+
+
+def holds_its_branch(loop: Loop) -> bool:
+    """People use a branch's name again once its pull request is merged, or the branch is deleted."""
+    return not (loop.released or loop.merged or (loop.origin and "branch" in loop.gone))
+
+
+def checks_for_commit(
+    owner: Loop | None, carried: Sequence[Loop], commits: Collection[str], queued: bool
+) -> list[Check]:
+    """`owner` has the commit itself. `carried` have some of the `commits` that would be merged with it."""
+    if owner and not owner.released:
+        return all_three("action_required", note("pulls.owned", number=owner.pull or owner.number))
+    for loop in carried:
+        if hold(loop) not in ("released", "merged", *commits):
+            # A queue waits on an unfinished check until it times out. A failure lets the next in line go.
+            why = note("pulls.carries", number=loop.pull or loop.number, queued=queued)
+            return all_three("failure" if queued else "action_required", why)
+    if owner:
+        return all_three("neutral", note("pulls.released", release=owner.released))
+    return all_three("neutral", note("pulls.outside", queued=queued))

@@ -1,9 +1,10 @@
 """`decide(state, event, facts) -> state, effects`"""
 
-from bot.loop import commands, feedback, opening, places, postmortem, pull_loops, pushing, recovery, results, turns
+from bot.loop import postmortem, results, start
 from bot.loop.advance import advance
-from bot.loop.effects import Effect, Recheck, Reply
-from bot.loop.events import (
+from bot.loop.commands import fix_waive, review, table
+from bot.loop.model.effects import Effect, Recheck, Reply
+from bot.loop.model.events import (
     AnyEvent,
     Changed,
     Claimed,
@@ -16,29 +17,32 @@ from bot.loop.events import (
     RunEnded,
     Woke,
 )
-from bot.loop.facts import Facts
-from bot.loop.observe import observe
+from bot.loop.model.facts import Facts
+from bot.loop.model.records import Turn
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Refusal, Step
 from bot.loop.planning import flow as planning
-from bot.loop.records import Turn
-from bot.loop.state import Loop
-from bot.loop.step import Refusal, Step
+from bot.loop.rounds import build
+from bot.loop.sync import observe
+from bot.loop.turns import recovery, slots
+from bot.loop.turns.turn import claimed
 
 
 def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | None, list[Effect]]:
     """Never changes `state`. Returns None for the state where there is no loop."""
     if event.sender and not facts.sender_may_write:
-        return state, opening.turn_away(event)
-    if opening.is_overtaken(state, event):
+        return state, start.turn_away(event)
+    if start.is_overtaken(state, event):
         return state, []
-    if opening.starts_a_loop(state, event) and facts.issue and facts.issue.open:
-        step = opening.start(state, event, facts)
-    elif pull_loops.starts(state, event) and facts.pull:
+    if start.starts_a_loop(state, event) and facts.issue and facts.issue.open:
+        step = start.start(state, event, facts)
+    elif review.starts(state, event) and facts.pull:
         try:
-            step = pull_loops.start(state, event, facts)
+            step = review.start(state, event, facts)
         except Refusal as refusal:
             return state, [Reply(number=facts.pull.number, note=refusal.why, thread=event.thread)]
     elif state is None:
-        return None, opening.without_a_loop(event)
+        return None, start.without_a_loop(event)
     else:
         step = Step(state.model_copy(deep=True), event, facts)
     step.loop.repo = event.repo
@@ -48,23 +52,23 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
     planning.proceed(step)
     advance(step)
     postmortem.analyse(step)
-    places.give_back(step)
+    slots.give_back(step)
     return step.loop, step.effects
 
 
 def _handle(step: Step, event: AnyEvent) -> None:
     if isinstance(event, Commanded):
-        commands.obey(step, event)
+        table.obey(step, event)
     elif isinstance(event, Reviewed):
-        feedback.reviewed(step, event)
+        fix_waive.reviewed(step, event)
     elif isinstance(event, Changed) and event.recheck:
         step.do(Recheck(anew=event.recheck == "anew"))
     elif isinstance(event, Labelled) and event.on_pull:
-        pull_loops.labelled(step)
+        review.labelled(step)
     elif isinstance(event, Woke) and step.loop.cut_off:
         return  # no deadline passes while we cannot see the run
     elif isinstance(event, Labelled) and step.loop.obstacle:
-        opening.check_setup(step)
+        start.check_setup(step)
     elif turn := step.loop.turns.get(event.order or ""):  # an event about a settled order is stale
         _handle_for_turn(step, turn, event)
 
@@ -72,11 +76,11 @@ def _handle(step: Step, event: AnyEvent) -> None:
 def _handle_for_turn(step: Step, turn: Turn, event: AnyEvent) -> None:
     match event:
         case Claimed():
-            turns.claimed(step, turn, event)
+            claimed(step, turn, event)
         case Delivered():
             results.delivered(step, turn)
         case PushReported():
-            pushing.reported(step, turn, event)
+            build.push_reported(step, turn, event)
         case RunEnded():
             recovery.run_ended(step, turn, event)
         case Woke():

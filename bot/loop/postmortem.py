@@ -3,20 +3,21 @@
 import re
 from datetime import UTC, datetime
 
-from bot.loop import budget, turns
-from bot.loop.effects import Adopt
-from bot.loop.events import Commanded
-from bot.loop.note import note
-from bot.loop.records import Next, Turn
-from bot.loop.state import Loop
-from bot.loop.step import Refusal, Step
-from bot.loop.suggestions import Suggested
-from gates.lessons import is_blank, write_lesson
+from bot.loop.model.effects import Adopt
+from bot.loop.model.events import Commanded
+from bot.loop.model.note import note
+from bot.loop.model.records import Next, Turn
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Refusal, Step
+from bot.loop.model.suggestions import Suggested
+from bot.loop.turns import budget
+from bot.loop.turns.turn import settle, start
+from gates.config.edit import setting
+from gates.lessons.file import is_blank, write_lesson
 from gates.model import Model
-from gates.postmortem import Analysis, Suggestion
-from gates.result import Result
-from gates.text import clip, visible
-from gates.tuning import setting
+from gates.protocol.answers import Analysis, Suggestion
+from gates.protocol.result import Result
+from gates.text.safe import clip, visible
 
 TASK = "postmortem"
 MOST_ANALYSES = 3
@@ -35,7 +36,7 @@ def analyse(step: Step) -> None:
     if not _worth_analysing(loop) or budget.limit_reached(loop, owed):
         return
     state.analyses += 1
-    turn = turns.start(step, owed)
+    turn = start(step, owed)
     turn.sha = loop.trusted_sha  # it needs the config and the lessons, and none of the builder's files
     turn.allowance.usd = min(turn.allowance.usd, loop.config.budget_usd * SHARE)
     turn.allowance.unpriced_tokens = min(turn.allowance.unpriced_tokens, int(loop.config.max_tokens * SHARE) + 1)
@@ -44,7 +45,7 @@ def analyse(step: Step) -> None:
 def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     assert isinstance(answer, Analysis)
     state = step.loop.postmortem
-    turns.settle(step, turn)
+    settle(step, turn)
     state.of_halt, state.pressure, state.summary = turn.data["halt"], answer.pressure, clip(answer.summary, 3000)
     step.record("analysis", pressure=answer.pressure)
     for suggestion in answer.suggestions[:MOST_SUGGESTIONS]:

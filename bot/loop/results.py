@@ -4,27 +4,29 @@ from collections.abc import Callable
 
 from pydantic import ValidationError
 
-from bot.loop import building, merging, postmortem, reviewing, turns
+from bot.loop import postmortem
+from bot.loop.model.records import Turn
+from bot.loop.model.step import Step
 from bot.loop.planning import flow as planning
-from bot.loop.records import Turn
-from bot.loop.step import Step
+from bot.loop.rounds import build, merge_base, review
+from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
-from gates.result import Failure, Result
-from gates.tasks import TASKS
+from gates.protocol.result import Failure, Result
+from gates.protocol.tasks import TASKS
 
 Taker = Callable[[Step, Turn, Model | None, Result], None]
 TAKERS: dict[str, Taker] = {
     **planning.TAKERS,
-    "build": building.delivered,
-    "fix": building.delivered,
-    "finalize": building.delivered,
+    "build": build.delivered,
+    "fix": build.delivered,
+    "finalize": build.delivered,
     "postmortem": postmortem.delivered,
-    "revert": building.delivered,
-    "merge": building.delivered,
-    "replay": building.delivered,
-    "review": reviewing.delivered,
-    "alignment": reviewing.delivered,
-    "code_review": reviewing.delivered,
+    "revert": build.delivered,
+    "merge": build.delivered,
+    "replay": build.delivered,
+    "review": review.delivered,
+    "alignment": review.delivered,
+    "code_review": review.delivered,
 }
 
 
@@ -32,20 +34,20 @@ def delivered(step: Step, turn: Turn) -> None:
     result = step.facts.order.result if step.facts.order else None
     if result is None or turn.landing:
         return
-    turns.charge(step, turn, result.usage)
+    charge(step, turn, result.usage)
     if turn.superseded:
-        turns.settle(step, turn)
+        settle(step, turn)
         return
     failure = result.failure or _incomplete(turn, result)
-    if not result.failure and reviewing.turned_back(step, turn, result):
+    if not result.failure and review.turned_back(step, turn, result):
         return
-    if not failure and result.facts and merging.spares_review(step.loop, turn, result):
-        merging.verdict_kept(step, turn, result.facts)
+    if not failure and result.facts and merge_base.spares_review(step.loop, turn, result):
+        merge_base.verdict_kept(step, turn, result.facts)
         return
     answer = failure or _answer(turn, result)
     if isinstance(answer, Failure):
-        building.save_unfinished(step, turn, result.facts)
-        turns.fail(step, turn, answer)
+        build.save_unfinished(step, turn, result.facts)
+        fail(step, turn, answer)
     else:
         TAKERS[turn.task](step, turn, answer, result)
 

@@ -6,9 +6,9 @@ import jwt
 
 from bot.sandbox import keys
 from bot.sandbox.errors import ApiError
-from bot.sandbox.hub import Hub
-from bot.sandbox.model import Token
 from bot.sandbox.routing import Call
+from bot.sandbox.state.hub import Hub
+from bot.sandbox.state.model import Token
 
 
 def authenticate(call: Call) -> None:

@@ -8,8 +8,8 @@ from starlette.responses import Response
 from bot.sandbox import lfs
 from bot.sandbox.auth import live_token
 from bot.sandbox.errors import ApiError, not_found
-from bot.sandbox.hub import Hub
 from bot.sandbox.routing import allows, covers
+from bot.sandbox.state.hub import Hub
 
 
 def serve_git(hub: Hub, request: Request, body: bytes) -> Response:

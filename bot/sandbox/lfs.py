@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from bot.sandbox.errors import ApiError, not_found
-from bot.sandbox.hub import Hub
-from bot.sandbox.model import Json, Repo
+from bot.sandbox.state.hub import Hub
+from bot.sandbox.state.model import Json, Repo
 
 BATCH = "info/lfs/objects/batch"
 

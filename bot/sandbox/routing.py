@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from bot.sandbox.errors import ApiError, not_found
-from bot.sandbox.hub import Hub
-from bot.sandbox.model import Json, Repo, Token
+from bot.sandbox.state.hub import Hub
+from bot.sandbox.state.model import Json, Repo, Token
 
 if TYPE_CHECKING:
-    from bot.sandbox.runner import Runner
+    from bot.sandbox.runner.runner import Runner
 
 REPO = "/repos/{owner}/{repo}"
 _LEVELS = {"read": 1, "write": 2}

@@ -17,12 +17,12 @@ from bot.sandbox import api, keys  # noqa: F401  (importing `api` registers the 
 from bot.sandbox.auth import authenticate
 from bot.sandbox.errors import ApiError
 from bot.sandbox.git_http import serve_git
-from bot.sandbox.hub import Hub
-from bot.sandbox.model import Json, Registration
-from bot.sandbox.moves import current_path
+from bot.sandbox.people.owner import current_path
 from bot.sandbox.routing import Call, find_route
-from bot.sandbox.runner import Runner
+from bot.sandbox.runner.runner import Runner
 from bot.sandbox.server import Background
+from bot.sandbox.state.hub import Hub
+from bot.sandbox.state.model import Json, Registration
 
 
 class Sandbox:

@@ -6,10 +6,10 @@ from itertools import count
 from pathlib import Path
 from threading import Event
 
-from bot.sandbox.model import Repo
 from bot.sandbox.routing import Call
-from bot.sandbox.runner import Run
+from bot.sandbox.runner.runner import Run
 from bot.sandbox.sandbox import Sandbox
+from bot.sandbox.state.model import Repo
 
 FORMAT = " ".join(each.name for each in (*fields(Repo), *fields(Run)))  # a file of another format cannot be loaded
 

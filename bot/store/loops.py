@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from bot.loop.effects import Record
-from bot.loop.state import Loop
+from bot.loop.model.effects import Record
+from bot.loop.model.state import Loop
 from bot.store.database import insert_once, upsert
 from bot.store.tables import applied_events, journal, loops, owners
 from bot.store.versions import read_loop

@@ -1,13 +1,14 @@
-"""Orders, and what their jobs sent back."""
+"""Orders, `doctor`'s included, and what their jobs sent back."""
 
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, insert, select, update
 
+from bot.loop.model.state import Loop
 from bot.store.database import insert_once
-from bot.store.tables import orders, used_tokens
-from gates.order import Instruction, Order
-from gates.result import Result
+from bot.store.tables import links, orders, used_tokens
+from gates.protocol.order import Instruction, Order
+from gates.protocol.result import Result
 
 
 @dataclass(frozen=True)
@@ -86,3 +87,16 @@ def kept(db: Connection, id: str) -> bytes | None:
 def use_token(db: Connection, token_id: str, expires_at: float) -> bool:
     """False if the token was used before."""
     return insert_once(db, used_tokens, id=token_id, expires_at=expires_at)
+
+
+PROBE = "probe"
+
+
+def add_probe(db: Connection, stand_in: Loop, order: Order) -> None:
+    if insert_once(db, links, loop_id=stand_in.id, name=PROBE, value=stand_in.model_dump(mode="json")):
+        add(db, stand_in.id, order)
+
+
+def stand_in(db: Connection, loop_id: str) -> Loop | None:
+    stored = db.scalar(select(links.c.value).where(links.c.loop_id == loop_id, links.c.name == PROBE))
+    return Loop.model_validate(stored) if stored else None

@@ -1,17 +1,21 @@
-"""Finds loops by what they own, and by where they run."""
+"""Which loop a branch, a pull request or a commit belongs to."""
 
+import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sqlalchemy import Connection, select, update
 
-from bot.loop.state import Loop
-from bot.store.tables import links, loops, owners
+from bot.loop.model.state import Loop
+from bot.store import loops, tables
+from bot.store.database import Database
+from bot.store.tables import links, owners
 
 NAMES_AT_ONCE = 500
 
 
 def any_loop(db: Connection, repo_id: int) -> bool:
-    return db.scalar(select(loops.c.id).where(loops.c.repo_id == repo_id).limit(1)) is not None
+    return db.scalar(select(tables.loops.c.id).where(tables.loops.c.repo_id == repo_id).limit(1)) is not None
 
 
 def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> list[str]:
@@ -31,6 +35,65 @@ def hand_over(db: Connection, old: Loop, new: Loop) -> None:
 
 def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]) -> list[str]:
     """Loops that are live or cut off: in those repositories, or in the whole installation if none is named."""
-    installed = loops.c.state[("repo", "installation")].as_string().cast(loops.c.repo_id.type) == installation
-    where = loops.c.repo_id.in_(repo_ids) if repo_ids else installed
-    return list(db.scalars(select(loops.c.id).where(where, loops.c.live | loops.c.state["cut_off"].as_boolean())))
+    installed = (
+        tables.loops.c.state[("repo", "installation")].as_string().cast(tables.loops.c.repo_id.type) == installation
+    )
+    where = tables.loops.c.repo_id.in_(repo_ids) if repo_ids else installed
+    return list(
+        db.scalars(
+            select(tables.loops.c.id).where(where, tables.loops.c.live | tables.loops.c.state["cut_off"].as_boolean())
+        )
+    )
+
+
+def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
+    if is_new and not loop.read_only:
+        loops.own(db, loop, "branch", loop.branch)
+    if is_new and loop.origin:
+        before = loop_of(db, loop.repo.id, "number", loop.number)
+        if before and not before.released:  # commands reach only the newest loop, so only it could release them
+            hand_over(db, before, loop)
+        loops.own(db, loop, "number", loop.number)
+    if loop.pushed and not loop.released:
+        take_commit(db, loop, loop.head)
+
+
+def take_commit(db: Connection, loop: Loop, sha: str) -> None:
+    """A commit that someone pushes to a second loop's branch stays the first loop's, and so do its checks."""
+    if loops.owner(db, loop.repo.id, "commit", sha) == loop.id:
+        return
+    holder = loop_of(db, loop.repo.id, "commit", sha)
+    if holder is None or holder.released:
+        loops.own(db, loop, "commit", sha)
+
+
+def loop_of(db: Connection, repo_id: int, kind: str, name: str | int | None) -> Loop | None:
+    id = loops.owner(db, repo_id, kind, name)
+    saved = loops.load(db, id) if id else None
+    return saved.loop if saved else None
+
+
+_OWNED = """
+SELECT 1 FROM owners WHERE repo_id = :repo AND name IN ('commit:' || :sha, 'branch:' || :branch)
+UNION ALL
+SELECT 1 FROM owners WHERE repo_id = :repo AND name > 'base:' || :branch || ':' AND name < 'base:' || :branch || ';'
+LIMIT 1"""
+
+
+class Glance:
+    """It never waits, so the event loop may call it. It is for one thread only."""
+
+    def __init__(self, database: Database) -> None:
+        file = database.engine.url.database
+        self._link = sqlite3.connect(file, timeout=0, check_same_thread=False) if database.is_sqlite and file else None
+
+    def is_nobodys(self, repo_id: int, sha: str | None, branch: str | None) -> bool:
+        """False if it cannot tell at once."""
+        if self._link:
+            with suppress(sqlite3.Error):
+                return not self._link.execute(_OWNED, {"repo": repo_id, "sha": sha, "branch": branch}).fetchall()
+        return False
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()

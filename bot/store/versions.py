@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from bot.loop.state import STATE_VERSION, Loop
+from bot.loop.model.state import STATE_VERSION, Loop
 
 State = dict[str, Any]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from gates.text import clip, inert, tail
+from gates.text.safe import clip, inert, tail
 
 
 def as_text(value: Any) -> Markup:

@@ -10,14 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from bot.loop.contracts import difference
-from bot.loop.note import Note
-from bot.loop.state import Loop
+from bot.loop.model.note import Note
+from bot.loop.model.plan_text import difference
+from bot.loop.model.state import Loop
 from bot.templates.filters import FILTERS, as_text, line
-from gates.prices import needs_token_cap
-from gates.selection import Briefing
-from gates.text import inert, visible
-from gates.tuning import DESCRIPTIONS
+from gates.config.edit import DESCRIPTIONS
+from gates.config.prices import needs_token_cap
+from gates.lessons.select import Briefing
+from gates.text.safe import inert, visible
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
 

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import metrics
-from bot.engine import queue
+from bot.engine.inbox import queue
 from bot.store import upkeep
 from bot.web.common import TheEngine
 

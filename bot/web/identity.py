@@ -8,10 +8,10 @@ from fastapi import Depends, Header, HTTPException, Request
 
 from bot.engine import tickets
 from bot.engine.engine import Engine
-from bot.github.reads import WORKFLOW_PATH
-from bot.loop.state import Loop
+from bot.github.repos import WORKFLOW_PATH
+from bot.loop.model.state import Loop
 from bot.settings import Settings
-from bot.store import loops, orders, probes
+from bot.store import loops, orders
 from bot.web.common import TheEngine
 
 _REQUIRED = ["exp", "jti", "repository", "repository_id", "run_id", "run_attempt", "ref", "workflow_ref", "event_name"]
@@ -84,7 +84,7 @@ def _caller(engine: Engine, order_id: str) -> Caller:
     with engine.services.database.begin() as db:
         status = orders.status(db, order_id)
         saved = loops.load(db, status.loop_id) if status else None
-        loop = saved.loop if saved else status and probes.stand_in(db, status.loop_id)
+        loop = saved.loop if saved else status and orders.stand_in(db, status.loop_id)
     if not (status and loop):
         raise HTTPException(404, "There is no such order.")
     return Caller(order_id, status, loop)

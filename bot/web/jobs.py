@@ -12,17 +12,17 @@ from sqlalchemy import Connection
 from bot.engine.engine import Engine
 from bot.github import runs
 from bot.github.client import Rejected, Unavailable
-from bot.loop.events import Claimed, Delivered, EffectFailed, PushReported
-from bot.loop.note import note
+from bot.loop.model.events import Claimed, Delivered, EffectFailed, PushReported
+from bot.loop.model.note import note
 from bot.store import orders
 from bot.templates import say
 from bot.web.common import TheEngine, body, read_body
 from bot.web.identity import Caller, OwningRun, TicketHolder
 from gates.limits import BUNDLE_BYTES, LOG_CHARS, RESULT_BYTES
 from gates.model import Model
-from gates.order import OLDEST_PROTOCOL, PROTOCOL, Instruction, Order
-from gates.result import PushReport, Result
-from gates.text import tail
+from gates.protocol.order import OLDEST_PROTOCOL, PROTOCOL, Instruction, Order
+from gates.protocol.result import PushReport, Result
+from gates.text.safe import tail
 
 HOLD_SECONDS = 20
 T = TypeVar("T")

@@ -6,12 +6,12 @@ import jwt
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from bot.engine import tickets
-from bot.loop.state import Loop
-from bot.store import orders, probes
+from bot.loop.model.state import Loop
+from bot.store import orders
 from bot.web.common import TheEngine
 from gates.model import Model
-from gates.order import Order
-from gates.result import Result
+from gates.protocol.order import Order
+from gates.protocol.result import Result
 
 SUBJECT = "doctor"  # no order has this id, so no job's ticket will do
 
@@ -41,13 +41,13 @@ def place(placed: Placed, engine: TheEngine) -> None:
     if (placed.stand_in.number, placed.order.task, placed.order.id) != (0, "probe", f"{placed.stand_in.id}-1"):
         raise HTTPException(422, "This is not a probe. Use the same version of humanize-bot as the server.")
     with engine.services.database.begin() as db:
-        probes.add(db, placed.stand_in, placed.order)
+        orders.add_probe(db, placed.stand_in, placed.order)
 
 
 @router.post("/{loop_id}/close")
 def close(loop_id: str, engine: TheEngine) -> Result | None:
     with engine.services.database.begin() as db:
-        if probes.stand_in(db, loop_id) is None:
+        if orders.stand_in(db, loop_id) is None:
             raise HTTPException(404, "There is no such probe.")
         orders.close(db, f"{loop_id}-1")
         return orders.result(db, f"{loop_id}-1")

@@ -16,7 +16,7 @@ from bot.github import manifest
 from bot.github.client import Rejected, Unavailable
 from bot.urls import PUBLIC_URL, is_local
 from bot.web.common import TheEngine, bounded
-from gates.config_schema import config_schema
+from gates.config.schema import config_schema
 
 HEADERS = {
     "Cache-Control": "no-store",

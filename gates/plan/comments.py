@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gates.model import Model
 from gates.plan.lines import draft_range, fenced_lines, read_lines, with_newlines
-from gates.text import visible
+from gates.text.safe import visible
 
 _MARKER = re.compile(
     r"(?P<code>(?<!`)(`+)[^`]+\2(?!`))|(?<![A-Z0-9])CMT[:：]|ENDCMT(?![A-Z0-9])|</?(?:cmt|comment)>", re.IGNORECASE

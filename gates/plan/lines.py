@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from gates.plan.spelling import fold
-from gates.text import visible
+from gates.text.safe import visible
 
 DRAFT_START, DRAFT_END = "--- Original Design Draft Start ---", "--- Original Design Draft End ---"
 Kind = Literal["heading", "item", "text", "header", "row"]

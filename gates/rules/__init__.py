@@ -1,18 +1,6 @@
 """The gates. Importing this package registers them all."""
 
-from gates.rules import diff, enforced, lessons, lfs, merge, report
+from gates.rules import catalog, diff, lessons, report
 from gates.rules.registry import GATES, Submission, Verdict, judge, unmended
 
-__all__ = [
-    "GATES",
-    "Submission",
-    "Verdict",
-    "diff",
-    "enforced",
-    "judge",
-    "merge",
-    "lessons",
-    "lfs",
-    "report",
-    "unmended",
-]
+__all__ = ["GATES", "Submission", "Verdict", "catalog", "diff", "judge", "lessons", "report", "unmended"]

@@ -1,7 +1,7 @@
 """Gates on what a round's own commits changed."""
 
-from gates.facts import FileChange, Spot
-from gates.protection import Protection
+from gates.protocol.diff import FileChange, Spot
+from gates.rules.protected_paths import Protection
 from gates.rules.registry import Objection, Submission, gate, listed
 
 LEGACY_GROWTH = 0.1  # of the limit, so that a small fix to a file that is too long already needs no rewrite
@@ -82,3 +82,25 @@ def _lines_allowed(turn: Submission, file: FileChange) -> float:
     limit = turn.config.max_file_lines
     before = file.old_lines if file.old_lines > limit or file.path in turn.flagged else file.start_lines
     return limit if before <= limit else before + limit * LEGACY_GROWTH
+
+
+@gate(
+    "lfs-objects",
+    withholds=True,
+    remedy="The bot cannot upload to LFS. Restore those files. If the plan needs them, a maintainer must push them.",
+)
+def lfs_objects(turn: Submission) -> Objection | None:
+    """No commit adds or changes a file that is stored in Git LFS."""
+    hits = turn.facts.lfs_objects
+    if not hits:
+        return None
+    return Objection(f"New Git LFS objects cannot be pushed: {listed(sorted({hit.path for hit in hits}))}.", hits)
+
+
+@gate("merge-resolved", remedy="Finish the merge: settle each path, `git add` it, and commit. Do not abort it.")
+def merge_resolved(turn: Submission) -> Objection | None:
+    """A round that was to merge the base has done so, and git reports no conflict left."""
+    if turn.facts.lacks_base:
+        return Objection("The base branch was not merged.")
+    paths = turn.facts.unresolved
+    return Objection(f"Still unmerged: {listed(paths)}.", [Spot(path=path) for path in paths]) if paths else None

@@ -1,8 +1,8 @@
 """Gates on a round's lesson delta. The simplifying pass owes none."""
 
-from gates.answers import LessonDelta
-from gates.facts import Spot
-from gates.lessons import LESSON_ID, LESSONS_PATH, is_blank
+from gates.lessons.file import LESSON_ID, LESSONS_PATH, is_blank
+from gates.protocol.answers import LessonDelta
+from gates.protocol.diff import Spot
 from gates.rules.registry import Objection, Submission, gate, listed
 
 

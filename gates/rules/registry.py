@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from gates.answers import BuildAnswer
-from gates.config import Config
-from gates.facts import DiffFacts, Spot
+from gates.config.keys import Config
 from gates.model import Model
+from gates.protocol.answers import BuildAnswer
+from gates.protocol.diff import DiffFacts, Spot
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import re
 
-from gates.answers import BuildAnswer
 from gates.plan import criterion_id
+from gates.protocol.answers import BuildAnswer
 from gates.rules.registry import Objection, Submission, gate, listed
 
 _TEMPLATE = re.compile(r"<[^<>]*>|\[[^\[\]]*\](?!\()|\{+[^{}]*\}+|^#+ .*(?=\n)|^[\w ]{1,30}:[ \t]*$", re.MULTILINE)

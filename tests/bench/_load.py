@@ -6,7 +6,7 @@ import re
 import time
 import uuid
 
-from bot.sandbox.hooks import sign
+from bot.sandbox.state.hooks import sign
 
 # GitHub's payloads are mostly links; these bring ours to the 12 kB of a real `issues` event.
 LINKS = {f"link_{n}_url": f"https://github.invalid/repos/example/project/some/path/{n}{{/number}}" for n in range(130)}

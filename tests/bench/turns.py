@@ -5,9 +5,9 @@ import time
 from collections import Counter, defaultdict
 from statistics import median
 
-from bot.github.manners import weigh
-from bot.sandbox.runner import as_subprocess
-from gates.tasks import TASKS
+from bot.github.rate_limits import weigh
+from bot.sandbox.runner.runner import as_subprocess
+from gates.protocol.tasks import TASKS
 from tests.bench._report import scratch, table
 from tests.harness import Story, builds, finding, reviews
 from tests.harness.served import Served, until

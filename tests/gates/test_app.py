@@ -5,9 +5,9 @@ import os
 import pytest
 from fastapi.testclient import TestClient
 
-from bot.sandbox.people import Person
+from bot.sandbox.people.person import Person
 from bot.web.setup import Wizard
-from gates.text import JOINER
+from gates.text.safe import JOINER
 from tests.harness import GREEN, PLAN, Act, builds, finding, reviews
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -92,8 +92,8 @@ def test_weakened_tests_are_put_before_every_later_review_by_name(story):
 @pytest.mark.parametrize(
     ("limit", "act", "outcome"),
     [
-        ("action.ask.ANSWER_BYTES", builds(summary="x" * 2**20), "unexpected"),
-        ("action.checkout.BUNDLE_BYTES", builds({"big.txt": os.urandom(2**21).hex()}), "blocked"),
+        ("action.agents.ask.ANSWER_BYTES", builds(summary="x" * 2**20), "unexpected"),
+        ("action.git.checkout.BUNDLE_BYTES", builds({"big.txt": os.urandom(2**21).hex()}), "blocked"),
         ("action.deliver.RESULT_BYTES", builds(summary="x" * 2**20), "blocked"),
     ],
     ids=["answer", "commits", "result"],

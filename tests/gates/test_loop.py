@@ -1,7 +1,7 @@
 """The gates that the loop enforces, played against `decide`."""
 
-from bot.loop import effects, events, facts
-from gates.result import Usage
+from bot.loop.model import effects, events, facts
+from gates.protocol.result import Usage
 from tests.harness import GREEN, PLAN, Act, accepts, builds, finding, reviews
 
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}

@@ -8,8 +8,7 @@ from typer.testing import CliRunner
 
 from bot.cli.main import app
 from gates.rules import GATES
-from gates.rules.enforced import REFUSALS
-from gates.rules.plugin import PLUGIN
+from gates.rules.catalog import PLUGIN, REFUSALS
 from tests.harness.tools import ROOT
 
 # Each of these shows both what its gate lets through and what it stops.

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from gates.lessons import LESSONS_PATH, write_lesson
-from gates.protection import Protection
+from gates.lessons.file import LESSONS_PATH, write_lesson
 from gates.rules import GATES
+from gates.rules.protected_paths import Protection
 
 TOKEN = "ghp_" + "a1B2" * 9
 THEOREM = "(* humanize:freeze *)\nTheorem t : 1 = 1.\n(* humanize:unfreeze *)\nAdmitted.\n"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.loop import effects
-from gates.lessons import LESSONS_PATH, write_lesson
+from bot.loop.model import effects
+from gates.lessons.file import LESSONS_PATH, write_lesson
 from tests.harness import GREEN, PLAN, Act, accepts, builds, finding, reviews
 
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}

@@ -1,10 +1,10 @@
 """A story on a repository where other people open pull requests too."""
 
 from bot.loop.checks import NAMES
-from bot.sandbox import merge_queue
-from bot.sandbox.forks import Fork
-from bot.sandbox.moves import Owner
-from bot.sandbox.people import Person
+from bot.sandbox.people.owner import Owner
+from bot.sandbox.people.person import Person
+from bot.sandbox.state import merge_queue
+from bot.sandbox.state.forks import Fork
 from tests.harness.story import Story
 
 FREE, HELD = dict.fromkeys(NAMES, "neutral"), dict.fromkeys(NAMES, "action_required")

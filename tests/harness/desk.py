@@ -4,15 +4,15 @@ from contextlib import contextmanager
 
 import pytest
 
-from action.ask import ask
+from action.agents.ask import ask
+from action.git.bare import Store
 from action.job import Job, TurnFailed
-from action.store import Store
-from action.turn import Turn
-from bot.sandbox.git import Git
-from gates.config import Config
-from gates.order import Author, Order
-from gates.result import Report
-from gates.tasks import TASKS
+from action.tasks.turn import Turn
+from bot.sandbox.state.git import Git
+from gates.config.keys import Config
+from gates.protocol.order import Author, Order
+from gates.protocol.result import Report
+from gates.protocol.tasks import TASKS
 from tests.harness.agents import Script
 from tests.harness.models import KEYS, Models, cli_path
 

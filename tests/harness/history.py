@@ -3,7 +3,7 @@
 import hashlib
 from difflib import SequenceMatcher
 
-from gates.facts import Commit, DiffFacts, FileChange, Spot
+from gates.protocol.diff import Commit, DiffFacts, FileChange, Spot
 
 
 def digest(value):

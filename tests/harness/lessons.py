@@ -1,6 +1,6 @@
 """Lessons files for tests."""
 
-from gates.lessons import write_lesson
+from gates.lessons.file import write_lesson
 
 # Shaped like the file that the plugin creates: the format in a code fence, then a heading for the entries.
 PLUGIN_FILE = """# BitLesson

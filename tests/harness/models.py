@@ -14,7 +14,7 @@ from threading import Lock, Thread
 import pytest
 
 from bot.store import orders
-from gates.tasks import TASKS
+from gates.protocol.tasks import TASKS
 from tests.harness.acts import answer_of, files_of
 from tests.harness.dialects import DIALECTS, text_of
 from tests.harness.tools import installed

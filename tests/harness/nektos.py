@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.sandbox.runner import identity
+from bot.sandbox.runner.runner import identity
 from tests.harness.tools import ROOT, installed
 
 _REGISTRY_SETTINGS = re.compile(r"PIP_.*|NPM_CONFIG_.*|SSL_CERT_.*|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY", re.I)

@@ -4,11 +4,11 @@ import os
 import subprocess
 from types import SimpleNamespace
 
-from action.measure import measure
-from action.store import Store
-from gates.answers import BuildAnswer
-from gates.config import Config
-from gates.order import Author, Order
+from action.git.bare import Store
+from action.measure.diff_facts import measure
+from gates.config.keys import Config
+from gates.protocol.answers import BuildAnswer
+from gates.protocol.order import Author, Order
 from gates.rules import Submission, judge
 
 BOT = "bot"

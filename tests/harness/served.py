@@ -15,7 +15,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import select
 
-from bot.cli.local import Local
+from bot.cli.trial.local import Local
 from bot.store import tables
 from tests.harness.postgres import reserved_port
 from tests.harness.world import Clock, in_process

@@ -13,8 +13,8 @@ from itertools import count
 from pathlib import Path
 
 from bot.engine import tickets
-from bot.github.reads import WORKFLOW_PATH
-from bot.sandbox.workflow import Workflow
+from bot.github.repos import WORKFLOW_PATH
+from bot.sandbox.runner.workflow import Workflow
 from bot.store.tables import metadata
 from tests.harness import Story, builds, finding, reviews
 from tests.harness.tools import ROOT

@@ -3,7 +3,7 @@
 import yaml
 
 from bot.loop.checks import NAMES
-from bot.sandbox.people import Person
+from bot.sandbox.people.person import Person
 from tests.harness.agents import Agents
 
 PLAN = """# Add a calculator

@@ -5,15 +5,15 @@ from itertools import count
 import yaml
 
 from bot import templates
-from bot.engine.ordering import order_for
-from bot.loop import effects, events, facts
+from bot.engine.outbox.order import order_for
 from bot.loop.checks import checks
 from bot.loop.decide import decide
-from bot.loop.records import Repo
-from bot.loop.syntax import find_command
-from gates.order import Author
-from gates.result import CommandRun, Failure, Result, Usage
-from gates.tasks import TASKS
+from bot.loop.model import effects, events, facts
+from bot.loop.model.records import Repo
+from bot.loop.parse.comments import find_command
+from gates.protocol.order import Author
+from gates.protocol.result import CommandRun, Failure, Result, Usage
+from gates.protocol.tasks import TASKS
 from tests.harness.acts import Act, answer_of, files_of
 from tests.harness.agents import Script
 from tests.harness.history import History

@@ -6,7 +6,7 @@ import time
 from contextlib import ExitStack
 
 from action.main import run
-from bot.cli.local import Local
+from bot.cli.trial.local import Local
 from tests.harness import schemas
 
 

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from action.ask import consult
-from gates.answers import Claim
+from action.agents.ask import consult
+from gates.protocol.answers import Claim
 from tests.harness import Act, builds
 from tests.harness.desk import Desk
 from tests.harness.models import cli_path, error

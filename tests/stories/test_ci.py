@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.sandbox.ci import OwnCi
+from bot.sandbox.people.ci import OwnCi
 from tests.harness import GREEN, builds, reviews
 
 CI_WORKFLOW = {".github/workflows/ci.yml": "on: pull_request\n"}

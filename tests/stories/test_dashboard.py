@@ -9,7 +9,7 @@ import pytest
 from pydantic import SecretStr
 
 from bot.store import loops
-from gates.result import Usage
+from gates.protocol.result import Usage
 from tests.harness import builds, finding, reviews
 from tests.harness.browser import browser_page
 from tests.harness.table import Table

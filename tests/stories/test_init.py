@@ -6,10 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 import workflows
-from bot.cli.install.suggest import suggest
+from bot.cli.init.suggest import suggest
 from bot.cli.main import app
 from bot.loop.checks import NAMES
-from gates.config_reader import read_config
+from gates.config.read import read_config
 
 ACTION = "example/humanize-bot@" + "a" * 40
 FLAGS = ["--action", ACTION, "--url", "https://bot.example.com/", "--app-id", "42"]

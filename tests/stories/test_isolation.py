@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from action import elevate, users
-from action.isolation import account
+from action.isolation import elevate, users
+from action.isolation.accounts import account
 from action.job import Job, TurnFailed
-from bot.sandbox.runner import as_subprocess
+from bot.sandbox.runner.runner import as_subprocess
 from tests.harness import Act, builds, reviews
 from tests.harness.acts import answer_of
 from tests.harness.isolated import isolate

@@ -10,7 +10,7 @@ from action.api import tls
 from bot.engine import tickets
 from bot.sandbox import keys
 from bot.sandbox.api.apps import KEY_ID, sign_identity
-from bot.sandbox.runner import identity
+from bot.sandbox.runner.runner import identity
 from tests.harness import builds
 
 

@@ -1,6 +1,6 @@
 """Lessons: picked for a turn, written in a pull request, and merged between loops."""
 
-from gates.lessons import LESSONS_PATH, read_lessons
+from gates.lessons.file import LESSONS_PATH, read_lessons
 from tests.harness import GREEN, Act, builds
 from tests.harness.lessons import PLUGIN_FILE, entry
 from tests.harness.models import Models

@@ -8,9 +8,9 @@ import pytest
 
 from bot.github import webhooks
 from bot.github.client import Rejected
-from bot.loop.records import Repo
-from bot.sandbox.hooks import sign
+from bot.loop.model.records import Repo
 from bot.sandbox.routing import ROUTES
+from bot.sandbox.state.hooks import sign
 from tests.harness import schemas
 from tests.harness.tools import npm_package
 

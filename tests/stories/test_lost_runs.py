@@ -3,8 +3,8 @@
 import shutil
 from threading import Event
 
-from bot.engine import deciding
-from bot.loop.events import Claimed, Delivered
+from bot.engine import transaction
+from bot.loop.model.events import Claimed, Delivered
 from tests.harness import builds
 from tests.harness.faults import jobs_die, never_send, wait_until
 from tests.harness.world import in_process
@@ -145,14 +145,14 @@ def test_a_runner_that_is_lost_before_the_upload_costs_one_more_turn(story):
 
 
 def test_a_result_that_the_app_fails_on_halts_the_loop_and_is_taken_once_the_app_is_mended(story, monkeypatch):
-    decide = deciding.decide
+    decide = transaction.decide
 
     def buggy(loop, event, facts):
         if event.kind in ("delivered", "commanded") and loop.approved:
             raise ZeroDivisionError
         return decide(loop, event, facts)
 
-    monkeypatch.setattr(deciding, "decide", buggy)
+    monkeypatch.setattr(transaction, "decide", buggy)
     story.world.expect_warning("ZeroDivisionError")
     story.agents.on("build", builds({}, blocked="a GPU"))
     story.run()

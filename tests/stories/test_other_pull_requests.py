@@ -1,6 +1,6 @@
 """Pull requests outside any loop are never blocked, and never a way round one."""
 
-from bot.sandbox.people import Person
+from bot.sandbox.people.person import Person
 from tests.harness import GREEN, builds, reviews
 from tests.harness.busy import FREE, HELD
 

@@ -2,8 +2,8 @@
 
 import json
 
-from bot.engine import patience
-from bot.engine.pacing import Pacer
+from bot.engine.inbox import retry
+from bot.engine.write_pace import Pacer
 from bot.sandbox.errors import ApiError
 from tests.harness import GREEN, Story, builds, finding, reviews
 from tests.harness.faults import fail, wait_until
@@ -48,7 +48,7 @@ def test_events_wait_out_an_outage_and_keep_their_order(story):
 
 
 def test_a_write_that_always_fails_holds_up_no_turn_and_no_later_reply_and_is_dropped(story, monkeypatch):
-    monkeypatch.setattr(patience, "OUTAGE_TRIES", 8)
+    monkeypatch.setattr(retry, "OUTAGE_TRIES", 8)
     tries = []
 
     def chokes_on_help(call):

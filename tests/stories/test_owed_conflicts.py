@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.loop import events, facts
-from bot.sandbox.mergeable import mergeability
+from bot.loop.model import events, facts
+from bot.sandbox.state.mergeable import mergeability
 from tests.harness import GREEN, PLAN, builds, finding, reviews
 
 THEIRS = {"colleague.py": "important = True\n"}

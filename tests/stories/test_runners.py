@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.sandbox.workflow import expand
-from gates.config_reader import ConfigError, read_config
+from bot.sandbox.runner.workflow import expand
+from gates.config.read import ConfigError, read_config
 
 
 def labels(runner):

@@ -9,8 +9,9 @@ import pytest
 from sqlalchemy import func, select, update
 
 from bot import logs
-from bot.engine import errands, queue
-from bot.engine.takeover import LOST_ITS_LOCK
+from bot.engine import chores
+from bot.engine.inbox import queue
+from bot.engine.inbox.queue import LOST_ITS_LOCK
 from bot.store import tables
 from tests.harness import Story, builds
 from tests.harness.faults import fail
@@ -114,7 +115,7 @@ def test_no_secret_reaches_a_log_line_or_its_traceback(secret):
 
 
 def test_old_history_is_pruned_but_not_the_work_of_a_loop_that_can_resume(story, monkeypatch):
-    monkeypatch.setattr(errands, "HISTORY_SECONDS", 0)
+    monkeypatch.setattr(chores, "HISTORY_SECONDS", 0)
     database = story.world.local.engine.services.database
 
     def count(column, *where):

@@ -9,8 +9,8 @@ from base64 import b64encode
 import pytest
 import yaml
 
-from bot.sandbox.model import Token
-from bot.sandbox.people import Person
+from bot.sandbox.people.person import Person
+from bot.sandbox.state.model import Token
 from tests.harness import builds
 from tests.harness.agents import Agents
 from tests.harness.browser import browser_page

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from action.submodules import on_server
+from action.git.submodules import on_server
 from bot.sandbox import lfs
-from bot.sandbox.people import Person
+from bot.sandbox.people.person import Person
 from tests.harness import builds
 from tests.harness.isolated import isolate
 

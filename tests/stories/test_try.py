@@ -7,11 +7,11 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from bot.cli.local import Local
 from bot.cli.main import app
 from bot.cli.project import Project
 from bot.cli.trial import driver
 from bot.cli.trial.asking import as_comment, first_offer
+from bot.cli.trial.local import Local
 from tests.harness import GREEN, PLAN, builds, reviews
 from tests.harness.agents import Agents
 

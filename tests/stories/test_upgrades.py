@@ -10,7 +10,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect
 
 from action import api
-from bot.loop.state import STATE_VERSION
+from bot.loop.model.state import STATE_VERSION
 from bot.store import versions
 from bot.store.database import Database
 from bot.store.tables import metadata

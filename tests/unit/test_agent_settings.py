@@ -4,12 +4,12 @@ import pytest
 
 import workflows
 from action.agents.schemas import strict, without_nulls
-from bot.loop.flags import with_flags
-from bot.loop.records import Options
-from bot.sandbox.workflow import Workflow
-from gates.answers import BuildAnswer
-from gates.config_reader import ConfigError, read_config
-from gates.tasks import TASKS
+from bot.loop.model.records import Options
+from bot.loop.parse.flags import with_flags
+from bot.sandbox.runner.workflow import Workflow
+from gates.config.read import ConfigError, read_config
+from gates.protocol.answers import BuildAnswer
+from gates.protocol.tasks import TASKS
 from tests.harness.dialects import filled, strict_problems
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gates.config_reader import ConfigError, read_config
+from gates.config.read import ConfigError, read_config
 
 
 @pytest.mark.parametrize("key", ["protected", "knowledge"])

@@ -4,9 +4,9 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from gates.config import Config
-from gates.config_reader import ConfigError, read_config
-from gates.config_schema import config_schema
+from gates.config.keys import Config
+from gates.config.read import ConfigError, read_config
+from gates.config.schema import config_schema
 
 EDITOR = Draft202012Validator(config_schema())
 GOOD = [

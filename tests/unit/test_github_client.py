@@ -5,11 +5,11 @@ import pytest
 import respx
 from pydantic import SecretStr
 
-from bot.engine.pacing import reserve
-from bot.engine.patience import next_try
+from bot.engine.inbox.retry import next_try
+from bot.engine.write_pace import reserve
 from bot.github.client import App, Rejected, Unavailable
-from bot.github.failures import NotYet
-from bot.loop.records import Repo
+from bot.github.errors import NotYet
+from bot.loop.model.records import Repo
 from bot.sandbox import keys
 from bot.settings import Settings
 from bot.store.paces import Pace

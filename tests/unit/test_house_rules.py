@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.loop import rulesets
-from bot.loop.facts import Rule
-from gates.config_reader import ConfigError, read_config
-from gates.house_rules import HouseRules
+from bot.loop.model.facts import Rule
+from bot.loop.turns import preflight
+from gates.config.commits import HouseRules
+from gates.config.read import ConfigError, read_config
 
 SHORT = {"message_pattern": r"^PROJ-\d+ .{1,12}$", "message_template": "PROJ-{issue} {subject}"}
 
@@ -56,4 +56,6 @@ def test_rules_that_cannot_be_met_are_refused_with_the_config(text, cause):
 def test_rulesets_on_the_loops_branch(type, parameters, house, refuses):
     rules = [Rule(type=type, parameters=parameters)]
 
-    assert bool(rulesets.obstacle(rules, HouseRules(**house), "humanize/issue-7", 7, "app@github")) == refuses
+    assert (
+        bool(preflight.ruleset_in_the_way(rules, HouseRules(**house), "humanize/issue-7", 7, "app@github")) == refuses
+    )

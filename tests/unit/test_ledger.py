@@ -3,7 +3,7 @@
 import pytest
 
 from bot import templates
-from bot.loop import effects
+from bot.loop.model import effects
 from tests.harness import GREEN, builds, finding, reviews
 
 LONG_FILE = "".join(f"line {number}\n" for number in range(60))

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gates.answers import BuildAnswer
-from gates.config import Config
-from gates.facts import DiffFacts
-from gates.lessons import LESSONS_PATH, lesson_facts, merge_lessons, read_lessons
+from gates.config.keys import Config
+from gates.lessons.file import LESSONS_PATH, lesson_facts, merge_lessons, read_lessons
+from gates.lessons.select import by_ids, by_keywords, of_lesson
+from gates.protocol.answers import BuildAnswer
+from gates.protocol.diff import DiffFacts
 from gates.rules import GATES, Submission
-from gates.selection import by_ids, by_keywords, of_lesson
 from tests.harness.lessons import PLUGIN_FILE, entry
 
 A, B, C = (f"BL-20260101-{name}" for name in "abc")

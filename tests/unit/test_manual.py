@@ -7,11 +7,11 @@ import pytest
 
 import workflows
 from bot import metrics
-from bot.loop import flags
-from bot.loop.records import HaltKind
-from bot.loop.state import Phase
+from bot.loop.model.records import HaltKind
+from bot.loop.model.state import Phase
+from bot.loop.parse import flags
 from bot.settings import Settings
-from gates.config_reader import read_config
+from gates.config.read import read_config
 from scripts.references import refreshed
 from tests.harness.tools import ROOT
 

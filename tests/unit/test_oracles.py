@@ -2,8 +2,8 @@
 
 import pytest
 
-from gates.config_reader import ConfigError, read_config
-from gates.metric import read_number
+from gates.config.metric import read_number
+from gates.config.read import ConfigError, read_config
 from tests.harness import GREEN, accepts, builds, finding, reviews
 
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}

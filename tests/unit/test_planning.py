@@ -9,7 +9,7 @@ from bot.loop.planning.quiz import shuffled
 from gates.plan import read_plan
 from gates.plan.answers import QuizQuestion
 from gates.plan.writer import split_draft
-from gates.result import Usage
+from gates.protocol.result import Usage
 from tests.harness import PLAN, Act, reviews
 from tests.harness.planners import DRAFTED, explored, ledger_row
 from tests.harness.table import Table

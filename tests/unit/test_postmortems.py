@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 import workflows
-from bot.loop.effects import Adopt
-from bot.loop.records import HaltKind
-from gates.config import Config
-from gates.postmortem import Pressure
-from gates.result import Usage
-from gates.tuning import setting, with_setting
+from bot.loop.model.effects import Adopt
+from bot.loop.model.records import HaltKind
+from gates.config.edit import setting, with_setting
+from gates.config.keys import Config
+from gates.protocol.answers import Pressure
+from gates.protocol.result import Usage
 from tests.harness import GREEN, Act, builds
 from tests.harness.table import Table
 

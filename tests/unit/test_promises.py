@@ -8,11 +8,12 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from bot.loop import budget, events
-from bot.loop.contracts import digest
-from bot.loop.state import Loop
-from gates.result import Usage
-from gates.tasks import TASKS
+from bot.loop.model import events
+from bot.loop.model.plan_text import digest
+from bot.loop.model.state import Loop
+from bot.loop.turns import budget
+from gates.protocol.result import Usage
+from gates.protocol.tasks import TASKS
 from tests.harness import PLAN, Act, accepts, builds, finding, reviews
 from tests.harness.table import Table
 

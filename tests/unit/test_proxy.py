@@ -12,9 +12,9 @@ from action.proxy.meter import Meter
 from action.proxy.relay import Relay
 from action.proxy.server import serving
 from action.proxy.vendors import VENDORS
-from gates.config import Agent
-from gates.prices import Tokens, price_range
-from gates.result import Report
+from gates.config.keys import Agent
+from gates.config.prices import Tokens, price_range
+from gates.protocol.result import Report
 from tests.harness.desk import order_of
 from tests.harness.dialects import sse
 from tests.harness.models import error

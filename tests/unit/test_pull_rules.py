@@ -2,13 +2,13 @@
 
 import pytest
 
-from bot.github import description
-from bot.loop import events
-from bot.loop.approvers import FREE_COMMANDS
-from bot.loop.commands import COMMANDS
-from bot.loop.effects import Dispatch
-from bot.loop.facts import Remark
-from gates.config_reader import ConfigError, read_config
+from bot.github import markers
+from bot.loop.commands.table import COMMANDS
+from bot.loop.model import events
+from bot.loop.model.effects import Dispatch
+from bot.loop.model.facts import Remark
+from bot.loop.turns.preflight import FREE_COMMANDS
+from gates.config.read import ConfigError, read_config
 from tests.harness import builds, finding, reviews
 
 
@@ -119,8 +119,8 @@ def test_commands_about_code_are_refused_before_there_is_any(table, command, ans
 
 
 def test_only_our_own_untouched_part_of_a_description_is_replaced():
-    old, new = description.sealed("Closes #1\n\nÉtat: old"), description.sealed("Closes #1\n\nnew")
+    old, new = markers.sealed("Closes #1\n\nÉtat: old"), markers.sealed("Closes #1\n\nnew")
 
-    assert description.updated(f"Before.\n{old}\nAfter.".replace("\n", "\r\n"), new) == f"Before.\n{new}\nAfter."
-    assert description.updated(old.replace("old", "mine"), new) is None
-    assert description.updated("", new) is None
+    assert markers.with_our_part(f"Before.\n{old}\nAfter.".replace("\n", "\r\n"), new) == f"Before.\n{new}\nAfter."
+    assert markers.with_our_part(old.replace("old", "mine"), new) is None
+    assert markers.with_our_part("", new) is None

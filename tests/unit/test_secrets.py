@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from action import secrets
-from gates.text import tail
+from action.measure import secrets
+from gates.text.safe import tail
 
 BODY = "\n".join(["MIIEvQIBADANBgkq" + "Zm9v" * 12, *["c2VjcmV0" * 8] * 20, "c2VjcmV0=="])
 

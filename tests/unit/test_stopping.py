@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.loop import effects
-from gates.result import Usage
+from bot.loop.model import effects
+from gates.protocol.result import Usage
 from tests.harness import GREEN, PLAN, Act, accepts, builds, finding, reviews
 
 UNMET = {"AC-1": "NOT_MET", "AC-2": "NOT_MET"}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from gates.text import JOINER, clip, inert, tail, visible
+from gates.text.safe import JOINER, clip, inert, tail, visible
 
 HIDDEN = {
     "comment": "Shown <!-- SECRET --> too",

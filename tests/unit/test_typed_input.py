@@ -2,11 +2,11 @@
 
 import pytest
 
-from bot.loop.flags import leading_flags, with_flags
-from bot.loop.records import Options
-from bot.loop.step import Refusal
-from bot.loop.syntax import find_command, own_words
-from gates.config_reader import ConfigError, read_config
+from bot.loop.model.records import Options
+from bot.loop.model.step import Refusal
+from bot.loop.parse.comments import find_command, own_words
+from bot.loop.parse.flags import leading_flags, with_flags
+from gates.config.read import ConfigError, read_config
 
 ATTRIBUTION = "On Tue, 3 Mar 2026 at 10:04, humanize-bot <\nnoreply@example.invalid> wrote:"
 

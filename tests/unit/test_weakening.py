@@ -2,7 +2,7 @@
 
 import pytest
 
-from gates.weakening import Versions, weakened
+from gates.rules.weakened_tests import Versions, weakened
 
 PY = """import pytest
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.github import plans, pull_hooks
-from bot.loop.rulings import NAMED
-from bot.loop.syntax import find_command, own_words
+from bot.github import issues, webhooks
+from bot.loop.commands.fix_waive import NAMED
+from bot.loop.parse.comments import find_command, own_words
 from tests.harness import PLAN, reviews
 from tests.harness.table import REPO
 
@@ -108,9 +108,9 @@ def test_a_second_command_is_not_part_of_the_first_and_is_named(table, second):
     ],
 )
 def test_planning_hears_the_words_above_a_command(monkeypatch, body, heard):
-    monkeypatch.setattr(plans.reads, "may_write", lambda api, login: True)
+    monkeypatch.setattr(issues.reads, "may_write", lambda api, login: True)
     api = SimpleNamespace(pages=lambda path: [{"id": 1, "user": {"type": "User", "login": "maintainer"}, "body": body}])
-    assert [addition.text for addition in plans.additions(api, 1, PLAN)] == heard
+    assert [addition.text for addition in issues.additions(api, 1, PLAN)] == heard
 
 
 @pytest.mark.parametrize("above", ["Rename it.", "Document this:\n```\n/humanize pause\n```"])
@@ -119,7 +119,7 @@ def test_a_review_keeps_the_words_above_its_command(above, command):
     review = {"id": 1, "body": f"{above}\n\n{command}", "state": "commented", "submitted_at": "2026-03-03T10:00:00Z"}
     sender = {"type": "User", "login": "maintainer"}
     payload = {"action": "submitted", "review": review, "pull_request": {"number": 2}, "sender": sender}
-    event = pull_hooks.review(payload, {"repo": REPO})
+    event = webhooks.review(payload, {"repo": REPO})
     assert (event.body, event.command.name) == (above, "resume")
 
 

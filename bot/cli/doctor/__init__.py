@@ -19,13 +19,12 @@ def doctor(
     wait: Annotated[float, typer.Option(min=0, metavar="MINUTES", help="How long to wait for those runs.")] = 30,
 ) -> None:
     """Check an installation, and say how to mend what is wrong. Exits 1 if anything fails."""
+    from bot.cli.common import CannotStart, load_settings
     from bot.cli.doctor.examination import Examination
-    from bot.cli.errors import CannotStart
-    from bot.cli.loading import load_settings
     from bot.cli.output import refuse
     from bot.cli.project import Project, repo_name
     from bot.templates.terminal import words
-    from gates.invisible import without_invisible
+    from gates.text.hidden import without_invisible
 
     settings, failed = load_settings(), False
     try:

@@ -9,15 +9,15 @@ from bot import templates
 from bot.cli.doctor import findings, probing
 from bot.cli.doctor.findings import Finding, finding
 from bot.engine import tickets
-from bot.github import reads
+from bot.github import repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
-from bot.loop import preflight
-from bot.loop.events import Woke
-from bot.loop.facts import Facts, Setup
-from bot.loop.note import note
-from bot.loop.records import Repo
-from bot.loop.state import Loop
-from bot.loop.step import Refusal, Step
+from bot.loop.model.events import Woke
+from bot.loop.model.facts import Facts, Setup
+from bot.loop.model.note import note
+from bot.loop.model.records import Repo
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Refusal, Step
+from bot.loop.turns import preflight
 from bot.settings import Settings
 from bot.urls import is_local
 from bot.web.probes import SUBJECT
@@ -83,13 +83,13 @@ class Examination:
 
     def _repository(self, api: RepoApi) -> Generator[Finding, None, Loop | None]:
         """Returns a loop as it would start here, if one could."""
-        setup = reads.setup(api, None)
-        text = setup.default_sha and reads.file_text(api, reads.WORKFLOW_PATH, setup.default_sha)
+        setup = repos.setup(api, None)
+        text = setup.default_sha and repos.file_text(api, repos.WORKFLOW_PATH, setup.default_sha)
         workflow = findings.workflow(text, self.settings.public_url) if text else None
         yield from [workflow] if workflow else []
         loop = yield from self._preflight(api, setup)
         yield finding("ok", "label") if api.find(f"/labels/{LABEL}") else finding("warn", "no_label")
-        if (rules := reads.rules(api, setup.default_branch)) is None:
+        if (rules := repos.rules(api, setup.default_branch)) is None:
             yield Finding("warn", templates.say(note("obstacles.checks_only_advise"), None))
         else:
             yield findings.ruleset(rules, self.settings.app_id, setup.default_branch)
@@ -98,7 +98,7 @@ class Examination:
     def _preflight(self, api: RepoApi, setup: Setup) -> Generator[Finding, None, Loop | None]:
         """The loop's own check, so that both say the same."""
         loop = Loop(repo=api.repo, number=0, started_by="doctor", started_at=0)
-        setup.branch_rules, setup.app_email = reads.rules(api, loop.branch) or [], self.github.author(api.repo).email
+        setup.branch_rules, setup.app_email = repos.rules(api, loop.branch) or [], self.github.author(api.repo).email
         try:
             preflight.load_config(Step(loop, Woke(id="doctor", repo=api.repo), Facts(now=0, setup=setup)))
         except Refusal as refusal:

@@ -10,11 +10,10 @@ import yaml
 import workflows
 from bot.github.client import Json
 from bot.loop.checks import NAMES
-from bot.loop.facts import Rule
+from bot.loop.model.facts import Rule
 from bot.templates.terminal import words
-from gates.config import Agent
-from gates.probe import Probe
-from gates.result import Result
+from gates.config.keys import Agent
+from gates.protocol.result import Probe, Result
 
 Level = Literal["ok", "warn", "FAIL"]
 _LEVELS = ("read", "write", "admin")

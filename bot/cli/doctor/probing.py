@@ -10,13 +10,13 @@ from bot.cli.doctor.findings import Finding, finding
 from bot.engine import tickets
 from bot.github import runs
 from bot.github.client import Json, RepoApi
-from bot.loop.state import Loop
+from bot.loop.model.state import Loop
 from bot.templates.terminal import words
 from bot.web.probes import Placed
-from gates.config import Agent
-from gates.order import Order
-from gates.prices import needs_token_cap
-from gates.result import Result
+from gates.config.keys import Agent
+from gates.config.prices import needs_token_cap
+from gates.protocol.order import Order
+from gates.protocol.result import Result
 
 ALLOWANCE_USD = 1
 ALLOWANCE_TOKENS = 200_000  # for a model with no known price

@@ -5,7 +5,7 @@ import sys
 
 from bot.cli import output
 from bot.cli.trial.summary import whose_move
-from bot.loop.state import Loop
+from bot.loop.model.state import Loop
 from bot.templates.terminal import words
 
 _OFFER = re.compile(r"`/humanize (answer [\w-]+|fix [\w-]+|resume)([^`]*)`")

@@ -5,15 +5,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bot.cli.local import Local
 from bot.cli.project import Project
+from bot.cli.trial.local import Local
 from bot.cli.trial.summary import Summary, summarize
-from bot.github.reads import WORKFLOW_PATH
-from bot.loop.state import Loop
+from bot.github.repos import WORKFLOW_PATH
+from bot.loop.model.state import Loop
 from bot.sandbox.errors import BODY_CHARACTERS
-from bot.sandbox.people import Person
+from bot.sandbox.people.person import Person
 from bot.store.loops import Entry
-from gates.config import CONFIG_PATH
+from gates.config.keys import CONFIG_PATH
 
 REPO = "local/project"
 BASE = "local"  # the user's commit; the sandbox's default branch has our workflow and config on top of it

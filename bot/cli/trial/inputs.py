@@ -6,11 +6,11 @@ from pathlib import Path
 
 import yaml
 
-from bot.cli.errors import BadInput, CannotStart
+from bot.cli.common import BadInput, CannotStart
 from bot.cli.project import Project
 from bot.templates.terminal import words
-from gates.config import CONFIG_PATH, Agent
-from gates.config_reader import ConfigError, read_config
+from gates.config.keys import CONFIG_PATH, Agent
+from gates.config.read import ConfigError, read_config
 from gates.plan import read_plan
 
 ONLY_ON_GITHUB = ("approvers", "postmortem_repo")  # they name people and repositories that the sandbox lacks

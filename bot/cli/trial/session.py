@@ -8,15 +8,15 @@ import time
 from pathlib import Path
 
 from bot.cli import output
-from bot.cli.errors import CannotStart
-from bot.cli.local import Local
+from bot.cli.common import CannotStart
 from bot.cli.project import Project
 from bot.cli.trial import asking, inputs, workspace
 from bot.cli.trial.driver import Trial
+from bot.cli.trial.local import Local
 from bot.cli.trial.summary import Summary
 from bot.sandbox import snapshot
 from bot.templates.terminal import words
-from gates.text import visible
+from gates.text.safe import visible
 
 _NOT_INHERITED = re.compile(r"(HUMANIZE|GITHUB|ACTIONS)_.*|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from bot import templates
 from bot.loop.checks import NAMES
-from bot.loop.note import note
-from bot.loop.state import Loop
-from bot.sandbox.model import Repo
+from bot.loop.model.note import note
+from bot.loop.model.state import Loop
+from bot.sandbox.state.model import Repo
 from bot.templates.terminal import words
 
 Summary = dict[str, Any]

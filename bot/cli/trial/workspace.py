@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from bot.cli.errors import CannotStart
+from bot.cli.common import CannotStart
 from bot.cli.project import Project
 from bot.sandbox.snapshot import FORMAT
 from bot.templates.terminal import words

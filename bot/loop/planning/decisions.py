@@ -1,15 +1,15 @@
 """`/humanize answer DEC-1 ...`"""
 
-from bot.loop.effects import RewriteIssue
-from bot.loop.note import note
-from bot.loop.planning import issue, work
-from bot.loop.planning.state import Outcome
-from bot.loop.step import Refusal, Step
-from bot.loop.syntax import AGAIN
+from bot.loop.model.effects import RewriteIssue
+from bot.loop.model.note import note
+from bot.loop.model.planning import Outcome
+from bot.loop.model.step import Refusal, Step
+from bot.loop.parse.comments import AGAIN
+from bot.loop.planning import shared
 from gates.plan import Decision
 from gates.plan.spelling import answered_decision, leading_decision
 from gates.plan.writer import with_outcome
-from gates.text import inert
+from gates.text.safe import inert
 
 
 def is_meant(step: Step, text: str) -> bool:
@@ -21,7 +21,7 @@ def is_meant(step: Step, text: str) -> bool:
 
 def answer(step: Step, text: str) -> None:
     loop = step.loop
-    work.refuse_if_busy(loop)
+    shared.refuse_if_busy(loop)
     known = {each.id: each for each in loop.proposed.plan.decisions} if loop.proposed else {}
     undecided = [each.id for each in loop.planning.undecided(loop.proposed.plan)] if loop.proposed else []
     given = _answers(text, undecided[0] if len(undecided) == 1 else "")
@@ -55,5 +55,5 @@ def _write_down(step: Step, decisions: list[Decision]) -> None:
     for decision in sorted(decisions, key=lambda each: -each.line):  # from the bottom, so that line numbers hold
         outcome = loop.planning.outcomes[decision.id]
         body = with_outcome(body, decision, inert(f"{outcome.text} ({outcome.by})"))
-    if body != shown.body and len(body.encode()) <= issue.BODY_BYTES:
+    if body != shown.body and len(body.encode()) <= shared.BODY_BYTES:
         step.do(RewriteIssue(before=shown.body, after=body))

@@ -1,24 +1,25 @@
 """Where planning joins the rest of the loop."""
 
-from bot.loop import questions, turns
-from bot.loop.events import Commanded, Labelled
-from bot.loop.planning import consulting, decisions, drafting, ideas, issue, quiz, refining, work
-from bot.loop.records import Next
-from bot.loop.step import Refusal, Step
-from gates.tasks import TASKS
+from bot.loop.model.events import Commanded, Labelled
+from bot.loop.model.records import Next
+from bot.loop.model.step import Refusal, Step
+from bot.loop.planning import ask, decisions, idea, plan, quiz, refine, shared
+from bot.loop.rounds import questions
+from bot.loop.turns import turn
+from gates.protocol.tasks import TASKS
 
-COMMANDS = {"idea": ideas.idea, "plan": drafting.plan, "refine": refining.refine, "ask": consulting.ask}
+COMMANDS = {"idea": idea.idea, "plan": plan.plan, "refine": refine.refine, "ask": ask.ask}
 READ_ADDITIONS = ("idea", "plan", "refine")
 TAKERS = {
-    "idea": ideas.explored,
-    "critique": drafting.critiqued,
-    "plan": drafting.drafted,
-    "challenge": drafting.challenged,
-    "revise": drafting.drafted,
-    "refine": refining.refined,
+    "idea": idea.explored,
+    "critique": plan.critiqued,
+    "plan": plan.drafted,
+    "challenge": plan.challenged,
+    "revise": plan.drafted,
+    "refine": refine.refined,
     "quiz": quiz.checked,
-    "ask": consulting.answered,
-    "analyze": consulting.analyzed,
+    "ask": ask.answered,
+    "analyze": ask.analyzed,
 }
 
 
@@ -36,7 +37,7 @@ def answer(step: Step, command: Commanded) -> None:
 def proceed(step: Step) -> None:
     """Runs after every event, before the owed turn starts."""
     loop, planning = step.loop, step.loop.planning
-    consulting.report_failures(step)
+    ask.report_failures(step)
     if loop.over:
         planning.work = planning.unwritten = planning.quiz = None
         return
@@ -44,11 +45,11 @@ def proceed(step: Step) -> None:
         planning.quiz = None
     if isinstance(step.event, Labelled) and not step.event.by_template:
         _plan_if_there_is_none(step)
-    idle = not (loop.next or planning.unwritten or work.running(loop, work.TASKS))
+    idle = not (loop.next or planning.unwritten or shared.running(loop, shared.TASKS))
     if planning.work and planning.work.candidate and idle:
-        drafting.finish(step)
+        plan.finish(step)
     if planning.unwritten and step.facts.issue:
-        issue.write(step, planning.unwritten, step.facts.issue.body)
+        shared.write_to_issue(step, planning.unwritten, step.facts.issue.body)
 
 
 def holds(step: Step, owed: Next) -> bool:
@@ -56,14 +57,14 @@ def holds(step: Step, owed: Next) -> bool:
     loop = step.loop
     if not TASKS[owed.task].is_round or owed.task == "finalize" or not loop.approved:
         return False
-    if work.running(loop, ("quiz", "analyze")):
+    if shared.running(loop, ("quiz", "analyze")):
         return True
     if quiz.is_due(loop):
         loop.planning.checked, loop.planning.objection = loop.approved.digest, None
-        turns.start(step, Next(task="quiz", data={"plan": loop.approved.digest}))
-    elif due := consulting.analyses_due(loop):
-        consulting.analyze(step, due)
-    return bool(work.running(loop, ("quiz", "analyze")))
+        turn.start(step, Next(task="quiz", data={"plan": loop.approved.digest}))
+    elif due := ask.analyses_due(loop):
+        ask.analyze(step, due)
+    return bool(shared.running(loop, ("quiz", "analyze")))
 
 
 def _plan_if_there_is_none(step: Step) -> None:
@@ -71,6 +72,6 @@ def _plan_if_there_is_none(step: Step) -> None:
     if loop.approved or loop.obstacle or loop.phase == "planning" or not loop.proposed or loop.proposed.plan.attempted:
         return
     try:
-        drafting.start(step)
+        plan.start(step)
     except Refusal as refusal:
         step.reply(refusal.why)

@@ -3,19 +3,20 @@
 import random
 import re
 
-from bot.loop import preflight, turns
-from bot.loop.effects import Reply, Timer
-from bot.loop.events import Commanded
-from bot.loop.note import note
-from bot.loop.planning import work
-from bot.loop.planning.state import Choice, Quiz
-from bot.loop.records import Turn
-from bot.loop.state import Loop
-from bot.loop.step import Refusal, Step
+from bot.loop.model.effects import Reply, Timer
+from bot.loop.model.events import Commanded
+from bot.loop.model.note import note
+from bot.loop.model.planning import Choice, Quiz
+from bot.loop.model.records import Turn
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Refusal, Step
+from bot.loop.planning import shared
+from bot.loop.turns import preflight
+from bot.loop.turns.turn import settle
 from gates.model import Model
 from gates.plan.answers import QuizAnswer, QuizQuestion
 from gates.plan.spelling import fold
-from gates.result import Result
+from gates.protocol.result import Result
 
 MINUTES = 30  # for the maintainer to answer; then the build starts anyway
 LETTERS = "ABCD"
@@ -30,7 +31,7 @@ def is_due(loop: Loop) -> bool:
 
 def checked(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     assert isinstance(answer, QuizAnswer)
-    turns.settle(step, turn)
+    settle(step, turn)
     loop = step.loop
     if loop.proposed or not loop.approved or loop.approved.digest != turn.data["plan"]:
         return  # about a text that has since been edited
@@ -69,7 +70,7 @@ def answer(step: Step, quiz: Quiz, text: str) -> None:
 
 def skip(step: Step, command: Commanded) -> bool:
     """`approve` ends the wait. True if that is all that it has to do."""
-    loop, checking = step.loop, work.running(step.loop, ("quiz",))
+    loop, checking = step.loop, shared.running(step.loop, ("quiz",))
     if loop.proposed or not (checking or loop.planning.quiz):
         return False
     preflight.load_config(step, command.rest)

@@ -1,37 +1,17 @@
 """The REST and GraphQL routes. Importing this package registers them all."""
 
-from bot.sandbox.api import (
-    actions,
-    apps,
-    assignees,
-    checks,
-    ci,
-    compare,
-    contents,
-    deliveries,
-    graphql,
-    issues,
-    matching,
-    pulls,
-    registration,
-    repos,
-    rules,
-)
+from bot.sandbox.api import actions, apps, checks, ci, contents, deliveries, graphql, issues, pulls, registration, repos
 
 __all__ = [
     "actions",
     "apps",
-    "assignees",
     "checks",
-    "contents",
     "ci",
-    "compare",
+    "contents",
     "deliveries",
     "graphql",
     "issues",
-    "matching",
     "pulls",
     "registration",
     "repos",
-    "rules",
 ]

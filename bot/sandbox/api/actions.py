@@ -1,9 +1,9 @@
 """Workflow runs."""
 
 from bot.sandbox.errors import ApiError, not_found
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
-from bot.sandbox.workflow import Workflow
+from bot.sandbox.runner.workflow import Workflow
+from bot.sandbox.state.model import Json
 
 WORKFLOW, RUN = REPO + "/actions/workflows/{workflow_id}", REPO + "/actions/runs/{run_id}"
 

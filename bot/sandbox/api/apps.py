@@ -8,8 +8,8 @@ from jwt.algorithms import RSAAlgorithm
 
 from bot.sandbox import keys
 from bot.sandbox.errors import ApiError, not_found
-from bot.sandbox.model import Json, Token
 from bot.sandbox.routing import Call, allows, covers, route
+from bot.sandbox.state.model import Json, Token
 
 KEY_ID = "sandbox"
 

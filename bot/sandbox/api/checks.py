@@ -1,8 +1,8 @@
 """Check runs."""
 
 from bot.sandbox.errors import ApiError, invalid
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.model import Json
 
 
 @route("POST", REPO + "/check-runs", "checks:write", 201)

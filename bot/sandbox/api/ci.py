@@ -3,8 +3,8 @@
 from starlette.responses import RedirectResponse, Response
 
 from bot.sandbox.errors import not_found
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.model import Json
 
 
 @route("GET", REPO + "/commits/{ref}/status", "statuses:read")

@@ -3,8 +3,8 @@
 import base64
 
 from bot.sandbox.errors import ApiError, invalid, not_found
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.model import Json
 
 
 @route("POST", REPO + "/git/refs", "contents:write", 201)

@@ -1,9 +1,9 @@
 """What an App uses to catch up: its failed webhooks, and the history of an issue."""
 
 from bot.sandbox.errors import invalid, not_found
-from bot.sandbox.hooks import Delivery
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.hooks import Delivery
+from bot.sandbox.state.model import Json
 
 KEPT_SECONDS = 3 * 86400
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from bot.sandbox.errors import ApiError
-from bot.sandbox.model import Json
 from bot.sandbox.routing import Call, route
+from bot.sandbox.state.model import Json
 
 
 @route("POST", "/graphql", "token")

@@ -1,8 +1,8 @@
-"""Issues and their comments."""
+"""Issues, their comments and their assignees."""
 
 from bot.sandbox.errors import check_length, not_found
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.model import Json
 
 ISSUE = REPO + "/issues/{issue_number}"
 
@@ -64,3 +64,15 @@ def label(call: Call) -> Json:
     if call.path["name"] not in call.repo.labels:
         raise not_found()
     return {"name": call.path["name"]}
+
+
+@route("POST", REPO + "/issues/{issue_number}/assignees", "issues:write", 201)
+def assign(call: Call) -> Json:
+    """Someone who cannot be assigned is left out in silence."""
+    repo, number = call.repo, call.number(call.repo.issues, "issue_number")
+    issue = repo.issues[number]
+    for user in (call.hub.user(login) for login in call.body["assignees"] if login in repo.collaborators):
+        if user not in issue["assignees"]:
+            issue["assignees"].append(user)
+            call.hub.announce(repo, number, "assigned", call.user, assignee=user)
+    return issue

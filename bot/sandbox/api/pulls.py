@@ -1,9 +1,9 @@
 """Pull requests and their reviews."""
 
-from bot.sandbox import reviews
-from bot.sandbox.mergeable import mergeability
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state import reviews
+from bot.sandbox.state.mergeable import mergeability
+from bot.sandbox.state.model import Json
 
 PULL = REPO + "/pulls/{pull_number}"
 

@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from bot.sandbox.errors import invalid, not_found
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.model import Json
 
 CODE_SECONDS = 3600
 EVENT_PERMISSIONS = {

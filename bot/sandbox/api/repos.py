@@ -1,10 +1,10 @@
-"""Repositories, their refs and their files."""
+"""Repositories: their refs, files, comparisons and rulesets."""
 
 import base64
 
 from bot.sandbox.errors import ApiError, not_found
-from bot.sandbox.model import Json
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state.model import Json
 
 _COARSE = {"admin": "admin", "maintain": "write", "write": "write"}
 
@@ -50,3 +50,30 @@ def blob(call: Call) -> Json:
         raise not_found()
     data = git.raw("cat-file", "blob", sha)
     return {"sha": sha, "size": len(data), "encoding": "base64", "content": base64.encodebytes(data).decode()}
+
+
+@route("GET", REPO + "/compare/{basehead}", "contents:read")
+def compare(call: Call) -> Json:
+    repo = call.repo
+    base, head = (repo.branches.get(name, name) for name in call.path["basehead"].split("..."))
+    if not (repo.git.has_commit(base) and repo.git.has_commit(head)):
+        raise not_found()
+    commits = [{"sha": sha} for sha in repo.git.run("rev-list", "--reverse", head, f"^{base}").split()]
+    paged = "page" in call.query or "per_page" in call.query
+    return {"total_commits": len(commits), "commits": call.page(commits) if paged else commits[-250:]}
+
+
+@route("GET", REPO + "/git/matching-refs/{ref}", "contents:read")
+def matching(call: Call) -> list[Json]:
+    return [
+        {"ref": f"refs/heads/{name}", "object": {"type": "commit", "sha": sha}}
+        for name, sha in call.repo.branches.items()
+        if f"heads/{name}".startswith(call.path["ref"])
+    ]
+
+
+@route("GET", REPO + "/rules/branches/{branch}", "metadata:read")
+def rules(call: Call) -> list[Json]:
+    if call.repo.free_and_private:
+        raise ApiError(403, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+    return call.page(call.repo.rules_on(call.path["branch"]))

@@ -11,14 +11,13 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from bot import templates
-from bot.engine.stats import name_of
-from bot.loop.moves import whose_move
-from bot.loop.note import note
-from bot.loop.state import Loop
+from bot.loop.model.note import note
+from bot.loop.model.state import Loop, whose_move
+from bot.stats.all_loops import name_of
 from bot.store.loops import Entry
 from bot.templates.filters import FILTERS
 from bot.templates.terminal import words
-from gates.text import JOINER
+from gates.text.safe import JOINER
 
 HEADERS = {
     "Cache-Control": "no-store",

@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, HTTPException, Query
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from bot.engine.figures import figures_of
-from bot.engine.stats import charts, stats_of
-from bot.store import loops, overview
-from bot.store.links import Links
+from bot.stats.all_loops import charts, stats_of
+from bot.stats.one_loop import figures_of
+from bot.store import loops, reports
+from bot.store.published import Links
 from bot.web.common import TheEngine
 from bot.web.dashboard.pages import page, timeline
 
@@ -44,7 +44,7 @@ async def entrance() -> RedirectResponse:
 @router.get("/")
 def all_loops(engine: TheEngine, number: Annotated[int, Query(alias="page", ge=1, le=10**6)] = 1) -> HTMLResponse:
     with engine.services.database.begin() as db:
-        listed, total = overview.listed(db, PAGE_SIZE, (number - 1) * PAGE_SIZE), overview.count(db)
+        listed, total = reports.listed(db, PAGE_SIZE, (number - 1) * PAGE_SIZE), reports.count(db)
     more = number * PAGE_SIZE < total
     return page("loops", listed=listed, total=total, number=number, more=more, now=engine.services.clock())
 
@@ -52,7 +52,7 @@ def all_loops(engine: TheEngine, number: Annotated[int, Query(alias="page", ge=1
 @router.get("/trends")
 def trends(engine: TheEngine) -> HTMLResponse:
     with engine.services.database.begin() as db:
-        stats, total = stats_of(overview.histories(db, CHARTED_LOOPS)), overview.count(db)
+        stats, total = stats_of(reports.histories(db, CHARTED_LOOPS)), reports.count(db)
     return page("trends", stats=stats, charts=charts(stats), total=total)
 
 

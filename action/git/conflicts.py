@@ -1,0 +1,52 @@
+"""A merge of the base in a work tree. git, not the builder, says whether its conflicts are resolved."""
+
+import contextlib
+
+from action.git.bare import GitError, Store
+from action.git.checkout import Checkout
+from gates.lessons.file import LESSONS_PATH, merge_lessons
+
+
+def begin_merge(store: Store, checkout: Checkout, base: str) -> list[str]:
+    """Leaves the merge uncommitted, and returns the paths that conflict."""
+    try:
+        checkout.git("merge", "--quiet", "--no-ff", "--no-commit", base)
+    except GitError:
+        if not unmerged(checkout):
+            raise
+    if LESSONS_PATH in unmerged(checkout):
+        _merge_lessons(store, checkout, base)
+    return unmerged(checkout)
+
+
+def unmerged(checkout: Checkout) -> list[str]:
+    return _names(checkout, "--diff-filter=U")
+
+
+def left_unresolved(checkout: Checkout) -> list[str]:
+    """Conflicts that were neither staged nor edited. Markers in an edited file are another gate's concern."""
+    conflicts = unmerged(checkout)
+    edited = set(_names(checkout, "AUTO_MERGE", "--diff-filter=u")) if conflicts else set()
+    return [path for path in conflicts if path not in edited]
+
+
+def resume_merge(checkout: Checkout, base: str) -> None:
+    """Makes the next commit a merge again, after its first try was undone."""
+    checkout.account.run(["tee", ".git/MERGE_HEAD"], checkout.path, 60, f"{base}\n".encode())
+
+
+def conclude_merge(checkout: Checkout, message: str) -> None:
+    checkout.git("add", "--all")
+    with contextlib.suppress(GitError):  # the builder has committed it already
+        checkout.git("commit", "--quiet", "--message", message)
+
+
+def _names(checkout: Checkout, *options: str) -> list[str]:
+    return sorted(set(checkout.git("diff", "--name-only", "-z", *options).split("\0")) - {""})
+
+
+def _merge_lessons(store: Store, checkout: Checkout, base: str) -> None:
+    ours = checkout.order.sha
+    merged = merge_lessons(*store.texts(LESSONS_PATH, store.git("merge-base", ours, base), ours, base))
+    checkout.account.run(["tee", LESSONS_PATH], checkout.path, 60, merged.encode())
+    checkout.git("add", "--force", LESSONS_PATH)

@@ -1,0 +1,68 @@
+"""Git LFS. Its files are checked out, but new ones cannot be delivered: a bundle holds only their pointers."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from action.git.bare import GitError, Store
+from action.git.diff import Patch
+from action.job import TurnFailed
+from gates.protocol.diff import Spot
+from gates.protocol.order import Order
+
+_OID = re.compile(r"oid sha256:[0-9a-f]{64}")
+_SETTINGS = """
+[filter "lfs"]
+clean = git-lfs clean -- %f
+smudge = git-lfs smudge -- %f
+process = git-lfs filter-process
+required = true
+[lfs]
+skipdownloaderrors = true
+"""
+
+
+def bring(store: Store, order: Order, git_dir: Path) -> None:
+    """Gives a new repository the objects and the filter, before its account owns it."""
+    commits = [sha for sha in (order.sha, order.base_sha, order.target) if sha]
+    if not _found(store, "filter=lfs", *commits, "--", ":(glob)**/.gitattributes"):
+        return
+    if not shutil.which("git-lfs", path=store.env.get("PATH")):
+        raise TurnFailed("environment", "This repository uses Git LFS. Install git-lfs on the runner.")
+    _download(store, commits)
+    if (store.path / "lfs/objects").exists():
+        shutil.copytree(store.path / "lfs/objects", git_dir / "lfs/objects")  # links would share one owner
+    with (git_dir / "config").open("a") as config:
+        config.write(_SETTINGS)
+
+
+def new_objects(store: Store, order: Order, patches: Iterable[Patch]) -> list[Spot]:
+    """Pointers to objects that the repository did not have. A pointer's second line names its object."""
+    return [
+        Spot(path=patch.path, what="LFS object")
+        for patch in patches
+        for line, text in patch.added
+        if line == 2 and _OID.fullmatch(text) and not _found(store, text, order.sha, order.base_sha)
+    ]
+
+
+def _download(store: Store, commits: list[str]) -> None:
+    job = store.job
+    settings = ("-c", f"lfs.url={job.clone_url}/info/lfs")  # never an address from the repository's own .lfsconfig
+    at_hand = Path(job.environ.get("GITHUB_WORKSPACE", store.path), ".git/lfs/objects")
+    if at_hand.is_dir():  # a trusted step fetched them already
+        shutil.copytree(at_hand, store.path / "lfs/objects", dirs_exist_ok=True)
+    try:
+        store.git(*settings, "lfs", "fetch", job.clone_url, *dict.fromkeys(commits), token=job.read_token)
+    except GitError as error:
+        remedy = "Check that they were pushed to GitHub, and that its LFS quota is not spent."
+        raise TurnFailed("environment", f"The Git LFS files could not be fetched. {remedy}\n{error}") from error
+
+
+def _found(store: Store, text: str, *where: str) -> bool:
+    try:
+        store.git("grep", "--quiet", "--fixed-strings", "-e", text, *where)
+    except GitError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Keeps agents and their code away from tokens, keys and each other."""

@@ -1,0 +1,1 @@
+"""What `deliver` finds in git objects, for the gates to judge."""

@@ -1,0 +1,1 @@
+"""What `work` does for each kind of order."""

@@ -1,0 +1,139 @@
+"""The builder's turn. Gates and `verify` only advise here, so that a slip costs a retry and not a round."""
+
+import contextlib
+
+from action.agents.ask import ask
+from action.api import App
+from action.git import conflicts
+from action.git.bare import GitError
+from action.git.checkout import Checkout
+from action.job import TurnFailed, log
+from action.measure import secrets
+from action.measure.diff_facts import measure
+from action.tasks import briefing
+from action.tasks.turn import Turn
+from action.tasks.verify import Base
+from gates.lessons.file import LESSONS_PATH
+from gates.protocol.answers import BuildAnswer
+from gates.protocol.diff import DiffFacts
+from gates.rules import Submission, judge
+
+TRIES = 3
+
+
+def build(turn: Turn) -> None:
+    carried = _squashed_carry(turn)
+    with turn.checkout("builder", [*carried, *filter(None, [turn.order.merge])]) as checkout:
+        advice = _set_up(turn, checkout)
+        _lay_out(turn, checkout, carried)
+        try:
+            _attempt(turn, checkout, advice)
+        except TurnFailed:
+            with contextlib.suppress(GitError):
+                save(turn, checkout, "Save unfinished work")
+            raise
+
+
+def _lay_out(turn: Turn, checkout: Checkout, carried: list[str]) -> None:
+    """Leaves carried work, or a merge that conflicts, uncommitted for the builder."""
+    base, carry = turn.order.merge, turn.order.carry
+    carries_merge = carried and carry and base and turn.store.contains(carry.head, base)
+    if base and not carries_merge:
+        conflicts.begin_merge(turn.store, checkout, base)
+    elif carried:
+        with contextlib.suppress(GitError):  # conflict markers are for the builder to resolve
+            checkout.git("cherry-pick", "--no-commit", *carried)
+        if base:
+            conflicts.resume_merge(checkout, base)
+
+
+def _attempt(turn: Turn, checkout: Checkout, advice: list[str]) -> None:
+    prompt = briefing.for_builder(turn, checkout)
+    session = turn.session(checkout)
+    base = Base(turn)
+    for tries_left in reversed(range(TRIES)):
+        try:
+            answer = ask(session, "\n\n".join([prompt, *advice]))
+        except TurnFailed:
+            if turn.report.answer is None:
+                raise
+            checkout.discard_leftovers()  # the earlier answer was paid for, and stands
+            return
+        turn.report.answer = answer
+        parsed = BuildAnswer.model_validate(answer)
+        facts = save(turn, checkout, secrets.mask(parsed.objective).strip()[:72] or f"Round {turn.order.round}")
+        if not tries_left or facts.unresolved or not (advice := _advice(turn, checkout, parsed, facts, base)):
+            return
+        log(f"Checks failed; the builder tries again ({tries_left} left).")
+
+
+def save(turn: Turn, checkout: Checkout, message: str) -> DiffFacts:
+    """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
+    with contextlib.suppress(GitError):  # the plugin has its users ignore `.humanize/`
+        checkout.git("add", "--force", LESSONS_PATH)
+    if turn.order.merge:
+        turn.report.conflicts = conflicts.left_unresolved(checkout)
+        conflicts.conclude_merge(checkout, message)
+    checkout.commit_leftovers(message)
+    bundle = checkout.bundle()
+    facts = measure(turn.store, turn.order, turn.store.unbundle(bundle) if bundle else turn.order.sha)
+    facts.secrets += secrets.in_answer(turn.store, turn.order, turn.report.answer)
+    turn.report.secrets, facts.unresolved = facts.secrets, turn.report.conflicts
+    turn.job.bundle_file.unlink(missing_ok=True)
+    if bundle and not facts.commits_hold_a_secret:
+        turn.job.bundle_file.write_bytes(turn.store.bundle(facts.head, turn.order.sha, turn.order.base_sha))
+    return facts
+
+
+def _advice(turn: Turn, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base) -> list[str]:
+    order = turn.order
+    failed = judge(Submission(order.task, answer, facts, order.config, order.criteria, order.flagged))
+    problems = [f"Gate `{verdict.gate}`: {verdict.reason} {verdict.remedy}" for verdict in failed]
+    if any(verdict.withholds for verdict in failed):
+        checkout.git("reset", "--quiet", "--soft", order.sha)  # a later commit cannot undo these, so drop the commits
+        if order.merge and not facts.lacks_base:
+            conflicts.resume_merge(checkout, order.merge)
+    if not problems:
+        runs = checkout.shell(order.config.verify)
+        checkout.discard_leftovers()
+        broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
+        problems = [f"`{run.command}` exited with {run.exit_code}:\n{run.log}" for run in broken]
+    heading = (
+        f"# Your last try\nIts work is in the checkout. You summed it up as: {answer.summary}\nThese checks failed:"
+    )
+    return [heading, *problems] if problems else []
+
+
+def _set_up(turn: Turn, checkout: Checkout) -> list[str]:
+    """A failure on untouched code is the environment's. After that it may be the builder's, to mend."""
+    failed = [run for run in checkout.shell(turn.order.config.setup, stop_at_failure=True) if run.exit_code]
+    if turn.order.config.setup:
+        checkout.ignore_untracked()
+        checkout.git("reset", "--quiet", "--hard")
+    problems = [f"The setup command `{run.command}` exited with {run.exit_code}:\n{run.log}" for run in failed]
+    if problems and turn.store.contains(turn.order.base_sha, turn.order.sha):
+        raise TurnFailed("setup", problems[0])
+    return problems
+
+
+def fetch_carry(turn: Turn) -> bool:
+    """Puts an earlier turn's unpushed commits in the store. False if there are none."""
+    carry = turn.order.carry
+    if carry is None or not (bundle := App(turn.job).carried_bundle()):
+        return False
+    turn.store.fetch(carry.start)
+    turn.store.git("update-ref", "refs/humanize/kept", turn.store.unbundle(bundle))
+    return True
+
+
+def _squashed_carry(turn: Turn) -> list[str]:
+    """As one commit, so that what was wrong with the earlier ones stays out of the history."""
+    carry = turn.order.carry
+    if not (fetch_carry(turn) and carry):
+        return []
+    identity = ("-c", f"user.name={turn.order.author.name}", "-c", f"user.email={turn.order.author.email}")
+    squashed = turn.store.git(
+        *identity, "commit-tree", f"{carry.head}^{{tree}}", "-p", carry.start, "-m", "Carried work"
+    )
+    turn.store.git("update-ref", "refs/humanize/carry", squashed)
+    return [squashed]

@@ -1,0 +1,47 @@
+"""The turns that need no agent: merging the base, reverting to a cleared tree, and replaying kept commits."""
+
+from action.git.bare import GitError
+from action.git.conflicts import begin_merge, unmerged
+from action.tasks.build import fetch_carry, save
+from action.tasks.review import verify
+from action.tasks.turn import Turn
+
+
+def merge(turn: Turn) -> None:
+    assert turn.order.merge is not None
+    turn.report.verify = []
+    with turn.checkout("verify", [turn.order.merge]) as checkout:
+        turn.report.conflicts = begin_merge(turn.store, checkout, turn.order.merge)
+        if not turn.report.conflicts:
+            save(turn, checkout, "Merge the base branch")
+            turn.report.verify = verify(checkout)
+
+
+def revert(turn: Turn) -> None:
+    assert turn.order.target is not None
+    with turn.checkout("verify") as checkout:
+        checkout.git("read-tree", "--reset", "-u", turn.order.target)
+        save(turn, checkout, "Revert the simplifying pass")
+        turn.report.verify = verify(checkout)
+
+
+def replay(turn: Turn) -> None:
+    order, carry = turn.order, turn.order.carry
+    assert carry is not None
+    if not fetch_carry(turn):
+        raise GitError("The kept commits did not reach the app.")
+    own = (carry.head, f"^{carry.start}")
+    with turn.checkout("verify", [carry.head]) as checkout:
+        try:
+            if carry.start == order.sha:
+                checkout.git("reset", "--quiet", "--hard", carry.head)
+            elif turn.store.git("rev-list", "--merges", *own):  # picking would copy the base's commits
+                checkout.git("merge", "--quiet", "--message", "Merge the round's work", carry.head)
+            else:
+                checkout.git("cherry-pick", "--allow-empty", "--keep-redundant-commits", *own)
+        except GitError:
+            turn.report.conflicts = unmerged(checkout)
+            if not turn.report.conflicts:
+                raise
+        else:
+            save(turn, checkout, "Replay the round's work")

@@ -1,0 +1,49 @@
+"""Turns that only read: `verify` first where the task has it, then the agent on a copy of its own."""
+
+from action.agents.ask import ask
+from action.git.checkout import Checkout
+from action.measure.diff_facts import measure
+from action.tasks import briefing
+from action.tasks.turn import Turn
+from action.tasks.verify import consult, failed_setup
+from gates.protocol.result import CommandRun, Report
+from gates.protocol.tasks import TASKS
+from gates.rules import unmended
+
+
+def review(turn: Turn) -> None:
+    if TASKS[turn.order.task].verifies:
+        if _is_unmended(turn):
+            return
+        consult(turn)
+    if turn.report.unfit_for_review or turn.order.agent is None or _is_cleared(turn):
+        return
+    with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
+        prompt = briefing.for_reviewer(turn, checkout)
+        turn.report.answer = ask(turn.session(checkout), prompt + _measured(turn.report))
+
+
+def verify(checkout: Checkout) -> list[CommandRun]:
+    return failed_setup(checkout) or checkout.shell(checkout.order.config.verify)
+
+
+def _measured(report: Report) -> str:
+    """What the app could not know when it wrote the prompt."""
+    facts = [f"`{run.command}` fails, as it does on the base:\n{run.log}" for run in report.failed_commands]
+    readings = {"this commit": report.metric, "the base": report.base_metric}
+    facts += [f"The metric is {value:.10g} on {where}." for where, value in readings.items() if value is not None]
+    return "\n\n".join(["", "# Measured just now", *facts]) if facts else ""
+
+
+def _is_unmended(turn: Turn) -> bool:
+    order = turn.order
+    return bool(order.flagged and unmended(measure(turn.store, order, order.sha), order.config, order.flagged))
+
+
+def _is_cleared(turn: Turn) -> bool:
+    """A clean merge of the base that leaves the diff the same is not worth a model call."""
+    cleared = turn.order.cleared
+    if cleared is None or turn.report.failed_commands:
+        return False
+    facts = measure(turn.store, turn.order, turn.order.sha)
+    return (facts.clean_merge_of, facts.patch_id) == (cleared.head, cleared.patch_id)

@@ -1,0 +1,37 @@
+"""What every kind of turn shares: the order, the store, and the report that it fills in."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from action.agents.session import Session
+from action.git.bare import Store
+from action.git.checkout import Checkout
+from action.isolation.accounts import account
+from action.job import Job
+from action.proxy.meter import Meter
+from gates.protocol.order import Order
+from gates.protocol.result import Report
+
+
+@dataclass
+class Turn:
+    job: Job
+    order: Order
+    store: Store
+    scratch: Path
+    report: Report
+
+    def __post_init__(self) -> None:
+        self.meter = Meter(self.order, self.report)
+
+    @contextmanager
+    def checkout(self, role: str, extra: Sequence[str] = ()) -> Iterator[Checkout]:
+        """A fresh copy of the order's commit, owned by the account for `role`."""
+        with account(self.job, self.scratch, role, self.order.config.env) as user:
+            yield Checkout(self.store, self.order, user, extra)
+
+    def session(self, checkout: Checkout) -> Session:
+        assert self.order.agent is not None
+        return Session(self.job, self.order, self.order.agent, checkout, self.report, self.store, self.meter)

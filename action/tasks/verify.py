@@ -1,0 +1,90 @@
+"""The commands that judge a tree: `verify`, `metric` and `feedback`, and how the base fares under the same."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from action.git.checkout import Checkout
+from action.isolation.process import Finished
+from action.tasks.turn import Turn
+from gates.config.metric import read_number
+from gates.limits import FEEDBACK_CHARS, LOG_CHARS
+from gates.protocol.result import CommandRun
+from gates.text.safe import clip, tail
+
+NO_NUMBER = (
+    "\nThe last line that `metric.run` prints must hold one number, and no other."
+    " Write it as `90.5`: forms such as `1m30s`, `1_000` and `0,5` are not read."
+)
+
+
+@dataclass
+class Outcome:
+    runs: list[CommandRun] = field(default_factory=list)
+    metric: float | None = None  # None unless `verify` passed too: how fast wrong code is means nothing
+
+
+class Base:
+    """Asked only when a command fails or a first reading is wanted, and then run once."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.turn = turn
+
+    def fails(self, command: str) -> bool:
+        known = self.turn.order.baseline.get(command)
+        return any(run.command == command and run.exit_code for run in self.outcome.runs) if known is None else known
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        order = self.turn.order
+        sha = self.turn.store.git("merge-base", order.base_sha, order.sha)
+        with replace(self.turn, order=order.model_copy(update={"sha": sha})).checkout("verify") as checkout:
+            return Outcome() if failed_setup(checkout) else _judge(checkout)
+
+
+def consult(turn: Turn) -> None:
+    """The builder's code runs here, so it gets an account and a copy that the reviewer never uses."""
+    config, report = turn.order.config, turn.report
+    report.verify = []
+    if not (config.verify or config.metric or config.feedback):
+        return
+    with turn.checkout("verify") as checkout:
+        if failed := failed_setup(checkout):
+            report.verify = failed
+            return
+        outcome = _judge(checkout)
+        report.verify, report.metric = outcome.runs, outcome.metric
+        report.feedback = checkout.shell(config.feedback, log=_both_ends)
+    base = Base(turn)
+    for run in report.failed_commands:
+        run.fails_on_base = base.fails(run.command)
+    if report.metric is not None and turn.order.measure_base:
+        report.base_metric = base.outcome.metric
+
+
+def failed_setup(checkout: Checkout) -> list[CommandRun]:
+    return [run for run in checkout.shell(checkout.order.config.setup, stop_at_failure=True) if run.exit_code]
+
+
+def _judge(checkout: Checkout) -> Outcome:
+    config = checkout.order.config
+    outcome = Outcome(checkout.shell(config.verify))
+    if config.metric and not any(run.exit_code for run in outcome.runs):
+        [run] = checkout.shell([config.metric.run], log=_printed)
+        outcome.metric = None if run.exit_code else read_number(run.log)
+        if outcome.metric is None and not run.exit_code:
+            run.exit_code, run.log = 1, run.log + NO_NUMBER
+        outcome.runs.append(run)
+    return outcome
+
+
+def _printed(done: Finished) -> str:
+    """A warning on stderr must not be taken for the number."""
+    return tail(done.output if done.exit_code else done.stdout.decode(errors="replace"), LOG_CHARS)
+
+
+def _both_ends(done: Finished) -> str:
+    """A profiler puts what matters first, and a failure puts it last."""
+    output, last = done.output, FEEDBACK_CHARS // 4
+    return (
+        output if len(output) <= FEEDBACK_CHARS else f"{clip(output[:-last], FEEDBACK_CHARS - last)}\n{output[-last:]}"
+    )

@@ -1,0 +1,1 @@
+"""`humanize-bot init`, and what it works out about a repository."""

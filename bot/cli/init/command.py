@@ -1,0 +1,63 @@
+"""`humanize-bot init`"""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import CannotStart
+from bot.urls import PUBLIC_URL
+
+SHAPES = {
+    "--action": r"(?:https://github\.com/)?([\w.-]+/[\w./-]+@[\w./+-]+)",
+    "--url": PUBLIC_URL,
+    "--app-id": r"([1-9][0-9]*)",
+}
+
+
+def init(
+    action: Annotated[
+        str | None, typer.Option(metavar="OWNER/REPO@REF", help="Where your copy of humanize-bot is on GitHub.")
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="The app's public URL.")] = None,
+    app_id: Annotated[str | None, typer.Option(metavar="N", help="The GitHub App's id.")] = None,
+) -> None:
+    """Set up this repository. Writes the workflow, a config, the issue forms and a ruleset, and overwrites nothing."""
+    from bot.cli.init.files import install
+    from bot.cli.output import refuse
+    from bot.cli.project import Project
+    from bot.templates.terminal import words
+
+    try:
+        project = Project.at(Path())
+        action, url, app_id = _complete({"--action": action, "--url": url, "--app-id": app_id})
+        report = install(project.top, action, url, int(app_id))
+    except CannotStart as error:
+        refuse(str(error))
+    typer.echo(words("init.done", pinned=bool(re.search(r"@[0-9a-f]{40}$", action)), **report))
+
+
+def _complete(flags: dict[str, str | None]) -> list[str]:
+    """Each flag's value, asked for if it was left out."""
+    from bot.templates.terminal import words
+
+    given = {flag: _checked(flag, value) for flag, value in flags.items() if value is not None}
+    if (missing := [flag for flag in flags if flag not in given]) and not sys.stdin.isatty():
+        raise CannotStart(words("init.missing", flags=missing))
+    for flag in missing:
+        while flag not in given:
+            try:
+                given[flag] = _checked(flag, typer.prompt(words("init.question", flag=flag)))
+            except CannotStart as error:
+                typer.echo(str(error), err=True)
+    return [given[flag] for flag in flags]
+
+
+def _checked(flag: str, value: str) -> str:
+    from bot.templates.terminal import words
+
+    if match := re.fullmatch(SHAPES[flag], value.strip()):
+        return match[1]
+    raise CannotStart(words("init.invalid", flag=flag, value=value))

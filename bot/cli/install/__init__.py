@@ -1,1 +1,0 @@
-"""What `init` works out about a repository."""

@@ -1,0 +1,1 @@
+"""`humanize-bot serve`"""

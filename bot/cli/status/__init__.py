@@ -1,0 +1,1 @@
+"""`humanize-bot status` and `humanize-bot stats`"""

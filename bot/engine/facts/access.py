@@ -1,0 +1,69 @@
+"""Follows a repository that was renamed or transferred, and notices when the App can no longer reach it."""
+
+from bot.engine.facts.read import order_facts, read_facts
+from bot.engine.mirror.other_commits import send
+from bot.engine.services import Envelope, Services
+from bot.github import missed_events, pulls, webhooks
+from bot.github.client import App, Rejected
+from bot.loop.model.events import AccessChanged, AnyEvent, Changed
+from bot.loop.model.facts import Facts, Loss
+from bot.loop.model.records import Repo
+from bot.loop.model.state import Loop
+from bot.store import loops, ownership
+
+
+def look(services: Services, loop: Loop | None, event: AnyEvent) -> tuple[AnyEvent, Facts]:
+    """The event with the repository's present address, and the facts read there."""
+    if loop is None:
+        return event, read_facts(services, loop, event)
+    if not (loop.cut_off or event.repo != loop.repo or (isinstance(event, Changed) and event.moved)):
+        try:
+            return event, read_facts(services, loop, event)
+        except Rejected as error:
+            if error.status not in (401, 403, 404):
+                raise
+    found = _locate(services.github, loop.repo)
+    if isinstance(found, str) and event.repo.name != loop.repo.name:
+        found = _locate(services.github, event.repo)
+    if isinstance(found, str):
+        return event, Facts(now=services.clock(), cut_off=found, order=order_facts(services, event))
+    event = event.model_copy(update={"repo": found})
+    return event, read_facts(services, loop, event, moved=True)
+
+
+def changed(services: Services, event: AccessChanged) -> None:
+    """These webhooks come in any order, so each loop asks GitHub for itself."""
+    named = {repo.id: repo for repo in event.repos}
+    with services.database.begin() as db:
+        found = [loops.load(db, id) for id in ownership.touched_by_access(db, event.repo.installation, list(named))]
+    for loop in (saved.loop for saved in found if saved):
+        moved = Changed(id=f"{event.id}-{loop.id}", repo=named.get(loop.repo.id, loop.repo), moved=True)
+        send(Envelope(key=loop.key, loop_id=loop.id, event=moved))
+    if event.gained:
+        for repo in event.repos or missed_events.repositories(services.github, event.repo.installation):
+            _catch_up(services, repo, event.id)
+
+
+def _catch_up(services: Services, repo: Repo, event_id: str) -> None:
+    """Pull requests that were opened while the App was away would wait for its checks for ever."""
+    for pull in pulls.open_pulls(services.github.repo(repo)):
+        seen = webhooks.head_of(pull, {"id": f"{event_id}-{repo.id}-{pull['number']}", "repo": repo})
+        send(Envelope(key=seen.key, event=seen))
+
+
+def _locate(github: App, repo: Repo) -> Repo | Loss:
+    """GitHub redirects an old name, until someone gives it to another repository."""
+    try:
+        installation = github.call("GET", f"/repos/{repo.name}/installation")
+        if installation["suspended_at"]:
+            return "suspended"
+        found = github.call("GET", f"/repos/{repo.name}", installation["id"])
+    except Rejected as error:
+        if error.status != 404:
+            raise
+        return "removed"
+    return (
+        Repo(id=repo.id, name=found["full_name"], installation=installation["id"])
+        if found["id"] == repo.id
+        else "removed"
+    )

@@ -1,0 +1,75 @@
+"""The facts about a pull request and its base that only some decisions need."""
+
+from bot.engine.mirror.checks import latest_run
+from bot.engine.services import Services
+from bot.github import ci, repos, webhooks
+from bot.github.client import RepoApi
+from bot.loop import sync
+from bot.loop.checks import PLAN
+from bot.loop.model.events import AnyEvent, Commanded, Reviewed
+from bot.loop.model.facts import Facts, Remark, Rule
+from bot.loop.model.state import Loop
+from bot.loop.turns import preflight
+from bot.store import ownership
+from bot.store.published import Links
+
+NEW_BRANCH_RULES = ("creation", "branch_name_pattern")
+
+
+def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Facts) -> None:
+    assert event.number
+    pull = facts.pull = repos.pull(api, event.number)
+    setup = facts.setup = repos.setup(api, pull.base)
+    setup.app_email = services.github.author(event.repo).email
+    with services.database.begin() as db:
+        holder = ownership.loop_of(db, event.repo.id, "commit", pull.head)
+    if holder and not holder.released:
+        facts.head_held_by = holder.pull or holder.number
+    if pull.branch and pull.branch != setup.default_branch:
+        setup.branch_rules = _on_an_existing_branch(api, pull.branch)
+    if setup.base_sha:
+        facts.ci = ci.read(api, pull.head, [setup.base_sha], first_look=True)
+    _add_head_since(api, event, facts)
+
+
+def push_rules(api: RepoApi, loop: Loop) -> list[Rule]:
+    if loop.read_only:
+        return []
+    return _on_an_existing_branch(api, loop.branch) if loop.origin else repos.rules(api, loop.branch) or []
+
+
+def add_base(api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
+    """The pull request says what the base is. Without one, a base that is gone can be replaced."""
+    facts.new_base = facts.pull.base if facts.pull else loop.base_branch
+    facts.base = repos.branch(api, facts.new_base)
+    if facts.base.head is None:
+        facts.default_branch = repos.default_branch(api)
+    if facts.base.head is None and not facts.pull:
+        flags = event.rest if isinstance(event, Commanded) and event.name == "resume" else ""
+        facts.new_base = sync.wanted_base(loop, preflight.wanted_base(None, flags), facts.default_branch)
+        facts.base = repos.branch(api, facts.new_base)
+
+
+def add_for_feedback(api: RepoApi, loop: Loop, event: AnyEvent, links: Links, facts: Facts) -> None:
+    if isinstance(event, Reviewed):
+        facts.remarks = [
+            Remark(text=each["body"] or "", is_reply=bool(each.get("in_reply_to_id")), **webhooks.place_of(each))
+            for each in api.pages(f"/pulls/{event.number}/comments")
+            if each.get("pull_request_review_id") == event.review
+        ]
+    elif event.thread:
+        ours = (each.id for each in loop.findings if (links.value(f"thread:{each.id}") or {}).get("id") == event.thread)
+        facts.thread_finding = next(ours, None)
+    if loop.read_only:
+        _add_head_since(api, event, facts)
+
+
+def _add_head_since(api: RepoApi, event: AnyEvent, facts: Facts) -> None:
+    """A comment does not say which commit its writer saw, and a commit's own dates are its author's to choose."""
+    asks = isinstance(event, Commanded) and event.name == "review"
+    if asks and facts.pull and (run := latest_run(api, facts.pull.head, PLAN)):
+        facts.head_since = webhooks.seconds(run["started_at"])
+
+
+def _on_an_existing_branch(api: RepoApi, branch: str) -> list[Rule]:
+    return [rule for rule in repos.rules(api, branch) or [] if rule.type not in NEW_BRANCH_RULES]

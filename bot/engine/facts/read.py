@@ -1,0 +1,103 @@
+"""Reads what a decision needs, and no more."""
+
+from bot.engine.facts import pull
+from bot.engine.inbox.route import is_stale
+from bot.engine.services import Services
+from bot.github import ci, issues, repos, runs
+from bot.github.client import RepoApi
+from bot.loop import start
+from bot.loop.commands import review, table
+from bot.loop.model.events import AnyEvent, Claimed, Commanded, Delivered, EffectFailed, Labelled, RunEnded, Woke
+from bot.loop.model.facts import Branch, Facts, OrderFacts
+from bot.loop.model.plan_text import digest
+from bot.loop.model.state import Loop
+from bot.loop.planning.flow import READ_ADDITIONS
+from bot.loop.turns import preflight
+from bot.store import orders, slots
+from bot.store.published import Links
+from gates.plan import read_plan
+from gates.plan.files import named_file
+from gates.text.safe import visible
+
+
+def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bool = False) -> Facts:
+    api = services.github.repo(event.repo)
+    facts = Facts(now=services.clock())
+    if event.sender:
+        facts.sender_may_write = repos.may_write(api, event.sender)
+        if not facts.sender_may_write:
+            return facts
+    if start.starts_a_loop(loop, event):
+        assert event.number
+        facts.issue, facts.setup = repos.issue(api, event.number), repos.setup(api, None)
+    elif review.starts(loop, event):
+        pull.add_for_start(services, api, event, facts)
+        loop = None  # the one before it is no concern of the rest
+    elif loop:
+        facts.default_branch = repos.default_branch(api) if moved else None
+        _add_loop_facts(services, api, loop, event, facts)
+    add_planning_facts(api, loop, event, facts)
+    if not (loop and loop.place == "held"):
+        with services.database.begin() as db:
+            facts.loops_ahead = slots.ahead(db, event.repo.id, loop.id if loop else None)
+    if facts.setup and loop:
+        facts.setup.branch_rules = pull.push_rules(api, loop)
+        facts.setup.app_email = services.github.author(event.repo).email
+    facts.now = services.clock()
+    return facts
+
+
+def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
+    if isinstance(event, Claimed) or is_stale(loop, event):
+        return  # no turn starts on these, so they need nothing from GitHub
+    links = Links(services.database, loop.id)
+    facts.issue = None if loop.origin else repos.issue(api, loop.number)
+    if loop.approved and not loop.read_only:  # before the pull request, whose merge may be why the branch is gone
+        facts.branch = repos.branch(api, loop.branch)
+    if number := loop.pull or (links.value("pull") or {}).get("number"):
+        facts.pull = repos.pull(api, number)
+        facts.branch = facts.branch or Branch(head=facts.pull.head)
+        pull.add_for_feedback(api, loop, event, links, facts)
+    if loop.approved:
+        pull.add_base(api, loop, event, facts)
+    if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head):
+        facts.ci = ci.read(api, facts.branch.head, [loop.base_tip, loop.base_sha], first_look=loop.ci_names is None)
+    if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
+        flags = event.rest if isinstance(event, Commanded) else ""
+        facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
+    facts.order = order_facts(services, event)
+    if facts.order and event.order and not isinstance(event, Delivered):
+        queued = loop.turns[event.order].queued_run if event.order in loop.turns else None
+        run_id = facts.order.run_id or (event.run_id if isinstance(event, RunEnded) else queued)
+        facts.order.run = runs.facts(api, event.order, run_id)
+
+
+def order_facts(services: Services, event: AnyEvent) -> OrderFacts | None:
+    if not (event.order and isinstance(event, Delivered | RunEnded | Woke | EffectFailed)):
+        return None
+    with services.database.begin() as db:
+        status = orders.status(db, event.order)
+        return OrderFacts(run_id=status.run_id if status else None, result=orders.result(db, event.order))
+
+
+def _may_start_a_turn(loop: Loop, event: AnyEvent, head: str) -> bool:
+    return not loop.over and (loop.turn is None or loop.turn.id == event.order or head != loop.head)
+
+
+def add_planning_facts(api: RepoApi, loop: Loop | None, event: AnyEvent, facts: Facts) -> None:
+    issue, live = facts.issue, loop if loop and not loop.over else None
+    if issue is None or (live.origin if live else event.on_pull):
+        return
+    command = event.name if isinstance(event, Commanded) else None
+    if not (_is_pinned(live, issue.body) and command != "approve") and (path := named_file(issue.body)):
+        issue.file = issues.plan_file(api, path)
+    plans_now = command in READ_ADDITIONS or (isinstance(event, Labelled) and not read_plan(issue.body).attempted)
+    if plans_now and event.number:
+        facts.additions = issues.additions(api, event.number, issue.file.text if issue.file else visible(issue.body))
+
+
+def _is_pinned(loop: Loop | None, body: str) -> bool:
+    """Once approved, the file is read again only if the issue is edited or a maintainer approves again."""
+    if loop is None or loop.approved is None or loop.proposed:
+        return False
+    return loop.approved.file is not None and loop.approved.file.named_in == digest(visible(body))

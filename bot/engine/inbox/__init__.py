@@ -1,0 +1,1 @@
+"""How an event reaches its loop: routed, queued, timed and tried again."""

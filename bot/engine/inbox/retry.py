@@ -1,0 +1,34 @@
+"""How long to wait after a failure, and when to give up."""
+
+import logging
+
+from bot.github.errors import NotYet, Unavailable
+from bot.store.versions import TooNew
+
+OUTAGE_TRIES = 100  # about a day
+OTHER_TRIES = 5  # half a minute: a refusal or a bug will not mend itself
+LONGEST_SECONDS = 900
+log = logging.getLogger(__name__)
+
+
+def next_try(error: Exception, tries: int) -> tuple[int, float | None]:
+    """The failures so far, and the seconds until the next try, or None if there is none."""
+    if isinstance(error, NotYet):
+        return tries, error.retry_after
+    tries += 1
+    if tries >= (OUTAGE_TRIES if isinstance(error, Unavailable | TooNew) else OTHER_TRIES):
+        return tries, None
+    return tries, max(min(2**tries, LONGEST_SECONDS), error.retry_after if isinstance(error, Unavailable) else 0)
+
+
+def after(what: str, error: Exception, tries: int) -> tuple[int, float | None]:
+    """`next_try`, logged."""
+    tries, wait = next_try(error, tries)
+    if wait is None:
+        log.error("%s is given up after %d tries: %s", what, tries, error, exc_info=error)
+    elif isinstance(error, Unavailable | TooNew):
+        level = logging.DEBUG if isinstance(error, NotYet) else logging.WARNING
+        log.log(level, "%s must wait %.0f s: %s", what, wait, error)
+    else:
+        log.error("%s failed.", what, exc_info=error)
+    return tries, wait

@@ -1,0 +1,63 @@
+"""Which loop an event belongs to."""
+
+from sqlalchemy import Connection
+
+from bot.engine.services import Envelope
+from bot.loop.commands import review
+from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, HeadSeen, Reviewed
+from bot.loop.model.state import Loop
+from bot.store import loops, ownership
+
+
+def route(db: Connection, event: AnyEvent) -> Envelope | None:
+    """None for an event that concerns no loop and cannot start one."""
+    if isinstance(event, HeadSeen):
+        return Envelope(key=event.key, event=event)
+    if isinstance(event, AccessChanged):
+        return Envelope(key=f"installation-{event.repo.installation}", event=event)
+    if loop_id := _owner(db, event):
+        if event.order and not ((saved := loops.load(db, loop_id)) and not is_stale(saved.loop, event)):
+            return None
+        return Envelope(key=loop_id.rpartition("-")[0], loop_id=loop_id, event=event)
+    if event.number is None:
+        return None
+    key = f"{event.repo.id}-{event.number}"
+    needs_a_loop = isinstance(event, Reviewed) or (isinstance(event, Changed) and not event.labelled)
+    if needs_a_loop and loops.newest_id(db, key) is None:
+        return None
+    return Envelope(key=key, event=event)
+
+
+def followers(db: Connection, event: AnyEvent) -> list[Envelope]:
+    """A push to a base concerns each finished loop that waits to be merged into it. A review's command follows it."""
+    if isinstance(event, Reviewed) and event.command:
+        return [envelope] if (envelope := route(db, event.command)) else []
+    ids = loops.based_on(db, event.repo.id, event.branch) if isinstance(event, Changed) and event.branch else []
+    return [
+        Envelope(key=id.rpartition("-")[0], loop_id=id, event=Changed(id=f"{event.id}-{id}", repo=event.repo))
+        for id in ids
+    ]
+
+
+def is_stale(loop: Loop, event: AnyEvent) -> bool:
+    """About an order that is settled, as most deadlines and run endings are."""
+    return event.order is not None and event.order not in loop.turns
+
+
+def _owner(db: Connection, event: AnyEvent) -> str | None:
+    if event.order:  # a run's title is anyone's to choose, so it may name only its own repository's orders
+        return event.order.rpartition("-")[0] if event.order.startswith(f"{event.repo.id}-") else None
+    if isinstance(event, Commanded) and (filed_by := loops.owner(db, event.repo.id, "postmortem", event.number)):
+        return filed_by
+    if event.number:
+        return _of_pull(db, event)
+    return loops.owner(db, event.repo.id, "commit", event.sha) or loops.owner(db, event.repo.id, "branch", event.branch)
+
+
+def _of_pull(db: Connection, event: AnyEvent) -> str | None:
+    """The issue's loop that opened it. A loop on the pull request itself is found by its key, like an issue's."""
+    id = loops.owner(db, event.repo.id, "number", event.number)
+    if id is None or id.startswith(f"{event.repo.id}-{event.number}-"):
+        return None
+    loop = ownership.loop_of(db, event.repo.id, "number", event.number) if review.asks_for_one(event) else None
+    return None if loop and loop.released else id

@@ -1,0 +1,52 @@
+"""Every timer that the engine sets."""
+
+from sqlalchemy import Connection
+
+from bot.engine.services import Envelope, Errand, ErrandName
+from bot.loop.model.effects import Timer
+from bot.loop.model.events import Woke
+from bot.loop.model.state import Loop
+from bot.settings import Settings
+from bot.store import timers
+
+DAY = 86400
+LISTENING_SECONDS = 5  # after a start, until the port is open and a resent webhook can arrive
+
+
+def once(db: Connection, errand: Errand, at: float) -> None:
+    timers.put(db, errand.name + ":again", at, errand.message)
+
+
+def wake(db: Connection, loop: Loop, mark: str, timer: Timer) -> None:
+    """An order has one deadline at a time."""
+    woke = Envelope(key=loop.key, loop_id=loop.id, event=Woke(id=mark, repo=loop.repo, order=timer.order))
+    timers.put(db, f"order:{timer.order}" if timer.order else mark, timer.at, woke.message)
+
+
+def changed(db: Connection, before: Loop | None, loop: Loop, now: float, every: float) -> None:
+    for order in before.turns.keys() - loop.turns.keys() if before and before.id == loop.id else ():
+        timers.cancel(db, f"order:{order}")
+    errand = _reconcile(loop)
+    timers.no_later_than(db, errand.name, now + every, errand.message, every)
+
+
+def reconciled(db: Connection, loop: Loop, quiet: float, now: float, every: float) -> None:
+    """A loop that has waited for a person for long is looked at less often, to spare the rate limit."""
+    errand = _reconcile(loop)
+    if loop.over and not loop.turns:
+        timers.cancel(db, errand.name)
+    elif not loop.turns and quiet / 4 > every:
+        timers.put(db, errand.name, now + min(quiet / 4, 7 * DAY), errand.message, every)
+
+
+def chores(db: Connection, settings: Settings, now: float, was_down: bool) -> None:
+    every = settings.reconcile_seconds
+    periods: dict[ErrandName, float] = {"resend": every / 2, "labels": every * 3, "prune": DAY}
+    for name, period in periods.items():
+        errand = Errand(key=name, errand=name)
+        first = min(LISTENING_SECONDS, period) if was_down and name == "resend" else period
+        timers.no_later_than(db, errand.name, now + first, errand.message, period)
+
+
+def _reconcile(loop: Loop) -> Errand:
+    return Errand(key=loop.key, errand="reconcile", repo=loop.repo, loop_id=loop.id)

@@ -1,0 +1,1 @@
+"""Draws on GitHub what follows from a loop's state."""

@@ -1,0 +1,71 @@
+"""Everything on GitHub that follows from a loop's state."""
+
+import logging
+from collections.abc import Callable
+
+from bot.engine.mirror.checks import publish_checks
+from bot.engine.mirror.other_commits import rule_on_the_queue, wake_watchers
+from bot.engine.mirror.postmortem import publish_postmortem
+from bot.engine.mirror.publisher import Publisher
+from bot.github import pulls
+from bot.github.client import Rejected
+from bot.github.errors import NotYet
+
+log = logging.getLogger(__name__)
+
+
+def mirror(out: Publisher) -> None:
+    """One part that fails does not hold up the others. The first failure is raised at the end, for a retry."""
+    failures = []
+    for part in PARTS:
+        try:
+            part(out)
+        except Rejected as error:
+            log.warning("GitHub refused %s of loop %s: %s", part.__name__, out.loop.id, error)
+        except NotYet:
+            raise
+        except Exception as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+def _pull(out: Publisher) -> None:
+    loop = out.loop
+    if not loop.pushed or ((loop.over or loop.gone) and out.links.value("pull") is None):
+        return
+    pull = out.pull()
+    approver = loop.approved and loop.approved.approved_by
+    if not (loop.origin or loop.over or out.links.value(f"assigned:{approver}")):  # once, so that people can undo it
+        out.api.send("POST", f"/issues/{pull['number']}/assignees", assignees=[approver])
+        out.links.put(f"assigned:{approver}", {"done": True})
+    if loop.outcome == "complete" and pull.get("draft") and not loop.merged:
+        pulls.mark_ready(out.api, pull["node_id"])
+        out.links.put("pull", pull | {"draft": False}, out.links.known["pull"].digest)
+
+
+def _threads(out: Publisher) -> None:
+    """A ruleset can demand resolved threads, so only a blocker's stays open."""
+    wanted = {f"thread:{each.id}": "open" if each.blocks else "resolved" for each in out.loop.findings}
+    stale = {name: link.value for name, link in out.links.known.items() if wanted.get(name, link.digest) != link.digest}
+    threads = dict(pulls.threads(out.api, out.pull()["number"])) if stale else {}
+    for name, comment in stale.items():
+        if comment and comment["node_id"] in threads:
+            pulls.set_resolved(out.api, threads[comment["node_id"]], wanted[name] == "resolved")
+        out.links.put(name, comment, wanted[name])
+
+
+def _status(out: Publisher) -> None:
+    if "issue" not in out.loop.gone:  # GitHub would redirect it to the issue's new home
+        out.comment("status")
+
+
+PARTS: list[Callable[[Publisher], None]] = [
+    publish_checks,
+    rule_on_the_queue,
+    wake_watchers,
+    _pull,
+    _threads,
+    publish_postmortem,
+    _status,
+]

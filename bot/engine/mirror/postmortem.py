@@ -1,0 +1,71 @@
+"""Files the loop's one postmortem issue, and updates it at each later halt."""
+
+import hmac
+from contextlib import suppress
+
+from bot import templates
+from bot.engine.mirror.publisher import Publisher
+from bot.github.client import Json, Rejected, RepoApi
+from bot.github.markers import find_marked, marked
+from bot.stats import all_loops
+from bot.stats.one_loop import Figures, figures_of
+from bot.store import loops
+
+LABEL = "humanize-postmortem"
+HERE, ELSEWHERE = "postmortem", "postmortem-elsewhere"
+
+
+def publish_postmortem(out: Publisher) -> None:
+    loop = out.loop
+    if not (loop.halt and (loop.approved or loop.orders)) or loop.options.privacy:
+        return
+    with out.services.database.begin() as db:
+        journal = loops.entries(db, loop.id)
+    figures = figures_of(loop, journal)
+    context = {
+        "made_before": all_loops.made_before(out.services.database, loop),
+        "links": {name: link.value for name, link in out.links.known.items()},
+    }
+    sent_away = loop.config.postmortem_repo.lower() not in ("", loop.repo.name.lower())
+    if sent_away and out.links.value(HERE) is None:
+        with suppress(Rejected):  # then it is filed here, and says why
+            _file_counts(out, figures)
+            if loop.postmortem.pressure:
+                out.comment("analysis", made_before=context["made_before"])
+            return
+    title, body = templates.postmortem(loop, figures=figures, journal=journal, undelivered=sent_away, **context)
+    issue = _file(out, out.api, HERE, f"postmortem:{loop.id}", title, body)
+    with out.services.database.begin() as db:
+        loops.own(db, loop, "postmortem", issue["number"])
+    _open_or_close(out, out.api, HERE, figures)
+
+
+def _file_counts(out: Publisher, figures: Figures) -> None:
+    """With the loop's own installation, so a config cannot make the App write in another owner's repository."""
+    loop, key = out.loop, out.services.settings.webhook_secret.get_secret_value()
+    api = out.services.github.repo(loop.repo.model_copy(update={"name": loop.config.postmortem_repo}))
+    mark = hmac.new(key.encode(), loop.id.encode(), "sha256").hexdigest()[:24]  # the id would name the repository
+    name = f"{ELSEWHERE}:{api.repo.name}"  # an issue's number means nothing once the config names another
+    _file(out, api, name, f"postmortem:{mark}", *templates.postmortem_counts(figures))
+    _open_or_close(out, api, name, figures)
+
+
+def _file(out: Publisher, api: RepoApi, name: str, mark: str, title: str, body: str) -> Json:
+    fields = {"title": title, "body": marked(body, mark)}
+    return out.ensure(
+        name,
+        fields,
+        create=lambda: api.send("POST", "/issues", labels=[LABEL], **fields),
+        update=lambda old: api.send("PATCH", f"/issues/{old['number']}", **fields),
+        find=lambda: find_marked(api, api.pages("/issues", state="all", creator=api.app.login), mark),
+    )
+
+
+def _open_or_close(out: Publisher, api: RepoApi, name: str, figures: Figures) -> None:
+    """Once for each halt, so that a maintainer's own choice stands until there is news."""
+    issue, halts = out.links.value(name), len(figures.halts)
+    if issue is None or out.links.value(f"state:{name}") == {"halts": halts}:
+        return
+    if figures.smooth or halts > 1:
+        api.send("PATCH", f"/issues/{issue['number']}", state="closed" if figures.smooth else "open")
+    out.links.put(f"state:{name}", {"halts": halts})

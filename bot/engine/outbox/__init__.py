@@ -1,0 +1,1 @@
+"""Performs the effects that a decision asked for."""

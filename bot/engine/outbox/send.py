@@ -1,0 +1,131 @@
+"""Works through a key's outbox, and performs each effect on GitHub. One that was tried before is looked for first."""
+
+from collections.abc import Callable
+
+from bot import metrics, templates
+from bot.engine import tickets
+from bot.engine.inbox import retry
+from bot.engine.mirror import checks
+from bot.engine.mirror.publisher import Publisher
+from bot.engine.outbox import adopt, reviews
+from bot.engine.services import Services
+from bot.github import issues, runs
+from bot.github.client import Rejected, RepoApi
+from bot.loop.model.effects import (
+    Adopt,
+    CancelRun,
+    Dispatch,
+    PostReview,
+    Recheck,
+    Redeliver,
+    Reply,
+    ReplyInThread,
+    RewriteIssue,
+)
+from bot.loop.model.events import AnyEvent, EffectFailed
+from bot.loop.model.records import Repo
+from bot.loop.model.state import Loop
+from bot.store import loops, outbox
+from bot.store.outbox import Queued
+from gates.protocol.tasks import TASKS
+
+HOLDS_ITS_PLACE = 5  # failures, after which later effects may pass it
+
+
+class Sender:
+    def __init__(self, services: Services, submit: Callable[[AnyEvent], bool], known: dict[str, Loop]) -> None:
+        self.services, self.submit, self.known = services, submit, known
+
+    def drain(self, key: str, repo: Repo) -> float | None:
+        """Returns when to come back. Runs and words each keep their order, but neither waits for the other."""
+        with self.services.database.begin() as db:
+            effects = outbox.queued_effects(db, key)
+        stopped, waiting = set(), []
+        for queued in effects:
+            lane = isinstance(queued.effect, Dispatch | CancelRun | Redeliver)
+            if lane in stopped or ((loop := self._loop(queued.loop_id)) and loop.cut_off):
+                continue
+            if left := queued if queued.retry_at > self.services.clock() else self._try(repo, queued):
+                waiting.append(left.retry_at)
+                if left.tries < HOLDS_ITS_PLACE:
+                    stopped.add(lane)
+        return min(waiting, default=None)
+
+    def _try(self, repo: Repo, queued: Queued) -> Queued | None:
+        """Returns the effect if it is still to be done."""
+        services, kind, outcome = self.services, queued.effect.kind, "done"
+        with services.database.begin() as db:
+            outbox.mark_attempted(db, queued.seq)
+        try:
+            loop = self._loop(queued.loop_id)
+            perform(services, services.github.repo(loop.repo if loop else repo), loop, queued)
+        except Rejected as error:
+            retry.log.warning("GitHub refused a %s: %s", kind, error)
+            outcome = self._report(repo, queued, str(error))
+        except Exception as error:
+            tries, wait = retry.after(f"A {kind}", error, queued.tries)
+            if wait is not None:
+                return self._postpone(queued._replace(tries=tries, retry_at=services.clock() + wait))
+            outcome = self._report(repo, queued, f"The app could not do its `{kind}`: {type(error).__name__}.")
+        with services.database.begin() as db:
+            outbox.drop_effect(db, queued.seq)
+        metrics.EFFECTS.labels(kind, outcome).inc()
+        return None
+
+    def _postpone(self, queued: Queued) -> Queued:
+        with self.services.database.begin() as db:
+            outbox.postpone(db, queued)
+        metrics.EFFECTS.labels(queued.effect.kind, "postponed").inc()
+        return queued
+
+    def _loop(self, id: str | None) -> Loop | None:
+        if id is None or id in self.known:
+            return self.known.get(id or "")
+        with self.services.database.begin() as db:
+            saved = loops.load(db, id)
+        return saved.loop if saved else None
+
+    def _report(self, repo: Repo, queued: Queued, error: str) -> str:
+        if order := getattr(queued.effect, "order", None):
+            about = {"order": order, "effect": queued.effect.kind, "error": error}
+            self.submit(EffectFailed(id=f"{queued.mark}-failed", repo=repo, **about))
+        return "given_up"
+
+
+def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued) -> None:
+    match effect := queued.effect:
+        case Reply():
+            reviews.say(api, queued, effect.number, effect.thread, templates.say(effect.note, loop))
+        case CancelRun():
+            runs.cancel(api, effect.run_id)
+        case Redeliver():
+            runs.redeliver(api, effect.run_id, effect.attempt)
+        case Dispatch() if loop:
+            _dispatch(services, api, loop, queued, effect)
+        case Adopt() if loop:
+            outcome = adopt.adopt(Publisher(services, api, loop), effect.suggestion)
+            reviews.say(api, queued, effect.number, None, templates.say(outcome, loop))
+        case Recheck() if loop:
+            checks.recheck(Publisher(services, api, loop), effect.anew)
+        case RewriteIssue() if loop and not (loop.approved or loop.over):
+            issues.rewrite(api, loop.number, effect.before, effect.after)
+        case PostReview() if loop:
+            reviews.post(Publisher(services, api, loop), queued, effect)
+        case ReplyInThread() if loop:
+            reviews.reply(Publisher(services, api, loop), queued, effect)
+
+
+def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effect: Dispatch) -> None:
+    turn = loop.turns.get(effect.order)
+    if turn is None or turn.superseded or (queued.attempted and runs.find_run(api, turn.id)):
+        return
+    agent = loop.config.agent_for(TASKS[turn.task].role, turn.data.get("agent"))
+    inputs = {
+        "order": turn.id,
+        "title": f"#{loop.number} {turn.task}, round {turn.round}",
+        "vendor": agent.vendor if agent else "none",
+        "ticket": tickets.issue(services.settings, turn.id),
+    }
+    if label := loop.config.runner.label(TASKS[turn.task].role):
+        inputs["runner"] = label
+    runs.dispatch(api, turn.ref or loop.default_branch, inputs)

@@ -1,0 +1,111 @@
+"""Decides one event, and saves the new state and its effects together or not at all."""
+
+import hashlib
+
+from sqlalchemy import Connection
+
+from bot.engine.facts import access
+from bot.engine.inbox.timers import changed, wake
+from bot.engine.outbox.order import order_for
+from bot.engine.services import Envelope, Services
+from bot.loop.decide import decide
+from bot.loop.model.effects import CloseOrder, Dispatch, Effect, Instruct, Record, Stored, Timer
+from bot.loop.model.events import Labelled, Woke
+from bot.loop.model.facts import Facts
+from bot.loop.model.state import Loop
+from bot.stats.all_loops import for_prompt
+from bot.store import loops, orders, outbox, ownership, slots, timers
+
+
+def load(db: Connection, envelope: Envelope) -> loops.Saved | None:
+    loop_id = envelope.loop_id or loops.newest_id(db, envelope.key)
+    return loops.load(db, loop_id) if loop_id else None
+
+
+def decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
+    try:
+        return _decide_and_save(services, envelope)
+    except (slots.Taken, loops.Stale):  # nothing was saved, and a second look finds what came in between
+        return _decide_and_save(services, envelope)
+
+
+def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
+    event = envelope.event
+    with services.database.begin() as db:
+        saved, applied = load(db, envelope), loops.was_applied(db, event.id)
+    before = saved.loop if saved else None
+    if applied:
+        return before
+    event, facts = access.look(services, before, event)
+    loop, effects = decide(before, event, facts)
+    turns = [loop.turns[effect.order] for effect in effects if loop and isinstance(effect, Dispatch)]
+    new_orders = [
+        order_for(loop, turn, services.github.author(event.repo), **for_prompt(services.database, loop, turn))
+        for turn in turns
+        if loop
+    ]
+    with services.database.begin() as db:
+        loops.mark_applied(db, event.id, facts.now)
+        _check_order(db, event.order, facts, effects)
+        if isinstance(event, Labelled):
+            loops.note_again(db, label_mark(event.repo.id, event.number), facts.now)
+        if loop and loop != before:
+            _save_loop(db, loop, saved, facts.now)
+            changed(db, before, loop, facts.now, services.settings.reconcile_seconds)
+            save_place(db, before, loop, event.id, facts.now)
+        for order in new_orders:
+            orders.add(db, order.id.rpartition("-")[0], order)
+        for index, effect in enumerate(effects):
+            _save_effect(db, envelope, loop, mark_of(event.id, index), effect, facts.now)
+    return loop
+
+
+def _check_order(db: Connection, id: str | None, facts: Facts, effects: list[Effect]) -> None:
+    """An order must not be closed as lost in the moment in which a job claims it, or delivers."""
+    closes = id is not None and CloseOrder(order=id) in effects
+    if id and closes and (seen := facts.order) and not orders.is_still(db, id, seen.run_id, seen.result is not None):
+        raise loops.Stale(id)
+
+
+def _save_loop(db: Connection, loop: Loop, saved: loops.Saved | None, now: float) -> None:
+    is_new = saved is None or saved.loop.id != loop.id
+    loops.save(db, loop, None if saved is None or is_new else saved.revision, now)
+    ownership.record_what_it_owns(db, loop, is_new)
+    loops.follow_base(db, loop)
+
+
+def _save_effect(db: Connection, envelope: Envelope, loop: Loop | None, mark: str, effect: Effect, now: float) -> None:
+    if not isinstance(effect, Stored):
+        outbox.queue_effect(db, envelope.key, loop.id if loop else None, mark, effect)
+        return
+    assert loop
+    match effect:
+        case Record():
+            loops.append(db, loop.id, effect, now)
+        case Timer():
+            wake(db, loop, mark, effect)
+        case CloseOrder():
+            orders.close(db, effect.order)
+        case Instruct():
+            orders.instruct(db, effect.order, effect.instruction)
+            for sha in effect.commits:  # before the push, so that no pull request can get them a free pass
+                loops.own(db, loop, "commit", sha)
+
+
+def mark_of(event_id: str, index: int) -> str:
+    return hashlib.sha256(f"{event_id}/{index}".encode()).hexdigest()[:24]
+
+
+def label_mark(repo_id: int, number: int | None) -> str:
+    """Under this name we note when a label there was last heard of."""
+    return f"labelled-{repo_id}-{number}"
+
+
+def save_place(db: Connection, before: Loop | None, loop: Loop, event_id: str, now: float) -> None:
+    if loop.place == (before.place if before else None):
+        return
+    slots.save(db, loop, now)
+    for other in slots.waiting(db, loop.repo.id) if loop.place is None else []:
+        woke = Woke(id=f"{event_id}-place-{other}", repo=loop.repo)
+        envelope = Envelope(key=other.rpartition("-")[0], loop_id=other, event=woke)
+        timers.put(db, woke.id, now, envelope.message)

@@ -1,0 +1,1 @@
+"""What each `/humanize` command does."""

@@ -1,0 +1,83 @@
+"""The plan as a contract: shown, approved, and approved again if it changes."""
+
+from bot.loop.model.events import Commanded
+from bot.loop.model.facts import Issue
+from bot.loop.model.note import note
+from bot.loop.model.plan_text import difference, digest, plan_in
+from bot.loop.model.records import Contract, Pin
+from bot.loop.model.step import Refusal, Step
+from bot.loop.planning import quiz, shared
+from bot.loop.rounds import phases, stalls
+from bot.loop.turns import preflight
+from gates.protocol.tasks import TASKS
+from gates.text.safe import visible
+
+
+def show(step: Step, issue: Issue) -> None:
+    """Puts the issue's text on display, unless it is there already or is the approved one."""
+    loop, text = step.loop, visible(issue.body)
+    pin = Pin(path=issue.file.path, blob=issue.file.blob, named_in=digest(text)) if issue.file else None
+    if issue.file:
+        text = f"{text}\n\n{visible(issue.file.text)}"
+    elif (shown := loop.proposed or loop.approved) and shown.file and shown.file.named_in == digest(text):
+        return  # the approved blob stands, whatever has become of the file
+    current = digest(text)
+    if loop.approved and loop.approved.digest == current:
+        loop.proposed = None
+    elif not loop.proposed or loop.proposed.digest != current:
+        loop.planning.objection = None
+        loop.replaced_text = loop.proposed.text if loop.proposed else None
+        plan = plan_in(issue)
+        loop.proposed = Contract(
+            title=visible(issue.title), text=text, digest=current, plan=plan, shown_at=step.now, file=pin
+        )
+        step.record("plan_shown", digest=current, amendment=loop.approved is not None)
+
+
+def approve(step: Step, command: Commanded) -> None:
+    loop, proposed = step.loop, step.loop.proposed
+    shared.refuse_if_busy(loop)
+    if quiz.skip(step, command):
+        return
+    if proposed is None:
+        raise Refusal(note("replies.nothing_to_approve"))
+    if command.written_at < proposed.shown_at:
+        before = loop.replaced_text or (loop.approved and loop.approved.text)
+        raise Refusal(note("replies.plan_changed", diff=difference(before, proposed.text) if before else ""))
+    if not proposed.plan.ok:
+        raise Refusal(note("obstacles.bad_plan", problems=proposed.plan.problems))
+    if loop.planning.undecided(proposed.plan):
+        raise Refusal(note("planning.undecided"))
+    preflight.load_config(step, command.rest)
+    amended = loop.approved is not None
+    loop.approved, loop.proposed = proposed.model_copy(update={"approved_by": step.sender}), None
+    loop.replaced_text = loop.planning.work = loop.planning.objection = None
+    step.record("approved", by=step.sender, digest=proposed.digest, amendment=amended)
+    if amended:
+        _amend(step)
+    else:
+        _begin(step)
+
+
+def _begin(step: Step) -> None:
+    loop, setup = step.loop, step.facts.setup
+    assert setup and setup.base_sha
+    loop.base_branch = setup.base_branch
+    loop.base_sha = loop.base_tip = loop.head = setup.base_sha
+    loop.phase, loop.halt = "implementation", None
+    step.owe("build")
+
+
+def _amend(step: Step) -> None:
+    """History and spend carry over. What was judged against the old plan does not."""
+    loop = step.loop
+    phases.reopen(step)
+    if loop.turn and not TASKS[loop.turn.task].writes:
+        step.supersede(loop.turn)
+    loop.phase, loop.halt = "implementation", None
+    loop.cleared = loop.first_reviewed = loop.refusal = None
+    loop.criteria, loop.progress.best, loop.progress.fewest_blockers = {}, {}, None
+    stalls.start_afresh(loop)
+    loop.next = None
+    if not loop.turn:
+        step.owe("review" if loop.pushed and not (loop.setback or loop.conflict) else "build")

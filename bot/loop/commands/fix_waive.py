@@ -1,0 +1,127 @@
+"""What writers ask for on the pull request: their own reviews, `/humanize fix` and `/humanize waive`."""
+
+import re
+from collections.abc import Sequence
+
+from bot.loop.model.effects import ReplyInThread
+from bot.loop.model.events import Commanded, Reviewed
+from bot.loop.model.facts import Remark
+from bot.loop.model.note import note
+from bot.loop.model.records import Finding, Ruling
+from bot.loop.model.step import Refusal, Step
+from bot.loop.parse.comments import ID_END, find_command
+from bot.loop.rounds import findings, phases
+from bot.loop.turns import preflight
+from gates.protocol.tasks import TASKS
+from gates.text.safe import clip, visible
+
+PRIORITY = 1  # nominal: a person's finding blocks, and comes first, whatever `block_at` is
+
+
+def reviewed(step: Step, review: Reviewed) -> None:
+    """A reply in a thread is talk, unless its review requests changes. A command is obeyed on its own."""
+    loop = step.loop
+    inline = [each for each in step.facts.remarks if review.requests_changes or not each.is_reply]
+    remarks = [each for each in (Remark(text=review.body), *inline) if visible(each.text).strip()]
+    remarks = [each for each in remarks if not find_command(each.text)]
+    if not remarks or loop.over or "pull" in loop.gone:
+        return
+    try:
+        preflight.require_approver(loop.config, step.sender)
+    except Refusal as refusal:
+        step.reply(refusal.why)
+    else:
+        _enter(step, remarks)
+
+
+def fix(step: Step, command: Commanded) -> None:
+    command = _about_its_thread(step, command)
+    text = command.with_above(command.text)
+    if NAMED.match(command.text):
+        _fix_named(step, command)
+    elif not step.loop.pushed:
+        raise Refusal(note("pulls.no_code_yet"))
+    elif "pull" in step.loop.gone:
+        raise Refusal(note("pulls.not_open"))
+    elif not text:
+        raise Refusal(note("pulls.fix_what", open=[finding.id for finding in step.loop.blockers]))
+    else:
+        _enter(step, [Remark(text=text, thread=command.thread, path=command.path, line=command.line)])
+
+
+def waive(step: Step, command: Commanded) -> None:
+    _waive_named(step, _about_its_thread(step, command))
+
+
+def _about_its_thread(step: Step, command: Commanded) -> Commanded:
+    """In a finding's thread, a ruling need not name the finding."""
+    theirs = (each.id for each in step.loop.findings if command.thread and each.thread == command.thread)
+    id = step.facts.thread_finding or next(theirs, None)
+    if id is None or NAMED.match(command.text):
+        return command
+    return command.model_copy(update={"rest": f"{id} {command.rest}"})
+
+
+def _enter(step: Step, remarks: Sequence[Remark]) -> None:
+    loop = step.loop
+    ids = [_add(step, remark) for remark in remarks]
+    phases.reconsider(step)
+    if loop.next and loop.next.task in TASKS and TASKS[loop.next.task].role == "reviewer":
+        step.owe(phases.builder_task(loop))  # a review now could only confirm that they are open
+    step.reply(note("pulls.entered", ids=ids, by=step.sender))
+
+
+def _add(step: Step, remark: Remark) -> str:
+    loop, text = step.loop, visible(remark.text).strip()
+    finding = Finding(
+        id=f"F-{len(loop.findings) + 1}",
+        priority=PRIORITY,
+        lane="blocking",
+        title=clip(text.partition("\n")[0], 200),
+        body=text,
+        status="open",
+        round=loop.round,
+        raised_by=step.sender,
+        **remark.model_dump(include={"path", "line", "thread"}),
+    )
+    loop.findings.append(finding)
+    step.record("finding", id=finding.id, priority=PRIORITY, status="open", title=finding.title, by=step.sender)
+    return finding.id
+
+
+NAMED = re.compile(rf"[`*]*F-?(\d+){ID_END}", re.IGNORECASE)
+
+
+def _waive_named(step: Step, command: Commanded) -> None:
+    finding, reason = _named(step, command)
+    if not reason:
+        raise Refusal(note("replies.waive_needs_reason", id=finding.id))
+    _rule(step, finding, Ruling(by=step.sender, action="waive", reason=reason))
+    findings.move(step, finding, "waived")
+    phases.reconsider(step)
+
+
+def _fix_named(step: Step, command: Commanded) -> None:
+    finding, reason = _named(step, command)
+    _rule(step, finding, Ruling(by=step.sender, action="fix", reason=reason))
+    findings.move(step, finding, "open")
+    rival = step.loop.finding(finding.conflicts_with or "")
+    if rival and not rival.ruling:  # the reviewer must not ask for the opposite again
+        rival.ruling = Ruling(by=step.sender, action="waive", reason=finding.id)
+        findings.move(step, rival, "waived")
+    phases.reconsider(step)
+
+
+def _named(step: Step, command: Commanded) -> tuple[Finding, str]:
+    text = command.text
+    named = NAMED.match(text)
+    finding = step.loop.finding(f"F-{named[1]}") if named else None
+    if not (named and finding):
+        raise Refusal(note("replies.no_such_finding", command=command.name, open=[f.id for f in step.loop.blockers]))
+    return finding, command.with_above(text[named.end() :])
+
+
+def _rule(step: Step, finding: Finding, ruling: Ruling) -> None:
+    finding.ruling = ruling
+    step.record("ruling", id=finding.id, ruling=ruling)
+    step.do(ReplyInThread(finding=finding.id, note=note("review.ruling", ruling=ruling)))

@@ -1,0 +1,83 @@
+"""The comment commands, and who handles each."""
+
+from collections.abc import Callable
+
+from bot.loop import postmortem
+from bot.loop.commands import approve, control, fix_waive, review
+from bot.loop.model.events import Commanded
+from bot.loop.model.note import Note, note
+from bot.loop.model.step import Refusal, Step
+from bot.loop.parse import flags
+from bot.loop.parse.comments import Command, cut_at_second
+from bot.loop.planning import flow as planning
+from bot.loop.turns import preflight
+from gates.config.read import nearest
+from gates.rules.catalog import REFUSALS
+
+
+def _status(step: Step, command: Commanded) -> None:
+    step.reply(note("replies.status"))
+
+
+def _help(step: Step, command: Commanded) -> None:
+    step.reply(help_note())
+
+
+COMMANDS: dict[str, Callable[[Step, Commanded], None]] = {
+    **planning.COMMANDS,
+    "approve": approve.approve,
+    "answer": planning.answer,
+    "review": review.review,
+    "fix": fix_waive.fix,
+    "waive": fix_waive.waive,
+    "status": _status,
+    "pause": control.pause,
+    "resume": control.resume,
+    "cancel": control.cancel,
+    "release": control.release,
+    "adopt": postmortem.adopt,
+    "help": _help,
+}
+TAKE_FLAGS = ("approve", "review", "resume")
+READ_CONFIG = (*planning.COMMANDS, *TAKE_FLAGS)
+WORK_WHEN_OVER = ("release", "adopt", "status", "help")
+
+
+def help_note() -> Note:
+    return note("commands.help", names=list(COMMANDS))
+
+
+def unknown(name: str) -> Note:
+    return note("replies.unknown_command", name=name, nearest=nearest(name, COMMANDS))
+
+
+def obey(step: Step, command: Commanded) -> None:
+    """A comment gives one command. A second must not pass for the first one's text."""
+    more, second = cut_at_second(Command(command.name, command.rest, command.more))
+    _attempt(step, command.model_copy(update={"more": more}), below=command.more)
+    if second:
+        step.reply(note("replies.second_command", command=second))
+
+
+def _attempt(step: Step, command: Commanded, below: str) -> None:
+    """Runs the command on a copy, so that a refusal half way leaves nothing behind."""
+    trial = Step(step.loop.model_copy(deep=True), step.event, step.facts)
+    try:
+        if command.name not in COMMANDS:
+            raise Refusal(unknown(command.name))
+        if step.loop.over and command.name not in WORK_WHEN_OVER:
+            raise Refusal(note("replies.over", merged=step.loop.merged))
+        if step.loop.origin and command.name in review.NEED_A_PLAN:
+            raise Refusal(note("pulls.needs_a_plan", name=command.name))
+        if command.name not in (*preflight.FREE_COMMANDS, *READ_CONFIG):  # the latter ask the config that they read
+            preflight.require_approver(step.loop.config, command.sender)
+        if command.name in TAKE_FLAGS:
+            flags.refuse_strays(command.rest, below)
+        COMMANDS[command.name](trial, command)
+    except Refusal as refusal:
+        step.reply(refusal.why)
+        if gate := REFUSALS.get(refusal.why.key):
+            step.record("gate", gate=gate, reason=f"/humanize {command.name}")
+        return
+    step.loop = trial.loop
+    step.effects += trial.effects

@@ -1,0 +1,1 @@
+"""The data that decisions read and write."""

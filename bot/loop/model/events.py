@@ -1,0 +1,136 @@
+"""Everything that can happen to a loop. An event is a hint: the facts are read afresh before deciding."""
+
+from typing import Literal
+
+from bot.loop.model.records import Repo
+from gates.model import Model
+
+
+class Event(Model):
+    id: str  # an id is applied only once
+    repo: Repo
+    number: int | None = None  # of the issue or pull request where it happened
+    branch: str | None = None
+    sha: str | None = None
+    order: str | None = None
+    sender: str | None = None  # set when the sender must have write access
+    on_pull: bool = False
+    thread: int | None = None  # the first comment of the review thread where it was written
+
+
+class Labelled(Event):
+    kind: Literal["labelled"] = "labelled"
+    by_template: bool = False  # it came with the issue, so nobody chose to spend
+    put_on_at: float | None = None  # by GitHub's clock
+
+
+class Commanded(Event):
+    kind: Literal["commanded"] = "commanded"
+    name: str
+    rest: str = ""  # what follows the name on its line
+    more: str = ""  # the lines after that
+    above: str = ""  # the writer's own words before it
+    written_at: float
+    path: str | None = None  # where its thread is
+    line: int | None = None
+
+    @property
+    def text(self) -> str:
+        """All that follows the name."""
+        return f"{self.rest}\n{self.more}".strip()
+
+    def with_above(self, text: str) -> str:
+        return f"{self.above}\n\n{text}".strip()
+
+
+class Reviewed(Event):
+    """A person's review that does not approve."""
+
+    kind: Literal["reviewed"] = "reviewed"
+    review: int
+    body: str = ""
+    requests_changes: bool = False
+    command: Commanded | None = None  # from its body
+
+
+class HeadSeen(Event):
+    """A pull request or a merge group needs the three checks on `sha`."""
+
+    kind: Literal["head_seen"] = "head_seen"
+    base: str | None = None
+    queued: bool = False
+    again: bool = False  # someone asked for a re-run
+    by_bot: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.repo.id}-commit-{self.sha}"
+
+
+class AccessChanged(Event):
+    """The App's installation changed, or repositories in it did. With none named, it concerns them all."""
+
+    kind: Literal["access_changed"] = "access_changed"
+    repos: list[Repo] = []
+    gained: bool = False
+
+
+class Changed(Event):
+    """The issue, the branch or the pull request is no longer as we last saw it."""
+
+    kind: Literal["changed"] = "changed"
+    labelled: bool = False  # so its loop may still be on the way
+    moved: bool = False  # the repository's name, owner, default branch or installation
+    recheck: Literal["if_replaced", "anew"] | None = None  # the checks on GitHub may not be the loop's own
+
+
+class Claimed(Event):
+    kind: Literal["claimed"] = "claimed"
+    run_id: int
+    run_url: str
+
+
+class Delivered(Event):
+    kind: Literal["delivered"] = "delivered"
+
+
+class PushReported(Event):
+    kind: Literal["push_reported"] = "push_reported"
+    error: str | None = None
+    kept: bool = False
+
+
+class RunEnded(Event):
+    kind: Literal["run_ended"] = "run_ended"
+    run_id: int
+    run_url: str
+    conclusion: str
+    attempt: int = 1
+
+
+class Woke(Event):
+    """A timer. It names the order whose deadline it guards, if any."""
+
+    kind: Literal["woke"] = "woke"
+
+
+class EffectFailed(Event):
+    kind: Literal["effect_failed"] = "effect_failed"
+    effect: str
+    error: str
+
+
+OutsideEvent = HeadSeen | AccessChanged  # no one loop's; the engine passes on what concerns one
+AnyEvent = (
+    OutsideEvent
+    | Labelled
+    | Commanded
+    | Reviewed
+    | Changed
+    | Claimed
+    | Delivered
+    | PushReported
+    | RunEnded
+    | Woke
+    | EffectFailed
+)

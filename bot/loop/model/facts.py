@@ -1,0 +1,123 @@
+"""What the engine read just before a decision. None means that it was not needed."""
+
+from typing import Any, Literal
+
+from bot.loop.model.planning import Addition
+from gates.model import Model
+from gates.protocol.result import Result
+
+CiState = Literal["pending", "red", "green"]
+Mergeable = Literal["yes", "behind", "conflicts", "unknown"]  # "behind": a rule wants the base merged first
+Loss = Literal["suspended", "removed"]
+
+
+class PlanFile(Model):
+    path: str
+    blob: str = ""
+    text: str = ""
+    trouble: Literal["missing", "large"] | None = None
+
+
+class Issue(Model):
+    title: str
+    body: str
+    file: PlanFile | None = None  # that it names as its plan, unless an approval has pinned it
+    open: bool
+    gone: bool = False  # deleted, or transferred
+
+
+class Pull(Model):
+    number: int
+    open: bool
+    merged: bool
+    mergeable: Mergeable = "yes"
+    head: str = ""
+    branch: str | None = None  # None for a fork
+    base: str = ""
+    author: str = ""
+    title: str = ""
+    body: str = ""
+
+
+class Remark(Model):
+    """One thing that a person wrote in a review."""
+
+    text: str
+    path: str | None = None
+    line: int | None = None
+    thread: int | None = None
+    is_reply: bool = False
+
+
+class Branch(Model):
+    head: str | None  # None if there is no such branch
+
+
+class CiRun(Model):
+    name: str
+    state: CiState
+    log: str = ""  # the tail, for a red one
+
+
+class Ci(Model):
+    head: str
+    runs: list[CiRun] = []
+    red_on_base: list[str] = []
+    expected: bool = False  # there are no runs yet, but the repository seems to have CI
+
+
+class Rule(Model):
+    type: str
+    parameters: dict[str, Any] = {}
+
+
+class Setup(Model):
+    """The repository as a loop would start on it."""
+
+    default_branch: str
+    default_sha: str | None  # None if the repository is empty
+    config_text: str | None = None
+    misnamed_config: bool = False  # there is none, but there is one with the other YAML suffix
+    has_workflow: bool = True
+    has_rulesets: bool = True  # the Free plan gives a private repository none
+    base_branch: str
+    base_sha: str | None
+    branch_rules: list[Rule] = []  # of the rulesets on the loop's own branch
+    app_email: str = ""
+
+
+class RunFacts(Model):
+    id: int
+    attempt: int
+    status: str
+    url: str
+    conclusion: str = ""
+    has_artifact: bool = False
+    cause: str = ""  # GitHub's words for why it failed
+
+
+class OrderFacts(Model):
+    run: RunFacts | None = None
+    run_id: int | None = None  # of the run that owns it
+    result: Result | None = None
+
+
+class Facts(Model):
+    now: float
+    sender_may_write: bool = False
+    loops_ahead: int = 0  # of this repository: at work, or longer in the queue
+    issue: Issue | None = None
+    additions: list[Addition] = []
+    branch: Branch | None = None
+    base: Branch | None = None
+    pull: Pull | None = None
+    ci: Ci | None = None
+    setup: Setup | None = None
+    order: OrderFacts | None = None
+    cut_off: Loss | None = None  # then nothing could be read on GitHub
+    default_branch: str | None = None
+    new_base: str | None = None  # the name of `base`
+    head_held_by: int | None = None  # the number of a loop that owns the pull request's head
+    head_since: float | None = None  # when we first reported on that head
+    remarks: list[Remark] = []
+    thread_finding: str | None = None  # the reviewer's finding in whose thread the command was written

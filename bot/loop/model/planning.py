@@ -1,0 +1,89 @@
+"""What a loop remembers of its planning."""
+
+from bot.loop.model.note import Note
+from gates.model import Model
+from gates.plan import Decision, Plan
+from gates.plan.answers import ChallengeAnswer, CritiqueAnswer, Dispute, IdeaAnswer
+from gates.plan.comments import Comment
+from gates.protocol.result import Usage
+
+
+class Addition(Model):
+    """A writer's comment on the issue."""
+
+    id: int
+    by: str
+    text: str
+
+
+class Work(Model):
+    """One run of `idea`, `plan` or `refine`. Agents get the issue as it was when a writer asked, not as it is now."""
+
+    title: str
+    text: str
+    additions: list[Addition] = []
+    spent_before: Usage
+    rounds_left: int = 0  # of convergence
+    unchanged: int = 0  # revisions in a row that changed nothing
+    critique: CritiqueAnswer | None = None
+    challenge: ChallengeAnswer | None = None  # the last one
+    candidate: str = ""
+    questions: dict[str, str] = {}  # for a maintainer, by id
+    resolved: list[Dispute] = []
+    disputed: list[Dispute] = []  # required changes that the builder has not taken
+    converged: bool = False
+    comments: list[Comment] = []
+    commented: str = ""  # the plan that those are about, without them
+
+
+class Unwritten(Model):
+    """A plan on its way into the issue."""
+
+    text: str
+    mark: str
+    report: Note  # posted once it is there
+    replaces: str | None = None  # the only plan that it may be written over; None for any, which becomes its draft
+    tries: int = 0
+    tried_on: str | None = None
+    retry_at: float = 0
+
+
+class Outcome(Model):
+    topic: str
+    text: str
+    by: str
+
+
+class Choice(Model):
+    question: str
+    options: list[str]
+    right: str  # a letter
+
+
+class Quiz(Model):
+    choices: list[Choice]
+    summary: str
+    until: float
+    missed: bool = False
+
+
+class Planning(Model):
+    work: Work | None = None
+    unwritten: Unwritten | None = None
+    written: str | None = None  # the digest of the last plan that we wrote
+    idea: IdeaAnswer | None = None  # the recommended proposal first
+    heard: list[int] = []  # the additions that a plan has taken in
+    outcomes: dict[str, Outcome] = {}  # by decision
+    checked: str | None = None  # the digest of the plan that had its compliance check
+    objection: Note | None = None  # why that check sent it back
+    quiz: Quiz | None = None
+    analyses: dict[str, str | None] = {}  # by the task's text; None if it was asked for and did not come
+    asking: dict[str, int] = {}  # by order: where the answer goes
+
+    def outcome(self, decision: Decision) -> Outcome | None:
+        """A later plan may use the same id for another matter."""
+        given = self.outcomes.get(decision.id)
+        return given if given and given.topic == decision.topic else None
+
+    def undecided(self, plan: Plan) -> list[Decision]:
+        return [decision for decision in plan.pending if not self.outcome(decision)]

@@ -1,0 +1,1 @@
+"""Reads commands and flags out of what people type."""

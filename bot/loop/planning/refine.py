@@ -1,0 +1,82 @@
+"""`/humanize refine`: every comment on the plan gets exactly one row in the QA ledger, or nothing is written."""
+
+import re
+from collections import Counter
+
+from bot.loop.model.events import Commanded
+from bot.loop.model.note import note
+from bot.loop.model.plan_text import difference
+from bot.loop.model.planning import Work
+from bot.loop.model.records import Turn
+from bot.loop.model.step import Refusal, Step
+from bot.loop.parse.flags import leading_flags
+from bot.loop.planning import shared
+from bot.loop.turns.turn import settle
+from gates.model import Model
+from gates.plan import Plan, read_plan
+from gates.plan.answers import RefineAnswer
+from gates.plan.comments import Comment, ScanError, has_markers, scan
+from gates.plan.lines import read_lines
+from gates.plan.sections import title_of
+from gates.protocol.result import Result
+
+
+def refine(step: Step, command: Commanded) -> None:
+    flags, guidance = leading_flags(f"{command.rest}\n{command.more}", ["direct", "discussion"])
+    job, shown = shared.begin(step, guidance), step.facts.issue
+    assert shown and step.loop.proposed
+    if not step.loop.proposed.plan.criteria:
+        raise Refusal(note("planning.nothing_to_refine"))
+    try:
+        found = scan(shown.file.text if shown.file else shown.body)
+    except ScanError as error:
+        raise Refusal(note("planning.bad_comment", problem=str(error))) from error
+    replies = enumerate(job.additions, len(found.comments) + 1)
+    job.comments = found.comments + [Comment(id=f"CMT-{n}", text=each.text, by=each.by) for n, each in replies]
+    job.commented = found.plan
+    if not job.comments:
+        raise Refusal(note("planning.no_comments"))
+    step.owe("refine", direct="direct" in flags)
+
+
+def refined(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
+    assert isinstance(answer, RefineAnswer)
+    job, text = shared.current(step), shared.publishable(answer.plan)
+    for row in answer.ledger:
+        row.id = re.sub(r"(?i)^\W*cmt\W?0*(\d+)\W*$", r"CMT-\1", row.id)
+    if faults := ledger_faults(job, answer) + plan_faults(job.commented, text):
+        shared.reject(step, turn, faults)
+        return
+    settle(step, turn)
+    rows = {row.id: row for row in answer.ledger}
+    entries = [{"comment": comment, "row": rows[comment.id]} for comment in job.comments]
+    step.record("refined", comments=len(entries))
+    report = note("planning.ledger", summary=answer.summary, entries=entries, diff=difference(job.commented, text))
+    shared.send_to_issue(step, text, report, replaces=shared.plan_digest(job.text))
+
+
+def ledger_faults(job: Work, answer: RefineAnswer) -> list[str]:
+    rows, known = Counter(row.id for row in answer.ledger), [comment.id for comment in job.comments]
+    faults = [f"{id} has {rows[id]} rows in the ledger, and needs exactly one." for id in known if rows[id] != 1]
+    return faults + [f"The ledger has a row for {id[:40]}, which is no comment." for id in rows if id not in known]
+
+
+def plan_faults(before: str, after: str) -> list[str]:
+    old, new = read_plan(before), read_plan(after)
+    faults = list(new.problems)
+    dangled = {id for _, id in old.dangling}
+    faults += [f"{task.id} refers to {id}, which is not there." for task, id in new.dangling if id not in dangled]
+    if has_markers(after):
+        faults.append("A comment marker is left in the plan.")
+    pending = {decision.id: decision.pending for decision in new.decisions}
+    for decision in old.decisions:
+        if decision.id not in pending or (pending[decision.id] and not decision.pending):
+            faults.append(f"{decision.id} was dropped or reopened.")
+    kept = _sections(after, new)
+    return faults + [f'The section "{title}" is gone.' for title in _sections(before, old) if title not in kept]
+
+
+def _sections(text: str, plan: Plan) -> list[str]:
+    """The second-level headings, but for those that are criteria or decisions."""
+    entries = {each.line for each in plan.criteria} | {each.line for each in plan.decisions}
+    return [title_of(line) for line in read_lines(text) if line.level == 2 and line.number not in entries]

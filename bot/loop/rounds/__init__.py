@@ -1,0 +1,1 @@
+"""Building, reviewing and what comes between them."""

@@ -1,0 +1,194 @@
+"""The ledger of findings: what a review adds to it, and what it closes."""
+
+import re
+
+from bot.loop.model.effects import ReplyInThread
+from bot.loop.model.note import note
+from bot.loop.model.records import Finding, FindingStatus
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+from gates.protocol.answers import BuildAnswer, CodeReviewAnswer, EarlierRuling, NewFinding
+from gates.protocol.diff import DiffFacts, near
+
+DISPUTES_TO_ESCALATE = 2
+ALWAYS_BLOCKS = 1  # P0 and P1 block even in code that an earlier review passed
+CONTEXT_LINES = 3
+
+
+def take_responses(step: Step, answer: BuildAnswer) -> None:
+    """The builder's word closes nothing. Putting off a blocker is a dispute like any other."""
+    for id, response in {each.finding.strip().upper(): each for each in answer.responses}.items():
+        finding = step.loop.finding(id)
+        if finding is None or not finding.blocks:
+            continue
+        if response.action != "fixed":
+            finding.disputes.append(response.note)
+        step.do(ReplyInThread(finding=id, note=note("review.response", response=response, round=step.loop.round)))
+
+
+def take_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> list[Finding]:
+    """Returns the findings that are new."""
+    loop = step.loop
+    before = list(loop.findings)
+    matched = [(new, earlier_finding(new, before)) for new in answer.findings]
+    repeated = {old.id for _, old in matched if old}
+    for ruling in answer.earlier:
+        finding = loop.finding(ruling.id)
+        if finding and finding.id not in repeated:
+            _rule(step, finding, ruling)
+    for new, old in matched:
+        if old:
+            _repeat(step, old, new, facts)
+        else:
+            _add(step, new, facts)
+    _escalate(step)
+    return loop.findings[len(before) :]
+
+
+def move(step: Step, finding: Finding, status: FindingStatus) -> None:
+    if finding.status != status:
+        finding.status = status
+        finding.settled_in = None if finding.blocks else step.loop.round
+        step.record("finding", id=finding.id, priority=finding.priority, status=status)
+
+
+def in_diff(finding: Finding, facts: DiffFacts) -> bool:
+    """GitHub refuses a whole review for one comment outside the diff."""
+    file = next((file for file in facts.files if file.path == finding.path), None)
+    line = finding.line or 0
+    return file is not None and 0 < line <= file.lines and near(file.hunks, line, CONTEXT_LINES - 1)
+
+
+def _rule(step: Step, finding: Finding, ruling: EarlierRuling) -> None:
+    if finding.status in ("waived", "contested"):
+        return
+    finding.reviewer_note = ruling.note or finding.reviewer_note
+    wanted_by_a_person = finding.raised_by or finding.ruling
+    if ruling.status == "open":
+        _reopen(step, finding)
+    elif finding.status in ("open", "queued") and not (ruling.status == "withdrawn" and wanted_by_a_person):
+        move(step, finding, ruling.status)
+        if finding.raised_by:
+            step.do(ReplyInThread(finding=finding.id, note=note("pulls.confirmed", head=step.loop.head)))
+
+
+def _repeat(step: Step, old: Finding, new: NewFinding, facts: DiffFacts) -> None:
+    worse, blocks = new.priority < old.priority, _blocks(step.loop, new, facts)
+    if old.status == "waived" and not (worse and blocks):
+        return
+    # Up to the first code review all code counts as changed, so there a mere rewording must not lift a queued finding.
+    raised = blocks and (worse or new.priority <= ALWAYS_BLOCKS or facts.since is not None)
+    old.reviewer_note = (new.body or new.title) if new.title == old.title else f"{new.title}\n{new.body}".strip()
+    if worse or raised:
+        old.priority, old.lane = min(old.priority, new.priority), new.lane
+    if raised and new.path == old.path:
+        old.line = new.line or old.line
+    if old.status == "waived":
+        _question_the_waiver(step, old)
+    elif old.status != "queued":
+        _reopen(step, old)
+    elif raised:
+        move(step, old, "open")
+
+
+def _question_the_waiver(step: Step, finding: Finding) -> None:
+    """It was given for a lesser fault. The priority has risen, so the same repeat cannot ask twice."""
+    finding.ruling = finding.conflicts_with = None
+    move(step, finding, "contested")
+    step.do(ReplyInThread(finding=finding.id, note=note("review.reopened", why=finding.reviewer_note)))
+
+
+def _reopen(step: Step, finding: Finding) -> None:
+    if finding.status not in ("fixed", "withdrawn"):
+        return
+    if not (finding.raised_by or finding.ruling or _serious(step.loop, finding.priority, finding.lane)):
+        move(step, finding, "queued")
+    elif finding.status == "withdrawn" and not finding.ruling:
+        finding.conflicts_with = finding.id
+        move(step, finding, "contested")
+    else:
+        move(step, finding, "open")
+        _check_for_a_circle(step, finding)
+    step.do(ReplyInThread(finding=finding.id, note=note("review.reopened", why=finding.reviewer_note)))
+
+
+def _add(step: Step, new: NewFinding, facts: DiffFacts) -> None:
+    loop = step.loop
+    finding = Finding(
+        id=f"F-{len(loop.findings) + 1}",
+        status="open" if _blocks(loop, new, facts) else "queued",
+        round=loop.round,
+        **new.model_dump(exclude={"repeats", "reverses"}),
+    )
+    undone = loop.finding(new.reverses or "")
+    loop.findings.append(finding)
+    step.record("finding", id=finding.id, priority=finding.priority, status=finding.status, title=finding.title)
+    if undone and finding.blocks:
+        finding.conflicts_with = undone.id
+        move(step, finding, "contested")
+
+
+def _serious(loop: Loop, priority: int, lane: str) -> bool:
+    """The queued lane cannot hide a P0 or P1, nor anything at all under the plugin's rule."""
+    threshold = loop.config.block_priority
+    return priority <= threshold and (lane != "queued" or priority <= ALWAYS_BLOCKS or threshold == 9)
+
+
+def _blocks(loop: Loop, new: NewFinding, facts: DiffFacts) -> bool:
+    if not _serious(loop, new.priority, new.lane):
+        return False
+    if facts.since is None or new.priority <= ALWAYS_BLOCKS or loop.config.block_priority == 9 or not new.path:
+        return True
+    if new.path.startswith(("/", "../")):  # no diff lists such a path, so its absence proves nothing
+        return True
+    changed = facts.since.get(new.path)
+    return changed is not None and (new.line is None or near(changed, new.line, CONTEXT_LINES))
+
+
+def _check_for_a_circle(step: Step, finding: Finding) -> None:
+    """Mending one finding brought back both an older tree and an older finding: the two demands conflict."""
+    loop = step.loop
+    mended = [each for each in loop.findings if each.status == "fixed" and each.settled_in == loop.round]
+    if mended and loop.rounds and loop.rounds[-1].tree_is == "seen" and not (finding.ruling or finding.raised_by):
+        finding.conflicts_with = mended[-1].id
+        move(step, finding, "contested")
+
+
+def _escalate(step: Step) -> None:
+    loop = step.loop
+    for finding in loop.blockers:
+        if finding.status == "open" and finding.round == loop.round:
+            _check_for_a_circle(step, finding)
+        if len(finding.disputes) >= DISPUTES_TO_ESCALATE and not finding.ruling:
+            move(step, finding, "contested")
+
+
+SAME_PLACE_LINES = 25
+_FILLER = re.compile(r"\b(an?|and|are|a[st]|be|by|can|for|from|has|i[nst]|its|may|o[fnr]|should|the|this|to|when)\b")
+
+
+def earlier_finding(new: NewFinding, ledger: list[Finding]) -> Finding | None:
+    """The reviewer's own pointer wins. Without one we are cautious, since a wrong match would hide a fault."""
+    named = (new.repeats or "").strip().upper()
+    pointed = [old for old in ledger if old.id == named]
+    return next(iter(pointed or (old for old in reversed(ledger) if _same(new, old))), None)
+
+
+def _same(new: NewFinding, old: Finding) -> bool:
+    if new.path != old.path or re.findall(r"\d+", new.title) != re.findall(r"\d+", old.title):
+        return False
+    close = new.line is None or old.line is None or abs(new.line - old.line) <= SAME_PLACE_LINES
+    if old.status == "waived" and not close:  # a waiver covers one place
+        return False
+    ours, theirs = _words(new.title), _words(old.title)
+    if ours == theirs:
+        return bool(ours) or new.title == old.title
+    shared = len(ours & theirs)
+    if old.status == "queued":  # a wrong match costs least here: a worse repeat is raised, and the rest is listed
+        return close and shared >= 2 and shared / min(len(ours), len(theirs)) >= 0.5
+    return close and shared >= 3 and shared / len(ours | theirs) >= 0.7
+
+
+def _words(title: str) -> set[str]:
+    words = re.findall(r"\w+", _FILLER.sub("", title.lower()))
+    return {re.sub(r"(?<=\w{3})(ing|ety|ed|es|s|e)$", "", word) for word in words}

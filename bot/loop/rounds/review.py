@@ -1,0 +1,154 @@
+"""A reviewer's answer: entered in the ledger, held against the state, and routed."""
+
+from bot.loop.model.effects import PostReview
+from bot.loop.model.note import Note, note
+from bot.loop.model.records import Clearance, CriterionState, Finding, HaltKind, Setback, Turn
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+from bot.loop.rounds import build, finalize, findings, phases, questions, stalls, verify
+from bot.loop.turns.turn import settle
+from gates.model import Model
+from gates.plan import criterion_id
+from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
+from gates.protocol.diff import DiffFacts
+from gates.protocol.result import Result
+from gates.protocol.tasks import TASKS
+from gates.rules import unmended
+
+_WORST_FIRST = ["BLOCKED", "NOT_MET", "DEFERRED", "PARTIAL", "MET"]
+
+
+def turned_back(step: Step, turn: Turn, result: Result) -> bool:
+    """True if the head still holds what a gate objected to. Its job then called no model."""
+    loop, task = step.loop, TASKS[turn.task]
+    if task.writes or not result.facts or not (failed := unmended(result.facts, loop.config, loop.flagged)):
+        return False
+    settle(step, turn)
+    for verdict in failed:
+        step.record("gate", gate=verdict.gate, reason=verdict.reason)
+    build.turn_back(step, Setback(gates=failed), [verdict.gate for verdict in failed])
+    return True
+
+
+def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
+    loop, facts = step.loop, result.facts
+    assert facts
+    settle(step, turn)
+    loop.tree = facts.tree
+    verify.take(step, facts.head, result)
+    if result.unfit_for_review:
+        loop.verified = None
+        broken = verify.broken(loop, result.failed_commands)
+        step.record("gate", gate="verify", reason=broken[0].command)
+        build.turn_back(step, Setback(commands=broken), ["verify"])
+        return
+    assert isinstance(answer, CodeReviewAnswer)
+    loop.verified, loop.setback = None if result.failed_commands else facts.head, None
+    _take_criteria(loop, answer)
+    new = findings.take_review(step, answer, facts)
+    questions.take(step, answer.questions, "reviewer")
+    _note_in_round(step, turn, answer)
+    if isinstance(answer, ReviewAnswer):
+        _route_implementation(step, answer)
+    else:
+        _route_code_review(step, answer, facts)
+    _post(step, turn, answer, facts, new)
+    if why := _reviewer_halt(loop, answer):
+        kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
+        if loop.phase != "finalize":
+            step.halt(kind, why)
+        elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is mended by the revert
+            finalize.halt_once_reverted(step, kind, why)
+
+
+def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
+    """Silence on a criterion is not a pass. A ruling on a part can lower its whole, but never meet it."""
+    rulings = sorted(answer.criteria, key=lambda ruling: _WORST_FIRST.index(ruling.status), reverse=True)
+    loop.criteria = {id: CriterionState() for id in (loop.approved.plan.ids if loop.approved else [])}
+    for ruling in rulings:
+        id, is_part = criterion_id(ruling.id), "." in ruling.id.rstrip(". ")
+        if id in loop.criteria and not (is_part and ruling.status == "MET"):
+            loop.criteria[id] = CriterionState(status=ruling.status, evidence=ruling.evidence)
+
+
+def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
+    loop = step.loop
+    statuses = {id: state.status for id, state in loop.criteria.items()}
+    verdict = answer.verdict if isinstance(answer, ReviewAnswer) else None
+    rejected: list[str] = []
+    if loop.rounds and not loop.rounds[-1].judged:
+        current = loop.rounds[-1]
+        claimed = (
+            dict.fromkeys(criterion_id(claim.criterion) for claim in current.answer.claims) if current.answer else {}
+        )
+        rejected = [id for id in claimed if statuses.get(id) != "MET"]
+        current.verdict, current.criteria, current.rejected_claims = verdict, statuses, rejected
+    if loop.rounds:
+        loop.rounds[-1].review = answer.summary
+    step.record(
+        "review", task=turn.task, verdict=verdict, decision=answer.decision, criteria=statuses, rejected=rejected
+    )
+
+
+def _route_implementation(step: Step, answer: ReviewAnswer) -> None:
+    loop = step.loop
+    objections = loop.unmet or loop.blockers or loop.oracles.objects or answer.verdict == "REGRESSED"
+    accepted = answer.decision == "COMPLETE" and not objections
+    loop.refusal = None
+    if answer.decision == "COMPLETE" and not accepted:
+        loop.refusal = note(
+            "review.refused",
+            unmet=loop.unmet,
+            blockers=[each.id for each in loop.blockers],
+            failing=[run.command for run in loop.oracles.failing],
+            short=loop.oracles.short,
+        )
+        step.record("gate", gate="completion", reason=loop.refusal.data)
+    stalls.judge_round(step, accepted)
+    if accepted:
+        loop.phase = "code_review"
+        step.record("accepted")
+    step.owe("code_review" if accepted else "build")
+
+
+def _route_code_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> None:
+    loop = step.loop
+    assert loop.approved
+    work_left = loop.unmet or loop.blockers or loop.oracles.objects
+    clean = not (work_left or answer.decision in ("STOP", "BLOCKED"))
+    stalls.judge_round(step, clean)
+    loop.first_reviewed = loop.first_reviewed or facts.head
+    if clean:
+        loop.cleared = Clearance(head=facts.head, tree=facts.tree, patch_id=facts.patch_id, plan=loop.approved.digest)
+        step.record("cleared", head=facts.head)
+        finalize.cleared(step)
+    elif loop.phase == "finalize":
+        finalize.give_up(step)
+    else:
+        loop.cleared = None
+        step.owe(phases.builder_task(loop) if work_left else "code_review")
+
+
+def _reviewer_halt(loop: Loop, answer: CodeReviewAnswer) -> Note | None:
+    if answer.decision == "STOP":
+        return note("halts.reviewer_stop", why=answer.summary)
+    stuck = {id: loop.criteria[id].evidence for id in loop.unmet if loop.criteria[id].status == "BLOCKED"}
+    nothing_else_to_do = stuck and len(stuck) == len(loop.unmet) and not loop.blockers
+    if answer.decision == "BLOCKED" or nothing_else_to_do:
+        return note("halts.missing", by="reviewer", what=answer.summary, criteria=stuck)
+    return None
+
+
+def _post(step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, new: list[Finding]) -> None:
+    loop = step.loop
+    inline = [finding.id for finding in new if findings.in_diff(finding, facts)]
+    body = note(
+        "review.body",
+        task=turn.task,
+        round=turn.round,
+        summary=answer.summary,
+        criteria=loop.criteria,
+        refusal=loop.refusal if isinstance(answer, ReviewAnswer) else None,
+        still_open=[finding.id for finding in loop.blockers if finding not in new],
+    )
+    step.do(PostReview(sha=turn.sha, note=body, inline=inline, in_body=[f.id for f in new if f.id not in inline]))

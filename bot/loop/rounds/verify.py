@@ -1,0 +1,68 @@
+"""Takes in what `verify`, `metric` and `feedback` found in a reviewer's job."""
+
+from bot.loop.model.note import Note, note
+from bot.loop.model.records import Oracles, Reading, Round
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+from gates.config.metric import Metric
+from gates.protocol.result import CommandRun, Result
+
+
+def take(step: Step, head: str, result: Result) -> None:
+    loop, oracles, metric = step.loop, step.loop.oracles, step.loop.config.metric
+    for run in result.verify or []:
+        if oracles.baseline.get(run.command) and not run.exit_code:
+            oracles.gained_in = loop.round
+        oracles.baseline[run.command] = run.fails_on_base
+    oracles.head, oracles.feedback = head, result.feedback
+    oracles.failing = [run for run in result.failed_commands if run.fails_on_base]
+    if not _same_measure(oracles.metric, metric):
+        oracles.readings = []
+    oracles.metric, oracles.short = metric, False
+    if metric and not result.failed_commands:
+        _take_reading(step, metric, head, result)
+
+
+def wants_base_reading(loop: Loop) -> bool:
+    return not (loop.oracles.readings and _same_measure(loop.oracles.metric, loop.config.metric))
+
+
+def broken(loop: Loop, failed: list[CommandRun]) -> list[CommandRun]:
+    """Those that the base is not known to fail."""
+    return [run for run in failed if not loop.oracles.baseline.get(run.command)]
+
+
+def stall(loop: Loop, current: Round) -> Note | None:
+    oracles = loop.oracles
+    measured = oracles.readings and oracles.readings[-1].round == current.number and not oracles.failing
+    if not measured or current.task != "build" or oracles.on_target or oracles.gained_in == current.number:
+        return None
+    return note("stalls.metric", value=oracles.readings[-1].value, best=oracles.best)
+
+
+def _take_reading(step: Step, metric: Metric, head: str, result: Result) -> None:
+    """A commit is read once, so that a second review of it cannot draw again from the noise."""
+    loop, oracles = step.loop, step.loop.oracles
+    if result.base_metric is not None and not oracles.readings:
+        oracles.readings.append(Reading(round=None, head=loop.base_sha, value=result.base_metric, record=True))
+    if result.metric is not None and not (oracles.readings and oracles.readings[-1].head == head):
+        record = oracles.best is None or metric.betters(result.metric, oracles.best)
+        oracles.readings.append(Reading(round=loop.round, head=head, value=result.metric, record=record))
+        oracles.gained_in = loop.round if record else oracles.gained_in
+        step.record("metric", value=result.metric, record=record)
+    if result.metric is None:
+        oracles.short = True  # a job that did not measure has not shown anything
+    elif metric.target is not None:
+        oracles.short = not oracles.on_target
+    else:
+        oracles.short = loop.phase == "finalize" and _got_worse(oracles, metric)
+
+
+def _got_worse(oracles: Oracles, metric: Metric) -> bool:
+    values = [reading.value for reading in oracles.readings]
+    return len(values) > 1 and metric.falls_behind(values[-1], values[-2])
+
+
+def _same_measure(one: Metric | None, other: Metric | None) -> bool:
+    """A new target or margin keeps the history."""
+    return bool(one and other and (one.run, one.direction) == (other.run, other.direction))

@@ -1,0 +1,57 @@
+"""Events that arrive where there is no live loop. Only a writer's label or planning command starts one."""
+
+from bot.loop.commands import table
+from bot.loop.model.effects import Effect, Reply
+from bot.loop.model.events import Commanded, Event, Labelled
+from bot.loop.model.facts import Facts
+from bot.loop.model.note import note
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Refusal, Step
+from bot.loop.planning import flow as planning
+from bot.loop.turns import preflight
+
+
+def starts_a_loop(previous: Loop | None, event: Event) -> bool:
+    plans = isinstance(event, Commanded) and event.name in planning.COMMANDS
+    return (plans or isinstance(event, Labelled)) and not event.on_pull and (previous is None or previous.over)
+
+
+def is_overtaken(previous: Loop | None, event: Event) -> bool:
+    """A label from before the loop was dismissed. The sweep and a late webhook can both tell of the same one."""
+    if not (previous and previous.dismissed_at and isinstance(event, Labelled) and event.put_on_at):
+        return False
+    return event.put_on_at < previous.dismissed_at
+
+
+def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
+    assert event.number and event.sender
+    generation = previous.generation + 1 if previous else 1
+    loop = Loop(
+        repo=event.repo, number=event.number, generation=generation, started_by=event.sender, started_at=facts.now
+    )
+    step = Step(loop, event, facts)
+    step.record("start", by=event.sender)
+    check_setup(step)
+    return step
+
+
+def check_setup(step: Step) -> None:
+    try:
+        preflight.load_config(step)
+    except Refusal as refusal:
+        step.loop.obstacle = refusal.why
+
+
+def without_a_loop(event: Event) -> list[Effect]:
+    if not (isinstance(event, Commanded) and event.number):
+        return []
+    if event.name not in table.COMMANDS:
+        return [Reply(number=event.number, note=table.unknown(event.name))]
+    return [Reply(number=event.number, note=table.help_note() if event.name == "help" else note("replies.no_loop"))]
+
+
+def turn_away(event: Event) -> list[Effect]:
+    """A stranger's label starts nothing and is not answered. A stranger's command is told why."""
+    if isinstance(event, Commanded) and event.number:
+        return [Reply(number=event.number, note=note("replies.not_a_writer", login=event.sender))]
+    return []

@@ -1,0 +1,139 @@
+"""Brings the loop in line with GitHub before any event is handled, so that a lost webhook loses nothing."""
+
+from bot.loop import checks
+from bot.loop.commands import approve, control, review
+from bot.loop.model.note import note
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+from bot.loop.rounds import build, ci, merge_base, phases
+from gates.protocol.tasks import TASKS
+
+
+def observe(step: Step) -> None:
+    loop, facts = step.loop, step.facts
+    _follow_losses(step)
+    if facts.base and facts.base.head:
+        loop.base_tip = facts.base.head
+    if facts.branch and facts.branch.head and loop.approved and checks.holds_its_branch(loop):
+        (review.follow_author if loop.read_only else _branch)(step, facts.branch.head)
+    if facts.pull:
+        loop.pull = facts.pull.number
+        if not facts.pull.open:
+            _closed(step, "merged" if facts.pull.merged else "pull_closed")
+        loop.merged = facts.pull.merged
+    if facts.issue and not facts.issue.open:
+        _closed(step, "issue_closed")
+    if facts.issue and not (loop.over or facts.issue.gone):
+        approve.show(step, facts.issue)
+    ci.watch(step)
+    merge_base.watch(step)
+
+
+def _closed(step: Step, how: str) -> None:
+    if not step.loop.over and step.loop.outcome != "complete":
+        control.end(step, note(f"halts.{how}"))
+
+
+def _branch(step: Step, head: str) -> None:
+    loop = step.loop
+    if head == loop.head:
+        return
+    pushing = (turn for turn in loop.turns.values() if turn.stage == "pushing" and turn.landing)
+    if ours := next((turn for turn in pushing if turn.landing and turn.landing.head == head), None):
+        loop.head = head
+        build.landed(step, ours)
+    else:
+        _pushed_by_a_person(step, head)
+
+
+def _pushed_by_a_person(step: Step, head: str) -> None:
+    """The pass is void, and the new head is reviewed. A builder at work goes on; its push will be refused."""
+    loop = step.loop
+    loop.head, loop.tree = head, None
+    loop.pushed = head not in (loop.base_sha, loop.base_tip)  # a commit of the base never gets our checks
+    step.record("foreign_push", head=head)
+    if loop.over:
+        return
+    phases.reopen(step)
+    loop.conflict = None  # if it still conflicts, git will say so again
+    if loop.halt and loop.halt.why.key == "busy.merge_refused":
+        loop.halt = loop.setback = loop.next = None
+    if loop.turn and (loop.turn.task == "merge" or not TASKS[loop.turn.task].writes):
+        step.supersede(loop.turn)
+    if not (loop.turn or (loop.next and loop.next.task == "replay" and loop.setback)):
+        unfit = not loop.pushed or (loop.setback and (loop.setback.gates or loop.setback.carry))
+        step.owe(phases.builder_task(loop) if unfit else phases.reviewer_task(loop))
+
+
+def _follow_losses(step: Step) -> None:
+    """Before the rest of `observe`, so that a loop ends with the cause and not with its consequence."""
+    loop, facts = step.loop, step.facts
+    if facts.cut_off:
+        _cut_off(step)
+    elif loop.cut_off and (facts.issue or facts.pull):
+        loop.cut_off = False
+        step.record("reconnected")
+    base_lost = facts.base is not None and facts.base.head is None
+    if facts.new_base and facts.new_base != loop.base_branch and facts.base and facts.base.head and not loop.over:
+        _change_base(step, facts.new_base, facts.base.head)
+    loop.default_branch = facts.default_branch or loop.default_branch
+    if loop.merged or (facts.pull and facts.pull.merged):
+        loop.gone = ["issue"] if facts.issue and facts.issue.gone else []
+    elif facts.issue or facts.pull:
+        _note_losses(step, base_lost)
+
+
+def wanted_base(loop: Loop, flagged: str | None, default_branch: str | None) -> str:
+    """Where a loop with no pull request goes once its base is gone. A renamed default branch is followed."""
+    return flagged or (
+        default_branch if default_branch and loop.base_branch == loop.default_branch else loop.base_branch
+    )
+
+
+def _note_losses(step: Step, base_lost: bool) -> None:
+    loop, facts, before = step.loop, step.facts, step.loop.gone
+    loop.gone = []
+    if facts.issue and facts.issue.gone:
+        loop.gone.append("issue")
+    if facts.pull and not facts.pull.open:
+        loop.gone.append("pull")
+    reused = loop.origin and "branch" in before and "pull" in loop.gone  # a new branch may have its name by now
+    if reused or (loop.pushed and facts.branch and facts.branch.head is None):
+        loop.gone.append("branch")
+    if base_lost:
+        loop.gone.append("base")
+    if loop.over or loop.outcome == "complete":
+        return
+    if "branch" in loop.gone:
+        control.end(step, note("pulls.branch_deleted", branch=loop.branch, head=loop.head))
+    elif base_lost and "pull" in loop.gone:
+        control.end(step, note("pulls.base_deleted", branch=loop.base_branch))
+    elif base_lost and "base" not in before:
+        step.halt("blocked", note("pulls.base_missing", branch=loop.base_branch))
+
+
+def _change_base(step: Step, branch: str, tip: str) -> None:
+    """Another base means another diff, unless it is the same commit under a new name."""
+    loop = step.loop
+    step.record("base_changed", old=loop.base_branch, new=branch)
+    same_commit, loop.base_branch = tip == loop.base_tip, branch
+    if not (loop.pushed or loop.turn):
+        loop.base_sha = loop.head = tip
+    if same_commit or not loop.pushed:
+        return
+    phases.reopen(step)
+    loop.cleared = loop.first_reviewed = loop.conflict = None
+    if loop.origin:
+        loop.origin.asked_about = ""
+    if loop.turn and not TASKS[loop.turn.task].writes:
+        step.supersede(loop.turn)
+    if not (loop.turn or loop.setback):
+        step.owe(phases.reviewer_task(loop))
+
+
+def _cut_off(step: Step) -> None:
+    """A turn under way may still deliver. No other starts until someone says `resume`."""
+    loop = step.loop
+    if not loop.cut_off and not loop.halt:
+        step.halt("blocked", note("pulls.cut_off", how=step.facts.cut_off))
+    loop.cut_off = True

@@ -1,0 +1,56 @@
+"""Rounds and money: what a turn may spend, and when there is no more."""
+
+from bot.loop.model.note import Note, note
+from bot.loop.model.records import HaltKind, Next
+from bot.loop.model.state import Loop
+from gates.config.prices import needs_token_cap
+from gates.protocol.result import Usage
+from gates.protocol.tasks import TASKS
+
+TURN_SHARE = 0.25  # of the whole budget, so that one runaway turn cannot take it all
+BUILDER_SHARE = 0.6  # of what is left, so that the round can still be reviewed
+CRUMBS = 0.02  # too little of the budget to start a round with
+
+
+def left(loop: Loop) -> tuple[float, int]:
+    """Dollars and unpriced tokens that are neither spent nor reserved."""
+    reserved = (turn.allowance for turn in loop.turns.values() if turn.stage in ("dispatched", "running"))
+    used = sum(reserved, loop.spent)
+    return loop.config.budget_usd - used.usd, loop.config.max_tokens - used.unpriced_tokens
+
+
+def allowance(loop: Loop, task: str, named: str | None = None) -> Usage:
+    config, agent = loop.config, loop.config.agent_for(TASKS[task].role, named)
+    if agent is None or agent.agent == "command":
+        return Usage()
+    usd, tokens = left(loop)
+    share = BUILDER_SHARE if TASKS[task].is_round else 1
+    if needs_token_cap(agent):
+        return Usage(unpriced_tokens=max(int(min(config.max_tokens * TURN_SHARE, tokens * share)), 1))
+    return Usage(usd=max(min(config.budget_usd * TURN_SHARE, usd * share), 0))
+
+
+def awaits_refunds(loop: Loop, owed: Next) -> bool:
+    """Only what superseded turns have reserved is in the way. Each settles by its deadline, and may cost nothing."""
+    live = {id: turn for id, turn in loop.turns.items() if not turn.superseded}
+    return limit_reached(loop.model_copy(update={"turns": live}), owed) is None
+
+
+def limit_reached(loop: Loop, owed: Next) -> tuple[HaltKind, Note] | None:
+    """Round caps hold back only builders, so the last round is always reviewed."""
+    config, task = loop.config, TASKS[owed.task]
+    if task.is_round and not owed.counted:
+        if loop.round >= config.max_rounds:
+            return "maxiter", note("halts.max_rounds", limit=config.max_rounds)
+        asked_for = any(each.raised_by and each.round == loop.round for each in loop.blockers)  # by a person, just now
+        if owed.task == "fix" and loop.fix_rounds >= config.max_review_rounds and not asked_for:
+            return "maxiter", note("halts.max_review_rounds", limit=config.max_review_rounds)
+    if task.role == "none":
+        return None
+    usd, tokens = left(loop)
+    floor = CRUMBS if task.is_round else 1e-9
+    if usd < config.budget_usd * floor:
+        return "budget", note("halts.budget", spent=loop.spent.usd, limit=config.budget_usd)
+    if tokens < config.max_tokens * floor:
+        return "budget", note("halts.tokens", spent=loop.spent.unpriced_tokens, limit=config.max_tokens)
+    return None

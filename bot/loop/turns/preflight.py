@@ -1,0 +1,96 @@
+"""What must be in place before any money is spent: a config, an approver, and no ruleset that refuses our pushes."""
+
+import re
+
+from bot.loop.model.facts import Rule
+from bot.loop.model.note import Note, note
+from bot.loop.model.records import Options
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Refusal, Step
+from bot.loop.parse.flags import with_flags
+from gates.config.commits import HouseRules
+from gates.config.keys import Config
+from gates.config.read import ConfigError, read_config
+
+
+def load_config(step: Step, flags: str = "") -> None:
+    """Reads the default branch's config into the loop, or refuses and changes nothing."""
+    loop, setup = step.loop, step.facts.setup
+    assert setup
+    loop.checks_only_advise = not setup.has_rulesets
+    options = with_flags(loop.options, flags)
+    if setup.default_sha is None:
+        raise Refusal(note("obstacles.empty_repository"))
+    if not setup.has_workflow:
+        raise Refusal(note("obstacles.no_workflow", branch=setup.default_branch))
+    if setup.base_sha is None:
+        raise Refusal(note("obstacles.no_base", branch=setup.base_branch))
+    if setup.misnamed_config:
+        raise Refusal(note("obstacles.misnamed_config"))
+    try:
+        config = read_config(setup.config_text, options.overrides)
+    except ConfigError as error:
+        raise Refusal(note("obstacles.bad_config", problems=error.problems)) from error
+    require_approver(config, step.event.sender)
+    if config.same_vendor and not config.allow_same_vendor:
+        raise Refusal(note("obstacles.same_vendor", vendor=config.builder.vendor))
+    if why := ruleset_in_the_way(setup.branch_rules, config.commits, loop.branch, loop.number, setup.app_email):
+        raise Refusal(why)
+    loop.config, loop.options, loop.obstacle = config, options, None
+    loop.default_branch, loop.trusted_sha = setup.default_branch, setup.default_sha
+
+
+def wanted_base(loop: Loop | None, flags: str) -> str | None:
+    """The base branch that the engine should look up. None is the default branch."""
+    if loop and loop.base_branch:
+        return loop.base_branch
+    try:
+        return with_flags(loop.options if loop else Options(), flags).base_branch
+    except Refusal:  # the command itself will say so
+        return None
+
+
+FREE_COMMANDS = (
+    "status",
+    "help",
+    "pause",
+    "cancel",
+    "release",
+    "adopt",
+)  # so a new command is restricted until it is listed
+
+
+def require_approver(config: Config, login: str | None) -> None:
+    if login and config.approvers and login.lower() not in map(str.lower, config.approvers):
+        raise Refusal(note("pulls.not_an_approver", login=login, approvers=config.approvers))
+
+
+ALWAYS_REFUSE = ("required_signatures", "creation", "update", "pull_request", "required_status_checks")
+
+
+def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue: int, email: str) -> Note | None:
+    """`rules` are those on the loop's own branch, and `email` is the App's."""
+    address = house.identity[1] if house.identity else email
+    subjects = {
+        "branch_name_pattern": branch,
+        "commit_author_email_pattern": address,
+        "committer_email_pattern": address,
+        "commit_message_pattern": house.message("", issue, f"author <{address}>"),
+    }
+    for rule in rules if house.check_rulesets else []:
+        unfitted = rule.type == "commit_message_pattern" and not (
+            house.message_pattern or rule.parameters.get("negate")
+        )
+        if rule.type in ALWAYS_REFUSE or unfitted or (rule.type in subjects and not _allows(rule, subjects[rule.type])):
+            return note("busy.ruleset", type=rule.type, pattern=rule.parameters.get("pattern"), branch=branch)
+    return None
+
+
+def _allows(rule: Rule, text: str) -> bool:
+    pattern = rule.parameters["pattern"]
+    literal = re.escape(pattern)
+    by_operator = {"starts_with": rf"\A{literal}", "ends_with": rf"{literal}\Z", "contains": literal, "regex": pattern}
+    try:
+        return bool(re.search(by_operator[rule.parameters["operator"]], text)) != bool(rule.parameters.get("negate"))
+    except re.error:  # GitHub's dialect, not Python's; if the push is refused, its work is kept
+        return True

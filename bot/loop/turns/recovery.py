@@ -1,0 +1,119 @@
+"""A run that ends, or overstays, without settling its order. While its artifact exists, the turn is not paid again."""
+
+from bot.loop.model.effects import CancelRun, Redeliver
+from bot.loop.model.events import EffectFailed, RunEnded
+from bot.loop.model.facts import OrderFacts, RunFacts
+from bot.loop.model.note import note
+from bot.loop.model.records import Turn
+from bot.loop.model.step import Step
+from bot.loop.turns.turn import SLACK_SECONDS, START_SECONDS, lose, owe_again, set_deadline, settle
+from gates.protocol.result import Failure
+from gates.protocol.tasks import TASKS
+
+REDELIVERIES = 2
+
+
+def run_ended(step: Step, turn: Turn, event: RunEnded) -> None:
+    if _order(step).run_id in (None, event.run_id):  # any other is a duplicate, which exited unpaid
+        about = {"id": event.run_id, "url": event.run_url, "attempt": event.attempt, "conclusion": event.conclusion}
+        _ended(step, turn, RunFacts(status="completed", **about))
+
+
+def woke(step: Step, turn: Turn) -> None:
+    run = _order(step).run
+    if run and run.status == "completed" and run.attempt > turn.ended_attempts:
+        _ended(step, turn, run)
+    elif step.now >= turn.deadline and not turn.stranded:
+        _overdue(step, turn, run)
+
+
+def effect_failed(step: Step, turn: Turn, event: EffectFailed) -> None:
+    if event.effect == "decide":
+        _give_up(step, turn, event.error, paid_work=_order(step).result is not None)
+    elif event.effect == "redeliver":
+        _give_up(step, turn, event.error)
+    elif turn.stage == "dispatched":
+        lose(step, turn, Failure(kind="environment", detail=event.error))
+
+
+def revive(step: Step) -> None:
+    """Once the halt is lifted, the work that could not be delivered is tried again."""
+    for turn in step.loop.turns.values():
+        if turn.stranded and (turn.superseded or not step.loop.halt):
+            turn.stranded, turn.redeliveries, turn.ended_attempts, turn.cancelled = False, 0, 0, False
+            set_deadline(step, turn, 0)
+
+
+def _order(step: Step) -> OrderFacts:
+    return step.facts.order or OrderFacts()
+
+
+def _result_is_waiting(step: Step, turn: Turn) -> bool:
+    """It came in just now, and is next in the queue."""
+    return _order(step).result is not None and turn.stage in ("dispatched", "running")
+
+
+def _ended(step: Step, turn: Turn, run: RunFacts) -> None:
+    if turn.stranded or run.attempt <= turn.ended_attempts or _result_is_waiting(step, turn):
+        return
+    order = _order(step)
+    turn.run_url, turn.ended_attempts = run.url, run.attempt
+    if order.run_id and turn.redeliveries < REDELIVERIES and not turn.superseded:
+        turn.redeliveries, turn.cancelled = turn.redeliveries + 1, False
+        step.record("redeliver", order=turn.id, conclusion=run.conclusion)
+        step.do(Redeliver(order=turn.id, run_id=run.id, attempt=run.attempt))
+        set_deadline(step, turn, SLACK_SECONDS)
+        return
+    how = "and delivered nothing" if order.run_id else "before it took the order"
+    _give_up(step, turn, f"Its run ended as `{run.conclusion}` {how}. {order.run.cause if order.run else ''}".strip())
+
+
+def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
+    unclaimed = not (turn.run_id or _order(step).run_id)
+    if _result_is_waiting(step, turn):
+        set_deadline(step, turn, 60)
+    elif unclaimed and run and is_worth_waiting_for(turn, run):
+        wait_on(step, turn, run)
+    elif unclaimed:
+        if run:
+            turn.run_url = run.url
+            step.do(CancelRun(run_id=run.id))
+        lose(step, turn, Failure(kind="lost", detail="No run took the order in time."))
+    elif turn.run_id and not turn.cancelled and not (run and run.status == "completed"):
+        turn.cancelled = True  # `deliver` still runs after that, with whatever `work` saved
+        step.do(CancelRun(run_id=turn.run_id))
+        set_deadline(step, turn, SLACK_SECONDS)
+    else:
+        _give_up(step, turn, "Its run did not finish in time.")
+
+
+def _give_up(step: Step, turn: Turn, cause: str, paid_work: bool = False) -> None:
+    run = _order(step).run
+    if turn.superseded or TASKS[turn.task].aside or not (paid_work or (run and run.has_artifact)):
+        lose(step, turn, Failure(kind="lost", detail=cause))
+    elif not turn.stranded:
+        turn.stranded = True
+        if not step.loop.halt:
+            step.halt("unexpected", note("recovery.stranded", task=turn.task, cause=cause, url=turn.run_url))
+
+
+QUEUE_HOURS = 23  # GitHub fails a job that has queued for 24, and gives no useful reason
+
+
+def is_worth_waiting_for(turn: Turn, run: RunFacts) -> bool:
+    return run.status != "completed" and not (turn.superseded or TASKS[turn.task].aside)
+
+
+def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
+    """It spends no retry, since a second run would only join the same queue."""
+    turn.queued_run = run.id
+    turn.queued_since = turn.queued_since or turn.deadline - START_SECONDS
+    if step.now < turn.queued_since + QUEUE_HOURS * 3600:
+        set_deadline(step, turn, START_SECONDS)
+        return
+    step.do(CancelRun(run_id=run.id))
+    settle(step, turn)
+    owe_again(step, turn, attempt=turn.attempt)
+    label = step.loop.config.runner.label(TASKS[turn.task].role)
+    if not step.loop.halt:
+        step.halt("blocked", note("runners.none_free", task=turn.task, hours=QUEUE_HOURS, label=label, url=run.url))

@@ -1,0 +1,25 @@
+"""Only `max_loops` loops of a repository work at once. The rest wait for a place, first come, first served."""
+
+from bot.loop.model.effects import Timer
+from bot.loop.model.step import Step
+
+SECOND_LOOK_SECONDS = 10  # in case a place was freed just as we began to wait
+
+
+def take(step: Step) -> bool:
+    """Whether the loop may start a turn."""
+    loop = step.loop
+    if loop.place != "held" and step.facts.loops_ahead < loop.config.max_loops:
+        loop.place = "held"
+    elif loop.place is None:
+        loop.place = "wanted"
+        step.record("queued", ahead=step.facts.loops_ahead)
+        step.do(Timer(at=step.now + SECOND_LOOK_SECONDS))
+    return loop.place == "held"
+
+
+def give_back(step: Step) -> None:
+    """A loop that has halted, or waits for a person, keeps no other waiting."""
+    loop = step.loop
+    if not loop.turn and (loop.halt or loop.waiting_for or loop.next is None):
+        loop.place = None

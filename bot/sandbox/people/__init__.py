@@ -1,0 +1,1 @@
+"""Those who act on the sandbox from outside."""

@@ -1,0 +1,109 @@
+"""What a person does on the website, or with git."""
+
+import re
+from collections.abc import Mapping
+
+from bot.sandbox.errors import ApiError
+from bot.sandbox.state import reviews
+from bot.sandbox.state.hub import Hub
+from bot.sandbox.state.model import Json, Repo
+
+
+class Person:
+    def __init__(self, hub: Hub, repo: Repo, login: str, permission: str | None = "write") -> None:
+        self.hub, self.repo, self.login, self.user = hub, repo, login, hub.user(login)
+        if permission:
+            repo.collaborators[login] = permission
+
+    def open_issue(self, title: str, body: str) -> int:
+        with self.hub.lock:
+            return int(self.hub.open_issue(self.repo, self.user, title, body)["number"])
+
+    def open_pull(self, branch: str, title: str, body: str = "", base: str | None = None) -> int:
+        fields = {"head": branch, "base": base or self.repo.default_branch, "title": title, "body": body}
+        with self.hub.lock:
+            return int(self.hub.open_pull(self.repo, self.user, fields)["number"])
+
+    def label(self, number: int, name: str = "humanize") -> None:
+        with self.hub.lock:
+            self.hub.add_label(self.repo, number, self.user, name)
+
+    def unlabel(self, number: int, name: str = "humanize") -> None:
+        with self.hub.lock:
+            self.repo.issues[number]["labels"].remove({"name": name})
+            self.hub.announce(self.repo, number, "unlabeled", self.user, label={"name": name})
+
+    def comment(self, number: int, body: str) -> None:
+        with self.hub.lock:
+            self.hub.add_comment(self.repo, number, self.user, body)
+
+    def edit(self, number: int, **fields: str) -> None:
+        with self.hub.lock:
+            self.hub.edit(self.repo, number, self.user, fields)
+
+    def push(
+        self, branch: str, files: Mapping[str, str | None], message: str = "Change files", onto: str | None = None
+    ) -> str:
+        """One commit on the branch, which starts from the default branch if it is new. `onto` makes it a force push."""
+        repo = self.repo
+        with self.hub.lock:
+            parent = onto or repo.branches.get(branch) or repo.branches.get(repo.default_branch)
+            sha = repo.git.commit([parent] if parent else [], files, message, self.login)
+            self.hub.set_branch(repo, branch, sha, self.user)
+        return sha
+
+    def delete_branch(self, branch: str) -> None:
+        with self.hub.lock:
+            self.hub.set_branch(self.repo, branch, None, self.user)
+
+    def retarget(self, number: int, branch: str) -> None:
+        with self.hub.lock:
+            base = self.repo.pulls[number]["base"]
+            changes = {"base": {"ref": {"from": base["ref"]}, "sha": {"from": base["sha"]}}}
+            base.update(ref=branch, sha=self.repo.branches[branch])
+            self.hub.announce(self.repo, number, "edited", self.user, changes=changes)
+
+    def review(self, number: int, body: str = "", *comments: Json, event: str = "COMMENT") -> None:
+        fields = {"body": body, "event": event, "comments": comments}
+        with self.hub.lock:
+            reviews.submit(self.hub, self.repo, number, self.user, fields)
+
+    def reply(self, first: Json, body: str) -> None:
+        with self.hub.lock:
+            reviews.reply(self.hub, self.repo, first, self.user, body)
+
+    def rerun(self, sha: str, name: str) -> None:
+        """The "Re-run" link beside a check. For a fork's commit, GitHub names no branch and no pull request."""
+        with self.hub.lock:
+            branch = next((branch for branch, tip in self.repo.branches.items() if tip == sha), None)
+            run = self.repo.latest_checks(sha)[name] | {"check_suite": {"head_branch": branch}}
+            self.hub.emit(self.repo, "check_run", "rerequested", self.user, check_run=run)
+
+    def merge(self, number: int) -> None:
+        hub, repo, pull = self.hub, self.repo, self.repo.pulls[number]
+        with hub.lock:
+            base, head = repo.branches[pull["base"]["ref"]], pull["head"]["sha"]
+            tree = repo.git.merge_tree(base, head)
+            if tree is None or pull["draft"] or self._lacks_a_required_check(pull["base"]["ref"], head):
+                raise ApiError(405, "Pull Request is not mergeable")
+            pull["merged"] = True
+            hub.edit(repo, number, self.user, {"state": "closed"})
+            merged = repo.git.commit_tree(tree, [base, head], f"Merge pull request #{number}", self.login)
+            hub.set_branch(repo, pull["base"]["ref"], merged, self.user)
+            if pull["base"]["ref"] == repo.default_branch:
+                self._close_named(
+                    f"{repo.issues[number]['body']}\n{repo.git.run('log', '--format=%B', f'{base}..{head}')}"
+                )
+
+    def _lacks_a_required_check(self, base: str, head: str) -> bool:
+        rules = [rule for rule in self.repo.rules_on(base) if rule["type"] == "required_status_checks"]
+        runs = self.repo.latest_checks(head)
+        passed = {name for name, run in runs.items() if run["conclusion"] in ("success", "neutral", "skipped")}
+        return any(
+            each["context"] not in passed for rule in rules for each in rule["parameters"]["required_status_checks"]
+        )
+
+    def _close_named(self, text: str) -> None:
+        for number in re.findall(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d+)", text, re.IGNORECASE):
+            if int(number) in self.repo.issues:
+                self.hub.edit(self.repo, int(number), self.user, {"state": "closed"})

@@ -1,0 +1,213 @@
+"""Runs a dispatched workflow: its jobs in order, each with the tokens that the file grants it and no more."""
+
+import json
+import os
+import secrets
+import site
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event, Thread
+
+from bot.sandbox.runner.workflow import Workflow, expand
+from bot.sandbox.state.hub import Hub
+from bot.sandbox.state.model import Json, Repo, Token
+
+
+@dataclass
+class Run:
+    repo: Repo
+    workflow: Workflow
+    inputs: dict[str, str]
+    json: Json
+    folder: Path
+    jobs: dict[str, Json] = field(default_factory=dict)
+    cancelled: Event = field(default_factory=Event)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One job, ready to start."""
+
+    run: Run
+    name: str
+    env: dict[str, str]
+    cancelled: Event
+
+    @property
+    def log(self) -> Path:
+        return self.run.folder / f"{self.name}.log"
+
+
+def as_subprocess(launch: Launch) -> int:
+    apart = "-P" if site.ENABLE_USER_SITE else "-I"  # `-I` would hide a `pip install --user`
+    argv = [sys.executable, apart, "-m", "action", launch.env["HUMANIZE_STEP"]]
+    with launch.log.open("ab") as log:
+        job = subprocess.Popen(
+            argv,
+            cwd=launch.run.folder,
+            env=launch.env,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    while job.poll() is None:
+        if launch.cancelled.wait(0.02):
+            job.terminate()
+            break
+    return job.wait()
+
+
+class Runner:
+    def __init__(self, hub: Hub) -> None:
+        self.hub = hub
+        self.launcher: Callable[[Launch], int] = as_subprocess
+        self.env = {"PATH": os.environ.get("PATH", "")}  # what the machine gives every job
+        self.secrets: dict[str, str] = {}
+        self.vars: dict[str, str] = {}
+        self.action_inputs: dict[str, str] = {}  # these override the workflow's
+        self.offline = False  # runs then stay queued
+        self.runs: dict[int, Run] = {}
+        self.identities: dict[str, Json] = {}  # OIDC claims, by the request token of a live job
+        self._threads: list[Thread] = []
+        self._queued: list[tuple[Run, list[str]]] = []
+
+    @property
+    def busy(self) -> bool:
+        return any(thread.is_alive() for thread in self._threads)
+
+    def dispatch(self, repo: Repo, workflow: Workflow, branch: str, inputs: dict[str, str], actor: Json) -> Run:
+        id = self.hub.new_id()
+        repo.runs[id] = {
+            "id": id,
+            "path": workflow.path,
+            "event": "workflow_dispatch",
+            "display_title": expand(workflow.data.get("run-name", ""), {"inputs": inputs}),
+            "head_branch": branch,
+            "head_sha": repo.branches[branch],
+            "run_attempt": 0,
+            "actor": actor,
+            "created_at": self.hub.timestamp(),
+            "html_url": f"{self.hub.url}/{repo.name}/actions/runs/{id}",
+        }
+        run = self.runs[id] = Run(repo, workflow, inputs, repo.runs[id], self.hub.root / "runs" / str(id))
+        run.folder.mkdir(parents=True)
+        (run.folder / "event.json").write_text(json.dumps({"inputs": inputs, "ref": f"refs/heads/{branch}"}))
+        self.rerun(id, list(workflow.jobs))
+        return run
+
+    def rerun(self, id: int, jobs: list[str]) -> None:
+        run = self.runs[id]
+        run.json["run_attempt"] += 1
+        run.cancelled = Event()
+        self._set_status(run, "queued", "requested")
+        self._queued.append((run, jobs))
+        if not self.offline:
+            self.start_queued()
+
+    def start_queued(self) -> None:
+        with self.hub.lock:
+            started = [Thread(target=self._execute, args=each, daemon=True) for each in self._queued]
+            for thread in started:
+                thread.start()
+            self._threads, self._queued = [each for each in self._threads if each.is_alive()] + started, []
+
+    def cancel(self, id: int) -> None:
+        run = self.runs[id]
+        run.cancelled.set()
+        if any(queued is run for queued, _ in self._queued):
+            self._queued = [each for each in self._queued if each[0] is not run]
+            self._set_status(run, "completed", "completed", "cancelled")
+
+    def cancel_all(self) -> None:
+        for run in list(self.runs.values()):
+            run.cancelled.set()
+
+    def abandon(self, which: Callable[[Run], bool]) -> None:
+        """Ends runs whose machine is gone. Their artifacts stay, and any of their jobs can be run again."""
+        for run in filter(which, list(self.runs.values())):
+            for name in run.workflow.jobs:
+                job = run.jobs.setdefault(name, {"id": self.hub.new_id(), "run_id": run.json["id"], "name": name})
+                job.update(status="completed", conclusion=job.get("conclusion", "cancelled"))
+            self._set_status(run, "completed", "completed", "cancelled")
+
+    def stop(self) -> None:
+        self.offline = True
+        self.cancel_all()
+        for thread in self._threads:
+            thread.join(30)
+
+    def _execute(self, run: Run, jobs: list[str]) -> None:
+        self._set_status(run, "in_progress", "in_progress")
+        conclusion = "success"
+        for name in jobs:
+            always = "always()" in run.workflow.jobs[name].get("if", "")
+            if always or (conclusion == "success" and not run.cancelled.is_set()):
+                conclusion = conclusion if self._job(run, name, Event() if always else run.cancelled) else "failure"
+        self._set_status(run, "completed", "completed", "cancelled" if run.cancelled.is_set() else conclusion)
+
+    def _job(self, run: Run, name: str, cancelled: Event) -> bool:
+        job = run.jobs[name] = {
+            "id": self.hub.new_id(),
+            "run_id": run.json["id"],
+            "name": name,
+            "status": "in_progress",
+        }
+        env = self._environment(run, name)
+        succeeded = False
+        try:
+            succeeded = self.launcher(Launch(run, name, env, cancelled)) == 0
+        finally:
+            self.hub.tokens.pop(env["HUMANIZE_GITHUB_TOKEN"], None)
+            self.identities.pop(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN", ""), None)
+            job.update(status="completed", conclusion="success" if succeeded else "failure")
+        return succeeded
+
+    def _environment(self, run: Run, job: str) -> dict[str, str]:
+        hub, repo, permissions = self.hub, run.repo, run.workflow.permissions(job)
+        token = Token(hub.user("github-actions[bot]"), permissions, {repo.id}, repo.installation, hub.clock() + 86400)
+        contexts = {"inputs": run.inputs, "secrets": self.secrets, "vars": self.vars}
+        inputs = run.workflow.action_inputs(job, contexts) | self.action_inputs
+        env = self.env | {f"HUMANIZE_{name.upper().replace('-', '_')}": value for name, value in inputs.items()}
+        env |= {
+            "GITHUB_API_URL": hub.url,
+            "GITHUB_SERVER_URL": hub.url,
+            "GITHUB_REPOSITORY": repo.name,
+            "GITHUB_RUN_ID": str(run.json["id"]),
+            "GITHUB_RUN_ATTEMPT": str(run.json["run_attempt"]),
+            "GITHUB_EVENT_PATH": str(run.folder / "event.json"),
+            "HUMANIZE_GITHUB_TOKEN": hub.mint(token),
+            "HUMANIZE_ARTIFACT": str(run.folder / "artifact"),
+        }
+        if permissions.get("id-token") == "write":
+            request_token = secrets.token_hex(16)
+            self.identities[request_token] = identity(run)
+            env["ACTIONS_ID_TOKEN_REQUEST_URL"] = f"{hub.url}/_oidc/token?api-version=2.0"
+            env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"] = request_token
+        return env
+
+    def _set_status(self, run: Run, status: str, action: str, conclusion: str | None = None) -> None:
+        with self.hub.lock:
+            run.json.update(status=status, conclusion=conclusion)
+            self.hub.emit(run.repo, "workflow_run", action, run.json["actor"], workflow_run=run.json)
+
+
+def identity(run: Run) -> Json:
+    """The claims of a job's OIDC token. Ids are strings here, though integers in REST."""
+    ref = f"refs/heads/{run.json['head_branch']}"
+    workflow_ref = f"{run.repo.name}/{run.workflow.path}@{ref}"
+    return {
+        "sub": f"repo:{run.repo.name}:ref:{ref}",
+        "repository": run.repo.name,
+        "repository_id": str(run.repo.id),
+        "run_id": str(run.json["id"]),
+        "run_attempt": str(run.json["run_attempt"]),
+        "ref": ref,
+        "sha": run.json["head_sha"],
+        "event_name": run.json["event"],
+        "workflow_ref": workflow_ref,
+        "job_workflow_ref": workflow_ref,
+    }

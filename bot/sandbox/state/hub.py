@@ -1,0 +1,187 @@
+"""The sandbox's state, and the changes to it that send webhooks."""
+
+import secrets
+from collections.abc import Callable
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from bot.sandbox.errors import check_length, invalid
+from bot.sandbox.state.git import Git
+from bot.sandbox.state.hooks import Hooks
+from bot.sandbox.state.model import Json, Registration, Repo, Token
+
+NO_COMMIT = "0" * 40
+
+
+class Hub:
+    def __init__(self, root: Path, url: str, app: Registration, clock: Callable[[], float]) -> None:
+        self.root, self.url, self.app, self.clock = root, url, app, clock
+        self.lock = RLock()
+        self.hooks = Hooks(app, clock)
+        self.users: dict[str, Json] = {}
+        self.repos: dict[str, Repo] = {}
+        self.former: dict[str, Repo] = {}  # by a name that a repository no longer has
+        self.suspended: set[int] = set()  # installations
+        self.tokens: dict[str, Token] = {}
+        self.ids = count(1000)
+
+    def new_id(self) -> int:
+        return next(self.ids)
+
+    def timestamp(self, ahead: float = 0) -> str:
+        return datetime.fromtimestamp(self.clock() + ahead, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def user(self, login: str) -> Json:
+        if login not in self.users:
+            self.users[login] = {"login": login, "id": self.new_id(), "type": "Bot" if "[bot]" in login else "User"}
+        return self.users[login]
+
+    @property
+    def bot(self) -> Json:
+        return self.user(f"{self.app.slug}[bot]")
+
+    def add_repo(self, name: str, default_branch: str = "main", installation: int = 1) -> Repo:
+        id = self.new_id()
+        self.repos[name] = Repo(id, name, Git(self.root / f"{id}.git", default_branch), default_branch, installation)
+        return self.repos[name]
+
+    def mint(self, token: Token) -> str:
+        value = f"ghs_{secrets.token_hex(18)}"
+        self.tokens[value] = token
+        return value
+
+    def emit(self, repo: Repo, event: str, action: str | None, sender: Json, **payload: Any) -> None:
+        if not repo.installation or repo.installation in self.suspended:
+            return
+        about = {"repository": repo.json, "installation": {"id": repo.installation}, "sender": sender}
+        self.hooks.emit(event, ({"action": action} if action else {}) | about | payload)
+
+    def stamp(self, kind: str, user: Json) -> Json:
+        id, now = self.new_id(), self.timestamp()
+        return {"id": id, "node_id": f"{kind}_{id}", "user": user, "created_at": now, "updated_at": now}
+
+    def new_issue(self, repo: Repo, user: Json, title: str, body: str | None) -> Json:
+        check_length(body)
+        if not 0 < len(title) <= 256:
+            raise invalid("title must have 1 to 256 characters")
+        number = max(repo.issues, default=0) + 1
+        about = {"number": number, "title": title, "body": body, "state": "open", "labels": [], "assignees": []}
+        about["repository_url"] = f"{self.url}/repos/{repo.name}"
+        repo.issues[number] = self.stamp("I", user) | about | {"html_url": f"{self.url}/{repo.name}/issues/{number}"}
+        return repo.issues[number]
+
+    def open_issue(self, repo: Repo, user: Json, title: str, body: str | None) -> Json:
+        issue = self.new_issue(repo, user, title, body)
+        self.emit(repo, "issues", "opened", user, issue=issue)
+        return issue
+
+    def announce(self, repo: Repo, number: int, action: str, user: Json, **payload: Any) -> None:
+        if number in repo.pulls:
+            self.emit(
+                repo, "pull_request", action, user, number=number, pull_request=self.pull(repo, number), **payload
+            )
+        else:
+            self.emit(repo, "issues", action, user, issue=repo.issues[number], **payload)
+
+    def add_label(self, repo: Repo, number: int, user: Json, name: str) -> None:
+        labels = repo.issues[number]["labels"]
+        if {"name": name} not in labels:
+            labels.append({"name": name})
+            repo.issues[number]["updated_at"] = self.timestamp()
+            happening = {"id": self.new_id(), "event": "labeled", "actor": user, "label": {"name": name}}
+            repo.issue_events.setdefault(number, []).append(happening | {"created_at": self.timestamp()})
+            self.announce(repo, number, "labeled", user, label={"name": name})
+
+    def edit(self, repo: Repo, number: int, user: Json, fields: Json) -> None:
+        check_length(fields.get("body"))
+        issue = repo.issues[number]
+        changes = {key: {"from": issue[key]} for key in ("title", "body") if fields.get(key, issue[key]) != issue[key]}
+        issue.update({key: fields[key] for key in changes})
+        if changes:
+            self.announce(repo, number, "edited", user, changes=changes)
+        if fields.get("state", issue["state"]) != issue["state"]:
+            issue["state"] = fields["state"]
+            self.announce(repo, number, "closed" if issue["state"] == "closed" else "reopened", user)
+
+    def add_comment(self, repo: Repo, number: int, user: Json, body: str) -> Json:
+        check_length(body)
+        issue = repo.issues[number]
+        comment = self.stamp("IC", user) | {"body": body, "issue_number": number}
+        comment["html_url"] = f"{issue['html_url']}#issuecomment-{comment['id']}"
+        repo.comments.append(comment)
+        self.emit(repo, "issue_comment", "created", user, issue=issue, comment=comment)
+        return comment
+
+    def pull(self, repo: Repo, number: int) -> Json:
+        """A pull request is an issue with more fields."""
+        return {key: value for key, value in repo.issues[number].items() if key != "pull_request"} | repo.pulls[number]
+
+    def open_pull(self, repo: Repo, user: Json, fields: Json) -> Json:
+        ref = fields["head"].rpartition(":")[2]
+        if ref not in repo.branches:
+            raise invalid("head is not a branch")
+        return self.add_pull(repo, user, {"ref": ref, "sha": repo.branches[ref], "repo": repo.json}, fields)
+
+    def add_pull(self, repo: Repo, user: Json, head: Json, fields: Json) -> Json:
+        base, label = fields["base"], f"{head['repo']['owner']['login']}:{head['ref']}"
+        if base not in repo.branches:
+            raise invalid("base is not a branch")
+        if not repo.git.run("rev-list", "--max-count=1", head["sha"], f"^{repo.branches[base]}"):
+            raise invalid(f"No commits between {base} and {head['ref']}")
+        if any(
+            (each["head"]["label"], each["base"]["ref"]) == (label, base) for each in self.open_pulls(repo).values()
+        ):
+            raise invalid(f"A pull request already exists for {label}.")
+        issue = self.new_issue(repo, user, fields["title"], fields.get("body"))
+        number = issue["number"]
+        issue |= {
+            "pull_request": {},
+            "node_id": f"PR_{issue['id']}",
+            "html_url": f"{self.url}/{repo.name}/pull/{number}",
+        }
+        sides = {"head": head | {"label": label}, "base": {"ref": base, "sha": repo.branches[base], "repo": repo.json}}
+        repo.pulls[number] = sides | {"draft": fields.get("draft", False), "merged": False}
+        repo.git.run("update-ref", f"refs/pull/{number}/head", head["sha"])
+        self.announce(repo, number, "opened", user)
+        return self.pull(repo, number)
+
+    def move_head(self, repo: Repo, number: int, sha: str, user: Json) -> None:
+        head = repo.pulls[number]["head"]
+        before, head["sha"] = head["sha"], sha
+        repo.git.run("update-ref", f"refs/pull/{number}/head", sha)
+        self.announce(repo, number, "synchronize", user, before=before, after=sha)
+
+    def open_pulls(self, repo: Repo) -> dict[int, Json]:
+        return {number: pull for number, pull in repo.pulls.items() if repo.issues[number]["state"] == "open"}
+
+    def set_branch(self, repo: Repo, branch: str, sha: str | None, user: Json) -> None:
+        repo.git.run("update-ref", *((f"refs/heads/{branch}", sha) if sha else ("-d", f"refs/heads/{branch}")))
+        self.refs_changed(repo, user)
+
+    def refs_changed(self, repo: Repo, user: Json) -> None:
+        before, repo.branches = repo.branches, repo.git.branches()
+        for branch in sorted(before.keys() | repo.branches.keys()):
+            old, new = before.get(branch, NO_COMMIT), repo.branches.get(branch, NO_COMMIT)
+            if old != new:
+                self.emit(
+                    repo,
+                    "push",
+                    None,
+                    user,
+                    ref=f"refs/heads/{branch}",
+                    before=old,
+                    after=new,
+                    deleted=new == NO_COMMIT,
+                )
+                self._move_pulls(repo, branch, new, user)
+
+    def _move_pulls(self, repo: Repo, branch: str, sha: str, user: Json) -> None:
+        for number, pull in self.open_pulls(repo).items():
+            head = pull["head"]["ref"] if pull["head"]["repo"]["id"] == repo.id else None
+            if sha == NO_COMMIT and branch in (head, pull["base"]["ref"]):
+                self.edit(repo, number, user, {"state": "closed"})
+            elif head == branch:
+                self.move_head(repo, number, sha, user)

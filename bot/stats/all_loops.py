@@ -1,0 +1,167 @@
+"""Figures across loops, the suggestions that recur in them, and the charts that are drawn from both."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.loop.model.records import Turn
+from bot.loop.model.state import Loop
+from bot.loop.model.suggestions import Suggested
+from bot.loop.postmortem import TASK
+from bot.stats.one_loop import Figures, figures_of
+from bot.store import reports
+from bot.store.database import Database
+from bot.store.loops import Entry
+from gates.model import Model
+
+
+@dataclass
+class Recurring:
+    first: Suggested
+    sources: list[tuple[str, str]]  # each loop that made it, and its id there
+
+
+def grouped(made: Iterable[tuple[str, Suggested]]) -> list[Recurring]:
+    """The commonest first."""
+    groups: list[Recurring] = []
+    for loop_id, suggestion in made:
+        group = next((each for each in groups if suggestion.repeats(each.first)), None)
+        if group is None:
+            groups.append(Recurring(suggestion, [(loop_id, suggestion.id)]))
+        elif loop_id not in dict(group.sources):
+            group.sources.append((loop_id, suggestion.id))
+    return sorted(groups, key=lambda each: -len(each.sources))
+
+
+def in_repository(database: Database, loop: Loop) -> list[Recurring]:
+    with database.begin() as db:
+        return grouped(reports.suggestions(db, loop.repo.id))
+
+
+def for_prompt(database: Database, loop: Loop, turn: Turn) -> dict[str, list[Recurring]]:
+    """The analyst is shown earlier suggestions, so that it words a repeat in a way that can be counted."""
+    return {"recurring": in_repository(database, loop)} if turn.task == TASK else {}
+
+
+def made_before(database: Database, loop: Loop) -> dict[str, list[str]]:
+    """For each of the loop's suggestions, the issue numbers of the earlier loops that made it."""
+    groups = in_repository(database, loop) if loop.postmortem.suggestions else []
+    return {
+        id: [earlier.split("-")[1] for earlier, _ in group.sources[:place]]
+        for group in groups
+        for place, (loop_id, id) in enumerate(group.sources)
+        if loop_id == loop.id
+    }
+
+
+MOST_BARS = 10
+
+
+class Repeated(Model):
+    repository: str
+    kind: str
+    title: str
+    loops: int
+
+
+class Stats(Model):
+    """A share or a mean is null where there is nothing to divide by."""
+
+    loops: int
+    outcomes: dict[str, int]
+    rounds: int
+    rounds_after_acceptance: int
+    share_after_acceptance: float | None
+    claims: int
+    rejected_claims: int
+    share_rejected: float | None
+    gate_firings: dict[str, int]
+    findings: dict[str, int]
+    pressures: dict[str, int]
+    lessons: int
+    tokens: int
+    usd: float
+    usd_per_completed_loop: float | None
+    usd_of_completed_loops: dict[str, float]  # the newest first
+    recurring_suggestions: list[Repeated]
+
+
+class Bar(NamedTuple):
+    label: str
+    value: float
+    fraction: float  # of the whole, or for costs of the dearest
+
+
+def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
+    named: dict[str, Figures] = {}
+    suggested: dict[str, list[tuple[str, Suggested]]] = defaultdict(list)
+    for loop, journal in histories:
+        named[name_of(loop)] = figures_of(loop, journal)
+        suggested[loop.repo.name] += [(loop.id, each) for each in loop.postmortem.suggestions]
+    loops = named.values()
+    rounds, late = sum(each.rounds for each in loops), sum(each.after_acceptance for each in loops)
+    claims, rejected = sum(each.claims for each in loops), sum(each.rejected_claims for each in loops)
+    completed = {name: round(each.spent.usd, 4) for name, each in named.items() if each.exit == "complete"}
+    findings = _added({name: sum(fates.values()) for name, fates in each.findings.items()} for each in loops)
+    return Stats(
+        loops=len(loops),
+        outcomes=_added({each.exit or "live": 1} for each in loops),
+        rounds=rounds,
+        rounds_after_acceptance=late,
+        share_after_acceptance=_ratio(late, rounds),
+        claims=claims,
+        rejected_claims=rejected,
+        share_rejected=_ratio(rejected, claims),
+        gate_firings=_added(each.gates for each in loops),
+        findings=dict(sorted(findings.items())),
+        pressures=_added({each.pressure: 1} for each in loops if each.pressure),
+        lessons=sum(each.lessons for each in loops),
+        tokens=sum(each.spent.tokens for each in loops),
+        usd=round(sum(each.spent.usd for each in loops), 4),
+        usd_per_completed_loop=_ratio(sum(completed.values()), len(completed)),
+        usd_of_completed_loops=completed,
+        recurring_suggestions=_repeated(suggested),
+    )
+
+
+def charts(stats: Stats) -> dict[str, list[Bar]]:
+    """Their titles are in `templates/cli/watch.j2`."""
+    late, rejected = stats.rounds_after_acceptance, stats.rejected_claims
+    series: dict[str, Mapping[str, float]] = {
+        "acceptance": {"before": stats.rounds - late, "after": late},
+        "claims": {"upheld": stats.claims - rejected, "rejected": rejected},
+        "gates": stats.gate_firings,
+        "cost": stats.usd_of_completed_loops,
+        "outcomes": stats.outcomes,
+        "findings": stats.findings,
+        "pressures": stats.pressures,
+    }
+    return {name: _bars(values, max if name == "cost" else sum) for name, values in series.items()}
+
+
+def name_of(loop: Loop) -> str:
+    return f"{loop.repo.name}#{loop.number}" + (f" ({loop.generation})" if loop.generation > 1 else "")
+
+
+def _bars(values: Mapping[str, float], full: Callable[[list[float]], float]) -> list[Bar]:
+    scale = full([0, *values.values()]) or 1
+    return [Bar(label, value, value / scale) for label, value in list(values.items())[:MOST_BARS]]
+
+
+def _repeated(suggested: Mapping[str, list[tuple[str, Suggested]]]) -> list[Repeated]:
+    repeated = [
+        Repeated(repository=repository, kind=group.first.kind, title=group.first.title, loops=len(group.sources))
+        for repository, made in suggested.items()
+        for group in grouped(made)
+        if len(group.sources) > 1
+    ]
+    return sorted(repeated, key=lambda each: -each.loops)
+
+
+def _added(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    return dict(sum(map(Counter, counts), Counter[str]()).most_common())
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return round(part / whole, 4) if whole else None

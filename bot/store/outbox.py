@@ -1,0 +1,40 @@
+"""The outbox: effects that are decided but not done."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from bot.loop.model.effects import OUTGOING, Outgoing
+from bot.store.tables import outbox
+
+
+class Queued(NamedTuple):
+    seq: int
+    loop_id: str | None
+    mark: str  # hidden in what it creates, so that a repeat can find it
+    effect: Outgoing
+    attempted: bool
+    tries: int = 0  # that failed
+    retry_at: float = 0
+
+
+def queue_effect(db: Connection, key: str, loop_id: str | None, mark: str, effect: Outgoing) -> None:
+    row = {"key": key, "loop_id": loop_id, "mark": mark, "effect": effect.model_dump(mode="json"), "attempted": False}
+    db.execute(insert(outbox).values(row | {"tries": 0, "retry_at": 0}))
+
+
+def queued_effects(db: Connection, key: str) -> list[Queued]:
+    rows = db.execute(select(*outbox.c[*Queued._fields]).where(outbox.c.key == key).order_by(outbox.c.seq))
+    return [Queued(*row)._replace(effect=OUTGOING.validate_python(row.effect)) for row in rows]
+
+
+def mark_attempted(db: Connection, seq: int) -> None:
+    db.execute(update(outbox).where(outbox.c.seq == seq).values(attempted=True))
+
+
+def drop_effect(db: Connection, seq: int) -> None:
+    db.execute(delete(outbox).where(outbox.c.seq == seq))
+
+
+def postpone(db: Connection, queued: Queued) -> None:
+    db.execute(update(outbox).where(outbox.c.seq == queued.seq).values(tries=queued.tries, retry_at=queued.retry_at))

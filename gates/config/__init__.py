@@ -1,0 +1,1 @@
+"""`.github/humanize.yml`: its keys, and how it is read and edited."""

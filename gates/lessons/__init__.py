@@ -1,0 +1,1 @@
+"""The lessons file, and which lessons a turn is given."""

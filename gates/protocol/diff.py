@@ -1,0 +1,68 @@
+"""What `deliver` measures in git objects. Gates judge these, never an agent's account of them."""
+
+from typing import Literal
+
+from gates.lessons.file import LessonFacts
+from gates.model import Model
+from gates.protocol.order import Sha
+
+IN_THE_ANSWER = "the answer"
+Hunks = list[tuple[int, int]]  # first and last changed line, on the new side
+
+
+class Spot(Model):
+    """A place worth pointing at. `what` names the kind of thing found, and never quotes a secret."""
+
+    path: str
+    line: int | None = None
+    what: str = ""
+
+
+class FileChange(Model):
+    path: str
+    old_path: str | None = None  # set for a rename
+    mode: str = "100644"  # "000000" once deleted
+    old_mode: str = "100644"
+    lines: int = 0
+    old_lines: int = 0  # at the merge base
+    start_lines: int = 0  # when the turn began; this and `generated` are set only for a file over the limit
+    generated: Literal["known", "claimed"] | None = None  # claimed: it is new, and only its own header says so
+    binary: bool = False
+    hunks: Hunks = []
+
+
+class Commit(Model):
+    sha: Sha
+    subject: str
+
+
+class DiffFacts(Model):
+    head: Sha
+    tree: Sha
+    start_tree: Sha  # the tree of the commit that the order named
+    merge_base: Sha
+    patch_id: str  # equal for the same change on another base
+    descends: bool = True  # the head grew from the commit that the order named
+    files: list[FileChange] = []  # the whole pull request
+    commits: list[Commit] = []  # this turn's own
+    touched: list[str] = []  # every path in this turn's own commits, even if a later one undid it
+    secrets: list[Spot] = []
+    lfs_objects: list[Spot] = []  # pointers in this turn's own commits to objects that GitHub does not have
+    markers: list[Spot] = []
+    weakened_tests: list[Spot] = []  # against the merge base
+    weakened_in_turn: list[Spot] = []  # what only this turn's diff shows, since earlier rounds wrote those tests
+    thawed: list[Spot] = []  # frozen regions that changed
+    links: dict[str, str] = {}  # every symlink in the head's tree, with its target
+    lessons: LessonFacts = LessonFacts()
+    lacks_base: bool = False  # the order was to merge the base, and the head does not hold it
+    unresolved: list[str] = []  # paths that git still had as unmerged
+    clean_merge_of: Sha | None = None  # the cleared commit, if this tree is just that merged with the base
+    since: dict[str, Hunks] | None = None  # what changed after the order's `since`; None if unknown
+
+    @property
+    def commits_hold_a_secret(self) -> bool:
+        return any(hit.path != IN_THE_ANSWER or hit.line for hit in self.secrets)
+
+
+def near(hunks: Hunks, line: int, slack: int) -> bool:
+    return any(first - slack <= line <= last + slack for first, last in hunks)

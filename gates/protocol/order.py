@@ -1,0 +1,80 @@
+"""What the app tells a job: the order, and later what to do with its commits."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from gates.config.keys import Agent, Config
+from gates.lessons.select import Briefing
+from gates.model import Model
+from gates.plan.answers import Exploration
+
+PROTOCOL = 1  # raised only for a change that an older action would get wrong; a new optional field is none
+OLDEST_PROTOCOL = 1  # that the app still serves, since users' pinned actions lag it
+Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
+
+
+class Carry(Model):
+    """Commits that an earlier order made but did not push."""
+
+    order: str
+    start: Sha
+    head: Sha
+
+
+class Cleared(Model):
+    """A commit that the reviewer cleared. A clean merge of the base into it needs no new review."""
+
+    head: Sha
+    patch_id: str
+
+
+class Author(Model):
+    name: str
+    email: str
+
+
+class Order(Model):
+    protocol: int = PROTOCOL
+    id: str
+    task: str
+    round: int
+    issue: int = 0
+    sha: Sha  # what to check out
+    base_sha: Sha  # the base branch's commit; the pull request's diff starts at its merge base with `sha`
+    trusted_sha: Sha  # the default branch's commit that the config came from
+    since: Sha | None = None  # the head of the first code review
+    target: Sha | None = None  # what a revert goes back to
+    merge: Sha | None = None  # the commit of the base that this turn must merge
+    cleared: Cleared | None = None
+    carry: Carry | None = None
+    branch: str
+    author: Author
+    agent: Agent | None = None
+    prompt: str = ""
+    briefing: Briefing | None = None  # set if the job is to add lessons to the prompt
+    exploration: Exploration | None = None
+    answer_schema: dict[str, Any] = {}
+    criteria: list[str] = []
+    open_findings: list[str] = []
+    flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
+    baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran
+    measure_base: bool = False  # the metric has no first reading yet
+    config: Config
+    allowance_usd: float = 0
+    allowance_tokens: int | None = None  # set for a model with no known price
+
+    @field_validator("config", "agent", mode="before")
+    @classmethod
+    def _drop_newer_keys(cls, value: Any, info: Any) -> Any:
+        """Typos were refused by the app. An unknown key here only means that the app is newer than this action."""
+        model = Config if info.field_name == "config" else Agent
+        return model.model_validate(value, extra="ignore") if isinstance(value, dict) else value
+
+
+class Instruction(Model):
+    """`keep` sends the bundle to the app in place of a push."""
+
+    action: Literal["wait", "push", "keep", "done"]
+    head: Sha | None = None
+    token: str | None = None

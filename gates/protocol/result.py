@@ -1,0 +1,84 @@
+"""What a job tells the app."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gates.model import Model
+from gates.protocol.diff import DiffFacts, Spot
+
+FailureKind = Literal[
+    "crash",
+    "timeout",
+    "malformed",
+    "allowance",
+    "auth",
+    "rate_limit",
+    "quota",
+    "setup",
+    "isolation",
+    "environment",
+    "lost",
+]
+
+
+class Failure(Model):
+    kind: FailureKind
+    detail: str = ""
+    retry_after: float | None = None  # seconds, if the vendor said
+
+
+class Usage(Model):
+    tokens: int = Field(0, ge=0)
+    unpriced_tokens: int = Field(0, ge=0)
+    usd: float = Field(0, ge=0)
+    seconds: float = Field(0, ge=0)  # of Actions time
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: getattr(self, name) + getattr(other, name) for name in Usage.model_fields})
+
+
+class CommandRun(Model):
+    command: str
+    exit_code: int
+    log: str = ""  # the tail
+    fails_on_base: bool = False  # and has not passed in this loop yet
+
+
+class Report(Model):
+    """Written by `work`. To `deliver` it is untrusted data."""
+
+    answer: dict[str, Any] | None = None
+    failure: Failure | None = None
+    usage: Usage | None = None  # None if the job died before it could count
+    verify: list[CommandRun] | None = None  # None if it never ran
+    metric: float | None = None
+    base_metric: float | None = None
+    feedback: list[CommandRun] = []
+    conflicts: list[str] = []  # paths that git could not merge, or that the builder left unmerged
+    secrets: list[Spot] = []  # found before upload; the commits that held them never left the job
+
+    @property
+    def failed_commands(self) -> list[CommandRun]:
+        return [run for run in self.verify or [] if run.exit_code != 0]
+
+    @property
+    def unfit_for_review(self) -> bool:
+        """A command that the base fails too blocks completion, but not review."""
+        return any(not run.fails_on_base for run in self.failed_commands)
+
+
+class Result(Report):
+    facts: DiffFacts | None = None
+
+
+class PushReport(Model):
+    error: str | None = None  # git's words, if the push was refused
+    kept: bool = False  # the app holds the bundle
+
+
+class Probe(Model):
+    user: str = ""  # who repository code runs as
+    isolated: bool = False
+    version: str = ""  # of the agent's CLI
+    answered: bool = False  # the model answered, or a `command` agent's program is there

@@ -1,0 +1,1 @@
+"""Text from users and agents, made safe to show."""
