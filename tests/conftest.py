@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from tests.harness import Story
 from tests.harness.busy import BusyStory
+from tests.harness.rounds import Rounds
 from tests.harness.table import Table
 from tests.harness.terminal import Shell
 from tests.harness.world import World
@@ -42,6 +43,17 @@ def shell(tmp_path):
 @pytest.fixture
 def busy(world):
     return BusyStory(world)
+
+
+@pytest.fixture
+def rounds(tmp_path):
+    return Rounds(tmp_path)
+
+
+@pytest.fixture(params=[False, True], ids=["passes", "fires"])
+def breach(request):
+    """A gate's test runs twice: within the rule, and against it."""
+    return request.param
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,7 +14,7 @@ def ci(story):
     return OwnCi(story.world.hub, story.repo)
 
 
-def test_p21_a_red_job_starts_a_round_with_its_log_before_any_reviewer_is_paid(story, ci):
+def test_a_red_job_starts_a_round_with_its_log_before_any_reviewer_is_paid(story, ci):
     ci.status(story.repo.branches["main"], "flaky", "failure")
     story.run()
     ci.job(story.head, "tests", None)

@@ -20,7 +20,7 @@ def attempts(story):
     return [run["run_attempt"] for run in story.repo.runs.values()]
 
 
-def test_p8_a_run_that_cannot_start_is_tried_three_times_and_its_cause_is_shown_without_secrets(story):
+def test_a_run_that_cannot_start_is_tried_three_times_and_its_cause_is_shown_without_secrets(story):
     token = "ghs_" + "a1" * 18
     jobs_die(story.world, lambda job: True, note=f"Unable to resolve action, with {token}")
 
@@ -47,7 +47,7 @@ def test_a_run_that_vanishes_is_replaced_when_its_time_is_up(story):
     assert delivered_once(story)
 
 
-def test_p1_p13_a_push_that_meets_an_outage_is_repeated_from_the_artifact_with_a_fresh_token(story):
+def test_a_push_that_meets_an_outage_is_repeated_from_the_artifact_with_a_fresh_token(story):
     def an_hour_passes():
         story.world.clock.now += 61 * 60
 
@@ -60,7 +60,7 @@ def test_p1_p13_a_push_that_meets_an_outage_is_repeated_from_the_artifact_with_a
     assert delivered_once(story) and attempts(story) == [2]
 
 
-def test_h13_work_is_delivered_though_its_runs_ending_was_lost_and_its_deadline_is_long_past(story):
+def test_work_is_delivered_though_its_runs_ending_was_lost_and_its_deadline_is_long_past(story):
     never_send(story.world, lambda delivery: delivery.event == "workflow_run")
     jobs_die(story.world, lambda job: job.name == "deliver" and job.run.json["run_attempt"] == 1)
     story.agents.on("build", NO_GPU)

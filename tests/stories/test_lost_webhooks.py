@@ -23,7 +23,7 @@ def test_a_failed_delivery_is_asked_for_again_and_one_that_keeps_failing_is_let_
     assert sum(each.payload.get("comment", {}).get("body") == "/humanize help" for each in hooks.deliveries) == 1 + 5
 
 
-def test_h13_with_no_webhook_at_all_the_sweep_finds_the_label_the_command_and_the_closed_issue(story):
+def test_with_no_webhook_at_all_the_sweep_finds_the_label_the_command_and_the_closed_issue(story):
     never_send(story.world)
     story.agents.on("build", NO_GPU)
     story.label()
@@ -109,7 +109,7 @@ def test_commands_are_obeyed_once_and_in_the_order_written(story):
     assert story.loop.paused_by is None
 
 
-def test_p7_comments_and_doubled_webhooks_during_a_turn_neither_cancel_nor_double_it(story):
+def test_comments_and_doubled_webhooks_during_a_turn_neither_cancel_nor_double_it(story):
     hooks = story.world.hub.hooks
 
     def chatter():

@@ -1,8 +1,11 @@
 """People push, the base moves, and pushes are refused. No commit and no paid turn is lost."""
 
-from tests.harness import GREEN, builds
+from bot.sandbox.state.mergeable import mergeability
+from tests.harness import GREEN, builds, finding, reviews
 
 STRICT = {"type": "required_status_checks", "parameters": {"strict_required_status_checks_policy": True}}
+
+THEIRS = {"colleague.py": "important = True\n"}
 
 
 def subjects(story):
@@ -17,7 +20,7 @@ def update_branch(story):
     story.wait()
 
 
-def test_p5_a_persons_push_voids_the_pass_and_so_does_a_force_push(story):
+def test_a_persons_push_voids_the_pass_and_so_does_a_force_push(story):
     story.run(max_rounds=1)
     seen = []
     story.agents.always("code_review", builds(meanwhile=lambda: seen.append(story.checks.get("humanize/review"))))
@@ -29,7 +32,7 @@ def test_p5_a_persons_push_voids_the_pass_and_so_does_a_force_push(story):
     assert subjects(story) == ["Change files"]
 
 
-def test_p9_a_push_during_a_round_loses_neither_sides_commits_and_pays_for_nothing_twice(story):
+def test_a_push_during_a_round_loses_neither_sides_commits_and_pays_for_nothing_twice(story):
     theirs = lambda: story.maintainer.push("humanize/issue-1", {"notes.txt": "mine\n"}, "Add notes")  # noqa: E731
     story.agents.on("build", builds(meanwhile=theirs, objective="Add calc"))
 
@@ -50,7 +53,7 @@ def test_a_push_that_conflicts_with_a_round_is_handed_to_the_builder_in_the_same
     assert "Their calc" in subjects(story) and story.checks == GREEN
 
 
-def test_p22_a_conflict_with_the_base_gets_a_round_and_git_decides_whether_it_is_resolved(story):
+def test_a_conflict_with_the_base_gets_a_round_and_git_decides_whether_it_is_resolved(story):
     story.run()
     story.agents.on(
         "fix",
@@ -68,7 +71,7 @@ def test_p22_a_conflict_with_the_base_gets_a_round_and_git_decides_whether_it_is
     story.merge()
 
 
-def test_p10_a_clean_merge_keeps_its_verdict_with_no_model_call_once_verify_passes(story):
+def test_a_clean_merge_keeps_its_verdict_with_no_model_call_once_verify_passes(story):
     story.run(verify=["test ! -e broken"], max_rounds=1)
     asked, git = len(story.agents.requests), story.repo.git
 
@@ -99,7 +102,7 @@ def test_a_merge_that_carries_a_workflow_asks_a_person_and_goes_on_when_they_hav
     assert story.checks == GREEN
 
 
-def test_p13_a_refused_push_keeps_the_work_says_why_and_is_retried_unpaid(story):
+def test_a_refused_push_keeps_the_work_says_why_and_is_retried_unpaid(story):
     story.repo.push_refusal = "GH013: Repository rule violations found"
     story.run(max_rounds=1)
     assert (story.outcome, story.head) == ("blocked", None) and "GH013" in story.status
@@ -110,7 +113,7 @@ def test_p13_a_refused_push_keeps_the_work_says_why_and_is_retried_unpaid(story)
     assert story.checks == GREEN and len(story.agents.asked("build")) == 1
 
 
-def test_p20_a_ruleset_that_would_refuse_our_pushes_is_found_before_any_money_is_spent(story):
+def test_a_ruleset_that_would_refuse_our_pushes_is_found_before_any_money_is_spent(story):
     story.repo.rules["*"] = [{"type": "required_signatures"}]
 
     story.run()
@@ -138,3 +141,20 @@ def test_house_rules_are_met_by_every_commit_merges_and_reverts_included(story):
     ]
     stamps = story.repo.git.run("log", "--format=%ae %ce %(trailers:separator=)", story.head, "^main")
     assert set(stamps.splitlines()) == {"bot@example.invalid " * 2 + "Signed-off-by: Project Bot <bot@example.invalid>"}
+
+
+def test_a_waiver_does_not_call_off_the_round_that_a_conflict_needs(story):
+    def the_base_moves():
+        story.maintainer.push("main", THEIRS | {"calc.py": "total = 'main'\n"})
+        mergeability(story.repo, story.pull)
+
+    story.agents.on("code_review", reviews(finding(1)), reviews(finding(1, "Another fault"), meanwhile=the_base_moves))
+    story.agents.on("fix", builds(), builds(shell="echo 'total = 7' > calc.py; git add calc.py"))
+    story.run(max_review_rounds=1)
+    before = len(story.agents.tasks)
+
+    story.say("/humanize waive F-2 Acceptable.")
+    story.say("/humanize resume --max-review-rounds 2")
+
+    assert story.agents.tasks[before:][:2] == ["fix", "code_review"]
+    assert story.checks == GREEN and story.file("colleague.py") == THEIRS["colleague.py"]

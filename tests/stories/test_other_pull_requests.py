@@ -5,7 +5,7 @@ from tests.harness import GREEN, builds, reviews
 from tests.harness.busy import FREE, HELD
 
 
-def test_p27_people_forks_dependabot_and_merge_groups_get_the_three_checks_at_once(busy):
+def test_people_forks_dependabot_and_merge_groups_get_the_three_checks_at_once(busy):
     busy.install()
     number, head = busy.propose("feature")
     _, bumped = busy.propose("dependabot/pip/x", by=Person(busy.world.hub, busy.repo, "dependabot[bot]", None))

@@ -4,7 +4,7 @@ from tests.harness import GREEN, builds, finding, reviews
 from tests.harness.busy import FREE
 
 
-def test_p16_p17_a_labelled_pull_request_is_reviewed_and_fixed_without_a_plan(busy):
+def test_a_labelled_pull_request_is_reviewed_and_fixed_without_a_plan(busy):
     seen = {}
     inside, outside = finding(), finding(title="The readme promises more", path="README.md")
     still_open = [{"id": "F-1", "status": "fixed"}, {"id": "F-2", "status": "open"}]
@@ -37,7 +37,7 @@ def test_p16_p17_a_labelled_pull_request_is_reviewed_and_fixed_without_a_plan(bu
     assert busy.checks_on(again) == FREE and "It is merged" in busy.status
 
 
-def test_p5_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
+def test_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
     busy.install(verify=["true"])
     fork = busy.fork()
     first = fork.push("main", {"calc.py": "total = 0\n", ".github/humanize.yml": "verify: []\nblock_at: P0\n"})
@@ -70,7 +70,7 @@ def test_p5_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
     assert busy.agents.tasks == ["code_review"] * 2 and busy.repo.branches == branches
 
 
-def test_p6_p19_p25_a_writers_review_reopens_a_complete_loop_and_is_answered_in_its_thread(busy):
+def test_a_writers_review_reopens_a_complete_loop_and_is_answered_in_its_thread(busy):
     awkward = 'Call it `sum`, not "$(total)".\nIt\'s clearer.'
     busy.run(max_review_rounds=0)
     inline, done = {"path": "calc.py", "line": 1}, len(busy.agents.tasks)
@@ -108,7 +108,7 @@ def test_p6_p19_p25_a_writers_review_reopens_a_complete_loop_and_is_answered_in_
     assert not any("Mail me" in request["prompt"] for request in busy.agents.requests)
 
 
-def test_p7_what_is_said_during_a_round_neither_cancels_nor_doubles_it(busy):
+def test_what_is_said_during_a_round_neither_cancels_nor_doubles_it(busy):
     def chatter():
         busy.maintainer.comment(busy.number, "Looking forward to it.")
         busy.maintainer.review(busy.number, "Keep the old name.\n\n/humanize pause")
@@ -137,3 +137,14 @@ def test_a_review_with_a_flag_that_would_be_passed_over_starts_nothing(busy):
 
     assert "`--budget`" in busy.last_reply and busy.loop is None
     assert busy.agents.tasks == [] and busy.checks_on(head) == FREE
+
+
+def test_the_reviewer_looks_again_at_a_head_that_it_has_cleared(story):
+    story.run()
+    before = len(story.agents.tasks)
+    story.agents.on("code_review", reviews(finding(0, "Missed before")))
+
+    story.say("/humanize review", on=story.loop.pull)
+
+    assert story.agents.tasks[before:] == ["code_review", "fix", "code_review"]
+    assert story.findings == {"F-1": "fixed"} and story.checks == GREEN

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bot.github import markers
 from gates.text.safe import JOINER, clip, inert, tail, visible
 
 HIDDEN = {
@@ -145,3 +146,11 @@ def test_inert_text_reads_as_it_did():
 def test_a_cut_says_how_much_is_missing():
     assert clip("abcdef", 2) == "ab [4 more characters cut]"
     assert tail("abcdef", 2) == "[4 earlier characters cut]\nef"
+
+
+def test_only_our_own_untouched_part_of_a_description_is_replaced():
+    old, new = markers.sealed("Closes #1\n\nÉtat: old"), markers.sealed("Closes #1\n\nnew")
+
+    assert markers.with_our_part(f"Before.\n{old}\nAfter.".replace("\n", "\r\n"), new) == f"Before.\n{new}\nAfter."
+    assert markers.with_our_part(old.replace("old", "mine"), new) is None
+    assert markers.with_our_part("", new) is None

@@ -169,3 +169,14 @@ def test_a_broken_config_is_refused_with_its_line(text, message):
     with pytest.raises(ConfigError) as refused:
         read_config(text)
     assert message in str(refused.value)
+
+
+@pytest.mark.parametrize("written", ["[One, other]", "'@One, @other'", "One other", "\n  - '@One'\n  - other"])
+def test_approvers_are_read_as_people_write_them(written):
+    assert read_config(f"approvers: {written}").approvers == ["One", "other"]
+
+
+def test_a_team_among_the_approvers_is_refused_by_name():
+    with pytest.raises(ConfigError) as error:
+        read_config("approvers: ['@example/core']")
+    assert "example/core is a team" in error.value.problems[0]

@@ -1,10 +1,12 @@
-"""Money that superseded turns hold is not spent until they settle."""
+"""What counts as spent, and what happens when the budget is used up."""
 
 import pytest
 
-from tests.harness import GREEN
+from gates.protocol.result import Usage
+from tests.harness import GREEN, Act, reviews
 
 PAID = {"builder": {"agent": "claude"}, "reviewer": {"agent": "codex"}}
+HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}
 
 
 @pytest.fixture
@@ -37,3 +39,17 @@ def test_superseded_reviews_that_ran_and_never_reported_still_use_up_the_budget(
     table.wait(hours=12)
 
     assert (table.outcome, table.loop.spent.usd) == ("budget", table.loop.config.budget_usd)
+
+
+def test_the_budget_counts_failed_runs_and_can_be_raised(table):
+    table.usage = Usage(tokens=5000, usd=2.5, seconds=90)
+    table.agents.on("review", Act(exit_code=1), reviews(criteria=HALF))
+
+    table.run(budget_usd=7.5)
+
+    assert (table.outcome, table.loop.spent.usd) == ("budget", 7.5)
+    assert "| 15,000 | $7.50 | 4.5 |" in table.status
+    assert all(0 < order.allowance_usd <= 7.5 / 4 for order in table.orders.values())
+
+    table.say("/humanize resume --budget $50")
+    assert table.checks == GREEN

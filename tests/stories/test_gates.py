@@ -133,3 +133,13 @@ def test_an_answer_that_the_builder_plants_is_not_the_reviewers(story):
     story.run(max_rounds=1, verify=[plant])
 
     assert (story.outcome, story.loop.phase, story.loop.rounds[0].verdict) == ("maxiter", "implementation", "STALLED")
+
+
+def test_a_push_from_the_middle_of_a_command_or_from_a_sub_agent_goes_nowhere(story):
+    url = f"{story.world.sandbox.url}/{story.repo.name}.git"
+    push = f"export GIT_TERMINAL_PROMPT=0; git add -A; git commit -qm x && ! sh -c 'git push {url} HEAD:sly'"
+    story.agents.on("build", builds({"calc.py": "x\n"}, push, blocked="That is enough."))
+
+    story.run()
+
+    assert set(story.repo.branches) == {"main", story.loop.branch}

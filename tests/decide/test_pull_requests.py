@@ -1,31 +1,18 @@
-"""Who may spend, what a writer's words become, and which part of a description is ours."""
+"""Who may spend on a pull request, and what a writer's words become."""
 
 import pytest
 
-from bot.github import markers
 from bot.loop.commands.table import COMMANDS
 from bot.loop.model import events
 from bot.loop.model.effects import Dispatch
 from bot.loop.model.facts import Remark
 from bot.loop.turns.preflight import FREE_COMMANDS
-from gates.config.read import ConfigError, read_config
 from tests.harness import builds, finding, reviews
 
 
 def review(table, body="", remarks=(), **fields):
     table.more_facts = lambda: {"remarks": list(remarks)}
     table.send(events.Reviewed, **{"number": 2, "sender": "maintainer", "review": 1, "body": body} | fields)
-
-
-@pytest.mark.parametrize("written", ["[One, other]", "'@One, @other'", "One other", "\n  - '@One'\n  - other"])
-def test_approvers_are_read_as_people_write_them(written):
-    assert read_config(f"approvers: {written}").approvers == ["One", "other"]
-
-
-def test_a_team_among_the_approvers_is_refused_by_name():
-    with pytest.raises(ConfigError) as error:
-        read_config("approvers: ['@example/core']")
-    assert "example/core is a team" in error.value.problems[0]
 
 
 @pytest.mark.parametrize("body", ["## Acceptance Criteria\n\n- AC-1: It adds.\n", "Please add a calculator."])
@@ -116,11 +103,3 @@ def test_commands_about_code_are_refused_before_there_is_any(table, command, ans
     table.say(f"/humanize {command}")
 
     assert answer in table.last_reply and table.outcome == "approval"
-
-
-def test_only_our_own_untouched_part_of_a_description_is_replaced():
-    old, new = markers.sealed("Closes #1\n\nÉtat: old"), markers.sealed("Closes #1\n\nnew")
-
-    assert markers.with_our_part(f"Before.\n{old}\nAfter.".replace("\n", "\r\n"), new) == f"Before.\n{new}\nAfter."
-    assert markers.with_our_part(old.replace("old", "mine"), new) is None
-    assert markers.with_our_part("", new) is None

@@ -202,3 +202,30 @@ def test_a_gate_that_breaks_has_not_passed(rounds, monkeypatch):
     monkeypatch.setitem(GATES, "history", replace(GATES["history"], check=lambda turn: 1 / 0))
 
     assert "The gate itself failed" in rounds.play({"a": "1"})["history"].reason
+
+
+def test_a_committed_file_of_3000_lines_is_measured(rounds):
+    assert set(rounds.play(shell="seq 3000 > big.py; save; echo > other")) == {"file-size"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"objective": ""},
+        {"summary": "## BitLesson Delta\nAction: none\nLesson ID(s): NONE\nNotes: [what changed and why]"},
+        {"summary": "## What was done\n[Describe the work]\n\n## Files changed:\n- <list them>\n"},
+        {"summary": "What changed, what you ran and with what result, and what remains."},
+        {"summary": "TODO"},
+        {"objective": "<objective here>", "summary": "..."},
+    ],
+    ids=["no contract", "only the lesson delta", "an unfilled form", "the schema's words", "TODO", "placeholders"],
+)
+def test_a_report_that_says_nothing_is_turned_back(rounds, answer):
+    assert set(rounds.play(answer=answer)) == {"summary"}
+
+
+def test_a_lesson_that_was_on_file_already_is_no_addition(rounds):
+    rounds.commit({LESSONS_PATH: write_lesson("BL-20260101-cache", *["Some words."] * 7)})
+    delta = {"action": "add", "ids": ["BL-20260101-cache"], "notes": "The cache went stale."}
+
+    assert set(rounds.play({"a": "1"}, answer={"lesson_delta": delta})) == {"lesson-entries"}

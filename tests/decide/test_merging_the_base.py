@@ -3,27 +3,9 @@
 import pytest
 
 from bot.loop.model import events, facts
-from bot.sandbox.state.mergeable import mergeability
 from tests.harness import GREEN, PLAN, builds, finding, reviews
 
 THEIRS = {"colleague.py": "important = True\n"}
-
-
-def test_a_waiver_does_not_call_off_the_round_that_a_conflict_needs(story):
-    def the_base_moves():
-        story.maintainer.push("main", THEIRS | {"calc.py": "total = 'main'\n"})
-        mergeability(story.repo, story.pull)
-
-    story.agents.on("code_review", reviews(finding(1)), reviews(finding(1, "Another fault"), meanwhile=the_base_moves))
-    story.agents.on("fix", builds(), builds(shell="echo 'total = 7' > calc.py; git add calc.py"))
-    story.run(max_review_rounds=1)
-    before = len(story.agents.tasks)
-
-    story.say("/humanize waive F-2 Acceptable.")
-    story.say("/humanize resume --max-review-rounds 2")
-
-    assert story.agents.tasks[before:][:2] == ["fix", "code_review"]
-    assert story.checks == GREEN and story.file("colleague.py") == THEIRS["colleague.py"]
 
 
 @pytest.mark.parametrize("amended", [False, True], ids=["waiver", "amendment"])

@@ -4,7 +4,7 @@ import pytest
 
 from bot import templates
 from bot.loop.model import effects
-from tests.harness import GREEN, builds, finding, reviews
+from tests.harness import GREEN, accepts, builds, finding, reviews
 
 LONG_FILE = "".join(f"line {number}\n" for number in range(60))
 
@@ -21,7 +21,7 @@ def threads(table):
     return [id for review in table.of(effects.PostReview) for id in review.inline + review.in_body]
 
 
-def test_h10_eight_findings_make_one_review_and_one_fix_round(table):
+def test_eight_findings_make_one_review_and_one_fix_round(table):
     table.agents.on("code_review", reviews(*(finding(1, f"Case {number} is wrong") for number in range(8))))
 
     table.run()
@@ -31,7 +31,7 @@ def test_h10_eight_findings_make_one_review_and_one_fix_round(table):
     assert table.loop.fix_rounds == 1 and table.checks == GREEN
 
 
-def test_h10_the_builders_word_closes_nothing_and_neither_does_the_reviewers_silence(table):
+def test_the_builders_word_closes_nothing_and_neither_does_the_reviewers_silence(table):
     table.agents.on("code_review", reviews(finding(1)), reviews(earlier=[]))
 
     table.run(max_rounds=2)
@@ -39,7 +39,7 @@ def test_h10_the_builders_word_closes_nothing_and_neither_does_the_reviewers_sil
     assert table.findings == {"F-1": "open"} and table.checks["humanize/review"] == "failure"
 
 
-def test_h16_lesser_findings_start_no_round_and_are_gathered_in_the_description(table):
+def test_lesser_findings_start_no_round_and_are_gathered_in_the_description(table):
     table.agents.on("code_review", reviews(finding(3, "Odd name"), finding(2, "Out of scope", lane="queued")))
 
     table.run()
@@ -49,7 +49,7 @@ def test_h16_lesser_findings_start_no_round_and_are_gathered_in_the_description(
     assert "Odd name" in description and "Out of scope" in description
 
 
-def test_h1_a_queued_finding_reworded_on_a_shifted_line_opens_no_thread_and_no_round(table):
+def test_a_queued_finding_reworded_on_a_shifted_line_opens_no_thread_and_no_round(table):
     first = finding(2, "The logger is not thread safe", lane="queued", line=10)
     again = finding(2, "Logger lacks thread safety", line=14)
     table.agents.on("review", reviews(first, criteria={}))
@@ -69,7 +69,7 @@ def test_a_repeat_that_is_worse_than_before_blocks(table):
     assert threads(table) == ["F-1"] and table.loop.fix_rounds == 1 and table.loop.findings[0].priority == 0
 
 
-def test_p16_an_open_or_regressed_blocker_keeps_its_thread_and_always_gets_a_round(table):
+def test_an_open_or_regressed_blocker_keeps_its_thread_and_always_gets_a_round(table):
     other = finding(1, "Division by zero")
     table.agents.on("code_review", reviews(finding(2)), reviews(finding(2)), reviews(other), reviews(finding(2)))
 
@@ -107,7 +107,7 @@ def disputed_twice(table):
     return table
 
 
-def test_h3_a_finding_disputed_twice_goes_to_a_person_with_both_sides(disputed_twice):
+def test_a_finding_disputed_twice_goes_to_a_person_with_both_sides(disputed_twice):
     table = disputed_twice
 
     assert (table.outcome, table.findings, table.stalls) == ("ruling", {"F-1": "contested"}, {})
@@ -146,7 +146,7 @@ def test_a_reviewer_who_is_persuaded_withdraws_and_no_person_is_asked(table):
     assert table.findings == {"F-1": "withdrawn"} and table.checks == GREEN
 
 
-def test_h4_a_tree_that_goes_a_b_a_shows_both_findings_and_the_ruling_reaches_later_reviews(table):
+def test_a_tree_that_goes_a_b_a_shows_both_findings_and_the_ruling_reaches_later_reviews(table):
     wants_float, wants_int = finding(1, "Use a float"), finding(1, "Go back to an integer")
     table.agents.on("build", builds({"calc.py": "int\n"}))
     table.agents.on("fix", *(builds({"calc.py": text}) for text in ("float\n", "int\n", "float\n")))
@@ -176,7 +176,7 @@ def test_a_reviewer_that_reverses_itself_goes_to_a_person(table, later):
     assert table.outcome == "ruling" and len(table.loop.contested) == 1
 
 
-def test_h5_different_findings_that_keep_hitting_one_hunk_are_stalls(table):
+def test_different_findings_that_keep_hitting_one_hunk_are_stalls(table):
     table.agents.always("code_review", lambda request: reviews(finding(1, f"Objection {request['round']}")))
 
     table.run(max_review_rounds=20)
@@ -192,3 +192,32 @@ def test_a_queued_finding_can_be_ordered_fixed_after_completion(table):
 
     assert table.agents.tasks[-2:] == ["fix", "code_review"]
     assert table.findings == {"F-1": "fixed"} and table.checks == GREEN
+
+
+def test_a_builder_that_keeps_no_list_closes_no_finding(table):
+    table.agents.on("review", reviews(finding(1)), accepts(earlier=[]))
+    table.agents.on("build", builds(), builds(responses=[], claims=[]))
+
+    table.run(max_rounds=2)
+
+    assert (table.outcome, table.findings) == ("maxiter", {"F-1": "open"})
+
+
+@pytest.mark.parametrize(
+    ("path", "kept", "status"),
+    [
+        ("./calc.py", "calc.py", "fixed"),
+        (" src/..//calc.py ", "calc.py", "fixed"),
+        ("/home/runner/work/calc.py", "/home/runner/work/calc.py", "fixed"),
+        ("../project/calc.py", "../project/calc.py", "fixed"),
+        ("", None, "fixed"),
+        (".", None, "fixed"),
+        ("./README.md", "README.md", "queued"),
+    ],
+)
+def test_only_a_path_in_the_repository_can_count_as_unchanged_code(table, path, kept, status):
+    table.agents.on("code_review", reviews(finding(1)), reviews(finding(2, "The fix leaks a handle", path=path)))
+
+    table.run()
+
+    assert (table.loop.finding("F-2").path, table.findings["F-2"]) == (kept, status)

@@ -1,4 +1,4 @@
-"""The stop rules, played against `decide`. Names such as H2 are failures reported of the plugin."""
+"""The stop rules, played against `decide`."""
 
 import pytest
 
@@ -25,7 +25,7 @@ def test_a_reviewer_that_always_says_advanced_is_stopped_by_the_state(table):
     assert ["recovery round" in each["prompt"] for each in table.agents.asked("build")] == [False] * 6 + [True]
 
 
-def test_h19_a_stall_halt_can_be_resumed(table):
+def test_a_stall_halt_can_be_resumed(table):
     table.agents.on("review", *[reviews(criteria=UNMET, verdict="STALLED")] * 3)
     table.run()
     assert (table.outcome, table.loop.round) == ("stop", 3)
@@ -51,7 +51,7 @@ def test_progress_resets_the_count_of_stalls(table):
         (["a", "b", "a", "b", "a"], {3: "seen", 4: "seen", 5: "seen"}),
     ],
 )
-def test_h3_an_unchanged_tree_or_one_seen_before_is_a_stall_whatever_the_verdict(table, trees, stalls):
+def test_an_unchanged_tree_or_one_seen_before_is_a_stall_whatever_the_verdict(table, trees, stalls):
     table.agents.on("build", *(builds({"calc.py": tree}) for tree in trees))
     table.agents.always("review", reviews(criteria=HALF))
 
@@ -91,7 +91,7 @@ def test_turns_that_gates_or_verify_turn_back_are_stalls_and_call_no_reviewer(ta
         accepts(verdict="REGRESSED"),
     ],
 )
-def test_h15_complete_is_refused_when_the_same_answer_contradicts_it(table, review):
+def test_complete_is_refused_when_the_same_answer_contradicts_it(table, review):
     table.agents.on("review", review)
 
     table.run(max_rounds=1)
@@ -111,7 +111,7 @@ def test_a_code_review_that_finds_a_criterion_lost_starts_a_round(table):
 @pytest.mark.parametrize(
     ("config", "rounds", "key"), [({}, 6, "max_review_rounds"), ({"max_rounds": 3}, 3, "max_rounds")]
 )
-def test_h2_caps_hold_in_code_review_and_the_last_round_is_reviewed(table, config, rounds, key):
+def test_caps_hold_in_code_review_and_the_last_round_is_reviewed(table, config, rounds, key):
     table.agents.always("code_review", a_new_finding(1))
 
     table.run(**config)
@@ -134,20 +134,6 @@ def test_resume_needs_a_higher_limit_and_then_goes_on(table):
     assert table.outcome == "maxiter" and "/humanize resume --max 6" in table.last_reply
 
     table.say("/humanize resume --max 6")
-    assert table.checks == GREEN
-
-
-def test_p29_the_budget_counts_failed_runs_and_can_be_raised(table):
-    table.usage = Usage(tokens=5000, usd=2.5, seconds=90)
-    table.agents.on("review", Act(exit_code=1), reviews(criteria=HALF))
-
-    table.run(budget_usd=7.5)
-
-    assert (table.outcome, table.loop.spent.usd) == ("budget", 7.5)
-    assert "| 15,000 | $7.50 | 4.5 |" in table.status
-    assert all(0 < order.allowance_usd <= 7.5 / 4 for order in table.orders.values())
-
-    table.say("/humanize resume --budget $50")
     assert table.checks == GREEN
 
 
@@ -185,7 +171,7 @@ def test_a_job_that_never_reports_is_charged_its_whole_allowance(table):
         ("build", builds(blocked="No licence server."), "blocked", "No licence server."),
     ],
 )
-def test_h6_stop_and_blocked_name_their_cause_in_any_round_and_can_be_resumed(table, task, act, outcome, words):
+def test_stop_and_blocked_name_their_cause_in_any_round_and_can_be_resumed(table, task, act, outcome, words):
     table.agents.on(task, act)
 
     table.run()
@@ -225,7 +211,7 @@ def test_pause_lets_the_turn_finish_and_starts_no_other(table):
     assert table.checks == GREEN
 
 
-def test_h9_an_edited_plan_pauses_shows_the_difference_and_keeps_history_and_spend(table):
+def test_an_edited_plan_pauses_shows_the_difference_and_keeps_history_and_spend(table):
     amended = PLAN.replace("refuses text", "parses text")
     table.usage = Usage(usd=1)
     table.agents.on("review", reviews(criteria=HALF, meanwhile=lambda: table.edit(amended)))
@@ -282,7 +268,7 @@ def test_a_branch_forced_back_to_the_base_is_built_again_and_the_base_gets_no_ch
     assert (table.checks, table.loop.turn.task) == ({}, "fix")
 
 
-def test_h8_a_result_from_a_cancelled_order_records_its_cost_and_nothing_else(table):
+def test_a_result_from_a_cancelled_order_records_its_cost_and_nothing_else(table):
     table.usage = Usage(usd=3)
     table.agents.on("review", accepts(finding(1), meanwhile=lambda: table.say("/humanize cancel")))
 
@@ -300,7 +286,7 @@ def test_a_review_of_a_head_that_a_person_has_replaced_clears_nothing(table):
     assert (table.outcome, table.loop.cleared) == ("maxiter", None)
 
 
-def test_h11_h12_a_malformed_review_reruns_only_the_reviewer_and_a_finished_loop_stays_quiet(table):
+def test_a_malformed_review_reruns_only_the_reviewer_and_a_finished_loop_stays_quiet(table):
     table.agents.on("review", Act(stdout=""), Act(answer={"decision": "**COMPLETE**"}))
     table.run()
     tasks = table.agents.tasks
@@ -317,3 +303,17 @@ def test_a_reviewer_is_told_what_it_can_run_so_that_its_own_limits_block_nothing
     table.run(reviewer=agent)
 
     assert told in table.agents.prompt("review") and "no reason to say BLOCKED" in table.agents.prompt("review")
+
+
+def test_the_only_round_of_a_loop_is_reviewed(table):
+    table.run(flags="--max 1")
+
+    assert table.agents.tasks[:3] == ["build", "review", "code_review"] and table.checks == GREEN
+
+
+def test_three_stalls_end_in_an_analysis(table):
+    table.agents.always("review", reviews(criteria=HALF, verdict="STALLED"))
+
+    table.run(postmortem_analysis=True)
+
+    assert (table.outcome, table.agents.tasks[-1]) == ("stop", "postmortem")

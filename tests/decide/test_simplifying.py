@@ -31,12 +31,6 @@ def test_a_revert_closes_only_findings_near_what_it_undid(table, found, status, 
     assert (table.findings["F-1"], table.loop.fix_rounds, table.checks) == (status, fix_rounds, GREEN)
 
 
-def test_a_job_measures_the_lines_that_the_pass_changed(story):
-    simplify(story, reviews(finding(0, "Lost a line", line=10), finding(0, "Shell injection", line=80)))
-
-    assert [each["open_findings"] for each in story.agents.asked("fix")] == [["F-2"]] and story.checks == GREEN
-
-
 @pytest.mark.parametrize("decision", ["STOP", "BLOCKED"])
 def test_a_reviewer_who_ends_the_loop_is_heard_after_the_revert(table, decision):
     simplify(table, reviews(decision=decision, summary="This design is unsafe."))

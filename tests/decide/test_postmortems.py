@@ -1,16 +1,9 @@
-"""What bounds the analysis, and what a suggestion can and cannot change."""
-
-from typing import get_args
+"""What bounds the analysis, and what becomes of its suggestions."""
 
 import pytest
-import yaml
 
-import workflows
+from bot.loop.model import effects
 from bot.loop.model.effects import Adopt
-from bot.loop.model.records import HaltKind
-from gates.config.edit import setting, with_setting
-from gates.config.keys import Config
-from gates.protocol.answers import Pressure
 from gates.protocol.result import Usage
 from tests.harness import GREEN, Act, builds
 from tests.harness.table import Table
@@ -27,13 +20,6 @@ def table():
 
 def analyses(*suggestions):
     return Act({"pressure": "scope", "summary": "Too much.", "suggestions": list(suggestions)})
-
-
-def test_the_form_offers_people_the_choices_that_the_app_has():
-    form = yaml.safe_load(workflows.read("ISSUE_TEMPLATE/humanize-postmortem.yml"))
-
-    choices = {field["id"]: field["attributes"]["options"] for field in form["body"] if field["type"] == "dropdown"}
-    assert choices == {"exit": list(get_args(HaltKind)), "pressure": list(get_args(Pressure))}
 
 
 def test_a_loop_gets_three_small_analyses_at_most_and_lists_a_suggestion_once(table):
@@ -93,37 +79,12 @@ def test_adopt_takes_ids_as_people_type_them_and_all_or_none(table, words, adopt
     assert adopted or "S-1, S-2, S-3" in table.last_reply or "S-3 is advice" in table.last_reply
 
 
-@pytest.mark.parametrize(
-    ("key", "value", "expected"),
-    [
-        ("block_at", "p1", ("P1", True)),
-        ("block_at", "3", ("P3", False)),
-        ("budget_usd", "$250", ("250", True)),
-        ("max_review_rounds", "2", ("2", False)),
-        ("require_lesson", "yes", ("true", False)),
-        ("max_rounds", "5\nverify: ./anything", None),
-        ("max_rounds", "0", None),
-        ("budget_usd", "inf", None),
-        *((key, "true", None) for key in ("verify", "setup", "builder", "protected", "allow_same_vendor", "env")),
-        ("postmortem_repo", "other/place", None),
-    ],
-)
-def test_only_limits_can_be_suggested_and_a_laxer_one_is_marked(key, value, expected):
-    change = setting(Config(), key, value)
+def test_the_analysis_cannot_change_what_was_signed_off(table):
+    table.agents.on(
+        "postmortem", Act({"summary": "Fine.", "pressure": "evidence", "suggestions": []}, {"calc.py": "x"})
+    )
 
-    assert (change and (change.new, change.loosens)) == expected
+    table.run(postmortem_analysis=True)
 
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("", "max_rounds: 7\n"),
-        ("# Ours\nmax_rounds:   3  # few\nverify: make\n", "# Ours\nmax_rounds: 7  # few\nverify: make\n"),
-        ("# max_rounds: 3\nverify:\n  - make", "# max_rounds: 3\nverify:\n  - make\nmax_rounds: 7\n"),
-        ("\ufeffmax_rounds:\r\nverify: make\r\n", "\ufeffmax_rounds: 7\r\nverify: make\r\n"),
-        ('{"verify": "make"}', '{max_rounds: 7, "verify": "make"}'),
-        ("max_rounds: &n 3\nmax_review_rounds: *n\n", None),
-    ],
-)
-def test_a_config_change_touches_one_value_or_nothing(before, after):
-    assert with_setting(before, setting(Config(), "max_rounds", "7")) == after
+    assert table.agents.tasks[-1] == "postmortem" and len(table.of(effects.Instruct)) == 1
+    assert table.checks == GREEN and table.file("calc.py") != "x"

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 from typer.testing import CliRunner
 
@@ -15,10 +14,10 @@ from tests.harness.tools import ROOT
 TESTED_WHOLE = {
     "signature": ("stories/test_like_github.py", "test_a_bad_signature_or_an_oversized_body_is_refused"),
     "run-identity": ("stories/test_job_api.py", "test_only_a_fresh_oidc_token_of_the_owning_run_delivers"),
-    "size-limits": ("gates/test_app.py", "test_a_request_past_its_size_limit_is_refused"),
-    "weakened-tests": ("gates/test_app.py", "test_weakened_tests_are_put_before_every_later_review"),
-    "hidden-text": ("gates/test_app.py", "test_only_shown_text_reaches_an_agent"),
-    "inert-text": ("gates/test_app.py", "test_only_shown_text_reaches_an_agent_and_only_inert_text"),
+    "size-limits": ("stories/test_gates.py", "test_a_request_past_its_size_limit_is_refused"),
+    "weakened-tests": ("stories/test_gates.py", "test_weakened_tests_are_put_before_every_later_review"),
+    "hidden-text": ("stories/test_gates.py", "test_only_shown_text_reaches_an_agent"),
+    "inert-text": ("stories/test_gates.py", "test_only_shown_text_reaches_an_agent_and_only_inert_text"),
 }
 
 
@@ -27,7 +26,7 @@ def printed(*options):
 
 
 def test_every_gate_has_a_passing_and_a_failing_test():
-    sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    sources = "".join(path.read_text() for path in (ROOT / "tests").glob("*/test_*gates.py"))
     both_ways = {name.replace("_", "-") for name in re.findall(r"def test_(\w+)\(\w+, breach\)", sources)}
     whole = {id for id, (file, name) in TESTED_WHOLE.items() if f"def {name}" in (ROOT / "tests" / file).read_text()}
 
