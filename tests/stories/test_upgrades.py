@@ -16,6 +16,7 @@ from bot.store.database import Database
 from bot.store.tables import metadata
 from tests.harness import GREEN, builds, stored
 from tests.harness.postgres import postgres
+from tests.harness.released import PinnedAction
 
 
 @pytest.fixture(params=["SQLite", "PostgreSQL"])
@@ -46,7 +47,7 @@ def test_migrations_are_all_or_nothing_take_turns_make_the_tables_and_refuse_a_n
         database.migrate()
 
 
-@pytest.mark.parametrize("folder", sorted(stored.STORED.iterdir()), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", stored.VERSIONS, ids=lambda folder: folder.name)
 def test_a_loop_that_a_version_stored_in_mid_round_is_finished(folder, tmp_path):
     with stored.stopped_world(folder, tmp_path) as world:
         story = stored.go_on(world, folder)
@@ -88,3 +89,16 @@ def test_an_action_that_lags_the_app_is_still_served(story, monkeypatch):
     story.run()
 
     assert story.agents.tasks == ["build"] and "a GPU" in story.status
+
+
+def test_the_first_releases_own_action_and_workflow_take_a_loop_to_green(story, tmp_path):
+    action = story.world.runner.launcher = PinnedAction(tmp_path / "release")
+    story.install(
+        {".github/workflows/humanize.yml": action.workflow(story.world.local.url)}, verify=["test -e calc.py"]
+    )
+
+    story.run()
+
+    assert story.agents.tasks[:3] == ["build", "review", "code_review"], story.status
+    assert story.checks == GREEN and story.file("calc.py") == "total = 1\n"
+    assert {"action.work", "action.deliver", "gates.order"} <= action.modules_run
