@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.github import issues, webhooks
+from bot.github import issues, repos, webhooks
 from bot.loop.parse.comments import find_command, own_words
 from tests.harness import PLAN
 from tests.harness.table import REPO
@@ -20,7 +20,7 @@ from tests.harness.table import REPO
     ],
 )
 def test_planning_hears_the_words_above_a_command(monkeypatch, body, heard):
-    monkeypatch.setattr(issues.reads, "may_write", lambda api, login: True)
+    monkeypatch.setattr(repos, "may_write", lambda api, login: True)
     api = SimpleNamespace(pages=lambda path: [{"id": 1, "user": {"type": "User", "login": "maintainer"}, "body": body}])
     assert [addition.text for addition in issues.additions(api, 1, PLAN)] == heard
 
