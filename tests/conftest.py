@@ -57,8 +57,8 @@ def breach(request):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("HUMANIZE_TEST_NO_SKIPS"):
+    if report.skipped and os.environ.get("HUMANIZE_TEST_NO_SKIPS") and not item.get_closest_marker("needs_history"):
         report.outcome, report.longrepr = "failed", f"No test may skip here: {report.longrepr}"
     return report

@@ -155,7 +155,8 @@ def save(folder, scene=mid_round):
 def stopped_world(folder, root):
     _restore(folder, root)
     world = World(root)
-    world.clock.now = json.loads((folder / "github.json").read_text())["now"]
+    if (folder / "github.json").exists():  # `try` runs on the real clock
+        world.clock.now = json.loads((folder / "github.json").read_text())["now"]
     return world
 
 

@@ -53,22 +53,22 @@ def printed(database, *command):
     return done.stdout
 
 
-def page(story, path):
-    story.world.local.settings.dashboard_password = SecretStr("password")
-    url = f"{story.world.local.url}/dashboard/{path}"
+def page(world, path):
+    world.local.settings.dashboard_password = SecretStr("password")
+    url = f"{world.local.url}/dashboard/{path}"
     return httpx.get(url, auth=("me", "password"), verify=False).raise_for_status().text
 
 
 @pytest.mark.parametrize("name", stored.SCENES)
 def test_a_stored_loop_opens_in_the_dashboard_status_and_stats(upgraded, name):
-    story, (row, words, figures) = upgraded(name), SHOWN[name]
-    database = story.world.local.settings.database_url
+    world, (row, words, figures) = upgraded(name).world, SHOWN[name]
+    database = world.local.settings.database_url
 
     status, stats = printed(database, "status"), json.loads(printed(database, "stats", "--json"))
 
     assert "example/project#1" in status and row in status
-    assert "loop-1000-1-1" in page(story, "") and row in page(story, "")
-    assert words in page(story, "loop-1000-1-1") and "Trends" in page(story, "trends")
+    assert "loop-1000-1-1" in page(world, "") and row in page(world, "")
+    assert words in page(world, "loop-1000-1-1") and "Trends" in page(world, "trends")
     assert (*stats["outcomes"], stats["rounds"], stats["claims"]) == figures
 
 
@@ -156,6 +156,17 @@ def test_a_loop_on_someones_pull_request_fixes_its_finding(upgraded):
     assert story.agents.tasks == ["fix", "code_review"] and story.agents.asked("fix")[0]["open_findings"] == ["F-1"]
     assert story.checks_on(story.repo.branches["feature"]) == GREEN
     assert (story.repo.issues[1]["body"], len(story.repo.pulls), len(story.threads)) == ("My own words.", 1, 1)
+
+
+def test_an_unfinished_try_opens_in_the_dashboard_status_and_stats(version, tmp_path):
+    world = stored.stopped_world(version / "try", tmp_path)
+    world.clock.now = 0  # so that none of its timers is due, with no repository to ask
+    with world:
+        database = world.local.settings.database_url
+
+        assert "resume the pause" in printed(database, "status") and "resume the pause" in page(world, "")
+        assert json.loads(printed(database, "stats", "--json"))["rounds"] == 1
+        assert "It refuses text." in page(world, "loop-1001-1-1")
 
 
 def test_an_unfinished_try_goes_on_without_paying_again(version, shell):

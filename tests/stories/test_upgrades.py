@@ -91,6 +91,7 @@ def test_an_action_that_lags_the_app_is_still_served(story, monkeypatch):
     assert story.agents.tasks == ["build"] and "a GPU" in story.status
 
 
+@pytest.mark.needs_history
 def test_the_first_releases_own_action_and_workflow_take_a_loop_to_green(story, tmp_path):
     action = story.world.runner.launcher = PinnedAction(tmp_path / "release")
     story.install(
