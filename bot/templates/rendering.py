@@ -20,6 +20,14 @@ from gates.lessons.select import Briefing
 from gates.text.safe import inert, visible
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
+MOVED_NOTES = {  # notes are stored by key, so a released key must always lead to a macro
+    "busy.conflicts": "merge.conflicts",
+    "busy.history_check": "ci.history_check",
+    "busy.merge_refused": "merge.refused",
+    "busy.red_ci": "ci.red",
+    "busy.ruleset": "obstacles.ruleset",
+    "busy.waiting_for_ci": "ci.waiting",
+}
 
 
 def _environment(for_github: bool) -> Environment:
@@ -53,7 +61,7 @@ _GITHUB, _PROMPTS = _environment(for_github=True), _environment(for_github=False
 
 
 def _note(environment: Environment, note: Note, loop: Loop | None, **more: Any) -> str:
-    file, macro = note.key.split(".")
+    file, macro = MOVED_NOTES.get(note.key, note.key).split(".")
     module = environment.get_template(f"notes/{file}.j2").make_module({"loop_": loop})
     return str(getattr(module, macro)(**note.data, **more)).strip()
 

@@ -32,6 +32,7 @@ REFUSALS = {  # the gate behind each refusal of a command, for the journal
     "planning.nothing_to_refine": "plan-comments",
     "planning.undecided": "plan-readable",
     "pulls.not_an_approver": "approvers",
+    "obstacles.ruleset": "rulesets",
     "busy.ruleset": "rulesets",
     "replies.flag_takes_no_value": "config",
     "replies.plan_changed": "approval",
