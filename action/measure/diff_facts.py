@@ -41,6 +41,14 @@ def measure(store: Store, order: Order, head: str) -> DiffFacts:
     return facts
 
 
+def add_merge_facts(store: Store, order: Order, facts: DiffFacts) -> None:
+    if order.merge:
+        store.fetch(order.merge)
+        facts.lacks_base = not store.contains(facts.head, order.merge)
+    if order.cleared and _merge_tree(store, order.cleared.head, facts.merge_base) == facts.tree:
+        facts.clean_merge_of = order.cleared.head
+
+
 def _add_own_commits(store: Store, order: Order, facts: DiffFacts) -> None:
     own = own_range(order, facts.head)
     facts.descends = store.contains(facts.head, order.sha)
@@ -91,14 +99,6 @@ def _changed_since(store: Store, since: str | None, head: str) -> dict[str, Hunk
     except GitError:  # lost to a force push
         return None
     return {patch.path: patch.hunks for patch in _patches(store, since, head)}
-
-
-def add_merge_facts(store: Store, order: Order, facts: DiffFacts) -> None:
-    if order.merge:
-        store.fetch(order.merge)
-        facts.lacks_base = not store.contains(facts.head, order.merge)
-    if order.cleared and _merge_tree(store, order.cleared.head, facts.merge_base) == facts.tree:
-        facts.clean_merge_of = order.cleared.head
 
 
 def _merge_tree(store: Store, ours: str, base: str) -> str | None:

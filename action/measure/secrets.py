@@ -30,31 +30,13 @@ _PRIVATE_KEY = re.compile(
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
 _IN_A_WORD = re.compile(r"(?<!\\)(?<!%\w)[A-Za-z0-9]")  # but `\n` and `%3D` end one
 _REST_OF_WORD = re.compile(r"[\w-]*")
+Found = list[tuple[Spot, str]]  # each with its value, which goes no further than this module
 
 
 class Hit(NamedTuple):
     kind: str
     start: int
     value: str
-
-
-@cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Only detectors of a definite shape. Those that guess from entropy or keywords would turn back honest work."""
-    from detect_secrets.plugins import aws, github_token, gitlab_token, openai, pypi_token, sendgrid, slack, stripe
-
-    detectors: list[Any] = [
-        aws.AWSKeyDetector,
-        github_token.GitHubTokenDetector,
-        gitlab_token.GitLabTokenDetector,
-        openai.OpenAIDetector,
-        pypi_token.PypiTokenDetector,
-        sendgrid.SendGridDetector,
-        slack.SlackDetector,
-        stripe.StripeDetector,
-    ]
-    known = [(str(detector.secret_type), pattern) for detector in detectors for pattern in detector.denylist]
-    return [(name, re.compile(pattern)) for name, pattern in _OWN.items()] + known
 
 
 def find(text: str) -> list[Hit]:
@@ -83,6 +65,36 @@ def strings(value: Any) -> Iterator[str]:
             yield from strings(each)
 
 
+def in_commits(
+    store: Store, order: Order, patches: Iterable[Patch], messages: list[str], paths: list[str]
+) -> list[Spot]:
+    found = _in_texts("a commit message", messages) + _in_texts("a file's name", paths)
+    return _new(store, order, found + [each for patch in patches for each in _in_patch(patch)])
+
+
+def in_answer(store: Store, order: Order, answer: Any) -> list[Spot]:
+    return _new(store, order, _in_texts(IN_THE_ANSWER, strings(answer)))
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Only detectors of a definite shape. Those that guess from entropy or keywords would turn back honest work."""
+    from detect_secrets.plugins import aws, github_token, gitlab_token, openai, pypi_token, sendgrid, slack, stripe
+
+    detectors: list[Any] = [
+        aws.AWSKeyDetector,
+        github_token.GitHubTokenDetector,
+        gitlab_token.GitLabTokenDetector,
+        openai.OpenAIDetector,
+        pypi_token.PypiTokenDetector,
+        sendgrid.SendGridDetector,
+        slack.SlackDetector,
+        stripe.StripeDetector,
+    ]
+    known = [(str(detector.secret_type), pattern) for detector in detectors for pattern in detector.denylist]
+    return [(name, re.compile(pattern)) for name, pattern in _OWN.items()] + known
+
+
 def _candidates(text: str) -> Iterator[Hit]:
     if "PRIVATE KEY" in text:
         yield from (Hit("Private key", match.start(), match[0]) for match in _PRIVATE_KEY.finditer(text))
@@ -93,20 +105,6 @@ def _candidates(text: str) -> Iterator[Hit]:
             within_a_word = match.start() and _IN_A_WORD.match(text, match.start() - 1)
             if not (within_a_word or _PLACEHOLDER.search(value)):
                 yield Hit(kind, match.start(), value)
-
-
-Found = list[tuple[Spot, str]]  # each with its value, which goes no further than this module
-
-
-def in_commits(
-    store: Store, order: Order, patches: Iterable[Patch], messages: list[str], paths: list[str]
-) -> list[Spot]:
-    found = _in_texts("a commit message", messages) + _in_texts("a file's name", paths)
-    return _new(store, order, found + [each for patch in patches for each in _in_patch(patch)])
-
-
-def in_answer(store: Store, order: Order, answer: Any) -> list[Spot]:
-    return _new(store, order, _in_texts(IN_THE_ANSWER, strings(answer)))
 
 
 def _in_texts(where: str, texts: Iterable[str]) -> Found:

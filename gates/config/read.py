@@ -10,13 +10,33 @@ from pydantic_core import ErrorDetails
 from gates.config.keys import Config
 from gates.config.source import ConfigError, Path, Source, known_keys
 
+__all__ = ["ConfigError", "nearest", "read_config"]
+
 
 class NoSuchProfile(Exception):
     pass
 
 
+def read_config(text: str | None, overrides: Mapping[str, Any] | None = None) -> Config:
+    """`text` is None when there is no file. `overrides` come from a command's flags."""
+    source = Source(text or "")
+    data, overrides = source.data, dict(overrides or {})
+    wanted = overrides.pop("profile", None) or data.get("profile")
+    _validated(data, source)
+    for name, keys in declared(data).items():  # a typo should not wait until its profile is chosen
+        _validated(laid_over(data, keys), source, ("profiles", name))
+    try:
+        return _validated(_merged(laid_over(data, chosen(data, wanted)), overrides), Source(""))
+    except NoSuchProfile as error:
+        raise ConfigError([str(error)]) from error
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)
+
+
 def declared(data: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Those of the right shape. The config's own validation speaks of any other."""
+    """The profiles of the right shape. The config's own validation speaks of any other."""
     given = data.get("profiles")
     found = given.items() if isinstance(given, dict) else ()
     return {str(name): _keys(str(name), keys or {}) for name, keys in found if isinstance(keys, dict | None)}
@@ -45,32 +65,11 @@ def _keys(name: str, keys: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in keys.items() if key != "profiles"} | {"profile": name}
 
 
-__all__ = ["ConfigError", "nearest", "read_config"]
-
-
-def read_config(text: str | None, overrides: Mapping[str, Any] | None = None) -> Config:
-    """`text` is None when there is no file. `overrides` come from a command's flags."""
-    source = Source(text or "")
-    data, overrides = source.data, dict(overrides or {})
-    wanted = overrides.pop("profile", None) or data.get("profile")
-    _validated(data, source)
-    for name, keys in declared(data).items():  # a typo should not wait until its profile is chosen
-        _validated(laid_over(data, keys), source, ("profiles", name))
-    try:
-        return _validated(_merged(laid_over(data, chosen(data, wanted)), overrides), Source(""))
-    except NoSuchProfile as error:
-        raise ConfigError([str(error)]) from error
-
-
 def _validated(data: dict[str, Any], source: Source, place: Path = ()) -> Config:
     try:
         return Config.model_validate(data)
     except ValidationError as error:
         raise ConfigError([_explain(problem, source, place) for problem in error.errors()]) from error
-
-
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    return next(iter(difflib.get_close_matches(word.lower(), list(known), n=1)), None)
 
 
 def _merged(base: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,18 @@ from gates.model import Model
 CriterionStatus = Literal["MET", "PARTIAL", "NOT_MET", "DEFERRED", "BLOCKED"]
 Lane = Literal["mainline", "blocking", "queued"]
 Decision = Literal["CONTINUE", "COMPLETE", "STOP", "BLOCKED"]
+Pressure = Literal["review tail", "convergence", "scope", "artifact state", "evidence", "nothing much"]
+Category = Literal[
+    "iteration_efficiency",
+    "feedback_loop",
+    "stagnation",
+    "review_effectiveness",
+    "plan_execution",
+    "verification_gap",
+    "phase_transition",
+    "scope_management",
+    "general",
+]
 
 
 class Claim(Model):
@@ -81,20 +93,6 @@ class CodeReviewAnswer(Model):
 class ReviewAnswer(CodeReviewAnswer):
     verdict: Literal["ADVANCED", "STALLED", "REGRESSED"]
     decision: Decision
-
-
-Pressure = Literal["review tail", "convergence", "scope", "artifact state", "evidence", "nothing much"]
-Category = Literal[
-    "iteration_efficiency",
-    "feedback_loop",
-    "stagnation",
-    "review_effectiveness",
-    "plan_execution",
-    "verification_gap",
-    "phase_transition",
-    "scope_management",
-    "general",
-]
 
 
 class NewLesson(Model):

@@ -15,6 +15,12 @@ _SIZES = {
     "other request": limits.REQUEST_BYTES,
 }
 _LIMITS = ", ".join(f"{name} {size >> 20} MB" for name, size in _SIZES.items())
+_STATE = "State is typed, migrated and saved in transactions, in a database that no job reaches."
+_CONTEXT = "The app writes each prompt from its own records, and a job holds no others."
+_READ_ONLY = "The postmortem's job makes no commits, and is never given a write token."
+_SNAPSHOT = "The plan is an issue, and the app keeps the approved text."
+_CHANNEL = "A round reports in one answer, which has no field for the goal or a criterion's text."
+
 REFUSALS = {  # the gate behind each refusal of a command, for the journal
     "obstacles.bad_config": "config",
     "replies.unknown_flag": "config",
@@ -37,6 +43,22 @@ REFUSALS = {  # the gate behind each refusal of a command, for the journal
     "replies.flag_takes_no_value": "config",
     "replies.plan_changed": "approval",
 }
+
+
+class Counterpart(NamedTuple):
+    rows: tuple[int, ...]
+    checks: str
+    gates: tuple[str, ...] = ()
+    why_not: str = ""  # why it cannot arise here
+
+
+def _gate(rows: tuple[int, ...], checks: str, *gates: str) -> Counterpart:
+    return Counterpart(rows, checks, gates)
+
+
+def _moot(rows: tuple[int, ...], checks: str, why: str) -> Counterpart:
+    return Counterpart(rows, checks, why_not=why)
+
 
 # fmt: off
 enforced("start", "refuses",
@@ -125,27 +147,6 @@ enforced("app", "is removed",
 )
 # fmt: on
 
-
-class Counterpart(NamedTuple):
-    rows: tuple[int, ...]
-    checks: str
-    gates: tuple[str, ...] = ()
-    why_not: str = ""  # why it cannot arise here
-
-
-def _gate(rows: tuple[int, ...], checks: str, *gates: str) -> Counterpart:
-    return Counterpart(rows, checks, gates)
-
-
-def _moot(rows: tuple[int, ...], checks: str, why: str) -> Counterpart:
-    return Counterpart(rows, checks, why_not=why)
-
-
-_STATE = "State is typed, migrated and saved in transactions, in a database that no job reaches."
-_CONTEXT = "The app writes each prompt from its own records, and a job holds no others."
-_READ_ONLY = "The postmortem's job makes no commits, and is never given a write token."
-_SNAPSHOT = "The plan is an issue, and the app keeps the approved text."
-_CHANNEL = "A round reports in one answer, which has no field for the goal or a criterion's text."
 
 # Plugin 1.16's gates are numbered in the order in which it runs them: its stop hook (1-46), its prompt and tool
 # validators (47-77), its setup (78-91) and its other commands (92-96).
