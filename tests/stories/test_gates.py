@@ -2,17 +2,68 @@
 
 import os
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 
 from bot.sandbox.people.person import Person
+from bot.sandbox.state.hooks import sign
 from bot.web.setup import Wizard
+from gates.limits import REQUEST_BYTES
 from gates.text.safe import JOINER
 from tests.harness import GREEN, PLAN, Act, builds, finding, reviews
+from tests.harness.caller import Caller
+from tests.harness.trials import ON_THE_SERVER, Trials
 
 TOKEN = "ghp_" + "a1B2" * 9
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}
 LIVE = "@octocat fixes #1 <!-- humanize:status:1 --> ![x](https://example.com/a.png)\n/humanize cancel\n::error::x"
+trial = Trials()
+
+
+@pytest.mark.parametrize("gate", ON_THE_SERVER)
+def test_a_gate_fires_on_a_breach_and_only_then(story, gate, breach):
+    trial[gate](story, breach)
+
+
+@trial
+def signature(story, breach):
+    secret = "another" if breach else story.world.sandbox.app.webhook_secret
+    headers = {"X-GitHub-Event": "ping", "X-GitHub-Delivery": "1", "X-Hub-Signature-256": sign(secret, b"{}")}
+
+    reply = httpx.post(f"{story.world.local.url}/webhook", content=b"{}", headers=headers, timeout=60)
+
+    assert reply.status_code == 401 if breach else reply.is_success
+
+
+@trial
+def run_identity(story, breach):
+    caller = Caller(story)
+    caller.claim(caller.ticket)
+
+    status = caller.submit(caller.token(ref="refs/heads/feature" if breach else "refs/heads/main"))
+
+    assert status == (403 if breach else 202)
+
+
+@trial
+def size_limits(story, breach):
+    caller = Caller(story)
+
+    status = caller.claim(caller.ticket, padding="x" * (REQUEST_BYTES - 1000 * (not breach)))
+
+    assert status == (413 if breach else 200)
+
+
+@trial
+def postmortem_privacy(story, breach):
+    central = story.world.hub.add_repo("example/postmortems")
+    story.agents.on("build", builds(blocked="No GPU for the secret project."))
+
+    story.run(postmortem_repo=central.name if breach else "")
+
+    [postmortem] = central.issues.values() if breach else story.postmortems
+    assert ("secret project" in postmortem["body"]) != breach
 
 
 def test_nothing_that_a_bot_a_stranger_or_an_edit_says_commands_the_app(story):
@@ -112,16 +163,6 @@ def test_a_request_past_its_size_limit_is_refused_before_anyone_is_known():
 
     assert client.post("/setup", data={"url": "x" * 1000}).status_code == 403
     assert "over the limit of 1 MB" in client.post("/setup", data={"url": "x" * 2**20}).text
-
-
-def test_postmortem_privacy(story, breach):
-    central = story.world.hub.add_repo("example/postmortems")
-    story.agents.on("build", builds(blocked="No GPU for the secret project."))
-
-    story.run(postmortem_repo=central.name if breach else "")
-
-    [postmortem] = central.issues.values() if breach else story.postmortems
-    assert ("secret project" in postmortem["body"]) != breach
 
 
 def test_an_answer_that_the_builder_plants_is_not_the_reviewers(story):

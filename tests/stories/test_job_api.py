@@ -2,41 +2,14 @@
 
 import time
 
-import httpx
 import jwt
 import pytest
 
-from action.api import tls
 from bot.engine import tickets
 from bot.sandbox import keys
-from bot.sandbox.api.apps import KEY_ID, sign_identity
-from bot.sandbox.runner.runner import identity
+from bot.sandbox.api.apps import KEY_ID
 from tests.harness import builds
-
-
-class Caller:
-    """Calls the job API by hand, for the first order of a loop whose run never starts."""
-
-    def __init__(self, story):
-        story.world.runner.offline = True
-        story.run()
-        self.world, self.url = story.world, story.world.local.url
-        [self.run] = story.world.runner.runs.values()
-        self.order, self.ticket = self.run.inputs["order"], self.run.inputs["ticket"]
-
-    def post(self, path, token, **body):
-        headers = {"Authorization": f"Bearer {token}"}
-        return httpx.post(f"{self.url}/jobs/{self.order}{path}", headers=headers, timeout=120, verify=tls(), **body)
-
-    def claim(self, ticket, **wrong):
-        body = {"run_id": self.run.json["id"], "run_attempt": self.run.json["run_attempt"], "protocol": 1}
-        return self.post("/claim", ticket, json=body | wrong).status_code
-
-    def token(self, **wrong):
-        return sign_identity(self.world.hub.url, identity(self.run) | {"aud": self.url} | wrong)
-
-    def submit(self, token):
-        return self.post("/result", token, json={"failure": {"kind": "auth"}}).status_code
+from tests.harness.caller import Caller
 
 
 @pytest.fixture

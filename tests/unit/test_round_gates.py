@@ -7,10 +7,17 @@ import pytest
 from gates.lessons.file import LESSONS_PATH, write_lesson
 from gates.rules import GATES
 from gates.rules.protected_paths import Protection
+from tests.harness.trials import ON_A_ROUND, Trials
 
 TOKEN = "ghp_" + "a1B2" * 9
 THEOREM = "(* humanize:freeze *)\nTheorem t : 1 = 1.\n(* humanize:unfreeze *)\nAdmitted.\n"
 LESSON = {"action": "add", "ids": ["BL-20260101-cache"], "notes": "The cache went stale."}
+trial = Trials()
+
+
+@pytest.mark.parametrize("gate", ON_A_ROUND)
+def test_a_gate_fires_on_a_breach_and_only_then(rounds, gate, breach):
+    trial[gate](rounds, breach)
 
 
 def only(gate, breach):
@@ -21,14 +28,16 @@ def lines(count, top=""):
     return top + "".join(f"x{number} = 1\n" for number in range(count))
 
 
-def test_history(rounds, breach):
+@trial
+def history(rounds, breach):
     rounds.commit({"a": "1"})
     rounds.commit({"a": "2"})
 
     assert set(rounds.play({"b": "1"}, "git reset -q --soft HEAD^" if breach else "")) == only("history", breach)
 
 
-def test_protected_paths(rounds, breach):
+@trial
+def protected_paths(rounds, breach):
     path = ".github/workflows/ci.yml" if breach else "docs/.github.md"
 
     assert set(rounds.play({path: "x"})) == only("protected-paths", breach)
@@ -73,7 +82,8 @@ def test_patterns_are_read_as_people_write_them_and_cannot_unprotect_ours(path, 
     assert bool(protection.breach(path)) == protected
 
 
-def test_secrets(rounds, breach):
+@trial
+def secrets(rounds, breach):
     key = TOKEN if breach else "AKIAIOSFODNN7EXAMPLE"
 
     assert set(rounds.play({"a.py": f'x = 1\nkey = "{key}"\n'})) == only("secrets", breach)
@@ -97,14 +107,16 @@ def test_a_key_that_the_repository_has_already_may_be_moved(rounds):
     assert not rounds.play(shell="git mv tests/key.txt tests/token.txt")
 
 
-def test_conflict_markers(rounds, breach):
+@trial
+def conflict_markers(rounds, breach):
     text = "a\n" + (">" * 7 + " main\n" if breach else "=======\n")
 
     assert set(rounds.play({"a.rst": text})) == only("conflict-markers", breach)
     assert set(rounds.play({"other": "x"})) == only("conflict-markers", breach), "leaving it alone mends nothing"
 
 
-def test_frozen_statements(rounds, breach):
+@trial
+def frozen_statements(rounds, breach):
     rounds.commit({"T.v": THEOREM})
     text = "Require Lia.\n" + THEOREM.replace("Admitted.", "auto. Qed.").replace("1 = 1", "True" if breach else "1 = 1")
 
@@ -132,7 +144,8 @@ def test_a_person_may_change_a_frozen_region_on_the_branch_and_it_is_frozen_agai
     assert "frozen-statements" in rounds.play({"other": "x"}), "an edit elsewhere in the file blesses nothing"
 
 
-def test_file_size(rounds, breach):
+@trial
+def file_size(rounds, breach):
     assert set(rounds.play({"a.py": lines(2000 + breach)})) == only("file-size", breach)
 
 
@@ -152,41 +165,48 @@ def test_only_hand_written_growth_counts_against_the_size_limit(rounds):
     assert [file.path for file in rounds.facts.files if file.generated == "claimed"] == ["new_gen.py"]
 
 
-def test_summary(rounds, breach):
+@trial
+def summary(rounds, breach):
     assert set(rounds.play(answer={"summary": " " if breach else "Done."})) == only("summary", breach)
 
 
-def test_known_criteria(rounds, breach):
+@trial
+def known_criteria(rounds, breach):
     claims = [{"criterion": "AC-9" if breach else "ac1", "evidence": "Ran it."}]
 
     assert set(rounds.play(answer={"claims": claims})) == only("known-criteria", breach)
 
 
-def test_lesson_delta(rounds, breach):
+@trial
+def lesson_delta(rounds, breach):
     delta = {"action": "none", "ids": LESSON["ids"] if breach else ["NONE"]}
 
     assert set(rounds.play(answer={"lesson_delta": delta})) == only("lesson-delta", breach)
 
 
-def test_lesson_entries(rounds, breach):
+@trial
+def lesson_entries(rounds, breach):
     entry = write_lesson(LESSON["ids"][0], *["Some words."] * 7)
     files = {"a": "1"} if breach else {LESSONS_PATH: entry}
 
     assert set(rounds.play(files, answer={"lesson_delta": LESSON})) == only("lesson-entries", breach)
 
 
-def test_lesson_required(rounds, breach):
+@trial
+def lesson_required(rounds, breach):
     assert set(rounds.play({"a": "1"}, require_lesson=breach)) == only("lesson-required", breach)
 
 
-def test_lfs_objects(rounds, breach):
+@trial
+def lfs_objects(rounds, breach):
     rounds.commit({".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 5\n"
 
     assert set(rounds.play({"a.bin": pointer} if breach else {"a.txt": "x"})) == only("lfs-objects", breach)
 
 
-def test_merge_resolved(rounds, breach):
+@trial
+def merge_resolved(rounds, breach):
     rounds.commit({"a": "1"})
     start = rounds.head
     rounds.commit({"upstream": "1"})
