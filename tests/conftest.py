@@ -19,8 +19,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
-def world(tmp_path):
-    with World(tmp_path) as world:
+def world(tmp_path, request):
+    with World(tmp_path, dbos=bool(request.node.get_closest_marker("dbos"))) as world:
         yield world
 
 

@@ -26,7 +26,7 @@ def demo(as_json: AsJson = False) -> None:
     from bot.templates.terminal import words
 
     output.progress.print("GitHub is simulated and the agents are scripted. The app, the jobs and git are real.\n")
-    with tempfile.TemporaryDirectory(prefix="humanize-demo-") as folder, Local(Path(folder)) as local:
+    with tempfile.TemporaryDirectory(prefix="humanize-demo-") as folder, Local(Path(folder), in_process=True) as local:
         project = Project(Path(folder) / "project")
         _make_project(project.top)
         plan = (SAMPLE / "plan.md").read_text(encoding="utf-8")

@@ -8,70 +8,80 @@ from itertools import takewhile
 from bot import metrics
 from bot.engine import missed_events
 from bot.engine.handler import Handling
-from bot.engine.inbox import queue, retry, timers
-from bot.engine.services import Errand, Services
+from bot.engine.inbox import retry, timers
+from bot.engine.services import Chore, Services
 from bot.engine.transaction import label_mark
-from bot.github.client import Json, Rejected, RepoApi
+from bot.github import apps
+from bot.github.client import Rejected, RepoApi
 from bot.github.missed_events import labelled, labelling, repositories
-from bot.github.webhooks import ABOUT_ACCESS, READERS, seconds
+from bot.github.models import Delivery
+from bot.github.webhooks import ABOUT_ACCESS, READERS
 from bot.loop.model.events import AnyEvent
 from bot.store import inbox, loops, upkeep
 
 HISTORY_SECONDS = 86400  # of the queue, which nothing reads; repeats are caught by `applied_events`
+WINDOW_SECONDS = 3 * 86400  # how far back we look for labels and failed deliveries
+RESENDS = 5
+HOPELESS = (400, 413)  # we read it, and it made no sense
 log = logging.getLogger(__name__)
 
 
-class Errands:
+class Chores:
     def __init__(self, services: Services, submit: Callable[[AnyEvent], bool]) -> None:
         self.services, self.submit = services, submit
 
-    def run(self, errand: Errand) -> None:
+    def run(self, chore: Chore) -> None:
         try:
-            getattr(self, f"_{errand.errand}")(errand)
+            getattr(self, f"_{chore.errand}")(chore)
         except Exception as error:
-            tries, wait = retry.after(f"The errand {errand.name}", error, errand.tries)
+            tries, wait = retry.after(f"The chore {chore.name}", error, chore.tries)
             if wait is not None:
                 with self.services.database.begin() as db:
-                    timers.once(db, errand.model_copy(update={"tries": tries}), self.services.clock() + wait)
+                    timers.once(db, chore.model_copy(update={"tries": tries}), self.services.clock() + wait)
 
-    def _handling(self, errand: Errand) -> Handling:
-        assert errand.repo
-        return Handling(self.services, self.submit, errand.key, errand.repo)
+    def _retry(self, chore: Chore) -> None:
+        self._handling(chore).take([])
 
-    def _retry(self, errand: Errand) -> None:
-        self._handling(errand).take([])
-
-    def _mirror(self, errand: Errand) -> None:
-        handling = self._handling(errand)
+    def _mirror(self, chore: Chore) -> None:
+        handling = self._handling(chore)
         with self.services.database.begin() as db:
-            saved = loops.load(db, errand.loop_id or "")
+            saved = loops.load(db, chore.loop_id or "")
         handling.touched = {saved.loop.id: saved.loop} if saved and not saved.loop.cut_off else {}
-        handling.take([], errand.tries)
+        handling.take([], chore.tries)
 
-    def _reconcile(self, errand: Errand) -> None:
+    def _reconcile(self, chore: Chore) -> None:
         services = self.services
         with services.database.begin() as db:
-            saved, stuck = loops.load(db, errand.loop_id or ""), inbox.of(db, errand.key)
+            saved, stuck = loops.load(db, chore.loop_id or ""), inbox.of(db, chore.key)
             assert saved
             now = services.clock()
             timers.reconciled(db, saved.loop, now - saved.updated_at, now, services.settings.reconcile_seconds)
         found = [] if stuck else missed_events.everything(services, saved.loop)
-        self._handling(errand).take([each.message for each in found])
+        self._handling(chore).take([each.message for each in found])
 
-    def _resend(self, errand: Errand) -> None:
+    def _resend(self, chore: Chore) -> None:
         resend_failed(self.services)
 
-    def _labels(self, errand: Errand) -> None:
-        """One errand for each installation, so that one's rate limit holds up no other."""
+    def _labels(self, chore: Chore) -> None:
+        """One chore for each installation, so that one's rate limit holds up no other."""
         github = self.services.github
-        if errand.installation:
-            for repo in repositories(github, errand.installation):
+        if chore.installation:
+            for repo in repositories(github, chore.installation):
                 self._labels_in(github.repo(repo))
             return
-        for each in github.listed("/app/installations"):
-            if not each.get("suspended_at"):
-                part = Errand(key=f"labels-{each['id']}", errand="labels", installation=each["id"])
-                queue.enqueue(part.key, part.name, part.message)
+        for each in apps.installations(github):
+            if not each.suspended_at:
+                part = Chore(key=f"labels-{each.id}", errand="labels", installation=each.id)
+                self.services.inbox.enqueue(part.key, part.name, part.message)
+
+    def _prune(self, chore: Chore) -> None:
+        with self.services.database.begin() as db:
+            upkeep.prune(db, self.services.clock(), time.time())
+        self.services.inbox.prune(time.time() - HISTORY_SECONDS)
+
+    def _handling(self, chore: Chore) -> Handling:
+        assert chore.repo
+        return Handling(self.services, self.submit, chore.key, chore.repo)
 
     def _labels_in(self, api: RepoApi) -> None:
         """Only recent ones: a new database must not start every issue that was ever labelled."""
@@ -79,53 +89,42 @@ class Errands:
         try:
             for issue in labelled(api, since):
                 with self.services.database.begin() as db:
-                    seen = loops.noted_at(db, label_mark(api.repo.id, issue["number"])) or 0
+                    seen = loops.noted_at(db, label_mark(api.repo.id, issue.number)) or 0
                 if event := labelling(api, issue, after=max(since, seen)):
                     metrics.RECOVERED.labels(event.kind).inc()
                     self.submit(event)
         except Rejected as error:
             log.info("The labels of %s cannot be read: %s", api.repo.name, error)
 
-    def _prune(self, errand: Errand) -> None:
-        with self.services.database.begin() as db:
-            upkeep.prune(db, self.services.clock(), time.time())
-        queue.prune(time.time() - HISTORY_SECONDS)
-
-
-WINDOW_SECONDS = 3 * 86400
-RESENDS = 5
-HOPELESS = (400, 413)  # we read it, and it made no sense
-log = logging.getLogger(__name__)
-
 
 def resend_failed(services: Services) -> None:
     """Oldest first, so the first one that we have seen before ends the next search."""
 
-    def is_new(delivery: Json) -> bool:
+    def is_new(delivery: Delivery) -> bool:
         with services.database.begin() as db:
-            seen = loops.was_applied(db, f"failed-{delivery['id']}")
-        return not seen and seconds(delivery["delivered_at"]) > services.clock() - WINDOW_SECONDS
+            seen = loops.was_applied(db, f"failed-{delivery.id}")
+        return not seen and delivery.delivered_at.timestamp() > services.clock() - WINDOW_SECONDS
 
-    failed = list(takewhile(is_new, services.github.listed("/app/hook/deliveries", status="failure")))
+    failed = list(takewhile(is_new, apps.failed_deliveries(services.github)))
     for delivery in reversed(failed):
-        status = delivery["status_code"]
-        if delivery["event"] in (*READERS, *ABOUT_ACCESS) and status not in HOPELESS and not 200 <= status < 300:
+        status = delivery.status_code
+        if delivery.event in (*READERS, *ABOUT_ACCESS) and status not in HOPELESS and not 200 <= status < 300:
             _resend(services, delivery)
         with services.database.begin() as db:
-            loops.note_once(db, f"failed-{delivery['id']}", services.clock())
+            loops.note_once(db, f"failed-{delivery.id}", services.clock())
 
 
-def _resend(services: Services, delivery: Json) -> None:
+def _resend(services: Services, delivery: Delivery) -> None:
     """A resend that fails is listed as a new failure with the same GUID."""
-    tries = (f"resent-{delivery['guid']}-{n}" for n in range(RESENDS))
+    tries = (f"resent-{delivery.guid}-{n}" for n in range(RESENDS))
     with services.database.begin() as db:
         this_try = next((each for each in tries if not loops.was_applied(db, each)), None)
     if this_try is None:
         return
     try:
-        services.github.call("POST", f"/app/hook/deliveries/{delivery['id']}/attempts")
+        apps.resend(services.github, delivery.id)
         metrics.RECOVERED.labels("delivery").inc()
     except Rejected as error:
-        log.warning("Delivery %s cannot be resent: %s", delivery["guid"], error)
+        log.warning("Delivery %s cannot be resent: %s", delivery.guid, error)
     with services.database.begin() as db:
         loops.note_once(db, this_try, services.clock())

@@ -1,4 +1,4 @@
-"""Takes events in, fires timers, and hands what the queue releases to whoever handles it."""
+"""Takes events in, fires timers, and hands what the inbox releases to whoever handles it."""
 
 import logging
 import time
@@ -7,13 +7,12 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from bot import logs, metrics
-from bot.engine.chores import Errands
+from bot.engine.chores import Chores
 from bot.engine.handler import Handling
-from bot.engine.inbox import queue
-from bot.engine.inbox.queue import Watch
 from bot.engine.inbox.route import followers, route
 from bot.engine.inbox.timers import chores
-from bot.engine.services import Errand, Services
+from bot.engine.jobs import Jobs
+from bot.engine.services import Chore, Inbox, Services
 from bot.engine.write_pace import Pacer
 from bot.github.client import App
 from bot.loop.model.events import AnyEvent, Changed
@@ -29,10 +28,11 @@ log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time, inbox: Inbox | None = None) -> None:
+        """The inbox is on DBOS, unless another is given."""
         database = Database(settings.database_url)
         pacer = Pacer(database, clock, settings.write_seconds) if settings.write_seconds else None
-        self.services = Services(settings, database, App(settings, clock, pacer), clock)
+        self.services = Services(settings, database, App(settings, clock, pacer), clock, inbox or _on_dbos())
         self.draining = False  # told to stop, and answering its last requests
         self._stopping, self._ticking = Event(), Lock()
         self._threads: list[Thread] = []
@@ -47,16 +47,18 @@ class Engine:
         self._glance = Glance(database)
         with database.begin() as db:
             chores(db, settings, self.services.clock(), was_down)
-        queue.start(database, self._handle, self._presence.name)
+        self.services.inbox.start(database, self._handle, self._presence.name)
         self._repeat(self.tick)
         if isinstance(self._presence, Replica):
+            from bot.engine.inbox.queue import Watch
+
             self._repeat(Watch(self._presence, settings.takeover_seconds).look)
 
     def stop(self) -> None:
         self._stopping.set()
         for thread in self._threads:
             thread.join()
-        queue.stop()
+        self.services.inbox.stop()
         self._glance.close()
         self._presence.close()
         self.services.github.close()
@@ -65,6 +67,10 @@ class Engine:
     @property
     def running(self) -> bool:
         return bool(self._threads) and all(thread.is_alive() for thread in self._threads)
+
+    @property
+    def jobs(self) -> Jobs:
+        return Jobs(self.services, self.submit)
 
     def ignores(self, event: AnyEvent) -> bool:
         """True if `submit` is sure to drop it. Unlike `submit`, this never blocks."""
@@ -77,11 +83,11 @@ class Engine:
             envelopes = [each for each in (route(db, event), *followers(db, event)) if each]
         for envelope in envelopes:
             envelope.delivery = delivery
-            queue.enqueue(envelope.key, envelope.event.id, envelope.message)
+            self.services.inbox.send(envelope)
         return bool(envelopes)
 
     def busy(self) -> bool:
-        return queue.busy()
+        return self.services.inbox.busy()
 
     def tick(self) -> None:
         """Fires the timers that are due. One fired twice does no harm, so it is dropped only afterwards."""
@@ -94,7 +100,7 @@ class Engine:
         with self.services.database.begin() as db:
             due = timers.due(db, now)
             for timer in due:
-                queue.enqueue(timer.message["key"], timer.name, timer.message)
+                self.services.inbox.enqueue(timer.message["key"], timer.name, timer.message)
             for timer in due:  # only now, since SQLite has one writer at a time
                 timers.fired(db, timer, now)
         return bool(due) and not self._stopping.is_set()
@@ -113,8 +119,15 @@ class Engine:
     def _handle(self, message: dict[str, Any]) -> None:
         with logs.about(key=message["key"], loop=message["loop_id"], delivery=message.get("delivery")):
             if "errand" in message:
-                Errands(self.services, self.submit).run(Errand.model_validate(message))
+                Chores(self.services, self.submit).run(Chore.model_validate(message))
                 return
             with metrics.SECONDS.time():
                 repo = Repo.model_validate(message["event"]["repo"])
                 Handling(self.services, self.submit, message["key"], repo).take([message])
+
+
+def _on_dbos() -> Inbox:
+    """Imported only here, since that takes over half a second."""
+    from bot.engine.inbox import queue
+
+    return queue

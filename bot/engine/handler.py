@@ -12,7 +12,7 @@ from bot.engine.mirror import other_commits
 from bot.engine.mirror.mirror import mirror
 from bot.engine.mirror.publisher import Publisher
 from bot.engine.outbox.send import Sender
-from bot.engine.services import Envelope, Errand, Services
+from bot.engine.services import Chore, Envelope, Services
 from bot.engine.transaction import decide_and_save, mark_of
 from bot.github.client import Rejected
 from bot.loop.model.effects import Reply
@@ -21,7 +21,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import inbox, loops, outbox
-from bot.store.inbox import Held
+from bot.store.inbox import InboxEntry
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Handling:
         decide_at = self._decide_all(envelopes)
         send_at = Sender(self.services, self.submit, self.touched).drain(self.key, self.repo)
         if times := [at for at in (decide_at, send_at) if at is not None]:
-            self._come_back(Errand(key=self.key, errand="retry", repo=self.repo), min(times))
+            self._come_back(Chore(key=self.key, errand="retry", repo=self.repo), min(times))
         for loop in self.touched.values():
             with logs.about(loop=loop.id):
                 self._mirror(loop, mirror_tries)
@@ -47,7 +47,7 @@ class Handling:
         with self.services.database.begin() as db:
             before = inbox.of(db, self.key)
         ids = {each.envelope["event"]["id"] for each in before}
-        line = before + [Held(each) for each in envelopes if each["event"]["id"] not in ids]
+        line = before + [InboxEntry(each) for each in envelopes if each["event"]["id"] not in ids]
         while line and line[0].retry_at <= self.services.clock():
             line[:1] = self._decide(line[0])
         if line != before:
@@ -55,14 +55,14 @@ class Handling:
                 inbox.replace(db, self.key, line)
         return line[0].retry_at if line else None
 
-    def _decide(self, first: Held) -> list[Held]:
+    def _decide(self, first: InboxEntry) -> list[InboxEntry]:
         """Returns what takes its place at the head of the line."""
         event = first.envelope["event"]
         with logs.about(event=event["id"], delivery=first.envelope.get("delivery"), order=event.get("order")):
             try:
                 envelope = Envelope.model_validate(first.envelope)
                 if not envelope.caught_up and (earlier := missed_events.before(self.services, envelope)):
-                    return [Held(each.caught().message) for each in (*earlier, envelope)]
+                    return [InboxEntry(each.caught().message) for each in (*earlier, envelope)]
                 self._decided(envelope, self._apply(envelope))
             except Exception as error:
                 return self._failed(first, error)
@@ -87,7 +87,7 @@ class Handling:
         with logs.about(loop=loop.id if loop else None):
             log.info("Decided a %s event.", envelope.event.kind)
 
-    def _failed(self, first: Held, error: Exception) -> list[Held]:
+    def _failed(self, first: InboxEntry, error: Exception) -> list[InboxEntry]:
         event = first.envelope["event"]
         tries, wait = retry.after(f"Event {event['id']}", error, first.tries)
         metrics.EVENTS.labels(event["kind"], "given_up" if wait is None else "held").inc()
@@ -115,9 +115,9 @@ class Handling:
         except Exception as error:
             tries, wait = retry.after("Showing the loop on GitHub", error, tries)
             if wait is not None:
-                errand = Errand(key=self.key, errand="mirror", repo=self.repo, loop_id=loop.id, tries=tries)
-                self._come_back(errand, self.services.clock() + wait)
+                chore = Chore(key=self.key, errand="mirror", repo=self.repo, loop_id=loop.id, tries=tries)
+                self._come_back(chore, self.services.clock() + wait)
 
-    def _come_back(self, errand: Errand, at: float) -> None:
+    def _come_back(self, chore: Chore, at: float) -> None:
         with self.services.database.begin() as db:
-            timers.once(db, errand, at)
+            timers.once(db, chore, at)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import Field
 
@@ -12,14 +12,6 @@ from bot.loop.model.records import Repo
 from bot.settings import Settings
 from bot.store.database import Database
 from gates.model import Model
-
-
-@dataclass(frozen=True)
-class Services:
-    settings: Settings
-    database: Database
-    github: App
-    clock: Callable[[], float]
 
 
 class Message(Model):
@@ -44,13 +36,13 @@ class Envelope(Message):
         return self.model_copy(update={"caught_up": True})
 
 
-ErrandName = Literal["retry", "mirror", "reconcile", "resend", "labels", "prune"]
+ChoreName = Literal["retry", "mirror", "reconcile", "resend", "labels", "prune"]
 
 
-class Errand(Message):
+class Chore(Message):
     """Work that the engine gives itself."""
 
-    errand: ErrandName
+    errand: ChoreName  # which chore; stored messages and timers have this key
     repo: Repo | None = None
     installation: int | None = None
     tries: int = 0
@@ -58,3 +50,40 @@ class Errand(Message):
     @property
     def name(self) -> str:
         return f"{self.errand}:{self.loop_id or self.key}"
+
+
+Handler = Callable[[dict[str, Any]], None]
+
+
+class Inbox(Protocol):
+    """Keeps each message until it is handled, across restarts. Those of one key run in order, one at a time.
+
+    It has two forms: the module `inbox.queue`, on DBOS, and `inbox.in_process.InProcess`.
+    """
+
+    def start(self, database: Database, handler: Handler, replica: str) -> None: ...
+
+    def stop(self) -> None:
+        """Messages under way may finish. The rest wait for the next start."""
+
+    def enqueue(self, key: str, event_id: str, message: dict[str, Any]) -> None:
+        """Returns once the message is stored."""
+
+    def send(self, envelope: Envelope) -> None:
+        """`enqueue`, for an event."""
+
+    def busy(self) -> bool: ...
+
+    def backlog(self) -> int: ...
+
+    def prune(self, before: float) -> None:
+        """Forgets the messages that were handled before that real time."""
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    github: App
+    clock: Callable[[], float]
+    inbox: Inbox

@@ -52,7 +52,7 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
         if loop and loop != before:
             _save_loop(db, loop, saved, facts.now)
             changed(db, before, loop, facts.now, services.settings.reconcile_seconds)
-            save_place(db, before, loop, event.id, facts.now)
+            save_slot(db, before, loop, event.id, facts.now)
         for order in new_orders:
             orders.add(db, order.id.rpartition("-")[0], order)
         for index, effect in enumerate(effects):
@@ -71,7 +71,7 @@ def _save_loop(db: Connection, loop: Loop, saved: loops.Saved | None, now: float
     is_new = saved is None or saved.loop.id != loop.id
     loops.save(db, loop, None if saved is None or is_new else saved.revision, now)
     ownership.record_what_it_owns(db, loop, is_new)
-    loops.follow_base(db, loop)
+    ownership.follow_base(db, loop)
 
 
 def _save_effect(db: Connection, envelope: Envelope, loop: Loop | None, mark: str, effect: Effect, now: float) -> None:
@@ -89,7 +89,7 @@ def _save_effect(db: Connection, envelope: Envelope, loop: Loop | None, mark: st
         case Instruct():
             orders.instruct(db, effect.order, effect.instruction)
             for sha in effect.commits:  # before the push, so that no pull request can get them a free pass
-                loops.own(db, loop, "commit", sha)
+                ownership.own(db, loop, "commit", sha)
 
 
 def mark_of(event_id: str, index: int) -> str:
@@ -101,7 +101,7 @@ def label_mark(repo_id: int, number: int | None) -> str:
     return f"labelled-{repo_id}-{number}"
 
 
-def save_place(db: Connection, before: Loop | None, loop: Loop, event_id: str, now: float) -> None:
+def save_slot(db: Connection, before: Loop | None, loop: Loop, event_id: str, now: float) -> None:
     if loop.place == (before.place if before else None):
         return
     slots.save(db, loop, now)

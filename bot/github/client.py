@@ -17,7 +17,7 @@ from bot import metrics
 from bot.github.errors import RateLimited, of_graphql, of_reply
 from bot.github.errors import Rejected as Rejected
 from bot.github.errors import Unavailable as Unavailable
-from bot.github.rate_limits import Manners, Pace, weigh
+from bot.github.rate_limits import RateLimits, Throttle, weigh
 from bot.loop.model.records import Repo
 from bot.settings import Settings
 from gates.protocol.order import Author
@@ -29,9 +29,11 @@ Json = dict[str, Any]
 class App:
     """GitHub, as the App."""
 
-    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time, pace: Pace | None = None) -> None:
+    def __init__(
+        self, settings: Settings, clock: Callable[[], float] = time.time, pace: Throttle | None = None
+    ) -> None:
         self.settings = settings
-        self._manners = Manners(clock, pace)
+        self._rate_limits = RateLimits(clock, pace)
         self._auth = AppAuthStrategy(settings.app_id, settings.private_key.get_secret_value())
         self._pool = Pool(settings.github_api_url)
         self._clients: dict[int | None, GitHub[Any]] = {}
@@ -57,11 +59,11 @@ class App:
 
     def request(self, method: str, path: str, installation: int | None = None, **options: Any) -> httpx.Response:
         weight = weigh(method, path, options.get("json"))
-        self._manners.before(installation or 0, weight)
+        self._rate_limits.before(installation or 0, weight)
         try:
             return self._with_a_live_token(method, path, installation, options)
         except RateLimited as limit:
-            self._manners.limited(installation or 0, weight, limit)
+            self._rate_limits.limited(installation or 0, weight, limit)
             raise
 
     @cached_property
@@ -101,7 +103,7 @@ class App:
             reply = cause.response.raw_response
         metrics.GITHUB.labels(method, reply.status_code).inc()
         if reply.is_error:
-            raise of_reply(reply, self._manners.clock())
+            raise of_reply(reply, self._rate_limits.clock())
         if path.endswith("/graphql") and (errors := _json(reply).get("errors")):
             raise of_graphql(errors)
         return reply

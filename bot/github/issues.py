@@ -1,11 +1,11 @@
-"""What planning reads from an issue's thread and from the repository, and its one write."""
+"""Issues, the plans that they name, and the comments on them and on pull requests."""
 
-import base64
 from functools import cache
-from urllib.parse import quote
 
 from bot.github import repos
 from bot.github.client import RepoApi
+from bot.github.markers import find_marked
+from bot.github.models import Content, Posted, Written
 from bot.loop.model.facts import PlanFile
 from bot.loop.model.planning import Addition
 from bot.loop.parse.comments import own_words
@@ -16,26 +16,54 @@ def additions(api: RepoApi, number: int, plan: str) -> list[Addition]:
     """What writers said on the issue, commands aside. The text below a command is that command's own."""
     may_write = cache(lambda login: repos.may_write(api, login))
     found = []
-    for comment in api.pages(f"/issues/{number}/comments"):
-        user, body = comment["user"] or {}, comment["body"] or ""
-        if user.get("type") == "User" and (text := own_words(body, may_quote=plan)) and may_write(user["login"]):
-            found.append(Addition(id=comment["id"], by=user["login"], text=text))
+    for comment in map(Written.model_validate, api.pages(f"/issues/{number}/comments")):
+        user, body = comment.user, comment.body or ""
+        if user and user.type == "User" and (text := own_words(body, may_quote=plan)) and may_write(user.login):
+            found.append(Addition(id=comment.id, by=user.login, text=text))
     return found
 
 
 def plan_file(api: RepoApi, path: str) -> PlanFile:
     """From the default branch."""
-    found = api.find(f"/contents/{quote(path)}")
-    if not isinstance(found, dict) or found["type"] != "file":
+    found = repos.content(api, path)
+    if found is None or found.type != "file":
         return PlanFile(path=path, trouble="missing")
-    if found["size"] > PLAN_BYTES:
-        return PlanFile(path=path, blob=found["sha"], trouble="large")
-    if found["encoding"] != "base64":  # the contents API stops at 1 MB
-        found = api.get(f"/git/blobs/{found['sha']}")
-    return PlanFile(path=path, blob=found["sha"], text=base64.b64decode(found["content"]).decode(errors="replace"))
+    if found.size > PLAN_BYTES:
+        return PlanFile(path=path, blob=found.sha, trouble="large")
+    if found.encoding != "base64":  # the contents API stops at 1 MB
+        found = Content.model_validate(api.get(f"/git/blobs/{found.sha}"))
+    return PlanFile(path=path, blob=found.sha, text=repos.decoded(found))
 
 
 def rewrite(api: RepoApi, number: int, before: str, after: str) -> None:
     """GitHub has no conditional write, so the look comes as late as it can. The loop sees what became of it."""
     if repos.issue(api, number).body == before:
-        api.send("PATCH", f"/issues/{number}", body=after)
+        edit(api, number, body=after)
+
+
+def create(api: RepoApi, label: str, title: str, body: str) -> Posted:
+    return Posted.model_validate(api.send("POST", "/issues", labels=[label], title=title, body=body))
+
+
+def edit(api: RepoApi, number: int, **fields: str) -> Posted:
+    return Posted.model_validate(api.send("PATCH", f"/issues/{number}", **fields))
+
+
+def find(api: RepoApi, mark: str) -> Written | None:
+    return find_marked(api, api.pages("/issues", state="all", creator=api.app.login), mark)
+
+
+def assign(api: RepoApi, number: int, login: str | None) -> None:
+    api.send("POST", f"/issues/{number}/assignees", assignees=[login])
+
+
+def comment(api: RepoApi, number: int, body: str) -> Posted:
+    return Posted.model_validate(api.send("POST", f"/issues/{number}/comments", body=body))
+
+
+def edit_comment(api: RepoApi, id: int, body: str) -> Posted:
+    return Posted.model_validate(api.send("PATCH", f"/issues/comments/{id}", body=body))
+
+
+def find_comment(api: RepoApi, number: int, mark: str) -> Written | None:
+    return find_marked(api, api.pages(f"/issues/{number}/comments"), mark)

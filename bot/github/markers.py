@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from bot.github.client import Json, RepoApi
+from bot.github.models import Written
 
 
 def mark(name: str) -> str:
@@ -15,10 +16,10 @@ def marked(text: str, name: str) -> str:
     return f"{text}\n\n{mark(name)}"
 
 
-def find_marked(api: RepoApi, items: Iterable[Json], name: str) -> Json | None:
+def find_marked(api: RepoApi, items: Iterable[Json], name: str) -> Written | None:
     """Anyone can type a mark, so only our own posts count."""
-    ours = (item for item in items if (item["user"] or {}).get("login") == api.app.login)
-    return next((item for item in ours if mark(name) in (item["body"] or "")), None)
+    ours = (each for each in map(Written.model_validate, items) if each.user and each.user.login == api.app.login)
+    return next((each for each in ours if mark(name) in (each.body or "")), None)
 
 
 _SEAL = re.compile(r"\n<!-- humanize:seal:(\d{1,6}):\w+ -->")

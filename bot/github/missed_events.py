@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from bot.github.client import App, Json, RepoApi
-from bot.github.webhooks import LABEL, seconds, shrink
+from bot.github.client import App, RepoApi
+from bot.github.models import Comment, Conversation, IssueEvent, Repository, Review, ThreadComment
+from bot.github.webhooks import LABEL, shrink
 from bot.loop.model.events import AnyEvent, Reviewed
 from bot.loop.model.records import Repo
 
 
 def comments(api: RepoApi, numbers: dict[int, bool], since: float) -> list[AnyEvent]:
     """Oldest first. `numbers` says of each conversation whether it is a pull request's."""
-    found: list[tuple[Json, Json]] = [
-        (comment, {"number": number} | ({"pull_request": {}} if on_pull else {}))
+    found = [
+        (comment, Conversation(number=number, pull_request={} if on_pull else None))
         for number, on_pull in numbers.items()
-        for comment in api.pages(f"/issues/{number}/comments", since=_timestamp(since))
+        for comment in map(Comment.model_validate, api.pages(f"/issues/{number}/comments", since=_timestamp(since)))
         if _is_as_written(comment, since)
     ]
     events = (
-        _event(api, "issue_comment", "", action="created", sender=comment["user"], comment=comment, issue=issue)
-        for comment, issue in sorted(found, key=lambda each: (each[0]["created_at"], each[0]["id"]))
+        _event(api, "issue_comment", "", action="created", sender=comment.user, comment=comment, issue=issue)
+        for comment, issue in sorted(found, key=lambda each: (each[0].created_at, each[0].id))
     )
     return [event for event in events if event]
 
@@ -28,14 +29,14 @@ def feedback(api: RepoApi, number: int, since: float) -> list[AnyEvent]:
     """People's reviews, and their commands in threads. GitHub does not say if a review was edited, so none commands."""
     pull = {"pull_request": {"number": number}}
     reviews = (
-        _event(api, "pull_request_review", "", action="submitted", sender=each["user"], review=each, **pull)
-        for each in api.pages(f"/pulls/{number}/reviews")
-        if each["user"] and each.get("submitted_at") and seconds(each["submitted_at"]) >= int(since)
-        if each["state"] != "DISMISSED"
+        _event(api, "pull_request_review", "", action="submitted", sender=each.user, review=each.model_dump(), **pull)
+        for each in map(Review.model_validate, api.pages(f"/pulls/{number}/reviews"))
+        if each.user and each.submitted_at and each.submitted_at.timestamp() >= int(since)
+        if each.state != "DISMISSED"
     )
     commands = (
-        _event(api, "pull_request_review_comment", "", action="created", sender=each["user"], comment=each, **pull)
-        for each in api.pages(f"/pulls/{number}/comments", since=_timestamp(since))
+        _event(api, "pull_request_review_comment", "", action="created", sender=each.user, comment=each, **pull)
+        for each in map(ThreadComment.model_validate, api.pages(f"/pulls/{number}/comments", since=_timestamp(since)))
         if _is_as_written(each, since)
     )
     reviewed = [each.model_copy(update={"command": None}) for each in reviews if isinstance(each, Reviewed)]
@@ -43,34 +44,34 @@ def feedback(api: RepoApi, number: int, since: float) -> list[AnyEvent]:
 
 
 def repositories(app: App, installation: int) -> Iterator[Repo]:
-    for each in app.listed("/installation/repositories", installation, "repositories"):
-        if not each.get("archived"):
-            yield Repo(id=each["id"], name=each["full_name"], installation=installation)
+    for each in map(Repository.model_validate, app.listed("/installation/repositories", installation, "repositories")):
+        if not each.archived:
+            yield Repo(id=each.id, name=each.full_name, installation=installation)
 
 
-def labelled(api: RepoApi, since: float) -> Iterator[Json]:
+def labelled(api: RepoApi, since: float) -> Iterator[Conversation]:
     """Open issues and pull requests with our label."""
-    return api.pages("/issues", labels=LABEL, since=_timestamp(since))
+    return map(Conversation.model_validate, api.pages("/issues", labels=LABEL, since=_timestamp(since)))
 
 
-def labelling(api: RepoApi, issue: Json, after: float) -> AnyEvent | None:
+def labelling(api: RepoApi, issue: Conversation, after: float) -> AnyEvent | None:
     """The last time that our label was put on, if that was later than `after`."""
-    happenings = api.pages(f"/issues/{issue['number']}/events")
-    ours = [each for each in happenings if each["event"] == "labeled" and each["label"]["name"].lower() == LABEL]
-    if not ours or seconds(ours[-1]["created_at"]) <= after or not ours[-1]["actor"]:
+    happenings = map(IssueEvent.model_validate, api.pages(f"/issues/{issue.number}/events"))
+    ours = [each for each in happenings if each.event == "labeled" and each.label and each.label.name.lower() == LABEL]
+    if not ours or ours[-1].created_at.timestamp() <= after or not ours[-1].actor:
         return None
-    id, about = f"label-{ours[-1]['id']}", {"action": "labeled", "sender": ours[-1]["actor"], "label": {"name": LABEL}}
-    then = issue | {"updated_at": ours[-1]["created_at"]}
-    if "pull_request" in issue:
+    id, about = f"label-{ours[-1].id}", {"action": "labeled", "sender": ours[-1].actor, "label": {"name": LABEL}}
+    then = issue.model_dump() | {"updated_at": ours[-1].created_at}
+    if issue.pull_request is not None:
         pull = then | {"head": {"sha": None}}  # nothing says which head the labeller saw
         return _event(api, "pull_request", id, pull_request=pull, **about)
     return _event(api, "issues", id, issue=then, **about)
 
 
-def _is_as_written(comment: Json, since: float) -> bool:
+def _is_as_written(comment: Comment, since: float) -> bool:
     """An edit could put words in a writer's mouth."""
-    written = comment["created_at"]
-    return bool(comment["user"]) and comment["updated_at"] == written and seconds(written) >= int(since)
+    written = comment.created_at
+    return bool(comment.user) and comment.updated_at == written and written.timestamp() >= int(since)
 
 
 def _event(api: RepoApi, name: str, id: str, **payload: object) -> AnyEvent | None:

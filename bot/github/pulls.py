@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import quote
 
 from bot.github import markers
 from bot.github.client import Json, Rejected, RepoApi
+from bot.github.models import Commit, Posted, PullDetails, PullHeads, PullRequest, Ref, ThreadComment, Written
 
+_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(.+)/pr-(\d+)-[0-9a-f]+")
 _READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
 _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
 _UNRESOLVE = "mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
@@ -21,23 +24,62 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
 }"""
 
 
-def open_draft(api: RepoApi, **fields: str) -> Json:
+class InlineComment(NamedTuple):
+    path: str | None
+    line: int | None
+    body: str
+
+
+def get(api: RepoApi, number: int) -> PullDetails:
+    return PullDetails.model_validate(api.get(f"/pulls/{number}"))
+
+
+def create(api: RepoApi, **fields: str | bool) -> Posted:
+    return Posted.model_validate(api.send("POST", "/pulls", **fields))
+
+
+def open_draft(api: RepoApi, **fields: str) -> Posted:
     try:
-        return dict(api.send("POST", "/pulls", draft=True, **fields))
+        return create(api, draft=True, **fields)
     except Rejected as error:
         if "draft" not in str(error).lower():
             raise
-        return dict(api.send("POST", "/pulls", **fields))  # some plans have no drafts
+        return create(api, **fields)  # some plans have no drafts
 
 
-def describe(api: RepoApi, number: int, ours: str) -> Json:
-    pull = dict(api.get(f"/pulls/{number}"))
-    body = markers.with_our_part(pull["body"] or "", ours)
-    return pull if body is None else dict(api.send("PATCH", f"/pulls/{number}", body=body))
+def describe(api: RepoApi, number: int, ours: str) -> Posted:
+    pull = get(api, number)
+    body = markers.with_our_part(pull.body or "", ours)
+    return pull if body is None else Posted.model_validate(api.send("PATCH", f"/pulls/{number}", body=body))
 
 
-def of_branch(api: RepoApi, branch: str) -> list[Json]:
-    return list(api.get("/pulls", head=f"{api.repo.name.partition('/')[0]}:{branch}", state="all"))
+def of_branch(api: RepoApi, branch: str) -> list[PullRequest]:
+    found = api.get("/pulls", head=f"{api.repo.name.partition('/')[0]}:{branch}", state="all")
+    return [PullRequest.model_validate(each) for each in found]
+
+
+def post_review(api: RepoApi, number: int, sha: str, body: str, inline: list[InlineComment]) -> None:
+    """The App wrote the pull request, so GitHub lets it neither approve nor request changes."""
+    comments = [each._asdict() | {"side": "RIGHT"} for each in inline]
+    api.send("POST", f"/pulls/{number}/reviews", commit_id=sha, event="COMMENT", body=body, comments=comments)
+
+
+def find_review(api: RepoApi, number: int, mark: str) -> Written | None:
+    return markers.find_marked(api, api.pages(f"/pulls/{number}/reviews"), mark)
+
+
+def thread_comments(api: RepoApi, number: int) -> Iterator[ThreadComment]:
+    return map(ThreadComment.model_validate, api.pages(f"/pulls/{number}/comments"))
+
+
+def find_thread_comments(api: RepoApi, number: int, marks: list[str]) -> dict[str, Written]:
+    """By their marks."""
+    comments = list(api.pages(f"/pulls/{number}/comments")) if marks else []
+    return {mark: found for mark in marks if (found := markers.find_marked(api, comments, mark))}
+
+
+def reply_in_thread(api: RepoApi, number: int, thread: int, body: str) -> None:
+    api.send("POST", f"/pulls/{number}/comments/{thread}/replies", body=body)
 
 
 def mark_ready(api: RepoApi, node_id: str) -> None:
@@ -61,9 +103,6 @@ def set_resolved(api: RepoApi, thread_id: str, resolved: bool) -> None:
     api.graphql(_RESOLVE if resolved else _UNRESOLVE, id=thread_id)
 
 
-_QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(.+)/pr-(\d+)-[0-9a-f]+")
-
-
 def group_of(branch: str) -> Json:
     """GitHub names a merge group's pull request only in the name of its branch."""
     match = _QUEUE_BRANCH.fullmatch(branch)
@@ -71,22 +110,22 @@ def group_of(branch: str) -> Json:
 
 
 def groups(api: RepoApi) -> list[Json]:
-    refs = api.get("/git/matching-refs/heads/gh-readonly-queue")
-    return [group | {"sha": each["object"]["sha"]} for each in refs if (group := group_of(each["ref"]))]
+    refs = map(Ref.model_validate, api.get("/git/matching-refs/heads/gh-readonly-queue"))
+    return [group | {"sha": each.object.sha} for each in refs if (group := group_of(each.ref))]
 
 
-def open_pulls(api: RepoApi) -> Iterator[Json]:
-    return api.pages("/pulls", state="open")
+def open_pulls(api: RepoApi) -> Iterator[PullHeads]:
+    return map(PullHeads.model_validate, api.pages("/pulls", state="open"))
 
 
-def own_branch(pull: Json, repo_id: int) -> str | None:
+def own_branch(pull: PullHeads, repo_id: int) -> str | None:
     """None for a fork, whose branch may have the name of one of ours. A deleted fork has no `repo`."""
-    return str(pull["head"]["ref"]) if (pull["head"]["repo"] or {}).get("id") == repo_id else None
+    return pull.head.ref if pull.head.repo and pull.head.repo.id == repo_id else None
 
 
 def between(api: RepoApi, base: str, head: str) -> list[str]:
     try:
-        return [commit["sha"] for commit in api.pages(f"/compare/{quote(base)}...{head}", "commits")]
+        return [Commit.model_validate(each).sha for each in api.pages(f"/compare/{quote(base)}...{head}", "commits")]
     except Rejected as error:
         if error.status != 404:  # the base is gone, or has nothing in common with the head
             raise

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from bot.github.errors import NotYet, RateLimited
 
 Weight = Literal["read", "write", "create"]
-Pace = Callable[[int, Weight], None]  # returns when the write may go, or raises `NotYet`
+Throttle = Callable[[int, Weight], None]  # returns when the write may go, or raises `NotYet`
 LONGEST_REST_SECONDS = 3600
 
 
@@ -26,10 +26,10 @@ class _Rest:
     strikes: int
 
 
-class Manners:
+class RateLimits:
     """Installation 0 is the App itself."""
 
-    def __init__(self, clock: Callable[[], float], pace: Pace | None) -> None:
+    def __init__(self, clock: Callable[[], float], pace: Throttle | None) -> None:
         self.clock, self.pace = clock, pace
         self._rests: dict[tuple[int, bool], _Rest] = {}  # by installation, and whether only writes must rest
 

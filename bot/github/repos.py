@@ -1,10 +1,11 @@
-"""Facts about a repository."""
+"""A repository's settings, branches and files."""
 
 import base64
 from urllib.parse import quote
 
-from bot.github.client import Json, Rejected, RepoApi
-from bot.github.pulls import own_branch
+from bot.github import pulls
+from bot.github.client import Rejected, RepoApi
+from bot.github.models import Content, IssueDetails, PullDetails, Ref, Repository
 from bot.loop.model.facts import Branch, Issue, Mergeable, Pull, Rule, Setup
 from gates.config.keys import CONFIG_PATH
 
@@ -19,45 +20,76 @@ def may_write(api: RepoApi, login: str) -> bool:
 
 
 def issue(api: RepoApi, number: int) -> Issue:
-    found = api.find(f"/issues/{number}")
-    home = found and found["repository_url"].rpartition("/repos/")[2]
-    if home != api.repo.name and home != api.get("")["full_name"]:  # that call fails if it is our access that is gone
+    reply = api.find(f"/issues/{number}")
+    found = IssueDetails.model_validate(reply) if reply else None
+    home = found.repository_url.rpartition("/repos/")[2] if found else None
+    elsewhere = home != api.repo.name and home != _about(api).full_name  # fails if it is our access that is gone
+    if elsewhere or found is None:
         return Issue(title="", body="", open=False, gone=True)
-    return Issue(title=found["title"], body=found["body"] or "", open=found["state"] == "open")
+    return Issue(title=found.title, body=found.body or "", open=found.state == "open")
 
 
 def pull(api: RepoApi, number: int) -> Pull:
-    found = api.get(f"/pulls/{number}")
+    found = pulls.get(api, number)
     return Pull(
         number=number,
-        open=found["state"] == "open",
-        merged=found["merged"],
+        open=found.state == "open",
+        merged=found.merged,
         mergeable=_mergeable(found),
-        head=found["head"]["sha"],
-        branch=own_branch(found, api.repo.id),
-        base=found["base"]["ref"],
-        author=(found["user"] or {}).get("login", "ghost"),
-        title=found["title"],
-        body=found["body"] or "",
+        head=found.head.sha,
+        branch=pulls.own_branch(found, api.repo.id),
+        base=found.base.ref,
+        author=found.user.login if found.user else "ghost",
+        title=found.title,
+        body=found.body or "",
     )
 
 
-def _mergeable(pull: Json) -> Mergeable:
-    if pull["mergeable"] is None:
+def _mergeable(pull: PullDetails) -> Mergeable:
+    if pull.mergeable is None:
         return "unknown"
-    return "conflicts" if not pull["mergeable"] else "behind" if pull["mergeable_state"] == "behind" else "yes"
+    return "conflicts" if not pull.mergeable else "behind" if pull.mergeable_state == "behind" else "yes"
 
 
 def branch(api: RepoApi, name: str) -> Branch:
     found = api.find(f"/git/ref/heads/{quote(name)}")
-    return Branch(head=found["object"]["sha"] if found else None)
+    return Branch(head=Ref.model_validate(found).object.sha if found else None)
+
+
+def tip(api: RepoApi, name: str) -> str:
+    """The head of a branch that must be there."""
+    return Ref.model_validate(api.get(f"/git/ref/heads/{quote(name)}")).object.sha
+
+
+def create_branch(api: RepoApi, name: str, sha: str) -> None:
+    api.send("POST", "/git/refs", ref=f"refs/heads/{name}", sha=sha)
+
+
+def content(api: RepoApi, path: str, **ref: str) -> Content | None:
+    found = api.find(f"/contents/{quote(path)}", **ref)
+    if isinstance(found, list):
+        return Content(sha="", type="dir")
+    return None if found is None else Content.model_validate(found)
+
+
+def decoded(file: Content, errors: str = "replace") -> str:
+    return base64.b64decode(file.content or "").decode(errors=errors)
 
 
 def file_text(api: RepoApi, path: str, ref: str) -> str | None:
-    found = api.find(f"/contents/{quote(path)}", ref=ref)
-    if not isinstance(found, dict) or "content" not in found:
-        return None
-    return base64.b64decode(found["content"]).decode(errors="replace")
+    found = content(api, path, ref=ref)
+    return None if found is None or found.content is None else decoded(found)
+
+
+def commit_file(api: RepoApi, branch: str, path: str, text: str, message: str, replaces: str | None) -> None:
+    """`replaces` is the blob that is there now, if the file is not new."""
+    encoded = base64.b64encode(text.encode(errors="surrogateescape")).decode()
+    blob = {"sha": replaces} if replaces else {}
+    api.send("PUT", f"/contents/{quote(path)}", message=message, content=encoded, branch=branch, **blob)
+
+
+def has_label(api: RepoApi, name: str) -> bool:
+    return api.find(f"/labels/{quote(name)}") is not None
 
 
 def rules(api: RepoApi, branch: str) -> list[Rule] | None:
@@ -71,7 +103,7 @@ def rules(api: RepoApi, branch: str) -> list[Rule] | None:
 
 
 def default_branch(api: RepoApi) -> str:
-    return str(api.get("")["default_branch"])
+    return _about(api).default_branch
 
 
 def setup(api: RepoApi, base_branch: str | None) -> Setup:
@@ -88,3 +120,7 @@ def setup(api: RepoApi, base_branch: str | None) -> Setup:
         base_branch=base,
         base_sha=sha if base == default else branch(api, base).head,
     )
+
+
+def _about(api: RepoApi) -> Repository:
+    return Repository.model_validate(api.get(""))

@@ -3,7 +3,8 @@
 import contextlib
 import re
 
-from bot.github.client import Json, Rejected, RepoApi
+from bot.github.client import Rejected, RepoApi
+from bot.github.models import Annotation, Job, WorkflowRun
 from bot.github.repos import WORKFLOW_FILE, WORKFLOW_PATH
 from bot.logs import redacted
 from bot.loop.model.facts import RunFacts
@@ -11,9 +12,9 @@ from bot.loop.model.facts import RunFacts
 _ORDER_IN_TITLE = re.compile(r"\[(\d+-\d+-\d+-\d+)\]$")  # the workflow's `run-name` ends in it
 
 
-def order_of(run: Json) -> str | None:
-    ours = (run.get("path") or "").partition("@")[0] == WORKFLOW_PATH and run.get("event") == "workflow_dispatch"
-    match = _ORDER_IN_TITLE.search(run.get("display_title") or "")
+def order_of(run: WorkflowRun) -> str | None:
+    ours = (run.path or "").partition("@")[0] == WORKFLOW_PATH and run.event == "workflow_dispatch"
+    match = _ORDER_IN_TITLE.search(run.display_title or "")
     return match[1] if ours and match else None
 
 
@@ -21,9 +22,16 @@ def dispatch(api: RepoApi, ref: str, inputs: dict[str, str]) -> None:
     api.send("POST", f"/actions/workflows/{WORKFLOW_FILE}/dispatches", ref=ref, inputs=inputs)
 
 
-def find_run(api: RepoApi, order: str) -> Json | None:
+def find_run(api: RepoApi, order: str) -> WorkflowRun | None:
     found = api.find(f"/actions/workflows/{WORKFLOW_FILE}/runs", per_page=100) or {"workflow_runs": []}
-    return next((run for run in found["workflow_runs"] if order_of(run) == order), None)
+    return next(
+        (run for run in map(WorkflowRun.model_validate, found["workflow_runs"]) if order_of(run) == order), None
+    )
+
+
+def by_id(api: RepoApi, run_id: int) -> WorkflowRun | None:
+    found = api.find(f"/actions/runs/{run_id}")
+    return WorkflowRun.model_validate(found) if found else None
 
 
 def cancel(api: RepoApi, run_id: int) -> None:
@@ -33,39 +41,39 @@ def cancel(api: RepoApi, run_id: int) -> None:
 
 def redeliver(api: RepoApi, run_id: int, attempt: int) -> None:
     """`attempt` is the one that failed. If there is a later one, this was done already."""
-    if api.get(f"/actions/runs/{run_id}")["run_attempt"] > attempt:
+    if WorkflowRun.model_validate(api.get(f"/actions/runs/{run_id}")).run_attempt > attempt:
         return
     for job in _jobs(api, run_id):
-        if job["name"] == "deliver":
-            api.send("POST", f"/actions/jobs/{job['id']}/rerun")
+        if job.name == "deliver":
+            api.send("POST", f"/actions/jobs/{job.id}/rerun")
 
 
 def facts(api: RepoApi, order: str, run_id: int | None) -> RunFacts | None:
     """The order's run. Until one has claimed it, its title is all that we know it by."""
-    run = api.find(f"/actions/runs/{run_id}") if run_id else find_run(api, order)
+    run = by_id(api, run_id) if run_id else find_run(api, order)
     if run is None:
         return None
-    about = {"id": run["id"], "attempt": run["run_attempt"], "status": run["status"], "url": run["html_url"]}
-    artifacts = (api.find(f"/actions/runs/{run['id']}/artifacts") or {}).get("artifacts", [])
+    about = {"id": run.id, "attempt": run.run_attempt, "status": run.status, "url": run.html_url}
+    artifacts = (api.find(f"/actions/runs/{run.id}/artifacts") or {}).get("artifacts", [])
     return RunFacts(
         **about,
-        conclusion=run["conclusion"] or "",
+        conclusion=run.conclusion or "",
         has_artifact=any(not each["expired"] for each in artifacts),
-        cause=_cause(api, run["id"]) if run["conclusion"] not in (None, "success") else "",
+        cause=_cause(api, run.id) if run.conclusion not in (None, "success") else "",
     )
 
 
 def _cause(api: RepoApi, run_id: int) -> str:
     """What GitHub shows at the top of a failed run, such as a lost runner, a billing problem or a missing action."""
-    failed = [job for job in _jobs(api, run_id) if job.get("conclusion") not in (None, "success", "skipped")]
+    failed = [job for job in _jobs(api, run_id) if job.conclusion not in (None, "success", "skipped")]
     lines = [
-        f"{job['name']}: {each['message']}"
+        f"{job.name}: {each.message}"
         for job in failed
-        for each in api.find(f"/check-runs/{job['id']}/annotations") or []
-        if each["annotation_level"] == "failure"
+        for each in map(Annotation.model_validate, api.find(f"/check-runs/{job.id}/annotations") or [])
+        if each.annotation_level == "failure"
     ]
     return redacted("\n".join(lines))[:1500]
 
 
-def _jobs(api: RepoApi, run_id: int) -> list[Json]:
-    return list(api.get(f"/actions/runs/{run_id}/jobs")["jobs"])
+def _jobs(api: RepoApi, run_id: int) -> list[Job]:
+    return [Job.model_validate(each) for each in api.get(f"/actions/runs/{run_id}/jobs")["jobs"]]

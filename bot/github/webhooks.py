@@ -2,10 +2,38 @@
 
 import hashlib
 import hmac
+import json
 from collections.abc import Callable
 from datetime import datetime
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from bot.github.client import Json
+from bot.github.models import (
+    Acted,
+    CheckHook,
+    Comment,
+    CommentHook,
+    Conversation,
+    HeadHook,
+    Hook,
+    InstallationHook,
+    IssueHook,
+    LabelHook,
+    MergeGroupHook,
+    PullHeads,
+    PullHook,
+    PushHook,
+    ReviewHook,
+    RunHook,
+    Sent,
+    StatusHook,
+    Suite,
+    SuiteHook,
+    ThreadComment,
+    ThreadHook,
+)
 from bot.github.pulls import group_of, own_branch
 from bot.github.runs import order_of
 from bot.loop.checks import NAMES
@@ -13,92 +41,14 @@ from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, H
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import above_command, find_command, own_words
 
-
-def head_of(pull: Json, common: Json, by_bot: bool = False) -> HeadSeen:
-    about = {"number": pull["number"], "sha": pull["head"]["sha"], "base": pull["base"]["ref"]}
-    return HeadSeen(**common, **about, branch=own_branch(pull, common["repo"].id), by_bot=by_bot)
-
-
-def merge_group(payload: Json, common: Json) -> AnyEvent | None:
-    group = payload["merge_group"]
-    if payload["action"] != "checks_requested":
-        return None
-    about = group_of(group["head_ref"]) | {"queued": True, "base": group["base_ref"].removeprefix("refs/heads/")}
-    return HeadSeen(**common, **about, sha=group["head_sha"])
-
-
-def rerun(payload: Json, common: Json) -> AnyEvent | None:
-    """GitHub sends these only to the App that made the check. Repeating one costs nothing, so anyone may."""
-    if payload["action"] != "rerequested":
-        return None
-    subject = payload.get("check_run") or payload["check_suite"]
-    branch = subject.get("check_suite", subject).get("head_branch")
-    return HeadSeen(**common, **group_of(branch or ""), sha=subject["head_sha"], again=True)
-
-
-def review(payload: Json, common: Json) -> AnyEvent | None:
-    review, number = payload["review"], payload["pull_request"]["number"]
-    if payload["action"] != "submitted" or payload["sender"]["type"] != "User":
-        return None
-    body, state = review["body"] or "", review["state"].lower()
-    who = {"repo": common["repo"], "number": number, "on_pull": True, "sender": payload["sender"]["login"]}
-    command = _command(body, review["submitted_at"], who | {"id": f"review-{review['id']}-command"})
-    if state == "approved":
-        return command
-    return Reviewed(
-        **who,
-        id=f"review-{review['id']}",
-        review=review["id"],
-        body=above_command(body) if command else body,
-        requests_changes=state == "changes_requested",
-        command=command,
-    )
-
-
-def thread_comment(payload: Json, common: Json) -> AnyEvent | None:
-    comment = payload["comment"]
-    if payload["action"] != "created" or payload["sender"]["type"] != "User":
-        return None
-    about = {"number": payload["pull_request"]["number"], "on_pull": True, "sender": payload["sender"]["login"]}
-    about |= {"id": f"thread-comment-{comment['id']}", "repo": common["repo"]}
-    text = comment["body"] or ""
-    return _command(text, comment["created_at"], about | place_of(comment) | {"above": own_words(text, may_quote="")})
-
-
-def place_of(comment: Json) -> Json:
-    """A comment on code that has changed since has only its original line."""
-    line = comment.get("line") or comment.get("original_line")
-    return {"thread": comment.get("in_reply_to_id") or comment["id"], "path": comment["path"], "line": line}
-
-
-def repository(payload: Json, common: Json) -> AnyEvent | None:
-    if payload["action"] not in ("renamed", "transferred", "edited", "deleted"):
-        return None
-    return AccessChanged(**common, repos=[common["repo"]], gained=payload["action"] == "transferred")
-
-
-def installation(delivery: str, payload: Json) -> AnyEvent | None:
-    id, action = payload["installation"]["id"], payload["action"]
-    if action not in ("created", "deleted", "suspend", "unsuspend", "added", "removed"):
-        return None
-    listed = payload.get(f"repositories_{action}", [])
-    repos = [Repo(id=each["id"], name=each["full_name"], installation=id) for each in listed]
-    nowhere = Repo(id=0, name="", installation=id)
-    return AccessChanged(id=delivery, repo=nowhere, repos=repos, gained=action in ("created", "unsuspend", "added"))
-
-
-def seconds(timestamp: str) -> float:
-    return datetime.fromisoformat(timestamp).timestamp()
-
-
-def _command(text: str, written: str, about: Json) -> Commanded | None:
-    command = find_command(text)
-    return Commanded(**about, **command._asdict(), written_at=seconds(written)) if command else None
-
-
 LABEL = "humanize"
 ABOUT_ACCESS = ("installation", "installation_repositories")
 TEMPLATE_SECONDS = 2
+M = TypeVar("M", bound=BaseModel)
+
+
+class Malformed(ValueError):
+    """The sender's fault, so sending it again is no use. Any other error here is ours."""
 
 
 def signed(secret: str, body: bytes, signature: str) -> bool:
@@ -106,103 +56,224 @@ def signed(secret: str, body: bytes, signature: str) -> bool:
     return bool(secret) and hmac.compare_digest(expected.encode(), signature.encode())
 
 
+def read(name: str, delivery: str, body: bytes) -> AnyEvent | None:
+    if not (name and delivery):
+        raise Malformed("X-GitHub-Event or X-GitHub-Delivery is missing")
+    try:
+        payload = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise Malformed(error) from error
+    return shrink(name, delivery, payload)
+
+
 def shrink(name: str, delivery: str, payload: Json) -> AnyEvent | None:
     if name in ABOUT_ACCESS:
         return installation(delivery, payload)
-    reader = READERS.get(name)
-    if reader is None or not (payload.get("repository") and payload.get("installation")):
+    if name not in READERS:
         return None
-    repository = payload["repository"]
-    repo = Repo(id=repository["id"], name=repository["full_name"], installation=payload["installation"]["id"])
-    return reader(payload, {"id": delivery, "repo": repo})
+    hook = _fit(Hook, payload)
+    if not (hook.repository and hook.installation):
+        return None
+    repo = Repo(id=hook.repository.id, name=hook.repository.full_name, installation=hook.installation.id)
+    return READERS[name](payload, {"id": delivery, "repo": repo})
 
 
-def _by_a_person(payload: Json) -> bool:
-    return bool(payload["sender"]["type"] == "User")
-
-
-def _is_our_label(payload: Json) -> bool:
-    name: str = payload.get("label", {}).get("name", "")
-    return name.strip().lower() == LABEL and payload["action"] == "labeled"
-
-
-def _labelling(payload: Json, subject: Json) -> Json:
-    at = subject.get("updated_at")
-    return {"sender": payload["sender"]["login"], "put_on_at": seconds(at) if at else None}
-
-
-def _is_new(payload: Json) -> bool:
-    """A template's label arrives as its author's, in the moment when the issue is made."""
-    issue = payload["issue"]
-    if not issue.get("updated_at") or issue["user"]["login"] != payload["sender"]["login"]:
-        return False
-    age = datetime.fromisoformat(issue["updated_at"]) - datetime.fromisoformat(issue["created_at"])
-    return age.total_seconds() <= TEMPLATE_SECONDS
+# Issues and comments
 
 
 def _issue(payload: Json, common: Json) -> AnyEvent | None:
-    number = payload["issue"]["number"]
-    if _is_our_label(payload) and _by_a_person(payload):
-        return Labelled(**common, **_labelling(payload, payload["issue"]), number=number, by_template=_is_new(payload))
-    if payload["action"] in ("edited", "closed", "reopened", "deleted", "transferred"):
-        labels = [label["name"].lower() for label in payload["issue"].get("labels", [])]
-        return Changed(**common, number=number, labelled=LABEL in labels)
-    return None
+    changed = _action(payload) in ("edited", "closed", "reopened", "deleted", "transferred")
+    if not (changed or _action(payload) == "labeled"):
+        return None
+    hook = _fit(IssueHook, payload)
+    issue = hook.issue
+    if _puts_on_our_label(hook):
+        return Labelled(**common, **_labelling(hook, issue), number=issue.number, by_template=_is_new(hook))
+    labelled = any(label.name.lower() == LABEL for label in issue.labels)
+    return Changed(**common, number=issue.number, labelled=labelled) if changed else None
+
+
+def _is_new(hook: IssueHook) -> bool:
+    """A template's label arrives as its author's, in the moment when the issue is made."""
+    issue = hook.issue
+    if not (issue.created_at and issue.updated_at and issue.user) or issue.user.login != hook.sender.login:
+        return False
+    return issue.updated_at.timestamp() - issue.created_at.timestamp() <= TEMPLATE_SECONDS
 
 
 def _comment(payload: Json, common: Json) -> AnyEvent | None:
     """Only a new comment commands. An edit could put words in a writer's mouth."""
-    comment, issue = payload["comment"], payload["issue"]
-    command = find_command(comment["body"] or "") if payload["action"] == "created" and _by_a_person(payload) else None
-    if command is None:
+    if _action(payload) != "created" or not _by_a_person(hook := _fit(CommentHook, payload)):
         return None
-    return Commanded(
-        **common | {"id": f"comment-{common['repo'].id}-{comment['id']}"},  # the same, however we come to hear of it
-        **command._asdict(),
-        above=own_words(comment["body"], may_quote=""),
-        number=issue["number"],
-        on_pull="pull_request" in issue,
-        sender=payload["sender"]["login"],
-        written_at=datetime.fromisoformat(comment["created_at"]).timestamp(),
-    )
+    about = {
+        "id": f"comment-{common['repo'].id}-{hook.comment.id}",  # the same, however we come to hear of it
+        "number": hook.issue.number,
+        "on_pull": hook.issue.pull_request is not None,
+        "sender": hook.sender.login,
+    }
+    return _command_in(hook.comment, common | about)
+
+
+# Pull requests
 
 
 def _pull(payload: Json, common: Json) -> AnyEvent | None:
-    pull, action = payload["pull_request"], payload["action"]
-    about = {**common, "number": pull["number"], "on_pull": True}
-    if _is_our_label(payload) and _by_a_person(payload):
-        return Labelled(**about, **_labelling(payload, pull), sha=pull["head"]["sha"])
-    if action in ("opened", "synchronize", "reopened") or "base" in payload.get("changes", {}):
-        return head_of(pull, common, by_bot=action in ("opened", "synchronize") and not _by_a_person(payload))
+    hook = _fit(PullHook, payload)
+    pull, action = hook.pull_request, hook.action
+    about = {**common, "number": pull.number, "on_pull": True}
+    if _puts_on_our_label(hook):
+        return Labelled(**about, **_labelling(hook, pull), sha=pull.head.sha)
+    if action in ("opened", "synchronize", "reopened") or "base" in hook.changes:
+        by_bot = action in ("opened", "synchronize") and not _by_a_person(hook)
+        return head_of(_fit(HeadHook, payload).pull_request, common, by_bot)
     return Changed(**about) if action == "closed" else None
 
 
-def _push(payload: Json, common: Json) -> AnyEvent | None:
-    ref = payload["ref"]
-    return Changed(**common, branch=ref.removeprefix("refs/heads/")) if ref.startswith("refs/heads/") else None
+def head_of(pull: PullHeads, common: Json, by_bot: bool = False) -> HeadSeen:
+    about = {"number": pull.number, "sha": pull.head.sha, "base": pull.base.ref}
+    return HeadSeen(**common, **about, branch=own_branch(pull, common["repo"].id), by_bot=by_bot)
 
 
-def _run(payload: Json, common: Json) -> AnyEvent | None:
-    run = payload["workflow_run"]
-    if payload["action"] != "completed" or not (order := order_of(run)):
+def review(payload: Json, common: Json) -> AnyEvent | None:
+    if _action(payload) != "submitted" or not _by_a_person(hook := _fit(ReviewHook, payload)):
         return None
-    return RunEnded(
-        **common,
-        order=order,
-        run_id=run["id"],
-        attempt=run.get("run_attempt", 1),
-        run_url=run["html_url"],
-        conclusion=run["conclusion"] or "",
+    review = hook.review
+    body, state = review.body or "", review.state.lower()
+    who = {"repo": common["repo"], "number": hook.pull_request.number, "on_pull": True, "sender": hook.sender.login}
+    command = _command(body, review.submitted_at, who | {"id": f"review-{review.id}-command"})
+    if state == "approved":
+        return command
+    return Reviewed(
+        **who,
+        id=f"review-{review.id}",
+        review=review.id,
+        body=above_command(body) if command else body,
+        requests_changes=state == "changes_requested",
+        command=command,
     )
 
 
-def _ci(payload: Json, common: Json) -> AnyEvent | None:
-    """A check run or a status of the repository's own that has ended."""
-    run = payload.get("check_run")
-    if run:
-        ended = payload["action"] == "completed" and run["name"] not in NAMES
-        return Changed(**common, sha=run["head_sha"]) if ended else None
-    return Changed(**common, sha=payload["sha"]) if payload["state"] != "pending" else None
+def thread_comment(payload: Json, common: Json) -> AnyEvent | None:
+    if _action(payload) != "created" or not _by_a_person(hook := _fit(ThreadHook, payload)):
+        return None
+    about: Json = {"number": hook.pull_request.number, "on_pull": True, "sender": hook.sender.login}
+    about |= {"id": f"thread-comment-{hook.comment.id}", "repo": common["repo"]}
+    return _command_in(hook.comment, about | place_of(hook.comment))
+
+
+def place_of(comment: ThreadComment) -> Json:
+    """A comment on code that has changed since has only its original line."""
+    line = comment.line or comment.original_line
+    return {"thread": comment.in_reply_to_id or comment.id, "path": comment.path, "line": line}
+
+
+def merge_group(payload: Json, common: Json) -> AnyEvent | None:
+    if _action(payload) != "checks_requested":
+        return None
+    group = _fit(MergeGroupHook, payload).merge_group
+    about = group_of(group.head_ref) | {"queued": True, "base": group.base_ref.removeprefix("refs/heads/")}
+    return HeadSeen(**common, **about, sha=group.head_sha)
+
+
+# Pushes, checks and runs
+
+
+def _push(payload: Json, common: Json) -> AnyEvent | None:
+    ref = _fit(PushHook, payload).ref
+    return Changed(**common, branch=ref.removeprefix("refs/heads/")) if ref.startswith("refs/heads/") else None
+
+
+def _check_run(payload: Json, common: Json) -> AnyEvent | None:
+    if _action(payload) != "completed":
+        return rerun(payload, common)
+    run = _fit(CheckHook, payload).check_run
+    return None if run.name in NAMES else Changed(**common, sha=run.head_sha)
+
+
+def rerun(payload: Json, common: Json) -> AnyEvent | None:
+    """GitHub sends these only to the App that made the check. Repeating one costs nothing, so anyone may."""
+    if _action(payload) != "rerequested":
+        return None
+    subject = _fit(CheckHook, payload).check_run if "check_run" in payload else _fit(SuiteHook, payload).check_suite
+    suite = subject if isinstance(subject, Suite) else subject.check_suite
+    return HeadSeen(**common, **group_of((suite and suite.head_branch) or ""), sha=subject.head_sha, again=True)
+
+
+def _status(payload: Json, common: Json) -> AnyEvent | None:
+    hook = _fit(StatusHook, payload)
+    return None if hook.state == "pending" else Changed(**common, sha=hook.sha)
+
+
+def _run(payload: Json, common: Json) -> AnyEvent | None:
+    if _action(payload) != "completed" or not (order := order_of(run := _fit(RunHook, payload).workflow_run)):
+        return None
+    about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url}
+    return RunEnded(**common, **about, order=order, conclusion=run.conclusion or "")
+
+
+# Access
+
+
+def repository(payload: Json, common: Json) -> AnyEvent | None:
+    if (action := _action(payload)) not in ("renamed", "transferred", "edited", "deleted"):
+        return None
+    return AccessChanged(**common, repos=[common["repo"]], gained=action == "transferred")
+
+
+def installation(delivery: str, payload: Json) -> AnyEvent | None:
+    hook = _fit(InstallationHook, payload)
+    id, action = hook.installation.id, hook.action
+    if action not in ("created", "deleted", "suspend", "unsuspend", "added", "removed"):
+        return None
+    listed = {"added": hook.repositories_added, "removed": hook.repositories_removed}.get(action, [])
+    repos = [Repo(id=each.id, name=each.full_name, installation=id) for each in listed]
+    nowhere = Repo(id=0, name="", installation=id)
+    return AccessChanged(id=delivery, repo=nowhere, repos=repos, gained=action in ("created", "unsuspend", "added"))
+
+
+# What the readers share
+
+
+def seconds(timestamp: str) -> float:
+    return datetime.fromisoformat(timestamp).timestamp()
+
+
+def _fit(model: type[M], payload: Json) -> M:
+    try:
+        return model.model_validate(payload)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Malformed(f"{'.'.join(map(str, first['loc'])) or 'the body'}: {first['msg']}") from error
+
+
+def _action(payload: Json) -> str:
+    """Most webhooks are dropped for their action, before any more of them is read."""
+    action = payload.get("action")
+    return action if isinstance(action, str) else _fit(Acted, payload).action
+
+
+def _by_a_person(hook: Sent) -> bool:
+    return hook.sender.type == "User"
+
+
+def _puts_on_our_label(hook: LabelHook) -> bool:
+    ours = hook.label is not None and hook.label.name.strip().lower() == LABEL
+    return ours and hook.action == "labeled" and _by_a_person(hook)
+
+
+def _labelling(hook: Sent, subject: Conversation) -> Json:
+    return {"sender": hook.sender.login, "put_on_at": subject.updated_at.timestamp() if subject.updated_at else None}
+
+
+def _command(text: str, written: datetime, about: Json) -> Commanded | None:
+    command = find_command(text)
+    return Commanded(**about, **command._asdict(), written_at=written.timestamp()) if command else None
+
+
+def _command_in(comment: Comment, about: Json) -> Commanded | None:
+    text = comment.body or ""
+    command = _command(text, comment.created_at, about)
+    return command and command.model_copy(update={"above": own_words(text, may_quote="")})
 
 
 READERS: dict[str, Callable[[Json, Json], AnyEvent | None]] = {
@@ -215,7 +286,7 @@ READERS: dict[str, Callable[[Json, Json], AnyEvent | None]] = {
     "merge_group": merge_group,
     "repository": repository,
     "check_suite": rerun,
-    "check_run": lambda payload, common: rerun(payload, common) or _ci(payload, common),
-    "status": _ci,
+    "check_run": _check_run,
+    "status": _status,
     "workflow_run": _run,
 }

@@ -1,13 +1,13 @@
-"""Loops, their journals, and what on GitHub belongs to them."""
+"""Loops, their journals, and the events that were applied."""
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from bot.loop.model.effects import Record
 from bot.loop.model.state import Loop
 from bot.store.database import insert_once, upsert
-from bot.store.tables import applied_events, journal, loops, owners
+from bot.store.tables import applied_events, journal, loops
 from bot.store.versions import read_loop
 
 
@@ -83,32 +83,3 @@ def entries(db: Connection, loop_id: str) -> list[Entry]:
     return [
         Entry(*row) for row in db.execute(select(*columns).where(journal.c.loop_id == loop_id).order_by(journal.c.seq))
     ]
-
-
-def own(db: Connection, loop: Loop, kind: str, name: str | int) -> None:
-    """Records a `branch`, a `commit` or a pull request's `number` as the loop's, for good."""
-    upsert(db, owners, repo_id=loop.repo.id, name=f"{kind}:{name}", loop_id=loop.id)
-
-
-def owner(db: Connection, repo_id: int, kind: str, name: str | int | None) -> str | None:
-    found = (owners.c.repo_id == repo_id) & (owners.c.name == f"{kind}:{name}")
-    return None if name is None else db.scalar(select(owners.c.loop_id).where(found))
-
-
-def follow_base(db: Connection, loop: Loop) -> None:
-    """Only a finished loop needs telling that its base moved. One at work looks before each turn."""
-    if loop.outcome == "complete" and not loop.over:
-        own(db, loop, "base", f"{loop.base_branch}:{loop.id}")
-    elif loop.halts:
-        db.execute(
-            delete(owners).where(
-                owners.c.repo_id == loop.repo.id, owners.c.name == f"base:{loop.base_branch}:{loop.id}"
-            )
-        )
-
-
-def based_on(db: Connection, repo_id: int, branch: str) -> list[str]:
-    named = owners.c.name.startswith(f"base:{branch}:", autoescape=True)
-    if db.dialect.name == "sqlite":  # whose LIKE would read every commit that the repository's loops own
-        named = owners.c.name.between(f"base:{branch}:", f"base:{branch};")
-    return list(db.scalars(select(owners.c.loop_id).where(owners.c.repo_id == repo_id, named)))

@@ -4,14 +4,43 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from bot.loop.model.state import Loop
 from bot.store import loops, tables
-from bot.store.database import Database
+from bot.store.database import Database, upsert
 from bot.store.tables import links, owners
 
 NAMES_AT_ONCE = 500
+
+
+def own(db: Connection, loop: Loop, kind: str, name: str | int) -> None:
+    """Records a `branch`, a `commit` or a pull request's `number` as the loop's, for good."""
+    upsert(db, owners, repo_id=loop.repo.id, name=f"{kind}:{name}", loop_id=loop.id)
+
+
+def owner(db: Connection, repo_id: int, kind: str, name: str | int | None) -> str | None:
+    found = (owners.c.repo_id == repo_id) & (owners.c.name == f"{kind}:{name}")
+    return None if name is None else db.scalar(select(owners.c.loop_id).where(found))
+
+
+def follow_base(db: Connection, loop: Loop) -> None:
+    """Only a finished loop needs telling that its base moved. One at work looks before each turn."""
+    if loop.outcome == "complete" and not loop.over:
+        own(db, loop, "base", f"{loop.base_branch}:{loop.id}")
+    elif loop.halts:
+        db.execute(
+            delete(owners).where(
+                owners.c.repo_id == loop.repo.id, owners.c.name == f"base:{loop.base_branch}:{loop.id}"
+            )
+        )
+
+
+def based_on(db: Connection, repo_id: int, branch: str) -> list[str]:
+    named = owners.c.name.startswith(f"base:{branch}:", autoescape=True)
+    if db.dialect.name == "sqlite":  # whose LIKE would read every commit that the repository's loops own
+        named = owners.c.name.between(f"base:{branch}:", f"base:{branch};")
+    return list(db.scalars(select(owners.c.loop_id).where(owners.c.repo_id == repo_id, named)))
 
 
 def any_loop(db: Connection, repo_id: int) -> bool:
@@ -48,27 +77,27 @@ def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]
 
 def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
     if is_new and not loop.read_only:
-        loops.own(db, loop, "branch", loop.branch)
+        own(db, loop, "branch", loop.branch)
     if is_new and loop.origin:
         before = loop_of(db, loop.repo.id, "number", loop.number)
         if before and not before.released:  # commands reach only the newest loop, so only it could release them
             hand_over(db, before, loop)
-        loops.own(db, loop, "number", loop.number)
+        own(db, loop, "number", loop.number)
     if loop.pushed and not loop.released:
         take_commit(db, loop, loop.head)
 
 
 def take_commit(db: Connection, loop: Loop, sha: str) -> None:
     """A commit that someone pushes to a second loop's branch stays the first loop's, and so do its checks."""
-    if loops.owner(db, loop.repo.id, "commit", sha) == loop.id:
+    if owner(db, loop.repo.id, "commit", sha) == loop.id:
         return
     holder = loop_of(db, loop.repo.id, "commit", sha)
     if holder is None or holder.released:
-        loops.own(db, loop, "commit", sha)
+        own(db, loop, "commit", sha)
 
 
 def loop_of(db: Connection, repo_id: int, kind: str, name: str | int | None) -> Loop | None:
-    id = loops.owner(db, repo_id, kind, name)
+    id = owner(db, repo_id, kind, name)
     saved = loops.load(db, id) if id else None
     return saved.loop if saved else None
 

@@ -8,17 +8,17 @@ from bot.store.database import Database, upsert
 from bot.store.tables import links
 
 
-class Link(NamedTuple):
+class Publication(NamedTuple):
     value: dict[str, Any] | None  # None: we began to create it, and do not know if that worked
     digest: str | None
 
 
-class Links:
+class Published:
     def __init__(self, database: Database, loop_id: str) -> None:
         self.database, self.loop_id = database, loop_id
         with database.begin() as db:
             rows = db.execute(select(links).where(links.c.loop_id == loop_id))
-            self.known = {row.name: Link(row.value, row.digest) for row in rows}
+            self.known = {row.name: Publication(row.value, row.digest) for row in rows}
 
     def value(self, name: str) -> dict[str, Any] | None:
         return self.known[name].value if name in self.known else None
@@ -26,7 +26,7 @@ class Links:
     def put(self, name: str, value: dict[str, Any] | None, digest: str | None = None) -> None:
         with self.database.begin() as db:
             upsert(db, links, loop_id=self.loop_id, name=name, value=value, digest=digest)
-        self.known[name] = Link(value, digest)
+        self.known[name] = Publication(value, digest)
 
     def forget(self, name: str) -> None:
         with self.database.begin() as db:

@@ -8,7 +8,7 @@ from bot.store.tables import places
 
 
 class Taken(Exception):
-    """Another loop took the last place since we looked."""
+    """Another loop took the last slot since we looked."""
 
 
 def ahead(db: Connection, repo_id: int, loop_id: str | None) -> int:
@@ -18,12 +18,12 @@ def ahead(db: Connection, repo_id: int, loop_id: str | None) -> int:
 
 
 def save(db: Connection, loop: Loop, now: float) -> None:
-    """Seats are numbered and unique, so replicas cannot both take the last."""
+    """Slots are numbered and unique, so replicas cannot both take the last."""
     db.execute(delete(places).where(places.c.loop_id == loop.id))
     row = {"loop_id": loop.id, "repo_id": loop.repo.id, "since": now}
     if loop.place == "wanted":
         insert_once(db, places, **row)
-    elif loop.place and not any(insert_once(db, places, seat=seat, **row) for seat in range(loop.config.max_loops)):
+    elif loop.place and not any(insert_once(db, places, seat=slot, **row) for slot in range(loop.config.max_loops)):
         raise Taken(loop.id)
 
 

@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 
 from bot.engine.engine import Engine
+from bot.engine.jobs import JobError
 from bot.web import dashboard, health, jobs, probes, setup, webhook
 from bot.web.identity import Issuer
 
@@ -20,6 +21,7 @@ def create_app(engine: Engine) -> FastAPI:
 
     app = FastAPI(title="humanize-bot", lifespan=lifespan, openapi_url=None)
     app.state.engine, app.state.issuer = engine, Issuer(engine.services.settings)
+    app.add_exception_handler(JobError, jobs.refused)
     for routes in (webhook, setup, jobs, probes, health, dashboard):
         app.include_router(routes.router)
     return app

@@ -6,7 +6,6 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import metrics
-from bot.engine.inbox import queue
 from bot.store import upkeep
 from bot.web.common import TheEngine
 
@@ -35,6 +34,6 @@ def readyz(engine: TheEngine) -> dict[str, str]:
 def numbers(engine: TheEngine) -> Response:
     with engine.services.database.begin() as db:
         counts = upkeep.counts(db, engine.services.clock())
-    for name, count in (counts | {"queued_messages": queue.backlog()}).items():
+    for name, count in (counts | {"queued_messages": engine.services.inbox.backlog()}).items():
         metrics.GAUGES[name].set(count)
     return Response(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)

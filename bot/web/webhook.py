@@ -1,7 +1,5 @@
 """`POST /webhook`: verified, shrunk and stored before it is acknowledged."""
 
-import json
-
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
@@ -20,12 +18,12 @@ async def receive(request: Request) -> Response:
     if not webhooks.signed(secret, body, headers.get("x-hub-signature-256", "")):
         metrics.WEBHOOKS.labels("bad_signature").inc()
         raise HTTPException(401, "The signature does not match. Give the App the secret in HUMANIZE_WEBHOOK_SECRET.")
+    delivery = headers.get("x-github-delivery", "")
     try:
-        delivery = headers["x-github-delivery"]
-        event = webhooks.shrink(headers["x-github-event"], delivery, json.loads(body))
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        event = webhooks.read(headers.get("x-github-event", ""), delivery, body)
+    except webhooks.Malformed as error:  # any other error is a 500, which has the delivery resent
         metrics.WEBHOOKS.labels("malformed").inc()
-        raise HTTPException(400, f"This is not a GitHub webhook with a JSON body: {error!r}") from error
+        raise HTTPException(400, f"This is not a GitHub webhook with a JSON body: {error}") from error
     stored = event and not engine.ignores(event) and await run_in_threadpool(engine.submit, event, delivery)
     metrics.WEBHOOKS.labels("stored" if stored else "dropped").inc()
     return Response(status_code=202 if stored else 204)

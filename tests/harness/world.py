@@ -39,9 +39,9 @@ def in_process(launch):
 
 
 class World:
-    def __init__(self, root, database_url=None):
+    def __init__(self, root, database_url=None, dbos=True):
         self.root, self.clock, self.complaints = root, Clock(), Complaints()
-        self.local = Local(root, self.clock, database_url)
+        self.local = Local(root, self.clock, database_url, in_process=not dbos)
         self.sandbox, self.hub, self.runner = self.local.sandbox, self.local.sandbox.hub, self.local.sandbox.runner
         self.runner.launcher = in_process
         schemas.watch(self.sandbox)

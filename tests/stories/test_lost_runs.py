@@ -3,12 +3,15 @@
 import shutil
 from threading import Event
 
+import pytest
+
 from bot.engine import transaction
 from bot.loop.model.events import Claimed, Delivered
 from tests.harness import builds
 from tests.harness.faults import jobs_die, never_send, wait_until
 from tests.harness.world import in_process
 
+pytestmark = pytest.mark.dbos
 NO_GPU = builds(blocked="a GPU")  # ends a loop after one paid turn
 
 

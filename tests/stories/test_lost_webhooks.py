@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tests.harness import builds
 from tests.harness.faults import never_send
 
+pytestmark = pytest.mark.dbos
 NO_GPU = builds(blocked="a GPU")  # ends a loop after one paid turn
 
 

@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from bot.engine.inbox import retry
 from bot.engine.write_pace import Pacer
 from bot.sandbox.errors import ApiError
 from tests.harness import GREEN, Story, builds, finding, reviews
 from tests.harness.faults import fail, wait_until
+
+pytestmark = pytest.mark.dbos
 
 
 def test_when_the_reply_to_every_write_is_lost_nothing_is_made_twice(story):
@@ -97,7 +101,7 @@ def test_a_rate_limited_installation_is_left_alone_until_the_reset_while_another
 
 def test_writes_are_paced_for_each_installation_by_itself(world, monkeypatch):
     services = world.local.engine.services
-    monkeypatch.setattr(services.github._manners, "pace", Pacer(services.database, world.clock, gap=0.05))
+    monkeypatch.setattr(services.github._rate_limits, "pace", Pacer(services.database, world.clock, gap=0.05))
     busy, other = Story(world), Story(world, "example/other", installation=2)
     busy.label()
     other.open_issue()

@@ -18,6 +18,8 @@ from tests.harness import GREEN, builds, stored
 from tests.harness.postgres import postgres
 from tests.harness.released import PinnedAction
 
+pytestmark = pytest.mark.dbos
+
 
 @pytest.fixture(params=["SQLite", "PostgreSQL"])
 def database(request, tmp_path):

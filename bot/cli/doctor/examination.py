@@ -7,14 +7,13 @@ import jwt
 
 from bot import templates
 from bot.cli.doctor import findings, probing
-from bot.cli.doctor.findings import Finding, finding
+from bot.cli.doctor.findings import Diagnosis, finding
 from bot.engine import tickets
-from bot.github import repos
+from bot.github import apps, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
 from bot.loop.model.events import Woke
 from bot.loop.model.facts import Facts, Setup
 from bot.loop.model.note import note
-from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.turns import preflight
@@ -31,7 +30,7 @@ class Examination:
         ticket = {"Authorization": f"Bearer {tickets.issue(settings, SUBJECT)}"}
         self.server = httpx.Client(base_url=settings.public_url, headers=ticket, timeout=30)
 
-    def findings(self, run_seconds: float | None) -> Iterator[Finding]:
+    def findings(self, run_seconds: float | None) -> Iterator[Diagnosis]:
         """`run_seconds` is how long to wait for runs on Actions; with None, none is dispatched."""
         with self.server:
             yield (url := self._url())
@@ -46,7 +45,7 @@ class Examination:
             except (Unavailable, httpx.HTTPError) as error:
                 yield finding("FAIL", "unavailable", cause=error)
 
-    def _url(self) -> Finding:
+    def _url(self) -> Diagnosis:
         url = self.settings.public_url
         if is_local(url) and not is_local(self.settings.github_api_url):
             return finding("FAIL", "local_url", url=url)
@@ -58,51 +57,45 @@ class Examination:
             return finding("FAIL", "another_app", url=url)
         return finding("ok", "url", url=url) if status == 204 else finding("FAIL", "no_answer", url=url, cause=status)
 
-    def _installation(self) -> Generator[Finding, None, RepoApi | None]:
+    def _installation(self) -> Generator[Diagnosis, None, RepoApi | None]:
         try:
             jwt.encode({}, self.settings.private_key.get_secret_value(), "RS256")
         except (jwt.PyJWTError, ValueError, AttributeError):  # the last is for a public key
             yield finding("FAIL", "bad_key", cause="not a private key")
             return None
-        app = self.github.call("GET", "/app")
+        app = apps.registration(self.github)
         yield (of_app := findings.access(app, "App"))
-        yield findings.webhook(self.github.call("GET", "/app/hook/config"), self.settings.public_url)
-        try:
-            installation = self.github.call("GET", f"/repos/{self.name}/installation")
-        except Rejected as error:
-            if error.status != 404:
-                raise
-            installation = None
-        if installation is None or installation["suspended_at"]:
-            yield finding("FAIL", "not_installed", name=self.name, slug=app["slug"], suspended=bool(installation))
+        yield findings.webhook(apps.hook_config(self.github), self.settings.public_url)
+        installation = apps.installation_on(self.github, self.name)
+        if installation is None or installation.suspended_at:
+            yield finding("FAIL", "not_installed", name=self.name, slug=app.slug, suspended=bool(installation))
             return None
         if of_app.level != "FAIL":
             yield findings.access(installation, "installation")
-        found = self.github.call("GET", f"/repos/{self.name}", installation["id"])
-        return self.github.repo(Repo(id=found["id"], name=found["full_name"], installation=installation["id"]))
+        return self.github.repo(apps.repository(self.github, self.name, installation.id))
 
-    def _repository(self, api: RepoApi) -> Generator[Finding, None, Loop | None]:
+    def _repository(self, api: RepoApi) -> Generator[Diagnosis, None, Loop | None]:
         """Returns a loop as it would start here, if one could."""
         setup = repos.setup(api, None)
         text = setup.default_sha and repos.file_text(api, repos.WORKFLOW_PATH, setup.default_sha)
         workflow = findings.workflow(text, self.settings.public_url) if text else None
         yield from [workflow] if workflow else []
         loop = yield from self._preflight(api, setup)
-        yield finding("ok", "label") if api.find(f"/labels/{LABEL}") else finding("warn", "no_label")
+        yield finding("ok", "label") if repos.has_label(api, LABEL) else finding("warn", "no_label")
         if (rules := repos.rules(api, setup.default_branch)) is None:
-            yield Finding("warn", templates.say(note("obstacles.checks_only_advise"), None))
+            yield Diagnosis("warn", templates.say(note("obstacles.checks_only_advise"), None))
         else:
             yield findings.ruleset(rules, self.settings.app_id, setup.default_branch)
         return loop if workflow and workflow.level != "FAIL" else None
 
-    def _preflight(self, api: RepoApi, setup: Setup) -> Generator[Finding, None, Loop | None]:
+    def _preflight(self, api: RepoApi, setup: Setup) -> Generator[Diagnosis, None, Loop | None]:
         """The loop's own check, so that both say the same."""
         loop = Loop(repo=api.repo, number=0, started_by="doctor", started_at=0)
         setup.branch_rules, setup.app_email = repos.rules(api, loop.branch) or [], self.github.author(api.repo).email
         try:
             preflight.load_config(Step(loop, Woke(id="doctor", repo=api.repo), Facts(now=0, setup=setup)))
         except Refusal as refusal:
-            yield Finding("FAIL", templates.say(refusal.why, loop))
+            yield Diagnosis("FAIL", templates.say(refusal.why, loop))
             return None
         yield finding("ok", "config", config=loop.config) if loop.config.verify else finding("warn", "no_verify")
         return loop

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import yaml
 
 import workflows
-from bot.github.client import Json
+from bot.github.models import Access, HookConfig
 from bot.loop.checks import NAMES
 from bot.loop.model.facts import Rule
 from bot.templates.terminal import words
@@ -20,24 +20,24 @@ _LEVELS = ("read", "write", "admin")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Level
     text: str
 
 
-def finding(level: Level, macro: str, /, **data: Any) -> Finding:
-    return Finding(level, words(f"doctor.{macro}", **data))
+def finding(level: Level, macro: str, /, **data: Any) -> Diagnosis:
+    return Diagnosis(level, words(f"doctor.{macro}", **data))
 
 
-def access(granted: Json, of: Literal["App", "installation"]) -> Finding:
-    wanted, has = workflows.manifest(), granted["permissions"]
+def access(granted: Access, of: Literal["App", "installation"]) -> Diagnosis:
+    wanted, has = workflows.manifest(), granted.permissions
     permissions = [
         f"{name}: {level}"
         for name, level in wanted["default_permissions"].items()
         if has.get(name) not in _LEVELS[_LEVELS.index(level) :]
     ]
     # GitHub subscribes an App that may write checks to their events, and does not always list them.
-    events = [name for name in wanted["default_events"] if name not in granted["events"] and "check" not in name]
+    events = [name for name in wanted["default_events"] if name not in granted.events and "check" not in name]
     if permissions or events:
         return finding("FAIL", "lacks", of=of, permissions=permissions, events=events)
     if extra := sorted(has.keys() - wanted["default_permissions"].keys()):
@@ -45,13 +45,13 @@ def access(granted: Json, of: Literal["App", "installation"]) -> Finding:
     return finding("ok", "access", of=of)
 
 
-def webhook(config: Json, public_url: str) -> Finding:
+def webhook(config: HookConfig, public_url: str) -> Diagnosis:
     wanted = f"{public_url}/webhook"
-    right = config.get("url") == wanted and config.get("content_type") == "json" and config.get("secret")
-    return finding("ok", "webhook") if right else finding("FAIL", "wrong_webhook", found=config.get("url"), url=wanted)
+    right = config.url == wanted and config.content_type == "json" and config.secret
+    return finding("ok", "webhook") if right else finding("FAIL", "wrong_webhook", found=config.url, url=wanted)
 
 
-def workflow(text: str, public_url: str) -> Finding:
+def workflow(text: str, public_url: str) -> Diagnosis:
     try:
         inputs, steps = _inputs(text), _action_steps(text)
     except (yaml.YAMLError, LookupError, TypeError, AttributeError) as error:
@@ -77,7 +77,7 @@ def _action_steps(text: str) -> list[tuple[str, str]]:
     return [(by_name[name]["uses"], by_name[name]["with"]["url"]) for name in ("work", "deliver")]
 
 
-def ruleset(rules: list[Rule], app_id: int, branch: str) -> Finding:
+def ruleset(rules: list[Rule], app_id: int, branch: str) -> Diagnosis:
     required = [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
     tied = {each["context"] for each in required if each.get("integration_id") == app_id}
     if untied := [each["context"] for each in required if each["context"] in set(NAMES) - tied]:
@@ -87,7 +87,7 @@ def ruleset(rules: list[Rule], app_id: int, branch: str) -> Finding:
     return finding("ok", "ruleset", branch=branch)
 
 
-def probe(role: str, agent: Agent, result: Result, url: str) -> Iterator[Finding]:
+def probe(role: str, agent: Agent, result: Result, url: str) -> Iterator[Diagnosis]:
     found = Probe.model_validate(result.answer or {})
     if found.user:
         yield finding("ok" if found.isolated else "warn", "isolation", role=role, probe=found)

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import httpx
 
 from bot.cli.doctor import findings
-from bot.cli.doctor.findings import Finding, finding
+from bot.cli.doctor.findings import Diagnosis, finding
 from bot.engine import tickets
 from bot.github import runs
-from bot.github.client import Json, RepoApi
+from bot.github.client import RepoApi
+from bot.github.models import WorkflowRun
 from bot.loop.model.state import Loop
 from bot.templates.terminal import words
 from bot.web.probes import Placed
@@ -23,7 +24,7 @@ ALLOWANCE_TOKENS = 200_000  # for a model with no known price
 LONGEST_PAUSE = 10
 
 
-def run(server: httpx.Client, api: RepoApi, loop: Loop, seconds: float) -> Iterator[Finding]:
+def run(server: httpx.Client, api: RepoApi, loop: Loop, seconds: float) -> Iterator[Diagnosis]:
     deadline, agents = time.monotonic() + seconds, {"builder": loop.config.builder, "reviewer": loop.config.reviewer}
     placed = {role: _dispatch(server, api, loop, role, agent) for role, agent in agents.items()}
     yield finding("ok", "dispatched")
@@ -31,13 +32,13 @@ def run(server: httpx.Client, api: RepoApi, loop: Loop, seconds: float) -> Itera
         run = _await(api, each.order.id, deadline)
         result = server.post(f"/probes/{each.stand_in.id}/close").raise_for_status().json()
         if run and result:
-            yield from findings.probe(role, agents[role], Result.model_validate(result), run["html_url"])
-        elif run and run["status"] == "completed":
+            yield from findings.probe(role, agents[role], Result.model_validate(result), run.html_url)
+        elif run and run.status == "completed":
             yield finding("FAIL", "no_result", role=role, run=run)
         else:
             yield finding("FAIL", "too_slow", role=role, run=run)
             if run:
-                runs.cancel(api, run["id"])
+                runs.cancel(api, run.id)
 
 
 def _dispatch(server: httpx.Client, api: RepoApi, loop: Loop, role: str, agent: Agent) -> Placed:
@@ -66,10 +67,10 @@ def _dispatch(server: httpx.Client, api: RepoApi, loop: Loop, role: str, agent: 
     return placed
 
 
-def _await(api: RepoApi, order: str, deadline: float) -> Json | None:
+def _await(api: RepoApi, order: str, deadline: float) -> WorkflowRun | None:
     pause = 0.2
     while True:
         run = runs.find_run(api, order)
-        if (run and run["status"] == "completed") or time.monotonic() >= deadline:
+        if (run and run.status == "completed") or time.monotonic() >= deadline:
             return run
         time.sleep(pause := min(pause * 1.3, LONGEST_PAUSE))

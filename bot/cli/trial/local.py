@@ -10,6 +10,7 @@ from pydantic import SecretStr
 
 import workflows
 from bot.engine.engine import Engine
+from bot.engine.inbox.in_process import InProcess
 from bot.loop.model.state import Loop
 from bot.sandbox.sandbox import Sandbox
 from bot.sandbox.server import Background
@@ -20,7 +21,14 @@ from bot.web.app import create_app
 
 
 class Local:
-    def __init__(self, root: Path, clock: Callable[[], float] = time.time, database_url: str | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        clock: Callable[[], float] = time.time,
+        database_url: str | None = None,
+        in_process: bool = False,
+    ) -> None:
+        """With `in_process`, which needs SQLite, events run without DBOS."""
         _bypass_proxies()
         self.server = Background()
         self.url = self.server.url
@@ -36,7 +44,7 @@ class Local:
             oidc_issuer=self.sandbox.oidc_issuer,
             write_seconds=0,
         )
-        self.engine = Engine(self.settings, clock)
+        self.engine = Engine(self.settings, clock, InProcess() if in_process else None)
 
     def __enter__(self) -> Self:
         self.sandbox.start()

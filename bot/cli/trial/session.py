@@ -42,7 +42,7 @@ def run(plan_file: Path, folder: Path, config_file: Path | None, fresh: bool) ->
 
 def _on_this_machine(root: Path, project: Project) -> Local:
     """Jobs get the user's environment: their keys, their CLIs' logins and their toolchains."""
-    local = Local(root)
+    local = Local(root, in_process=True)
     runner = local.sandbox.runner
     runner.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
     runner.secrets = {name: runner.env.pop(name, "") for name in re.findall(r"secrets\.(\w+)", local.workflow)}

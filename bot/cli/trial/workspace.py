@@ -17,7 +17,7 @@ from bot.templates.terminal import words
 from gates.model import Model
 
 
-class Record(Model):
+class SavedTrial(Model):
     start: str
     base: str = ""  # the branch that was checked out then, if one was
     branch: str | None = None  # in the user's repository
@@ -28,7 +28,7 @@ class Record(Model):
 class Workspace:
     root: Path
     project: Project
-    record: Record
+    record: SavedTrial
     resumed: bool
 
     def users_own_commit(self) -> str | None:
@@ -83,18 +83,18 @@ def opened(project: Project, plan: str, fresh: bool) -> Iterator[Workspace]:
 
 def _workspace(root: Path, project: Project, fresh: bool) -> Workspace:
     file = root / "record.json"
-    record = Record.model_validate_json(file.read_bytes()) if file.is_file() and not fresh else None
+    record = SavedTrial.model_validate_json(file.read_bytes()) if file.is_file() and not fresh else None
     if record and _still_wanted(project, record):
         return Workspace(root, project, record, resumed=True)
     for old in root.iterdir():
         shutil.rmtree(old) if old.is_dir() else old.unlink()
-    record = Record(start=project.commit("HEAD"), base=project.ask("branch", "--show-current"))
+    record = SavedTrial(start=project.commit("HEAD"), base=project.ask("branch", "--show-current"))
     workspace = Workspace(root, project, record, resumed=False)
     workspace.save()
     return workspace
 
 
-def _still_wanted(project: Project, record: Record) -> bool:
+def _still_wanted(project: Project, record: SavedTrial) -> bool:
     """Not if the user has deleted its branch, or gone to a commit that does not follow from its start."""
     follows = project.run("merge-base", "--is-ancestor", record.start, "HEAD").returncode == 0
     return follows and (record.branch is None or bool(project.commit(f"refs/heads/{record.branch}")))

@@ -1,9 +1,8 @@
 """Follows a repository that was renamed or transferred, and notices when the App can no longer reach it."""
 
 from bot.engine.facts.read import order_facts, read_facts
-from bot.engine.mirror.other_commits import send
 from bot.engine.services import Envelope, Services
-from bot.github import missed_events, pulls, webhooks
+from bot.github import apps, missed_events, pulls, webhooks
 from bot.github.client import App, Rejected
 from bot.loop.model.events import AccessChanged, AnyEvent, Changed
 from bot.loop.model.facts import Facts, Loss
@@ -38,7 +37,7 @@ def changed(services: Services, event: AccessChanged) -> None:
         found = [loops.load(db, id) for id in ownership.touched_by_access(db, event.repo.installation, list(named))]
     for loop in (saved.loop for saved in found if saved):
         moved = Changed(id=f"{event.id}-{loop.id}", repo=named.get(loop.repo.id, loop.repo), moved=True)
-        send(Envelope(key=loop.key, loop_id=loop.id, event=moved))
+        services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=moved))
     if event.gained:
         for repo in event.repos or missed_events.repositories(services.github, event.repo.installation):
             _catch_up(services, repo, event.id)
@@ -47,23 +46,21 @@ def changed(services: Services, event: AccessChanged) -> None:
 def _catch_up(services: Services, repo: Repo, event_id: str) -> None:
     """Pull requests that were opened while the App was away would wait for its checks for ever."""
     for pull in pulls.open_pulls(services.github.repo(repo)):
-        seen = webhooks.head_of(pull, {"id": f"{event_id}-{repo.id}-{pull['number']}", "repo": repo})
-        send(Envelope(key=seen.key, event=seen))
+        seen = webhooks.head_of(pull, {"id": f"{event_id}-{repo.id}-{pull.number}", "repo": repo})
+        services.inbox.send(Envelope(key=seen.key, event=seen))
 
 
 def _locate(github: App, repo: Repo) -> Repo | Loss:
     """GitHub redirects an old name, until someone gives it to another repository."""
     try:
-        installation = github.call("GET", f"/repos/{repo.name}/installation")
-        if installation["suspended_at"]:
+        installation = apps.installation_on(github, repo.name)
+        if installation is None:
+            return "removed"
+        if installation.suspended_at:
             return "suspended"
-        found = github.call("GET", f"/repos/{repo.name}", installation["id"])
+        found = apps.repository(github, repo.name, installation.id)
     except Rejected as error:
         if error.status != 404:
             raise
         return "removed"
-    return (
-        Repo(id=repo.id, name=found["full_name"], installation=installation["id"])
-        if found["id"] == repo.id
-        else "removed"
-    )
+    return found if found.id == repo.id else "removed"

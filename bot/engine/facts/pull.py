@@ -1,8 +1,7 @@
 """The facts about a pull request and its base that only some decisions need."""
 
-from bot.engine.mirror.checks import latest_run
 from bot.engine.services import Services
-from bot.github import ci, repos, webhooks
+from bot.github import ci, pulls, repos, webhooks
 from bot.github.client import RepoApi
 from bot.loop import sync
 from bot.loop.checks import PLAN
@@ -11,7 +10,7 @@ from bot.loop.model.facts import Facts, Remark, Rule
 from bot.loop.model.state import Loop
 from bot.loop.turns import preflight
 from bot.store import ownership
-from bot.store.published import Links
+from bot.store.published import Published
 
 NEW_BRANCH_RULES = ("creation", "branch_name_pattern")
 
@@ -50,15 +49,18 @@ def add_base(api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
         facts.base = repos.branch(api, facts.new_base)
 
 
-def add_for_feedback(api: RepoApi, loop: Loop, event: AnyEvent, links: Links, facts: Facts) -> None:
+def add_for_feedback(api: RepoApi, loop: Loop, event: AnyEvent, published: Published, facts: Facts) -> None:
     if isinstance(event, Reviewed):
+        assert event.number
         facts.remarks = [
-            Remark(text=each["body"] or "", is_reply=bool(each.get("in_reply_to_id")), **webhooks.place_of(each))
-            for each in api.pages(f"/pulls/{event.number}/comments")
-            if each.get("pull_request_review_id") == event.review
+            Remark(text=each.body or "", is_reply=bool(each.in_reply_to_id), **webhooks.place_of(each))
+            for each in pulls.thread_comments(api, event.number)
+            if each.pull_request_review_id == event.review
         ]
     elif event.thread:
-        ours = (each.id for each in loop.findings if (links.value(f"thread:{each.id}") or {}).get("id") == event.thread)
+        ours = (
+            each.id for each in loop.findings if (published.value(f"thread:{each.id}") or {}).get("id") == event.thread
+        )
         facts.thread_finding = next(ours, None)
     if loop.read_only:
         _add_head_since(api, event, facts)
@@ -67,8 +69,8 @@ def add_for_feedback(api: RepoApi, loop: Loop, event: AnyEvent, links: Links, fa
 def _add_head_since(api: RepoApi, event: AnyEvent, facts: Facts) -> None:
     """A comment does not say which commit its writer saw, and a commit's own dates are its author's to choose."""
     asks = isinstance(event, Commanded) and event.name == "review"
-    if asks and facts.pull and (run := latest_run(api, facts.pull.head, PLAN)):
-        facts.head_since = webhooks.seconds(run["started_at"])
+    if asks and facts.pull and (run := ci.latest_run(api, facts.pull.head, PLAN)) and run.started_at:
+        facts.head_since = run.started_at.timestamp()
 
 
 def _on_an_existing_branch(api: RepoApi, branch: str) -> list[Rule]:

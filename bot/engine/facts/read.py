@@ -14,7 +14,7 @@ from bot.loop.model.state import Loop
 from bot.loop.planning.flow import READ_ADDITIONS
 from bot.loop.turns import preflight
 from bot.store import orders, slots
-from bot.store.published import Links
+from bot.store.published import Published
 from gates.plan import read_plan
 from gates.plan.files import named_file
 from gates.text.safe import visible
@@ -50,14 +50,14 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
 def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
     if isinstance(event, Claimed) or is_stale(loop, event):
         return  # no turn starts on these, so they need nothing from GitHub
-    links = Links(services.database, loop.id)
+    published = Published(services.database, loop.id)
     facts.issue = None if loop.origin else repos.issue(api, loop.number)
     if loop.approved and not loop.read_only:  # before the pull request, whose merge may be why the branch is gone
         facts.branch = repos.branch(api, loop.branch)
-    if number := loop.pull or (links.value("pull") or {}).get("number"):
+    if number := loop.pull or (published.value("pull") or {}).get("number"):
         facts.pull = repos.pull(api, number)
         facts.branch = facts.branch or Branch(head=facts.pull.head)
-        pull.add_for_feedback(api, loop, event, links, facts)
+        pull.add_for_feedback(api, loop, event, published, facts)
     if loop.approved:
         pull.add_base(api, loop, event, facts)
     if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head):

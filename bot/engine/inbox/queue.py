@@ -1,12 +1,13 @@
-"""The durable queue: one short DBOS workflow per event, serial per key. Nothing else imports DBOS."""
+"""The inbox of `serve`: one short DBOS workflow per event, serial per key. Nothing else imports DBOS.
+
+DBOS is one per process, so this module is itself the `Inbox`.
+"""
 
 import logging
 import os
 import time
-from collections.abc import Callable
 from contextvars import Context
 from datetime import UTC, datetime
-from itertools import count
 from threading import Condition, Timer
 from typing import Any
 
@@ -14,16 +15,108 @@ from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, SetEn
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import metrics
+from bot.engine.inbox.retry import insist
+from bot.engine.services import Envelope, Handler
 from bot.store.database import Database
 from bot.store.replicas import Replica
 
 NAME, QUEUE = "humanize-bot", "events"
 WORKERS = 16
 STOP_SECONDS = 20
-Handler = Callable[[dict[str, Any]], None]
+LOST_ITS_LOCK = 75  # the exit code
 log = logging.getLogger(__name__)
-_handlers: list[Handler] = []  # DBOS is one per process, and so is the engine that it serves
+_handlers: list[Handler] = []  # the one engine's, while it runs
 _running: set[str] = set()  # keys
+
+
+def start(database: Database, handler: Handler, replica: str) -> None:
+    config: DBOSConfig = {
+        "name": NAME,
+        "system_database_url": database.url,
+        "application_version": "1",  # the default is a hash of the source, which strands work at every upgrade
+        "executor_id": replica,
+        "enable_otlp": False,
+        "log_level": "WARNING",
+        "serializer": DBOSPortableJSONSerializer(),
+        "sys_db_pool_size": 1 if database.is_sqlite else 10,  # SQLite's own way to wait for a lock is to sleep
+        "notification_listener_polling_interval_sec": 0.1,  # stopping waits this long
+        "run_migrations": False,
+    }
+    DBOS(config=config)
+    DBOS.migrate(database.url)
+    _register(database)
+    _handlers[:] = [handler]
+    DBOS.launch()
+
+
+def stop() -> None:
+    """Events under way may finish. The rest stay queued for the next start, or for another replica."""
+    DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS if _running or _some("PENDING", "ENQUEUED") else 0)
+    _handlers.clear()
+
+
+def enqueue(key: str, event_id: str, message: dict[str, Any]) -> None:
+    # The time comes first because SQLite before 3.42 orders a second's workflows by their ids.
+    with _intake, SetWorkflowID(f"{time.time_ns()}-{event_id}"), SetEnqueueOptions(queue_partition_key=key):
+        DBOS.enqueue_workflow(QUEUE, _run, message)
+    if key not in _running:
+        _wake()
+
+
+def send(envelope: Envelope) -> None:
+    enqueue(envelope.key, envelope.event.id, envelope.message)
+
+
+def busy() -> bool:
+    return bool(_running) or _some("ENQUEUED", "PENDING")
+
+
+def backlog(at_most: int = 10_000) -> int:
+    return len(_list(["ENQUEUED", "PENDING"], limit=at_most))
+
+
+def prune(before: float) -> None:
+    """`before` is real time, as DBOS records it."""
+    end = datetime.fromtimestamp(before, UTC).isoformat()
+    while old := _list(["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], end_time=end, limit=500):
+        DBOS.delete_workflows([each.workflow_id for each in old])
+
+
+def replicas_at_work() -> set[str]:
+    return {each.executor_id for each in _list(["PENDING"]) if each.executor_id}
+
+
+def take_over(replica: str) -> None:
+    DBOS.recover_workflows([replica])
+    _wake()
+
+
+class Watch:
+    """Takes over the events of replicas that died.
+
+    `grace` lets the dead one's last request to GitHub finish, so that we find what it created.
+    """
+
+    def __init__(self, replica: Replica, grace: float) -> None:
+        self.replica, self.grace = replica, grace
+        self._dead_since: dict[str, float] = {}
+
+    def look(self) -> None:
+        alive, now = self._alive(), time.monotonic()
+        self._dead_since = {name: self._dead_since.get(name, now) for name in replicas_at_work() - alive}
+        for name, since in self._dead_since.items():
+            if now > since + self.grace:
+                log.info("Taking over the events of %s, which is gone.", name)
+                metrics.RECOVERED.labels("replica").inc()
+                take_over(name)
+
+    def _alive(self) -> set[str]:
+        try:
+            return self.replica.alive()
+        except SQLAlchemyError:
+            # The others now take this replica for dead. If it went on, both would post the same things.
+            log.critical("This replica lost its connection to PostgreSQL, and exits. Start it again.")
+            os._exit(LOST_ITS_LOCK)
 
 
 class _Intake:
@@ -56,49 +149,16 @@ def _run(message: dict[str, Any]) -> None:
     try:
         _intake.give_way()
         # Out of DBOS's sight. It would record an enqueue as a step, and skip whichever comes first in a rerun.
-        Context().run(_insist, _handlers[0], message)
+        Context().run(insist, _handlers[0], message, lambda: bool(_handlers))
     finally:
         _running.discard(message["key"])
         for delay in (0.005, 0.04):  # the key's next event is free only once DBOS has recorded this one's end
             Timer(delay, _wake).start()
 
 
-def _insist(handler: Handler, message: dict[str, Any]) -> None:
-    """The handler fails only if it cannot store its own failure. DBOS would then drop the event."""
-    for attempt in count():
-        try:
-            handler(message)
-            return
-        except Exception:
-            if not _handlers or attempt == 100:
-                raise
-            log.exception("The database cannot be used. The event waits for it.")
-            time.sleep(min(2**attempt, 30))
-
-
 def _wake() -> None:
     if _handlers:
         DBOS.wake_queue(QUEUE)
-
-
-def start(database: Database, handler: Handler, replica: str) -> None:
-    config: DBOSConfig = {
-        "name": NAME,
-        "system_database_url": database.url,
-        "application_version": "1",  # the default is a hash of the source, which strands work at every upgrade
-        "executor_id": replica,
-        "enable_otlp": False,
-        "log_level": "WARNING",
-        "serializer": DBOSPortableJSONSerializer(),
-        "sys_db_pool_size": 1 if database.is_sqlite else 10,  # SQLite's own way to wait for a lock is to sleep
-        "notification_listener_polling_interval_sec": 0.1,  # stopping waits this long
-        "run_migrations": False,
-    }
-    DBOS(config=config)
-    DBOS.migrate(database.url)
-    _register(database)
-    _handlers[:] = [handler]
-    DBOS.launch()
 
 
 def _register(database: Database) -> None:
@@ -110,76 +170,9 @@ def _register(database: Database) -> None:
         client.destroy()
 
 
-def stop() -> None:
-    """Events under way may finish. The rest stay queued for the next start, or for another replica."""
-    DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS if _running or _some("PENDING", "ENQUEUED") else 0)
-    _handlers.clear()
-
-
-def enqueue(key: str, event_id: str, message: dict[str, Any]) -> None:
-    # The time comes first because SQLite before 3.42 orders a second's workflows by their ids.
-    with _intake, SetWorkflowID(f"{time.time_ns()}-{event_id}"), SetEnqueueOptions(queue_partition_key=key):
-        DBOS.enqueue_workflow(QUEUE, _run, message)
-    if key not in _running:
-        _wake()
-
-
-def busy() -> bool:
-    return bool(_running) or _some("ENQUEUED", "PENDING")
-
-
-def backlog(at_most: int = 10_000) -> int:
-    return len(_list(["ENQUEUED", "PENDING"], limit=at_most))
-
-
-def replicas_at_work() -> set[str]:
-    return {each.executor_id for each in _list(["PENDING"]) if each.executor_id}
-
-
-def take_over(replica: str) -> None:
-    DBOS.recover_workflows([replica])
-    _wake()
-
-
-def prune(before: float) -> None:
-    """`before` is real time, as DBOS records it."""
-    end = datetime.fromtimestamp(before, UTC).isoformat()
-    while old := _list(["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], end_time=end, limit=500):
-        DBOS.delete_workflows([each.workflow_id for each in old])
-
-
 def _some(*statuses: str) -> bool:
     return bool(_list(list(statuses), limit=1))
 
 
 def _list(statuses: list[str], **filters: Any) -> list[Any]:
     return DBOS.list_workflows(status=statuses, load_input=False, load_output=False, **filters)
-
-
-LOST_ITS_LOCK = 75  # the exit code
-log = logging.getLogger(__name__)
-
-
-class Watch:
-    """`grace` lets the dead one's last request to GitHub finish, so that we find what it created."""
-
-    def __init__(self, replica: Replica, grace: float) -> None:
-        self.replica, self.grace = replica, grace
-        self._dead_since: dict[str, float] = {}
-
-    def look(self) -> None:
-        alive, now = self._alive(), time.monotonic()
-        self._dead_since = {name: self._dead_since.get(name, now) for name in replicas_at_work() - alive}
-        for name, since in self._dead_since.items():
-            if now > since + self.grace:
-                log.info("Taking over the events of %s, which is gone.", name)
-                metrics.RECOVERED.labels("replica").inc()
-                take_over(name)
-
-    def _alive(self) -> set[str]:
-        try:
-            return self.replica.alive()
-        except SQLAlchemyError:
-            # The others now take this replica for dead. If it went on, both would post the same things.
-            log.critical("This replica lost its connection to PostgreSQL, and exits. Start it again.")
-            os._exit(LOST_ITS_LOCK)

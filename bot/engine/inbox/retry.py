@@ -1,7 +1,12 @@
 """How long to wait after a failure, and when to give up."""
 
 import logging
+import time
+from collections.abc import Callable
+from itertools import count
+from typing import Any
 
+from bot.engine.services import Handler
 from bot.github.errors import NotYet, Unavailable
 from bot.store.versions import TooNew
 
@@ -32,3 +37,16 @@ def after(what: str, error: Exception, tries: int) -> tuple[int, float | None]:
     else:
         log.error("%s failed.", what, exc_info=error)
     return tries, wait
+
+
+def insist(handler: Handler, message: dict[str, Any], running: Callable[[], bool]) -> None:
+    """The handler fails only if it cannot store its own failure. The inbox must not drop the event for that."""
+    for attempt in count():
+        try:
+            handler(message)
+            return
+        except Exception:
+            if not running() or attempt == 100:
+                raise
+            log.exception("The database cannot be used. The event waits for it.")
+            time.sleep(min(2**attempt, 30))

@@ -32,7 +32,7 @@ def followers(db: Connection, event: AnyEvent) -> list[Envelope]:
     """A push to a base concerns each finished loop that waits to be merged into it. A review's command follows it."""
     if isinstance(event, Reviewed) and event.command:
         return [envelope] if (envelope := route(db, event.command)) else []
-    ids = loops.based_on(db, event.repo.id, event.branch) if isinstance(event, Changed) and event.branch else []
+    ids = ownership.based_on(db, event.repo.id, event.branch) if isinstance(event, Changed) and event.branch else []
     return [
         Envelope(key=id.rpartition("-")[0], loop_id=id, event=Changed(id=f"{event.id}-{id}", repo=event.repo))
         for id in ids
@@ -47,16 +47,18 @@ def is_stale(loop: Loop, event: AnyEvent) -> bool:
 def _owner(db: Connection, event: AnyEvent) -> str | None:
     if event.order:  # a run's title is anyone's to choose, so it may name only its own repository's orders
         return event.order.rpartition("-")[0] if event.order.startswith(f"{event.repo.id}-") else None
-    if isinstance(event, Commanded) and (filed_by := loops.owner(db, event.repo.id, "postmortem", event.number)):
+    if isinstance(event, Commanded) and (filed_by := ownership.owner(db, event.repo.id, "postmortem", event.number)):
         return filed_by
     if event.number:
         return _of_pull(db, event)
-    return loops.owner(db, event.repo.id, "commit", event.sha) or loops.owner(db, event.repo.id, "branch", event.branch)
+    return ownership.owner(db, event.repo.id, "commit", event.sha) or ownership.owner(
+        db, event.repo.id, "branch", event.branch
+    )
 
 
 def _of_pull(db: Connection, event: AnyEvent) -> str | None:
     """The issue's loop that opened it. A loop on the pull request itself is found by its key, like an issue's."""
-    id = loops.owner(db, event.repo.id, "number", event.number)
+    id = ownership.owner(db, event.repo.id, "number", event.number)
     if id is None or id.startswith(f"{event.repo.id}-{event.number}-"):
         return None
     loop = ownership.loop_of(db, event.repo.id, "number", event.number) if review.asks_for_one(event) else None

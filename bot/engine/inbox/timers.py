@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from bot.engine.services import Envelope, Errand, ErrandName
+from bot.engine.services import Chore, ChoreName, Envelope
 from bot.loop.model.effects import Timer
 from bot.loop.model.events import Woke
 from bot.loop.model.state import Loop
@@ -13,8 +13,8 @@ DAY = 86400
 LISTENING_SECONDS = 5  # after a start, until the port is open and a resent webhook can arrive
 
 
-def once(db: Connection, errand: Errand, at: float) -> None:
-    timers.put(db, errand.name + ":again", at, errand.message)
+def once(db: Connection, chore: Chore, at: float) -> None:
+    timers.put(db, chore.name + ":again", at, chore.message)
 
 
 def wake(db: Connection, loop: Loop, mark: str, timer: Timer) -> None:
@@ -26,27 +26,27 @@ def wake(db: Connection, loop: Loop, mark: str, timer: Timer) -> None:
 def changed(db: Connection, before: Loop | None, loop: Loop, now: float, every: float) -> None:
     for order in before.turns.keys() - loop.turns.keys() if before and before.id == loop.id else ():
         timers.cancel(db, f"order:{order}")
-    errand = _reconcile(loop)
-    timers.no_later_than(db, errand.name, now + every, errand.message, every)
+    chore = _reconcile(loop)
+    timers.no_later_than(db, chore.name, now + every, chore.message, every)
 
 
 def reconciled(db: Connection, loop: Loop, quiet: float, now: float, every: float) -> None:
     """A loop that has waited for a person for long is looked at less often, to spare the rate limit."""
-    errand = _reconcile(loop)
+    chore = _reconcile(loop)
     if loop.over and not loop.turns:
-        timers.cancel(db, errand.name)
+        timers.cancel(db, chore.name)
     elif not loop.turns and quiet / 4 > every:
-        timers.put(db, errand.name, now + min(quiet / 4, 7 * DAY), errand.message, every)
+        timers.put(db, chore.name, now + min(quiet / 4, 7 * DAY), chore.message, every)
 
 
 def chores(db: Connection, settings: Settings, now: float, was_down: bool) -> None:
     every = settings.reconcile_seconds
-    periods: dict[ErrandName, float] = {"resend": every / 2, "labels": every * 3, "prune": DAY}
+    periods: dict[ChoreName, float] = {"resend": every / 2, "labels": every * 3, "prune": DAY}
     for name, period in periods.items():
-        errand = Errand(key=name, errand=name)
+        chore = Chore(key=name, errand=name)
         first = min(LISTENING_SECONDS, period) if was_down and name == "resend" else period
-        timers.no_later_than(db, errand.name, now + first, errand.message, period)
+        timers.no_later_than(db, chore.name, now + first, chore.message, period)
 
 
-def _reconcile(loop: Loop) -> Errand:
-    return Errand(key=loop.key, errand="reconcile", repo=loop.repo, loop_id=loop.id)
+def _reconcile(loop: Loop) -> Chore:
+    return Chore(key=loop.key, errand="reconcile", repo=loop.repo, loop_id=loop.id)

@@ -7,7 +7,7 @@ from bot.engine.mirror.checks import publish_checks
 from bot.engine.mirror.other_commits import rule_on_the_queue, wake_watchers
 from bot.engine.mirror.postmortem import publish_postmortem
 from bot.engine.mirror.publisher import Publisher
-from bot.github import pulls
+from bot.github import issues, pulls
 from bot.github.client import Rejected
 from bot.github.errors import NotYet
 
@@ -32,27 +32,31 @@ def mirror(out: Publisher) -> None:
 
 def _pull(out: Publisher) -> None:
     loop = out.loop
-    if not loop.pushed or ((loop.over or loop.gone) and out.links.value("pull") is None):
+    if not loop.pushed or ((loop.over or loop.gone) and out.published.value("pull") is None):
         return
     pull = out.pull()
-    approver = loop.approved and loop.approved.approved_by
-    if not (loop.origin or loop.over or out.links.value(f"assigned:{approver}")):  # once, so that people can undo it
-        out.api.send("POST", f"/issues/{pull['number']}/assignees", assignees=[approver])
-        out.links.put(f"assigned:{approver}", {"done": True})
+    approver = loop.approved.approved_by if loop.approved else None
+    if not (
+        loop.origin or loop.over or out.published.value(f"assigned:{approver}")
+    ):  # once, so that people can undo it
+        issues.assign(out.api, pull["number"], approver)
+        out.published.put(f"assigned:{approver}", {"done": True})
     if loop.outcome == "complete" and pull.get("draft") and not loop.merged:
         pulls.mark_ready(out.api, pull["node_id"])
-        out.links.put("pull", pull | {"draft": False}, out.links.known["pull"].digest)
+        out.published.put("pull", pull | {"draft": False}, out.published.known["pull"].digest)
 
 
 def _threads(out: Publisher) -> None:
     """A ruleset can demand resolved threads, so only a blocker's stays open."""
     wanted = {f"thread:{each.id}": "open" if each.blocks else "resolved" for each in out.loop.findings}
-    stale = {name: link.value for name, link in out.links.known.items() if wanted.get(name, link.digest) != link.digest}
+    stale = {
+        name: kept.value for name, kept in out.published.known.items() if wanted.get(name, kept.digest) != kept.digest
+    }
     threads = dict(pulls.threads(out.api, out.pull()["number"])) if stale else {}
     for name, comment in stale.items():
         if comment and comment["node_id"] in threads:
             pulls.set_resolved(out.api, threads[comment["node_id"]], wanted[name] == "resolved")
-        out.links.put(name, comment, wanted[name])
+        out.published.put(name, comment, wanted[name])
 
 
 def _status(out: Publisher) -> None:

@@ -8,18 +8,17 @@ import time
 from dataclasses import dataclass
 
 from bot import templates
-from bot.engine.inbox import queue
-from bot.engine.mirror.checks import check_fields, our_runs
 from bot.engine.mirror.publisher import Publisher
 from bot.engine.services import Envelope, Services
-from bot.github import pulls
-from bot.github.client import Json, RepoApi
+from bot.github import ci, pulls, repos
+from bot.github.client import RepoApi
+from bot.github.models import CheckRun
 from bot.loop import checks
 from bot.loop.checks import Check
 from bot.loop.model.events import Changed, HeadSeen
 from bot.loop.model.state import Loop
 from bot.store import loops, ownership
-from bot.store.published import Links
+from bot.store.published import Published
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def handle(services: Services, event: HeadSeen) -> None:
         by_number = None if event.queued else ownership.loop_of(db, event.repo.id, "number", event.number)
         by_branch = ownership.loop_of(db, event.repo.id, "branch", event.branch)
         home = by_number or (by_branch if by_branch and checks.holds_its_branch(by_branch) else None)
-        known = loops.owner(db, event.repo.id, "commit", event.sha)
+        known = ownership.owner(db, event.repo.id, "commit", event.sha)
         if home and not home.released:
             if event.by_bot and known == home.id and not home.read_only:
                 return  # our own pull request, or our own push
@@ -56,40 +55,36 @@ def handle(services: Services, event: HeadSeen) -> None:
     loop = by_number if by_number and not by_number.released else _rule(services, api, event, home).of_head
     if loop and not loop.released:
         changed = Changed(id=f"{event.id}-loop", repo=event.repo, recheck="anew" if event.again else "if_replaced")
-        send(Envelope(key=loop.key, loop_id=loop.id, event=changed))
+        services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=changed))
 
 
 def rule_on_the_queue(out: Publisher) -> None:
     """A pull request that is labelled while it is queued must not ride in on its group's free pass."""
-    if out.loop.origin and out.links.value("queue") is None:
+    if out.loop.origin and out.published.value("queue") is None:
         for group in pulls.groups(out.api):
             event = HeadSeen(id=f"{out.loop.id}-{group['sha']}", repo=out.loop.repo, **group)
-            send(Envelope(key=event.key, event=event))
-        out.links.put("queue", {"done": True})
+            out.services.inbox.send(Envelope(key=event.key, event=event))
+        out.published.put("queue", {"done": True})
 
 
 def wake_watchers(out: Publisher) -> None:
-    standing = checks.hold(out.loop)
-    for name, link in list(out.links.known.items()):
-        if name.startswith("watch:") and link.value and link.digest != standing:
-            event = HeadSeen.model_validate(link.value | {"id": f"{name}-{time.time_ns()}", "repo": out.loop.repo})
-            send(Envelope(key=event.key, event=event))
-            out.links.put(name, link.value, standing)
-
-
-def send(envelope: Envelope) -> None:
-    queue.enqueue(envelope.key, envelope.event.id, envelope.message)
+    hold = checks.hold(out.loop)
+    for name, kept in list(out.published.known.items()):
+        if name.startswith("watch:") and kept.value and kept.digest != hold:
+            event = HeadSeen.model_validate(kept.value | {"id": f"{name}-{time.time_ns()}", "repo": out.loop.repo})
+            out.services.inbox.send(Envelope(key=event.key, event=event))
+            out.published.put(name, kept.value, hold)
 
 
 def _rule(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None) -> Owners:
     assert event.sha
-    runs = our_runs(api, event.sha)
+    runs = ci.our_runs(api, event.sha)
     commits = _commits(services, api, event, seen_before=bool(runs))
     owners = _owners(services, event, commits, home)
     while True:
         for loop in owners.all:
             watch = event.model_copy(update={"again": False}).model_dump(mode="json")
-            Links(services.database, loop.id).put(f"watch:{event.sha}", watch, checks.hold(loop))
+            Published(services.database, loop.id).put(f"watch:{event.sha}", watch, checks.hold(loop))
         if not owners.reports_on(event.sha):
             for check in checks.checks_for_commit(owners.of_head, owners.carried, commits, event.queued):
                 runs[check.name] = _report(api, event.sha, check, None if event.again else runs.get(check.name))
@@ -106,11 +101,12 @@ def _commits(services: Services, api: RepoApi, event: HeadSeen, seen_before: boo
             return []
     bases = {event.base} if event.base else set()
     if seen_before and not event.queued:
-        bases |= {pull["base"]["ref"] for pull in pulls.open_pulls(api) if pull["head"]["sha"] == event.sha}
-    commits = [sha for base in bases or {api.get("")["default_branch"]} for sha in pulls.between(api, base, event.sha)]
+        bases |= {pull.base.ref for pull in pulls.open_pulls(api) if pull.head.sha == event.sha}
+    bases = bases or {repos.default_branch(api)}
+    commits = [sha for base in bases for sha in pulls.between(api, base, event.sha)]
     if event.queued:  # a queue that squashes or rebases leaves the pull requests' own commits out
         numbers = {event.number, *(group["number"] for group in pulls.groups(api) if group["sha"] in commits)}
-        commits += [api.get(f"/pulls/{number}")["head"]["sha"] for number in numbers if number]
+        commits += [pulls.get(api, number).head.sha for number in numbers if number]
     return commits
 
 
@@ -121,11 +117,8 @@ def _owners(services: Services, event: HeadSeen, commits: list[str], home: Loop 
         return Owners(ownership.loop_of(db, event.repo.id, "commit", event.sha) or home, carried)
 
 
-def _report(api: RepoApi, sha: str, check: Check, latest: Json | None) -> Json:
-    fields = check_fields(check, templates.say(check.note, None))
-    if latest and (latest["conclusion"], latest["output"]["summary"]) == (
-        check.conclusion,
-        fields["output"]["summary"],
-    ):
+def _report(api: RepoApi, sha: str, check: Check, latest: CheckRun | None) -> CheckRun:
+    text = templates.say(check.note, None)
+    if latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text):
         return latest
-    return dict(api.send("POST", "/check-runs", head_sha=sha, **fields))
+    return ci.create_run(api, sha, ci.check_fields(check, text))

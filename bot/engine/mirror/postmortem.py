@@ -5,11 +5,12 @@ from contextlib import suppress
 
 from bot import templates
 from bot.engine.mirror.publisher import Publisher
+from bot.github import issues
 from bot.github.client import Json, Rejected, RepoApi
-from bot.github.markers import find_marked, marked
+from bot.github.markers import marked
 from bot.stats import all_loops
 from bot.stats.one_loop import Figures, figures_of
-from bot.store import loops
+from bot.store import loops, ownership
 
 LABEL = "humanize-postmortem"
 HERE, ELSEWHERE = "postmortem", "postmortem-elsewhere"
@@ -24,10 +25,10 @@ def publish_postmortem(out: Publisher) -> None:
     figures = figures_of(loop, journal)
     context = {
         "made_before": all_loops.made_before(out.services.database, loop),
-        "links": {name: link.value for name, link in out.links.known.items()},
+        "links": {name: kept.value for name, kept in out.published.known.items()},
     }
     sent_away = loop.config.postmortem_repo.lower() not in ("", loop.repo.name.lower())
-    if sent_away and out.links.value(HERE) is None:
+    if sent_away and out.published.value(HERE) is None:
         with suppress(Rejected):  # then it is filed here, and says why
             _file_counts(out, figures)
             if loop.postmortem.pressure:
@@ -36,7 +37,7 @@ def publish_postmortem(out: Publisher) -> None:
     title, body = templates.postmortem(loop, figures=figures, journal=journal, undelivered=sent_away, **context)
     issue = _file(out, out.api, HERE, f"postmortem:{loop.id}", title, body)
     with out.services.database.begin() as db:
-        loops.own(db, loop, "postmortem", issue["number"])
+        ownership.own(db, loop, "postmortem", issue["number"])
     _open_or_close(out, out.api, HERE, figures)
 
 
@@ -55,17 +56,17 @@ def _file(out: Publisher, api: RepoApi, name: str, mark: str, title: str, body: 
     return out.ensure(
         name,
         fields,
-        create=lambda: api.send("POST", "/issues", labels=[LABEL], **fields),
-        update=lambda old: api.send("PATCH", f"/issues/{old['number']}", **fields),
-        find=lambda: find_marked(api, api.pages("/issues", state="all", creator=api.app.login), mark),
+        create=lambda: issues.create(api, LABEL, **fields),
+        update=lambda old: issues.edit(api, old.number, **fields),
+        find=lambda: issues.find(api, mark),
     )
 
 
 def _open_or_close(out: Publisher, api: RepoApi, name: str, figures: Figures) -> None:
     """Once for each halt, so that a maintainer's own choice stands until there is news."""
-    issue, halts = out.links.value(name), len(figures.halts)
-    if issue is None or out.links.value(f"state:{name}") == {"halts": halts}:
+    issue, halts = out.published.value(name), len(figures.halts)
+    if issue is None or out.published.value(f"state:{name}") == {"halts": halts}:
         return
     if figures.smooth or halts > 1:
-        api.send("PATCH", f"/issues/{issue['number']}", state="closed" if figures.smooth else "open")
-    out.links.put(f"state:{name}", {"halts": halts})
+        issues.edit(api, issue["number"], state="closed" if figures.smooth else "open")
+    out.published.put(f"state:{name}", {"halts": halts})

@@ -7,66 +7,66 @@ from typing import Any
 
 from bot import templates
 from bot.engine.services import Services
-from bot.github import markers, pulls
+from bot.github import issues, markers, pulls
 from bot.github.client import Json, Rejected, RepoApi
-from bot.github.markers import find_marked, marked
+from bot.github.markers import marked
+from bot.github.models import Posted
 from bot.loop.model.note import Note
 from bot.loop.model.state import Loop
-from bot.store import loops
-from bot.store.published import Links
-
-_KEPT = ("id", "node_id", "number", "html_url", "draft", "status")
+from bot.store import ownership
+from bot.store.published import Published
 
 
 class Publisher:
     def __init__(self, services: Services, api: RepoApi, loop: Loop) -> None:
         self.services, self.api, self.loop = services, api, loop
-        self.links = Links(services.database, loop.id)
+        self.published = Published(services.database, loop.id)
 
     def say(self, note: Note) -> str:
         return templates.say(note, self.loop)
 
     def page(self, name: str, **context: Any) -> str:
         """A whole comment or description, marked as this loop's `name`."""
-        links = {key: link.value for key, link in self.links.known.items()}
-        return marked(templates.page(name, loop=self.loop, links=links, **context), f"{name}:{self.loop.id}")
+        published = {key: kept.value for key, kept in self.published.known.items()}
+        return marked(templates.page(name, loop=self.loop, links=published, **context), f"{name}:{self.loop.id}")
 
     def ensure(
         self,
         name: str,
         fields: Json,
-        create: Callable[[], Json],
-        update: Callable[[Json], Json | None],
-        find: Callable[[], Json | None],
+        create: Callable[[], Posted],
+        update: Callable[[Posted], Posted | None],
+        find: Callable[[], Posted | None],
     ) -> Json:
         """Keeps one thing on GitHub equal to `fields`. `update` returns None if it takes a new one.
 
         The digest is cleared before each write, so after a write of unknown outcome we `find` what is there.
         """
         digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
-        link = self.links.known.get(name)
-        if link and link.value and link.digest == digest:
-            return link.value
-        old = link and ((None if link.value and link.digest else find()) or link.value)
-        if link and old:
-            self.links.put(name, link.value)
+        kept = self.published.known.get(name)
+        if kept and kept.value and kept.digest == digest:
+            return kept.value
+        stored = Posted.model_validate(kept.value) if kept and kept.value else None
+        old = (find() or stored) if kept and not (stored and kept.digest) else stored
+        if kept and old:
+            self.published.put(name, kept.value)
         made = self._updated(old, update)
         if made is None:
-            self.links.put(name, None)
+            self.published.put(name, None)
             made = create()
-        value = {key: made[key] for key in _KEPT if key in made}
-        self.links.put(name, value, digest)
+        value = made.model_dump(include=set(Posted.model_fields), exclude_unset=True)
+        self.published.put(name, value, digest)
         return value
 
     def comment(self, name: str, **context: Any) -> Json:
         """One comment on the loop's issue, from the template `name`."""
-        path, fields = f"/issues/{self.loop.number}/comments", {"body": self.page(name, **context)}
+        number, body = self.loop.number, self.page(name, **context)
         return self.ensure(
             name,
-            fields,
-            create=lambda: self.api.send("POST", path, **fields),
-            update=lambda old: self.api.send("PATCH", f"/issues/comments/{old['id']}", **fields),
-            find=lambda: find_marked(self.api, self.api.pages(path), f"{name}:{self.loop.id}"),
+            {"body": body},
+            create=lambda: issues.comment(self.api, number, body),
+            update=lambda old: issues.edit_comment(self.api, old.id, body),
+            find=lambda: issues.find_comment(self.api, number, f"{name}:{self.loop.id}"),
         )
 
     def pull(self) -> Json:
@@ -81,16 +81,16 @@ class Publisher:
             "pull",
             fields,
             create=lambda: pulls.open_draft(api, head=loop.branch, base=loop.base_branch, **fields),
-            update=lambda old: pulls.describe(api, old["number"], fields["body"]),
+            update=lambda old: pulls.describe(api, old.number, fields["body"]),
             find=lambda: next(iter(pulls.of_branch(api, loop.branch)), None),
         )
         if loop.pull is None:
             with self.services.database.begin() as db:
-                loops.own(db, loop, "number", pull["number"])
+                ownership.own(db, loop, "number", pull["number"])
         return pull
 
     @staticmethod
-    def _updated(old: Json | None, update: Callable[[Json], Json | None]) -> Json | None:
+    def _updated(old: Posted | None, update: Callable[[Posted], Posted | None]) -> Posted | None:
         try:
             return update(old) if old else None
         except Rejected as error:

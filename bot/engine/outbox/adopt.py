@@ -1,11 +1,10 @@
 """Opens the pull request for an adopted suggestion. It changes one file, and only a person can merge it."""
 
-import base64
-
 from bot import templates
 from bot.engine.mirror.publisher import Publisher
 from bot.github import pulls, repos
-from bot.github.client import Json, Rejected, RepoApi
+from bot.github.client import Rejected, RepoApi
+from bot.github.models import Posted
 from bot.loop.model.note import Note, note
 from bot.loop.model.step import Refusal
 from bot.loop.model.suggestions import Suggested
@@ -20,44 +19,43 @@ def adopt(out: Publisher, id: str) -> Note:
     suggestion = next(each for each in out.loop.postmortem.suggestions if each.id == id)
     branch = f"humanize/adopt-{out.loop.number}-{out.loop.generation}-{id.lower()}"
     try:
-        waiting = (pull for pull in pulls.of_branch(out.api, branch) if pull["state"] == "open")
+        waiting = (pull for pull in pulls.of_branch(out.api, branch) if pull.state == "open")
         pull = next(waiting, None) or _open(out, suggestion, branch)
     except Refusal as refusal:
         return refusal.why
     except Rejected as error:
         return note("postmortems.refused", id=id, error=str(error))
-    out.links.put(f"adopted:{id}", {"number": pull["number"]})
-    return note("postmortems.adopted", id=id, number=pull["number"])
+    out.published.put(f"adopted:{id}", {"number": pull.number})
+    return note("postmortems.adopted", id=id, number=pull.number)
 
 
-def _open(out: Publisher, suggestion: Suggested, branch: str) -> Json:
+def _open(out: Publisher, suggestion: Suggested, branch: str) -> Posted:
     api, path = out.api, CONFIG_PATH if suggestion.setting else LESSONS_PATH
-    default = api.get("")["default_branch"]
-    start = api.get(f"/git/ref/heads/{default}")["object"]["sha"]
+    default = repos.default_branch(api)
+    start = repos.tip(api, default)
     old, blob = _read(api, path, start)
     text, change = _changed(suggestion, old)
     about = {"suggestion": suggestion, "change": change}
     title = out.say(note("postmortems.pull_title", **about))
     if repos.branch(api, branch).head is None:
-        api.send("POST", "/git/refs", ref=f"refs/heads/{branch}", sha=start)
+        repos.create_branch(api, branch, start)
     on_branch = _read(api, path, branch)[0]
     if on_branch == old:
-        content = base64.b64encode(text.encode(errors="surrogateescape")).decode()
-        api.send("PUT", f"/contents/{path}", message=title, content=content, branch=branch, **blob)
+        repos.commit_file(api, branch, path, text, title, replaces=blob)
     elif on_branch != text:
         raise Refusal(note("postmortems.branch_in_the_way", id=suggestion.id, branch=branch))
     body = out.say(note("postmortems.pull_body", **about))
-    return dict(api.send("POST", "/pulls", head=branch, base=default, title=templates.title(title), body=body))
+    return pulls.create(api, head=branch, base=default, title=templates.title(title), body=body)
 
 
-def _read(api: RepoApi, path: str, ref: str) -> tuple[str, Json]:
-    """The file's exact text, and the argument that names it to an update."""
-    found = api.find(f"/contents/{path}", ref=ref)
+def _read(api: RepoApi, path: str, ref: str) -> tuple[str, str | None]:
+    """The file's exact text, and its blob."""
+    found = repos.content(api, path, ref=ref)
     if found is None:
-        return "", {}
-    if not isinstance(found, dict) or found.get("encoding") != "base64":  # a folder, or over 1 MB
+        return "", None
+    if found.encoding != "base64":  # a folder, or over 1 MB
         raise Refusal(note("postmortems.cannot_edit", path=path))
-    return base64.b64decode(found["content"]).decode(errors="surrogateescape"), {"sha": found["sha"]}
+    return repos.decoded(found, errors="surrogateescape"), found.sha
 
 
 def _changed(suggestion: Suggested, old: str) -> tuple[str, Setting | None]:

@@ -2,55 +2,55 @@
 
 from bot import templates
 from bot.engine.mirror.publisher import Publisher
-from bot.github.client import Json, Rejected, RepoApi
-from bot.github.markers import find_marked, marked
+from bot.github import issues, pulls
+from bot.github.client import Rejected, RepoApi
+from bot.github.markers import marked
 from bot.loop.model.effects import PostReview, ReplyInThread
 from bot.loop.model.note import note
 from bot.store.outbox import Queued
 
 
 def post(out: Publisher, queued: Queued, effect: PostReview) -> None:
-    path = f"/pulls/{out.pull()['number']}"
-    if not (queued.attempted and find_marked(out.api, out.api.pages(f"{path}/reviews"), queued.mark)):
+    number = out.pull()["number"]
+    if not (queued.attempted and pulls.find_review(out.api, number, queued.mark)):
         try:
-            _send(out, path, queued, effect, effect.inline)
+            _send(out, number, queued, effect, effect.inline)
         except Rejected as error:
             if error.status != 422 or not effect.inline:
                 raise
-            _send(out, path, queued, effect, [])  # GitHub does not say which line it could not place
-    comments = list(out.api.pages(f"{path}/comments")) if effect.inline else []
-    for id in effect.inline:
-        if comment := find_marked(out.api, comments, f"finding:{out.loop.id}:{id}"):
-            out.links.put(f"thread:{id}", {"id": comment["id"], "node_id": comment["node_id"]}, "open")
+            _send(out, number, queued, effect, [])  # GitHub does not say which line it could not place
+    findings = {f"finding:{out.loop.id}:{id}": id for id in effect.inline}
+    for mark, comment in pulls.find_thread_comments(out.api, number, list(findings)).items():
+        out.published.put(f"thread:{findings[mark]}", {"id": comment.id, "node_id": comment.node_id}, "open")
 
 
 def reply(out: Publisher, queued: Queued, effect: ReplyInThread) -> None:
     """A finding in a review's body has no thread. If a person raised it, they are answered in the conversation."""
     finding = out.loop.finding(effect.finding)
     assert finding
-    thread = finding.thread or (out.links.value(f"thread:{finding.id}") or {}).get("id")
+    thread = finding.thread or (out.published.value(f"thread:{finding.id}") or {}).get("id")
     if thread or finding.raised_by:
         words = effect.note if thread else note("pulls.about", finding=finding, what=effect.note)
         say(out.api, queued, out.pull()["number"], thread, out.say(words))
 
 
 def say(api: RepoApi, queued: Queued, number: int, thread: int | None, text: str) -> None:
-    path = f"/pulls/{number}/comments" if thread else f"/issues/{number}/comments"
-    if not (queued.attempted and find_marked(api, api.pages(path), queued.mark)):
-        api.send("POST", f"{path}/{thread}/replies" if thread else path, body=marked(text, queued.mark))
+    if thread:
+        if not (queued.attempted and pulls.find_thread_comments(api, number, [queued.mark])):
+            pulls.reply_in_thread(api, number, thread, marked(text, queued.mark))
+    elif not (queued.attempted and issues.find_comment(api, number, queued.mark)):
+        issues.comment(api, number, marked(text, queued.mark))
 
 
-def _send(out: Publisher, path: str, queued: Queued, effect: PostReview, inline: list[str]) -> None:
+def _send(out: Publisher, number: int, queued: Queued, effect: PostReview, inline: list[str]) -> None:
     in_body = [out.loop.finding(id) for id in [*effect.inline, *effect.in_body] if id not in inline]
     body = templates.say(effect.note, out.loop, in_body=in_body)
     comments = [_comment(out, id) for id in inline]
-    # The App wrote the pull request, so GitHub lets it neither approve nor request changes.
-    fields = {"commit_id": effect.sha, "event": "COMMENT", "body": marked(body, queued.mark), "comments": comments}
-    out.api.send("POST", f"{path}/reviews", **fields)
+    pulls.post_review(out.api, number, effect.sha, marked(body, queued.mark), comments)
 
 
-def _comment(out: Publisher, id: str) -> Json:
+def _comment(out: Publisher, id: str) -> pulls.InlineComment:
     finding = out.loop.finding(id)
     assert finding
     body = marked(out.say(note("review.inline", finding=finding)), f"finding:{out.loop.id}:{id}")
-    return {"path": finding.path, "line": finding.line, "side": "RIGHT", "body": body}
+    return pulls.InlineComment(finding.path, finding.line, body)

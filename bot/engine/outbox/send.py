@@ -29,7 +29,7 @@ from bot.store import loops, outbox
 from bot.store.outbox import Queued
 from gates.protocol.tasks import TASKS
 
-HOLDS_ITS_PLACE = 5  # failures, after which later effects may pass it
+BLOCKING_TRIES = 5  # failures, after which later effects may pass it
 
 
 class Sender:
@@ -47,7 +47,7 @@ class Sender:
                 continue
             if left := queued if queued.retry_at > self.services.clock() else self._try(repo, queued):
                 waiting.append(left.retry_at)
-                if left.tries < HOLDS_ITS_PLACE:
+                if left.tries < BLOCKING_TRIES:
                     stopped.add(lane)
         return min(waiting, default=None)
 

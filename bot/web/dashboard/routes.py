@@ -10,7 +10,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from bot.stats.all_loops import charts, stats_of
 from bot.stats.one_loop import figures_of
 from bot.store import loops, reports
-from bot.store.published import Links
+from bot.store.published import Published
 from bot.web.common import TheEngine
 from bot.web.dashboard.pages import page, timeline
 
@@ -63,5 +63,7 @@ def one_loop(engine: TheEngine, id: str) -> HTMLResponse:
         if saved is None:
             raise HTTPException(404, "There is no such loop.")
         journal = loops.entries(db, id)
-    loop, links = saved.loop, Links(engine.services.database, id)
-    return page("loop", loop_=loop, links=links, figures=figures_of(loop, journal), timeline=timeline(loop, journal))
+    loop, published = saved.loop, Published(engine.services.database, id)
+    return page(
+        "loop", loop_=loop, links=published, figures=figures_of(loop, journal), timeline=timeline(loop, journal)
+    )

@@ -1,0 +1,43 @@
+"""The App itself: its registration, its installations, and the deliveries of its webhook."""
+
+from collections.abc import Iterator
+
+from bot.github.client import App, Rejected
+from bot.github.models import Delivery, HookConfig, Installation, Registration, Repository
+from bot.loop.model.records import Repo
+
+
+def registration(app: App) -> Registration:
+    return Registration.model_validate(app.call("GET", "/app"))
+
+
+def hook_config(app: App) -> HookConfig:
+    return HookConfig.model_validate(app.call("GET", "/app/hook/config"))
+
+
+def installations(app: App) -> Iterator[Installation]:
+    return map(Installation.model_validate, app.listed("/app/installations"))
+
+
+def installation_on(app: App, name: str) -> Installation | None:
+    try:
+        return Installation.model_validate(app.call("GET", f"/repos/{name}/installation"))
+    except Rejected as error:
+        if error.status != 404:
+            raise
+        return None
+
+
+def repository(app: App, name: str, installation: int) -> Repo:
+    """The one that this name leads to now."""
+    found = Repository.model_validate(app.call("GET", f"/repos/{name}", installation))
+    return Repo(id=found.id, name=found.full_name, installation=installation)
+
+
+def failed_deliveries(app: App) -> Iterator[Delivery]:
+    """Newest first."""
+    return map(Delivery.model_validate, app.listed("/app/hook/deliveries", status="failure"))
+
+
+def resend(app: App, delivery: int) -> None:
+    app.call("POST", f"/app/hook/deliveries/{delivery}/attempts")
