@@ -28,7 +28,7 @@ def tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-class App:
+class AppClient:
     def __init__(self, job: Job) -> None:
         self.job = job
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 from pydantic import ValidationError
 
-from action.api import App, Refused, tls
+from action.api import AppClient, Refused, tls
 from action.git.bare import GitError, Store
 from action.git.restamp import restamp
 from action.job import Job, log
@@ -31,7 +31,7 @@ _OUTAGE = re.compile(
 
 
 def deliver(job: Job) -> None:
-    app = App(job)
+    app = AppClient(job)
     order = app.order()
     with tempfile.TemporaryDirectory(prefix="humanize-") as folder:
         store = Store(job, Path(folder) / "store")
@@ -78,7 +78,7 @@ def _add_facts(job: Job, store: Store, order: Order, result: Result) -> None:
         result.failure = result.failure or Failure(kind="malformed", detail=f"The commits cannot be read. {error}")
 
 
-def _obey(app: App, store: Store, order: Order, head: str) -> None:
+def _obey(app: AppClient, store: Store, order: Order, head: str) -> None:
     instruction = _await_decision(app)
     if instruction.action == "done":
         return
@@ -91,7 +91,7 @@ def _obey(app: App, store: Store, order: Order, head: str) -> None:
     app.report_push(report)
 
 
-def _await_decision(app: App) -> Instruction:
+def _await_decision(app: AppClient) -> Instruction:
     deadline = time.monotonic() + DECISION_SECONDS
     while time.monotonic() < deadline:
         instruction = app.instruction()  # the app holds the request for a while

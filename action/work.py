@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from action.api import App
+from action.api import AppClient
 from action.git.bare import GitError, Store
 from action.job import Job, TurnFailed, log
 from action.measure import secrets
@@ -15,11 +15,11 @@ from action.tasks.idea import explore
 from action.tasks.no_agent import merge, replay, revert
 from action.tasks.probe import probe
 from action.tasks.review import review
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from gates.protocol.result import Failure, Report, Usage
 from gates.protocol.tasks import TASKS
 
-SPECIAL_TURNS: dict[str, Callable[[Turn], None]] = {
+SPECIAL_TURNS: dict[str, Callable[[TurnContext], None]] = {
     "idea": explore,
     "revert": revert,
     "probe": probe,
@@ -30,14 +30,14 @@ SPECIAL_TURNS: dict[str, Callable[[Turn], None]] = {
 
 def work(job: Job) -> None:
     started = time.monotonic()
-    order = App(job).claim()
+    order = AppClient(job).claim()
     log(f"Claimed order {order.id}: {order.task}, round {order.round}.")
     job.artifact.mkdir(parents=True, exist_ok=True)
     report = Report(usage=Usage())
     with tempfile.TemporaryDirectory(prefix="humanize-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
         try:
-            _take(Turn(job, order, Store(job, scratch / "store"), scratch, report))
+            _take(TurnContext(job, order, Store(job, scratch / "store"), scratch, report))
         except TurnFailed as error:
             report.failure = error.failure
         except GitError as error:
@@ -50,7 +50,7 @@ def work(job: Job) -> None:
     log(f"The turn failed: {report.failure.detail}" if report.failure else "The turn is done.")
 
 
-def _take(turn: Turn) -> None:
+def _take(turn: TurnContext) -> None:
     order = turn.order
     if order.task not in TASKS:
         raise TurnFailed("environment", f"This version of the action has no task `{order.task}`. Update its pin.")

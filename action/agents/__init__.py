@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from action.agents import claude, codex, command, gemini
-from action.agents.session import Question, Session
+from action.agents.session import AgentRequest, Session
 
-Adapter = Callable[[Session, Question], Any]
+Adapter = Callable[[Session, AgentRequest], Any]
 ADAPTERS: dict[str, Adapter] = {"claude": claude.ask, "codex": codex.ask, "gemini": gemini.ask, "command": command.ask}

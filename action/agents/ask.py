@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from action.agents import ADAPTERS
-from action.agents.session import Question, Session
+from action.agents.session import AgentRequest, Session
 from action.job import TurnFailed
 from gates.limits import ANSWER_BYTES
 from gates.model import Model
@@ -19,7 +19,7 @@ Shape = TypeVar("Shape", bound=Model)
 def ask(session: Session, prompt: str) -> dict[str, Any]:
     shape = TASKS[session.order.task].answer
     assert shape is not None
-    return _answer(session, Question(session.order.task, prompt, session.order.answer_schema), shape).model_dump(
+    return _answer(session, AgentRequest(session.order.task, prompt, session.order.answer_schema), shape).model_dump(
         mode="json"
     )
 
@@ -27,10 +27,10 @@ def ask(session: Session, prompt: str) -> dict[str, Any]:
 def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap: bool = False) -> Shape:
     """A side question within the turn's allowance and time. The agent only reads. Safe to call from several threads."""
     side = replace(session, agent=session.agent.cheaper) if cheap else session
-    return _answer(side, Question(task, prompt, shape.model_json_schema()), shape)
+    return _answer(side, AgentRequest(task, prompt, shape.model_json_schema()), shape)
 
 
-def _answer(session: Session, question: Question, shape: type[Shape]) -> Shape:
+def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:
     text = json.dumps(ADAPTERS[session.agent.agent](session, question))
     if len(text) > ANSWER_BYTES:
         raise TurnFailed("malformed", f"The answer is over the limit of {ANSWER_BYTES >> 20} MB.")

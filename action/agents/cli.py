@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from action.agents.schemas import without_nulls
-from action.agents.session import Question, Session
+from action.agents.session import AgentRequest, Session
 from action.isolation.process import Finished
 from action.job import TurnFailed
 from action.proxy.relay import Relay, json_object
@@ -31,7 +31,7 @@ class Run:
     """One run of a CLI."""
 
     session: Session
-    question: Question
+    question: AgentRequest
     relay: Relay
     url: str  # of the proxy
     folder: Path  # for the CLI's settings and scratch files
@@ -80,7 +80,7 @@ class Cli:
     oldest: tuple[int, int]  # an older release might ignore a setting that we rely on, and not say so
     logged_in: Callable[[Mapping[str, str]], bool] = lambda env: False
 
-    def __call__(self, session: Session, question: Question) -> Any:
+    def __call__(self, session: Session, question: AgentRequest) -> Any:
         environ, vendor = session.job.environ, VENDORS[session.agent.vendor]
         key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
         self._check_credentials(session, key, gateway)

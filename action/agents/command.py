@@ -4,13 +4,13 @@ import json
 from typing import Any
 
 from action.agents import trusted
-from action.agents.session import Question, Session
+from action.agents.session import AgentRequest, Session
 from action.job import TurnFailed
 from gates.limits import LOG_CHARS
 from gates.text.safe import clip, tail
 
 
-def ask(session: Session, question: Question) -> Any:
+def ask(session: Session, question: AgentRequest) -> Any:
     order = session.order
     request = {
         "task": question.task,

@@ -16,7 +16,7 @@ from gates.protocol.result import Report
 
 
 @dataclass(frozen=True)
-class Question:
+class AgentRequest:
     task: str
     prompt: str
     schema: dict[str, Any]

@@ -11,7 +11,7 @@ from action.agents.ask import consult
 from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.job import TurnFailed, log
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from gates.lessons.file import LESSONS_PATH, read_lessons
 from gates.lessons.select import Briefing, Candidate, Selection, by_ids, by_keywords, of_lesson, of_page, ranked
 from gates.text.safe import clip
@@ -24,7 +24,7 @@ PAGE_CHARS = 8000
 PAGE_SUFFIXES = (".md", ".markdown", ".rst", ".txt", ".adoc")
 
 
-def for_builder(turn: Turn, checkout: Checkout) -> str:
+def for_builder(turn: TurnContext, checkout: Checkout) -> str:
     """The order's prompt, with what applies from the default branch, the loop's own rounds and `knowledge`."""
     order = turn.order
     if order.briefing is None:
@@ -36,7 +36,7 @@ def for_builder(turn: Turn, checkout: Checkout) -> str:
     return _prompt(turn, by_keywords(candidates, order.briefing.topic))
 
 
-def for_reviewer(turn: Turn, checkout: Checkout) -> str:
+def for_reviewer(turn: TurnContext, checkout: Checkout) -> str:
     """The builder writes the branch's lessons, so they must not instruct the one who judges its work."""
     order = turn.order
     trusted, branch = turn.store.texts(LESSONS_PATH, order.trusted_sha, order.sha)
@@ -48,7 +48,7 @@ def for_reviewer(turn: Turn, checkout: Checkout) -> str:
     return _prompt(turn, by_keywords(candidates, order.briefing.topic) if order.briefing else [])
 
 
-def _prompt(turn: Turn, picked: Sequence[Candidate]) -> str:
+def _prompt(turn: TurnContext, picked: Sequence[Candidate]) -> str:
     order = turn.order
     if not (picked and order.briefing):
         return order.prompt
@@ -56,7 +56,9 @@ def _prompt(turn: Turn, picked: Sequence[Candidate]) -> str:
     return "\n\n".join([order.prompt, order.briefing.heading, *(clip(each.text, PAGE_CHARS) for each in picked)])
 
 
-def _by_model(turn: Turn, checkout: Checkout, briefing: Briefing, candidates: list[Candidate]) -> list[Candidate]:
+def _by_model(
+    turn: TurnContext, checkout: Checkout, briefing: Briefing, candidates: list[Candidate]
+) -> list[Candidate]:
     order, session = turn.order, turn.session(checkout)
     limits = {
         "config": order.config.model_copy(update={"turn_minutes": SELECTOR_MINUTES}),
@@ -76,7 +78,7 @@ def _by_model(turn: Turn, checkout: Checkout, briefing: Briefing, candidates: li
         return by_keywords(candidates, briefing.topic)
 
 
-def _lessons(turn: Turn, *shas: str) -> list[Candidate]:
+def _lessons(turn: TurnContext, *shas: str) -> list[Candidate]:
     files = turn.store.texts(LESSONS_PATH, *shas)
     return list({id: of_lesson(lesson) for text in files for id, lesson in read_lessons(text).items()}.values())
 

@@ -3,7 +3,7 @@
 import contextlib
 
 from action.agents.ask import ask
-from action.api import App
+from action.api import AppClient
 from action.git import conflicts
 from action.git.bare import GitError
 from action.git.checkout import Checkout
@@ -11,7 +11,7 @@ from action.job import TurnFailed, log
 from action.measure import secrets
 from action.measure.diff_facts import measure
 from action.tasks import briefing
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from action.tasks.verify import Base
 from gates.lessons.file import LESSONS_PATH
 from gates.protocol.answers import BuildAnswer
@@ -21,7 +21,7 @@ from gates.rules import Submission, judge
 TRIES = 3
 
 
-def build(turn: Turn) -> None:
+def build(turn: TurnContext) -> None:
     carried = _squashed_carry(turn)
     with turn.checkout("builder", [*carried, *filter(None, [turn.order.merge])]) as checkout:
         advice = _set_up(turn, checkout)
@@ -34,7 +34,7 @@ def build(turn: Turn) -> None:
             raise
 
 
-def _lay_out(turn: Turn, checkout: Checkout, carried: list[str]) -> None:
+def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
     """Leaves carried work, or a merge that conflicts, uncommitted for the builder."""
     base, carry = turn.order.merge, turn.order.carry
     carries_merge = carried and carry and base and turn.store.contains(carry.head, base)
@@ -47,7 +47,7 @@ def _lay_out(turn: Turn, checkout: Checkout, carried: list[str]) -> None:
             conflicts.resume_merge(checkout, base)
 
 
-def _attempt(turn: Turn, checkout: Checkout, advice: list[str]) -> None:
+def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
     prompt = briefing.for_builder(turn, checkout)
     session = turn.session(checkout)
     base = Base(turn)
@@ -67,7 +67,7 @@ def _attempt(turn: Turn, checkout: Checkout, advice: list[str]) -> None:
         log(f"Checks failed; the builder tries again ({tries_left} left).")
 
 
-def save(turn: Turn, checkout: Checkout, message: str) -> DiffFacts:
+def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
     with contextlib.suppress(GitError):  # the plugin has its users ignore `.humanize/`
         checkout.git("add", "--force", LESSONS_PATH)
@@ -85,7 +85,7 @@ def save(turn: Turn, checkout: Checkout, message: str) -> DiffFacts:
     return facts
 
 
-def _advice(turn: Turn, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base) -> list[str]:
+def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base) -> list[str]:
     order = turn.order
     failed = judge(Submission(order.task, answer, facts, order.config, order.criteria, order.flagged))
     problems = [f"Gate `{verdict.gate}`: {verdict.reason} {verdict.remedy}" for verdict in failed]
@@ -104,7 +104,7 @@ def _advice(turn: Turn, checkout: Checkout, answer: BuildAnswer, facts: DiffFact
     return [heading, *problems] if problems else []
 
 
-def _set_up(turn: Turn, checkout: Checkout) -> list[str]:
+def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
     """A failure on untouched code is the environment's. After that it may be the builder's, to mend."""
     failed = [run for run in checkout.shell(turn.order.config.setup, stop_at_failure=True) if run.exit_code]
     if turn.order.config.setup:
@@ -116,17 +116,17 @@ def _set_up(turn: Turn, checkout: Checkout) -> list[str]:
     return problems
 
 
-def fetch_carry(turn: Turn) -> bool:
+def fetch_carry(turn: TurnContext) -> bool:
     """Puts an earlier turn's unpushed commits in the store. False if there are none."""
     carry = turn.order.carry
-    if carry is None or not (bundle := App(turn.job).carried_bundle()):
+    if carry is None or not (bundle := AppClient(turn.job).carried_bundle()):
         return False
     turn.store.fetch(carry.start)
     turn.store.git("update-ref", "refs/humanize/kept", turn.store.unbundle(bundle))
     return True
 
 
-def _squashed_carry(turn: Turn) -> list[str]:
+def _squashed_carry(turn: TurnContext) -> list[str]:
     """As one commit, so that what was wrong with the earlier ones stays out of the history."""
     carry = turn.order.carry
     if not (fetch_carry(turn) and carry):

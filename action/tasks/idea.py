@@ -6,14 +6,14 @@ from functools import partial
 from action.agents.ask import consult
 from action.agents.session import Session
 from action.job import TurnFailed, log
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from gates.plan.answers import Direction, Directions, Findings, IdeaAnswer, Proposal
 
 AT_ONCE = 4  # agents on one runner
 FEWEST = 2
 
 
-def explore(turn: Turn) -> None:
+def explore(turn: TurnContext) -> None:
     exploration = turn.order.exploration
     assert exploration
     paths = set(turn.store.git("ls-tree", "-r", "-t", "-z", "--name-only", turn.order.sha).split("\0"))

@@ -4,10 +4,10 @@ from action.git.bare import GitError
 from action.git.conflicts import begin_merge, unmerged
 from action.tasks.build import fetch_carry, save
 from action.tasks.review import verify
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 
 
-def merge(turn: Turn) -> None:
+def merge(turn: TurnContext) -> None:
     assert turn.order.merge is not None
     turn.report.verify = []
     with turn.checkout("verify", [turn.order.merge]) as checkout:
@@ -17,7 +17,7 @@ def merge(turn: Turn) -> None:
             turn.report.verify = verify(checkout)
 
 
-def revert(turn: Turn) -> None:
+def revert(turn: TurnContext) -> None:
     assert turn.order.target is not None
     with turn.checkout("verify") as checkout:
         checkout.git("read-tree", "--reset", "-u", turn.order.target)
@@ -25,7 +25,7 @@ def revert(turn: Turn) -> None:
         turn.report.verify = verify(checkout)
 
 
-def replay(turn: Turn) -> None:
+def replay(turn: TurnContext) -> None:
     order, carry = turn.order, turn.order.carry
     assert carry is not None
     if not fetch_carry(turn):

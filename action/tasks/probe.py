@@ -4,7 +4,7 @@ from action.agents.ask import consult
 from action.isolation.accounts import Isolated
 from action.job import TurnFailed
 from action.tasks.review import verify
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from gates.model import Model
 from gates.protocol.result import Probe
 
@@ -13,7 +13,7 @@ class Ready(Model):
     ready: bool
 
 
-def probe(turn: Turn) -> None:
+def probe(turn: TurnContext) -> None:
     found = Probe()
     try:
         with turn.checkout("verify") as checkout:
@@ -26,7 +26,7 @@ def probe(turn: Turn) -> None:
         turn.report.answer = found.model_dump()
 
 
-def _try_agent(turn: Turn, found: Probe) -> None:
+def _try_agent(turn: TurnContext, found: Probe) -> None:
     with turn.checkout("reviewer") as checkout:
         session = turn.session(checkout)
         if session.agent.agent == "command":  # it may know no task but a loop's, so it is only looked for

@@ -4,14 +4,14 @@ from action.agents.ask import ask
 from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
 from action.tasks import briefing
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from action.tasks.verify import consult, failed_setup
 from gates.protocol.result import CommandRun, Report
 from gates.protocol.tasks import TASKS
 from gates.rules import unmended
 
 
-def review(turn: Turn) -> None:
+def review(turn: TurnContext) -> None:
     if TASKS[turn.order.task].verifies:
         if _is_unmended(turn):
             return
@@ -35,12 +35,12 @@ def _measured(report: Report) -> str:
     return "\n\n".join(["", "# Measured just now", *facts]) if facts else ""
 
 
-def _is_unmended(turn: Turn) -> bool:
+def _is_unmended(turn: TurnContext) -> bool:
     order = turn.order
     return bool(order.flagged and unmended(measure(turn.store, order, order.sha), order.config, order.flagged))
 
 
-def _is_cleared(turn: Turn) -> bool:
+def _is_cleared(turn: TurnContext) -> bool:
     """A clean merge of the base that leaves the diff the same is not worth a model call."""
     cleared = turn.order.cleared
     if cleared is None or turn.report.failed_commands:

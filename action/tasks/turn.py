@@ -16,7 +16,7 @@ from gates.protocol.result import Report
 
 
 @dataclass
-class Turn:
+class TurnContext:
     job: Job
     order: Order
     store: Store

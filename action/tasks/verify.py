@@ -5,7 +5,7 @@ from functools import cached_property
 
 from action.git.checkout import Checkout
 from action.isolation.process import Finished
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
 from gates.limits import FEEDBACK_CHARS, LOG_CHARS
 from gates.protocol.result import CommandRun
@@ -26,7 +26,7 @@ class Outcome:
 class Base:
     """Asked only when a command fails or a first reading is wanted, and then run once."""
 
-    def __init__(self, turn: Turn) -> None:
+    def __init__(self, turn: TurnContext) -> None:
         self.turn = turn
 
     def fails(self, command: str) -> bool:
@@ -41,7 +41,7 @@ class Base:
             return Outcome() if failed_setup(checkout) else _judge(checkout)
 
 
-def consult(turn: Turn) -> None:
+def consult(turn: TurnContext) -> None:
     """The builder's code runs here, so it gets an account and a copy that the reviewer never uses."""
     config, report = turn.order.config, turn.report
     report.verify = []

@@ -7,7 +7,7 @@ import pytest
 from action.agents.ask import ask
 from action.git.bare import Store
 from action.job import Job, TurnFailed
-from action.tasks.turn import Turn
+from action.tasks.turn import TurnContext
 from bot.sandbox.state.git import Git
 from gates.config.keys import Config
 from gates.protocol.order import Author, Order
@@ -56,7 +56,7 @@ class Desk:
             "HUMANIZE_MODEL_URL": self.models.url,
         }
         job = Job("1", "", "", str(git.path), self.root, environ | self.environ)
-        turn = Turn(job, self.order, Store(job, self.root / "store"), self.root, self.report)
+        turn = TurnContext(job, self.order, Store(job, self.root / "store"), self.root, self.report)
         turn.store.fetch(base, head)
         with turn.checkout(TASKS[task].role) as self.checkout:
             yield turn.session(self.checkout)
