@@ -1,4 +1,6 @@
-"""The two bases of every model."""
+"""The bases of every model."""
+
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -7,6 +9,13 @@ class Model(BaseModel):
     """Data that programs exchange. Unknown keys are dropped, since a pinned action may lag the app."""
 
     model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Frozen(Model, frozen=True):
+    """Values that change together, and are replaced whole."""
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**dict(self) | changes)
 
 
 class Typed(BaseModel):

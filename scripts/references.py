@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from bot import templates
 from bot.cli.main import app
 from bot.loop.commands.table import help_note
+from bot.loop.model.transitions import HALTS_FROM, PHASES, TRANSITIONS
 from gates.config.keys import Config
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -20,6 +21,22 @@ _PART = re.compile(r"(<!-- scripts/references\.py: (\w+) -->\n).*?(<!-- end -->)
 
 def refreshed(page: str) -> str:
     return _PART.sub(lambda part: f"{part[1]}{PARTS[part[2]]()}\n{part[3]}", page)
+
+
+def diagram() -> str:
+    arrows = ["[*] --> approval: label"]
+    arrows += [f"{source} --> {target}: {when}" for sources, target, when in TRANSITIONS.values() for source in sources]
+    arrows += [f"{source} --> complete: green" for source in HALTS_FROM["complete"]]
+    halts = ", ".join(kind for kind, phases in HALTS_FROM.items() if phases == PHASES and kind != "cancel")
+    around = [
+        f"live --> halted: {halts}",
+        "halted --> live: resume",
+        "complete --> live: the clearance no longer holds",
+    ]
+    around += ["live --> cancel: cancel", "halted --> cancel: cancel", "complete --> [*]: merge", "cancel --> [*]"]
+    inner = [f"    {arrow}" for arrow in arrows if "complete:" not in arrow]
+    lines = ["state live {", *inner, "}", *(arrow for arrow in arrows if "complete:" in arrow), *around]
+    return "\n    ".join(["```mermaid\nstateDiagram-v2", *lines]) + "\n```"
 
 
 def comments() -> str:
@@ -79,7 +96,12 @@ def _table(head: list[str], rows: list[list[str]]) -> str:
     return "\n".join([lines[0], "|---" * len(head) + "|", *lines[1:]])
 
 
-PARTS: dict[str, Callable[[], str]] = {"comments": comments, "command_line": command_line, "keys": keys}
+PARTS: dict[str, Callable[[], str]] = {
+    "diagram": diagram,
+    "comments": comments,
+    "command_line": command_line,
+    "keys": keys,
+}
 
 if __name__ == "__main__":
     for file in DOCS.glob("*.md"):

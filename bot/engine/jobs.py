@@ -12,6 +12,7 @@ from bot.engine import tickets
 from bot.engine.services import Services
 from bot.github import runs
 from bot.github.client import Rejected, Unavailable
+from bot.github.errors import is_about_workflows
 from bot.github.repos import WORKFLOW_PATH
 from bot.loop.model.events import AnyEvent, Claimed, Delivered, EffectFailed, PushReported
 from bot.loop.model.note import note
@@ -154,7 +155,8 @@ class Jobs:
     def take_push_report(self, caller: Caller, report: PushReport) -> None:
         error = report.error and tail(report.error, LOG_CHARS)
         id = f"{caller.order_id}-pushed-{time.time_ns()}"
-        self.submit(PushReported(id=id, repo=caller.loop.repo, order=caller.order_id, error=error, kept=report.kept))
+        about = {"error": error, "kept": report.kept, "edits_workflows": is_about_workflows(error or "")}
+        self.submit(PushReported(id=id, repo=caller.loop.repo, order=caller.order_id, **about))
 
     def _caller(self, order_id: str) -> Caller:
         with self.services.database.begin() as db:

@@ -8,8 +8,8 @@ from bot.engine.transaction import load
 from bot.github import missed_events
 from bot.github.client import Rejected
 from bot.loop.model.events import AnyEvent, Claimed, Commanded, Delivered, PushReported, RunEnded, Woke
-from bot.loop.model.records import Turn
 from bot.loop.model.state import Loop
+from bot.loop.model.turn import Turn
 from bot.store import loops, orders
 
 COMMENT_SECONDS = 14 * 86400  # less than the time for which we remember the ones that were obeyed

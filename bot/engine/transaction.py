@@ -1,6 +1,7 @@
 """Decides one event, and saves the new state and its effects together or not at all."""
 
 import hashlib
+import logging
 
 from sqlalchemy import Connection
 
@@ -9,12 +10,16 @@ from bot.engine.inbox.timers import changed, wake
 from bot.engine.outbox.order import order_for
 from bot.engine.services import Envelope, Services
 from bot.loop.decide import decide
+from bot.loop.invariants import check_invariants
 from bot.loop.model.effects import CloseOrder, Dispatch, Effect, Instruct, Record, Stored, Timer
 from bot.loop.model.events import Labelled, Woke
 from bot.loop.model.facts import Facts
+from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.state import Loop
 from bot.stats.all_loops import for_prompt
 from bot.store import loops, orders, outbox, ownership, slots, timers
+
+log = logging.getLogger(__name__)
 
 
 def load(db: Connection, envelope: Envelope) -> loops.Saved | None:
@@ -38,6 +43,8 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
         return before
     event, facts = access.look(services, before, event)
     loop, effects = decide(before, event, facts)
+    if loop and (broken := check_invariants(loop)):
+        log.error("Loop %s is in a state that cannot be: %s. Please report this.", loop.id, "; ".join(broken))
     turns = [loop.turns[effect.order] for effect in effects if loop and isinstance(effect, Dispatch)]
     new_orders = [
         order_for(loop, turn, services.github.author(event.repo), **for_prompt(services.database, loop, turn))
@@ -54,7 +61,7 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
             changed(db, before, loop, facts.now, services.settings.reconcile_seconds)
             save_slot(db, before, loop, event.id, facts.now)
         for order in new_orders:
-            orders.add(db, order.id.rpartition("-")[0], order)
+            orders.add(db, OrderId(order.id).loop, order)
         for index, effect in enumerate(effects):
             _save_effect(db, envelope, loop, mark_of(event.id, index), effect, facts.now)
     return loop
@@ -102,10 +109,10 @@ def label_mark(repo_id: int, number: int | None) -> str:
 
 
 def save_slot(db: Connection, before: Loop | None, loop: Loop, event_id: str, now: float) -> None:
-    if loop.place == (before.place if before else None):
+    if loop.slot == (before.slot if before else None):
         return
     slots.save(db, loop, now)
-    for other in slots.waiting(db, loop.repo.id) if loop.place is None else []:
+    for other in slots.waiting(db, loop.repo.id) if loop.slot is None else []:
         woke = Woke(id=f"{event_id}-place-{other}", repo=loop.repo)
-        envelope = Envelope(key=other.rpartition("-")[0], loop_id=other, event=woke)
+        envelope = Envelope(key=LoopId(other).key, loop_id=other, event=woke)
         timers.put(db, woke.id, now, envelope.message)

@@ -54,3 +54,8 @@ def of_graphql(errors: list[dict[str, str]]) -> Unavailable | Rejected:
     if "RATE_LIMIT" in errors[0].get("type", "") or any(words in text for words in _TOO_FAST):
         return RateLimited(False, SECONDARY_SECONDS)
     return Unavailable(text[:1000]) if "Something went wrong" in text else Rejected(422, text[:1000])
+
+
+def is_about_workflows(refusal: str) -> bool:
+    """Whether GitHub refused a push because the App may not change workflow files."""
+    return "`workflows` permission" in refusal

@@ -1,33 +1,33 @@
-"""Starts the turn that is owed, unless a person, a limit or a stall stands in the way."""
+"""Starts the turn that is pending, unless a person, a limit or a stall stands in the way."""
 
 from bot.loop.model.step import Step
+from bot.loop.model.turn import Finish
 from bot.loop.planning import flow as planning
 from bot.loop.rounds import ci, finalize, merge_base, stalls
 from bot.loop.turns import budget, slots, turn
-from gates.protocol.tasks import TASKS
 
 
 def advance(step: Step) -> None:
-    loop, owed = step.loop, step.loop.next
-    if owed is None or loop.halt or loop.turn or loop.waiting_for or step.now < owed.not_before:
+    loop, pending = step.loop, step.loop.pending
+    if pending is None or loop.halt or loop.turn or loop.waiting_for or step.now < pending.not_before:
         return
-    if merge_base.comes_first(step, owed) or ci.holds(step, owed):
-        if loop.next is owed:
+    if merge_base.comes_first(step, pending) or ci.holds(step, pending):
+        if loop.pending is pending:
             return
-    elif owed.task == "finish":
+    elif isinstance(pending, Finish):
         finalize.finish(step)
-    elif limit := budget.limit_reached(loop, owed):
-        if budget.awaits_refunds(loop, owed):
+    elif limit := budget.limit_reached(loop, pending):
+        if budget.awaits_refunds(loop, pending):
             return
         if loop.phase == "finalize":
             finalize.give_up(step)
         else:
             step.halt(*limit)
-    elif TASKS[owed.task].is_round and (why := stalls.stalled_out(loop)):
+    elif pending.kind.is_round and (why := stalls.stalled_out(loop)):
         step.halt("stop", why)
-    elif not slots.take(step) or planning.holds(step, owed):
+    elif not slots.take(step) or planning.holds(step, pending):
         return
     else:
-        loop.next = None
-        turn.start(step, owed)
+        loop.pending = None
+        turn.start(step, pending)
     advance(step)

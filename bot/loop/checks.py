@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from bot.loop.clearance import is_verified, why_not_green
 from bot.loop.model.note import Note, note
 from bot.loop.model.state import Loop
 from gates.model import Model
@@ -30,8 +31,12 @@ def all_three(conclusion: Conclusion, why: Note) -> list[Check]:
     return [Check(name=name, conclusion=conclusion, note=why) for name in NAMES]
 
 
+def _passes(loop: Loop) -> bool:
+    return loop.outcome == "complete" and why_not_green(loop) is None
+
+
 def _plan(loop: Loop) -> Check:
-    if loop.origin:
+    if loop.adopted:
         return Check(name=PLAN, conclusion="success", note=note("pulls.no_plan"))
     if loop.proposed:
         return Check(name=PLAN, conclusion="action_required", note=note("checks.plan_edited"))
@@ -39,13 +44,13 @@ def _plan(loop: Loop) -> Check:
 
 
 def _gates(loop: Loop) -> Check:
-    setback = loop.setback
-    if setback and (setback.gates or setback.commands):
-        spots = [spot.model_copy(update={"what": each.reason}) for each in setback.gates for spot in each.spots]
+    rejection = loop.rejection
+    if rejection and (rejection.gates or rejection.commands):
+        spots = [spot.model_copy(update={"what": each.reason}) for each in rejection.gates for spot in each.spots]
         return Check(name=GATES, conclusion="failure", note=note("checks.gates_failed"), annotations=spots[:50])
     if loop.oracles.failing and loop.oracles.head == loop.head:
         return Check(name=GATES, conclusion="failure", note=note("checks.still_failing"))
-    if loop.verified == loop.head:
+    if is_verified(loop):
         return Check(name=GATES, conclusion="success", note=note("checks.gates_passed"))
     if loop.halt:
         return Check(name=GATES, conclusion="cancelled", note=note("checks.gates_unfinished"))
@@ -53,7 +58,7 @@ def _gates(loop: Loop) -> Check:
 
 
 def _review(loop: Loop) -> Check:
-    if loop.outcome == "complete" and loop.head_is_cleared:
+    if _passes(loop):
         return Check(name=REVIEW, conclusion="success", note=note("checks.review_passed"))
     if loop.halt and loop.outcome != "complete":
         conclusion: Conclusion = "cancelled" if loop.outcome == "cancel" else "failure"
@@ -64,17 +69,17 @@ def _review(loop: Loop) -> Check:
 
 
 def hold(loop: Loop) -> str:
-    """All that `ruling` needs to know of a loop. When it changes, the rulings that rest on it are made again."""
+    """All that `checks_for_commit` needs of a loop. When it changes, the checks that rest on it are made again."""
     if loop.released:
         return "released"
     if loop.merged:
         return "merged"
-    return loop.head if loop.outcome == "complete" and loop.head_is_cleared else "held"
+    return loop.head if _passes(loop) else "held"
 
 
 def holds_its_branch(loop: Loop) -> bool:
     """People use a branch's name again once its pull request is merged, or the branch is deleted."""
-    return not (loop.released or loop.merged or (loop.origin and "branch" in loop.gone))
+    return not (loop.released or loop.merged or (loop.adopted and "branch" in loop.gone))
 
 
 def checks_for_commit(

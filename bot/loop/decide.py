@@ -18,11 +18,11 @@ from bot.loop.model.events import (
     Woke,
 )
 from bot.loop.model.facts import Facts
-from bot.loop.model.records import Turn
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import build
+from bot.loop.rounds import build, phases
 from bot.loop.sync import observe
 from bot.loop.turns import recovery, slots
 from bot.loop.turns.turn import claimed
@@ -48,6 +48,7 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
     step.loop.repo = event.repo
     observe(step)
     _handle(step, event)
+    phases.judge_again(step)
     recovery.revive(step)
     planning.proceed(step)
     advance(step)

@@ -3,13 +3,14 @@
 import re
 from datetime import UTC, datetime
 
+from bot.loop.model import journal
 from bot.loop.model.effects import Adopt
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
-from bot.loop.model.records import Next, Turn
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.suggestions import Suggested
+from bot.loop.model.turn import PendingTurn, PostmortemData, Turn
 from bot.loop.turns import budget
 from bot.loop.turns.turn import settle, start
 from gates.config.edit import setting
@@ -17,9 +18,10 @@ from gates.lessons.file import is_blank, write_lesson
 from gates.model import Model
 from gates.protocol.answers import Analysis, Suggestion
 from gates.protocol.result import Result
+from gates.protocol.tasks import TaskName
 from gates.text.safe import clip, visible
 
-TASK = "postmortem"
+TASK: TaskName = "postmortem"
 MOST_ANALYSES = 3
 MOST_SUGGESTIONS = 3  # of one analysis
 SHARE = 0.05  # of the budget
@@ -27,17 +29,17 @@ _ID = re.compile(r"\bS[-‑–]? ?(\d+)\b|^\W*(\d+)\b", re.IGNORECASE)
 
 
 def analyse(step: Step) -> None:
-    """Once for each halt. It is never owed, so nothing tries it again."""
+    """Once for each halt. It is never scheduled, so nothing tries it again."""
     loop, state = step.loop, step.loop.postmortem
     if not loop.halt or state.halt == loop.halts:
         return
     state.halt = loop.halts
-    owed = Next(task=TASK, data={"halt": loop.halts})
-    if not _worth_analysing(loop) or budget.limit_reached(loop, owed):
+    pending = PendingTurn(task=TASK, data=PostmortemData(halt=loop.halts))
+    if not _worth_analysing(loop) or budget.limit_reached(loop, pending):
         return
     state.analyses += 1
-    turn = start(step, owed)
-    turn.sha = loop.trusted_sha  # it needs the config and the lessons, and none of the builder's files
+    turn = start(step, pending)
+    turn.sha = loop.trusted.sha  # it needs the config and the lessons, and none of the builder's files
     turn.allowance.usd = min(turn.allowance.usd, loop.config.budget_usd * SHARE)
     turn.allowance.unpriced_tokens = min(turn.allowance.unpriced_tokens, int(loop.config.max_tokens * SHARE) + 1)
 
@@ -46,13 +48,14 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     assert isinstance(answer, Analysis)
     state = step.loop.postmortem
     settle(step, turn)
-    state.of_halt, state.pressure, state.summary = turn.data["halt"], answer.pressure, clip(answer.summary, 3000)
-    step.record("analysis", pressure=answer.pressure)
+    state.of_halt = turn.data_as(PostmortemData).halt
+    state.pressure, state.summary = answer.pressure, clip(answer.summary, 3000)
+    step.record(journal.Analysed(pressure=answer.pressure))
     for suggestion in answer.suggestions[:MOST_SUGGESTIONS]:
         new = _checked(step, suggestion)
         if not any(new.repeats(old) for old in state.suggestions):
             state.suggestions.append(new)
-            step.record("suggestion", **dict(new))
+            step.record(journal.Suggestion(**dict(new)))
 
 
 def adopt(step: Step, command: Commanded) -> None:
@@ -64,7 +67,7 @@ def adopt(step: Step, command: Commanded) -> None:
         if known[id].kind == "advice":
             raise Refusal(note("postmortems.only_advice", id=id))
         known[id].adopted_by = step.sender
-        step.record("adopt", id=id, by=step.sender)
+        step.record(journal.Adopted(id=id, by=step.sender))
         step.do(Adopt(number=command.number or step.loop.number, suggestion=id))
 
 

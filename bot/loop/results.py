@@ -1,22 +1,19 @@
 """A job's result: paid for, checked against its order, and passed to the task that it belongs to."""
 
-from collections.abc import Callable
-
 from pydantic import ValidationError
 
 from bot.loop import postmortem
-from bot.loop.model.records import Turn
-from bot.loop.model.step import Step
+from bot.loop.model.step import ResultHandler, Step
+from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
 from bot.loop.rounds import build, merge_base, review
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
 from gates.protocol.result import Failure, Result
-from gates.protocol.tasks import TASKS
+from gates.protocol.tasks import TaskName
 
-Taker = Callable[[Step, Turn, Model | None, Result], None]
-TAKERS: dict[str, Taker] = {
-    **planning.TAKERS,
+RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
+    **planning.RESULT_HANDLERS,
     "build": build.delivered,
     "fix": build.delivered,
     "finalize": build.delivered,
@@ -41,19 +38,18 @@ def delivered(step: Step, turn: Turn) -> None:
     failure = result.failure or _incomplete(turn, result)
     if not result.failure and review.turned_back(step, turn, result):
         return
-    if not failure and result.facts and merge_base.spares_review(step.loop, turn, result):
-        merge_base.verdict_kept(step, turn, result.facts)
+    if not failure and merge_base.spared_review(step, turn, result):
         return
     answer = failure or _answer(turn, result)
     if isinstance(answer, Failure):
         build.save_unfinished(step, turn, result.facts)
         fail(step, turn, answer)
     else:
-        TAKERS[turn.task](step, turn, answer, result)
+        RESULT_HANDLERS[turn.task](step, turn, answer, result)
 
 
 def _incomplete(turn: Turn, result: Result) -> Failure | None:
-    task = TASKS[turn.task]
+    task = turn.kind
     if task.measures and result.facts is None:
         return Failure(kind="malformed", detail="The job measured no diff.")
     if task.verifies and result.verify is None:
@@ -64,7 +60,7 @@ def _incomplete(turn: Turn, result: Result) -> Failure | None:
 
 
 def _answer(turn: Turn, result: Result) -> Model | Failure | None:
-    task = TASKS[turn.task]
+    task = turn.kind
     if task.answer is None or (task.verifies and result.unfit_for_review):
         return None
     try:

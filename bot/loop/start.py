@@ -1,6 +1,7 @@
 """Events that arrive where there is no live loop. Only a writer's label or planning command starts one."""
 
 from bot.loop.commands import table
+from bot.loop.model import journal
 from bot.loop.model.effects import Effect, Reply
 from bot.loop.model.events import Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
@@ -30,7 +31,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         repo=event.repo, number=event.number, generation=generation, started_by=event.sender, started_at=facts.now
     )
     step = Step(loop, event, facts)
-    step.record("start", by=event.sender)
+    step.record(journal.Started(by=event.sender))
     check_setup(step)
     return step
 

@@ -1,19 +1,20 @@
 """Brings the loop in line with GitHub before any event is handled, so that a lost webhook loses nothing."""
 
-from bot.loop import checks
+from bot.loop import checks, clearance
 from bot.loop.commands import approve, control, review
+from bot.loop.model import journal
 from bot.loop.model.note import note
+from bot.loop.model.records import Head
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import build, ci, merge_base, phases
-from gates.protocol.tasks import TASKS
 
 
 def observe(step: Step) -> None:
     loop, facts = step.loop, step.facts
     _follow_losses(step)
     if facts.base and facts.base.head:
-        loop.base_tip = facts.base.head
+        loop.base = loop.base.replace(tip=facts.base.head)
     if facts.branch and facts.branch.head and loop.approved and checks.holds_its_branch(loop):
         (review.follow_author if loop.read_only else _branch)(step, facts.branch.head)
     if facts.pull:
@@ -40,7 +41,7 @@ def _branch(step: Step, head: str) -> None:
         return
     pushing = (turn for turn in loop.turns.values() if turn.stage == "pushing" and turn.landing)
     if ours := next((turn for turn in pushing if turn.landing and turn.landing.head == head), None):
-        loop.head = head
+        loop.tip = Head(sha=head, pushed=True)
         build.landed(step, ours)
     else:
         _pushed_by_a_person(step, head)
@@ -49,20 +50,21 @@ def _branch(step: Step, head: str) -> None:
 def _pushed_by_a_person(step: Step, head: str) -> None:
     """The pass is void, and the new head is reviewed. A builder at work goes on; its push will be refused."""
     loop = step.loop
-    loop.head, loop.tree = head, None
-    loop.pushed = head not in (loop.base_sha, loop.base_tip)  # a commit of the base never gets our checks
-    step.record("foreign_push", head=head)
+    is_the_bases = head in (loop.base.sha, loop.base.tip)  # such a commit never gets our checks
+    loop.tip = Head(sha=head, pushed=not is_the_bases)
+    step.record(journal.PersonPushed(head=head))
     if loop.over:
         return
     phases.reopen(step)
-    loop.conflict = None  # if it still conflicts, git will say so again
-    if loop.halt and loop.halt.why.key == "busy.merge_refused":
-        loop.halt = loop.setback = loop.next = None
-    if loop.turn and (loop.turn.task == "merge" or not TASKS[loop.turn.task].writes):
+    loop.merging = loop.merging.replace(conflict=None)  # if it still conflicts, git will say so again
+    if loop.halt and loop.halt.ends_on_push:
+        step.lift_halt()
+        loop.rejection = loop.pending = None
+    if loop.turn and (loop.turn.task == "merge" or not loop.turn.kind.writes):
         step.supersede(loop.turn)
-    if not (loop.turn or (loop.next and loop.next.task == "replay" and loop.setback)):
-        unfit = not loop.pushed or (loop.setback and (loop.setback.gates or loop.setback.carry))
-        step.owe(phases.builder_task(loop) if unfit else phases.reviewer_task(loop))
+    if not (loop.turn or (loop.pending and loop.pending.task == "replay" and loop.rejection)):
+        unfit = not loop.pushed or (loop.rejection and (loop.rejection.gates or loop.rejection.carry))
+        step.schedule(phases.builder_task(loop) if unfit else phases.reviewer_task(loop))
 
 
 def _follow_losses(step: Step) -> None:
@@ -72,11 +74,11 @@ def _follow_losses(step: Step) -> None:
         _cut_off(step)
     elif loop.cut_off and (facts.issue or facts.pull):
         loop.cut_off = False
-        step.record("reconnected")
+        step.record(journal.Reconnected())
     base_lost = facts.base is not None and facts.base.head is None
     if facts.new_base and facts.new_base != loop.base_branch and facts.base and facts.base.head and not loop.over:
         _change_base(step, facts.new_base, facts.base.head)
-    loop.default_branch = facts.default_branch or loop.default_branch
+    loop.trusted = loop.trusted.replace(branch=facts.default_branch or loop.default_branch)
     if loop.merged or (facts.pull and facts.pull.merged):
         loop.gone = ["issue"] if facts.issue and facts.issue.gone else []
     elif facts.issue or facts.pull:
@@ -97,7 +99,7 @@ def _note_losses(step: Step, base_lost: bool) -> None:
         loop.gone.append("issue")
     if facts.pull and not facts.pull.open:
         loop.gone.append("pull")
-    reused = loop.origin and "branch" in before and "pull" in loop.gone  # a new branch may have its name by now
+    reused = loop.adopted and "branch" in before and "pull" in loop.gone  # a new branch may have its name by now
     if reused or (loop.pushed and facts.branch and facts.branch.head is None):
         loop.gone.append("branch")
     if base_lost:
@@ -115,20 +117,21 @@ def _note_losses(step: Step, base_lost: bool) -> None:
 def _change_base(step: Step, branch: str, tip: str) -> None:
     """Another base means another diff, unless it is the same commit under a new name."""
     loop = step.loop
-    step.record("base_changed", old=loop.base_branch, new=branch)
-    same_commit, loop.base_branch = tip == loop.base_tip, branch
+    step.record(journal.BaseChanged(old=loop.base_branch, new=branch))
+    same_commit, loop.base = tip == loop.base.tip, loop.base.replace(branch=branch)
     if not (loop.pushed or loop.turn):
-        loop.base_sha = loop.head = tip
+        loop.base, loop.tip = loop.base.replace(sha=tip), Head(sha=tip)
     if same_commit or not loop.pushed:
         return
     phases.reopen(step)
-    loop.cleared = loop.first_reviewed = loop.conflict = None
-    if loop.origin:
-        loop.origin.asked_about = ""
-    if loop.turn and not TASKS[loop.turn.task].writes:
+    clearance.void(loop, afresh=True)
+    loop.merging = loop.merging.replace(conflict=None)
+    if loop.adopted:
+        loop.source = loop.adopted.replace(asked_about="")
+    if loop.turn and not loop.turn.kind.writes:
         step.supersede(loop.turn)
-    if not (loop.turn or loop.setback):
-        step.owe(phases.reviewer_task(loop))
+    if not (loop.turn or loop.rejection):
+        step.schedule(phases.reviewer_task(loop))
 
 
 def _cut_off(step: Step) -> None:

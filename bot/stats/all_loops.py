@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.loop.model.records import Turn
+from bot.loop.model.ids import LoopId
 from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
+from bot.loop.model.turn import Turn
 from bot.loop.postmortem import TASK
 from bot.stats.one_loop import Figures, figures_of
 from bot.store import reports
@@ -48,7 +49,7 @@ def made_before(database: Database, loop: Loop) -> dict[str, list[str]]:
     """For each of the loop's suggestions, the issue numbers of the earlier loops that made it."""
     groups = in_repository(database, loop) if loop.postmortem.suggestions else []
     return {
-        id: [earlier.split("-")[1] for earlier, _ in group.sources[:place]]
+        id: [str(LoopId(earlier).number) for earlier, _ in group.sources[:place]]
         for group in groups
         for place, (loop_id, id) in enumerate(group.sources)
         if loop_id == loop.id

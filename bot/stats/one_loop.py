@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from bot.loop.model.journal import Accepted, Approved, Charged, Failed, GateFired, Halted, Reviewed, Stalled
 from bot.loop.model.state import Loop
 from bot.store.loops import Entry
 from gates.model import Model
@@ -45,27 +46,24 @@ class Figures(Model):
 
 
 def figures_of(loop: Loop, journal: Sequence[Entry]) -> Figures:
-    entries: dict[str, list[Entry]] = defaultdict(list)
-    for entry in journal:
-        entries[entry.what].append(entry)
-    tasks = {name for name, task in TASKS.items() if not task.aside}
+    accepted = bool(Accepted.among(journal))
     figures = Figures(
         exit=loop.outcome,
-        halts=[entry.data["kind"] for entry in entries["halt"]],
+        halts=[halt.kind for halt in Halted.among(journal)],
         rounds=loop.round,
         phases=Counter(each.phase for each in loop.rounds),
-        after_acceptance=sum(each.phase != "implementation" for each in loop.rounds) if entries["accepted"] else 0,
-        criteria=[_tally(entry) for entry in entries["review"]],
+        after_acceptance=sum(each.phase != "implementation" for each in loop.rounds) if accepted else 0,
+        criteria=[_tally(entry) for entry in journal if entry.what == Reviewed.what],
         claims=_tested_claims(loop),
-        rejected_claims=sum(len(entry.data["rejected"]) for entry in entries["review"]),
+        rejected_claims=sum(len(review.rejected) for review in Reviewed.among(journal)),
         findings=_findings(loop),
-        gates=dict(Counter(entry.data["gate"] for entry in entries["gate"]).most_common()),
-        stalls=len(entries["stall"]),
-        failures=Counter(entry.data["kind"] for entry in entries["failure"] if entry.data["task"] in tasks),
+        gates=dict(Counter(fired.gate for fired in GateFired.among(journal)).most_common()),
+        stalls=len(Stalled.among(journal)),
+        failures=Counter(each.kind for each in Failed.among(journal) if not TASKS[each.task].aside),
         lessons=_lessons(loop),
         spent=loop.spent,
-        by_task=_by_task(entries["cost"]),
-        seconds=_seconds(loop, entries["approved"], journal),
+        by_task=_by_task(Charged.among(journal)),
+        seconds=_seconds(loop, journal),
         pressure=loop.postmortem.pressure,
         suggestions=[(each.kind, each.category) for each in loop.postmortem.suggestions],
     )
@@ -75,7 +73,7 @@ def figures_of(loop: Loop, journal: Sequence[Entry]) -> Figures:
 
 
 def _tally(review: Entry) -> Tally:
-    statuses = list(review.data["criteria"].values())
+    statuses = list(Reviewed.model_validate(review.data).criteria.values())
     return Tally(round=review.round, met=statuses.count("MET"), of=len(statuses))
 
 
@@ -94,14 +92,14 @@ def _findings(loop: Loop) -> dict[str, dict[str, int]]:
     return {f"P{n}": Counter(each.status for each in loop.findings if each.priority == n) for n in priorities}
 
 
-def _by_task(costs: Sequence[Entry]) -> dict[str, Usage]:
+def _by_task(costs: Sequence[Charged]) -> dict[str, Usage]:
     totals: dict[str, Usage] = defaultdict(Usage)
-    for entry in costs:
-        totals[entry.data["task"]] += Usage.model_validate(entry.data["usage"])
+    for cost in costs:
+        totals[cost.task] += cost.usage
     return totals
 
 
-def _seconds(loop: Loop, approvals: Sequence[Entry], journal: Sequence[Entry]) -> float:
-    start = approvals[0].at if approvals else loop.started_at
+def _seconds(loop: Loop, journal: Sequence[Entry]) -> float:
+    start = next((entry.at for entry in journal if entry.what == Approved.what), loop.started_at)
     end = loop.halt.at if loop.halt else journal[-1].at if journal else start
     return max(end - start, 0)

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 from bot.loop.model.state import Loop
 from bot.store.database import insert_once
 from bot.store.tables import links, orders, used_tokens
+from bot.store.versions import read_loop
 from gates.protocol.order import Instruction, Order
 from gates.protocol.result import Result
 
@@ -99,4 +100,4 @@ def add_probe(db: Connection, stand_in: Loop, order: Order) -> None:
 
 def stand_in(db: Connection, loop_id: str) -> Loop | None:
     stored = db.scalar(select(links.c.value).where(links.c.loop_id == loop_id, links.c.name == PROBE))
-    return Loop.model_validate(stored) if stored else None
+    return read_loop(stored) if stored else None

@@ -78,7 +78,7 @@ def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]
 def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
     if is_new and not loop.read_only:
         own(db, loop, "branch", loop.branch)
-    if is_new and loop.origin:
+    if is_new and loop.adopted:
         before = loop_of(db, loop.repo.id, "number", loop.number)
         if before and not before.released:  # commands reach only the newest loop, so only it could release them
             hand_over(db, before, loop)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, func, select
 
+from bot.loop.model.journal import Suggestion
 from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
 from bot.store.loops import Entry
 from bot.store.tables import journal, loops
+from bot.store.versions import read_loop
 
 BATCH = 100
 
@@ -21,7 +23,7 @@ def listed(db: Connection, limit: int, offset: int = 0) -> list[tuple[Loop, floa
     """Each loop with the time of its last change. Live ones come first, then the most recent."""
     order = (loops.c.live.desc(), loops.c.updated_at.desc(), loops.c.id)
     rows = db.execute(select(loops.c.state, loops.c.updated_at).order_by(*order).limit(limit).offset(offset))
-    return [(Loop.model_validate(row.state), row.updated_at) for row in rows]
+    return [(read_loop(row.state), row.updated_at) for row in rows]
 
 
 def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop, list[Entry]]]:
@@ -32,12 +34,12 @@ def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop,
         for row in db.execute(select(journal).where(journal.c.loop_id.in_(batch)).order_by(journal.c.seq)):
             entries[row.loop_id].append(Entry(row.at, row.what, row.round, row.data))
         for row in db.execute(select(loops.c.id, loops.c.state).where(loops.c.id.in_(batch))).all():
-            yield Loop.model_validate(row.state), entries[row.id]
+            yield read_loop(row.state), entries[row.id]
 
 
 def suggestions(db: Connection, repo_id: int) -> list[tuple[str, Suggested]]:
     """Every suggestion made in one repository, oldest first, with its loop's id."""
     theirs = select(loops.c.id).where(loops.c.repo_id == repo_id)
-    made = select(journal.c.loop_id, journal.c.data).where(journal.c.what == "suggestion")
+    made = select(journal.c.loop_id, journal.c.data).where(journal.c.what == Suggestion.what)
     rows = db.execute(made.where(journal.c.loop_id.in_(theirs)).order_by(journal.c.seq))
     return [(row.loop_id, Suggested.model_validate(row.data)) for row in rows]

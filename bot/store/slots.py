@@ -21,9 +21,9 @@ def save(db: Connection, loop: Loop, now: float) -> None:
     """Slots are numbered and unique, so replicas cannot both take the last."""
     db.execute(delete(places).where(places.c.loop_id == loop.id))
     row = {"loop_id": loop.id, "repo_id": loop.repo.id, "since": now}
-    if loop.place == "wanted":
+    if loop.slot == "wanted":
         insert_once(db, places, **row)
-    elif loop.place and not any(insert_once(db, places, seat=slot, **row) for slot in range(loop.config.max_loops)):
+    elif loop.slot and not any(insert_once(db, places, seat=slot, **row) for slot in range(loop.config.max_loops)):
         raise Taken(loop.id)
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from bot.loop.model import released
 from bot.loop.model.state import STATE_VERSION, Loop
 
 State = dict[str, Any]
 
 # A new field with a default needs nothing here. For any other change, raise STATE_VERSION, and add the function
 # that takes a state of the version before it to the new one.
-UPGRADES: dict[int, Callable[[State], State]] = {}
+UPGRADES: dict[int, Callable[[State], State]] = {1: released.nested}
 
 
 class TooNew(Exception):

@@ -6,6 +6,7 @@ import jwt
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from bot.engine import tickets
+from bot.loop.model.ids import LoopId
 from bot.loop.model.state import Loop
 from bot.store import orders
 from bot.web.common import TheEngine
@@ -38,7 +39,7 @@ def same_app() -> None:
 
 @router.post("", status_code=204)
 def place(placed: Placed, engine: TheEngine) -> None:
-    if (placed.stand_in.number, placed.order.task, placed.order.id) != (0, "probe", f"{placed.stand_in.id}-1"):
+    if (placed.stand_in.number, placed.order.task, placed.order.id) != (0, "probe", placed.stand_in.id.order(1)):
         raise HTTPException(422, "This is not a probe. Use the same version of humanize-bot as the server.")
     with engine.services.database.begin() as db:
         orders.add_probe(db, placed.stand_in, placed.order)
@@ -49,5 +50,5 @@ def close(loop_id: str, engine: TheEngine) -> Result | None:
     with engine.services.database.begin() as db:
         if orders.stand_in(db, loop_id) is None:
             raise HTTPException(404, "There is no such probe.")
-        orders.close(db, f"{loop_id}-1")
-        return orders.result(db, f"{loop_id}-1")
+        orders.close(db, LoopId(loop_id).order(1))
+        return orders.result(db, LoopId(loop_id).order(1))

@@ -8,6 +8,7 @@ from gates.config.keys import Agent, Config
 from gates.lessons.select import Briefing
 from gates.model import Model
 from gates.plan.answers import Exploration
+from gates.protocol.tasks import TaskName
 
 PROTOCOL = 1  # raised only for a change that an older action would get wrong; a new optional field is none
 OLDEST_PROTOCOL = 1  # that the app still serves, since users' pinned actions lag it
@@ -37,7 +38,7 @@ class Author(Model):
 class Order(Model):
     protocol: int = PROTOCOL
     id: str
-    task: str
+    task: TaskName
     round: int
     issue: int = 0
     sha: Sha  # what to check out

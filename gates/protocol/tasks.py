@@ -7,6 +7,10 @@ from gates.model import Model
 from gates.plan import answers as planning
 from gates.protocol.answers import Analysis, BuildAnswer, CodeReviewAnswer, ReviewAnswer
 
+TaskName = Literal[
+    "build", "fix", "finalize", "review", "alignment", "code_review", "postmortem", "probe", "idea", "critique",
+    "plan", "challenge", "revise", "refine", "quiz", "analyze", "ask", "revert", "merge", "replay",
+]  # fmt: skip
 Role = Literal["builder", "reviewer", "none"]
 
 
@@ -28,7 +32,7 @@ class Task:
         return self.writes or self.verifies
 
 
-TASKS: dict[str, Task] = {
+TASKS: dict[TaskName, Task] = {
     "build": Task("builder", BuildAnswer, writes=True),
     "fix": Task("builder", BuildAnswer, writes=True),
     "finalize": Task("builder", BuildAnswer, writes=True),

@@ -39,7 +39,6 @@ REFUSALS = {  # the gate behind each refusal of a command, for the journal
     "planning.undecided": "plan-readable",
     "pulls.not_an_approver": "approvers",
     "obstacles.ruleset": "rulesets",
-    "busy.ruleset": "rulesets",
     "replies.flag_takes_no_value": "config",
     "replies.plan_changed": "approval",
 }

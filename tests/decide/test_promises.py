@@ -6,11 +6,18 @@ import textwrap
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
+from bot.loop import clearance
 from bot.loop.model import events
 from bot.loop.model.plan_text import digest
-from bot.loop.model.state import Loop
 from bot.loop.turns import budget
 from gates.protocol.result import Usage
 from gates.protocol.tasks import TASKS
@@ -18,7 +25,7 @@ from tests.harness import PLAN, Act, accepts, builds, finding, reviews
 from tests.harness.table import Table
 
 MAX_ROUNDS, BUDGET, TURN_COST = 4, 40, 1
-TURNS_PER_ROUND = 12  # a builder, two reviews and a revert, each tried three times
+TURNS_PER_ROUND = 15  # a builder, two reviews, a merge and a revert, each tried three times
 BUILDS = [
     builds(),
     builds({"calc.py": "other\n"}),
@@ -41,20 +48,43 @@ REVIEWS = [
     reviews(decision="STOP"),
     Act(stdout="COMPLETE"),
 ]
-COMMANDS = ["approve --skip-quiz", "pause", "resume", "answer Yes", "waive F-1 Fine", "fix F-1", "status", "cancel"]
+COMMANDS = [
+    "approve --skip-quiz",
+    "pause",
+    "resume",
+    "answer Leftwards",
+    "waive F-1 Fine",
+    "fix F-1",
+    "status",
+    "cancel",
+]
+COMMANDS += ["review", "fix Rename it", "answer Q-1 Rightwards", "resume --block-at P3", "release It is urgent"]
+CI = [None, lambda files: "red" if files.get("calc.py") == "other\n" else "green", lambda files: "pending"]
 choices = st.integers(0, len(BUILDS) - 1)
 
 
 class Promises(RuleBasedStateMachine):
-    @initialize(stubborn=choices, faulty_revert=st.booleans())
-    def approve_a_plan(self, stubborn, faulty_revert):
+    @initialize(
+        stubborn=choices,
+        faulty_revert=st.booleans(),
+        source=st.sampled_from(["issue", "issue", "issue", "branch", "fork"]),
+        must_be_current=st.booleans(),
+        honest=st.sampled_from([0, 2, 3, 4]),
+    )
+    def begin(self, stubborn, faulty_revert, source, must_be_current, honest):
         self.table = table = Table()
         self.stubborn = stubborn  # how the agents answer once the people have gone
         table.automatic, table.usage, table.faulty_revert = False, Usage(usd=TURN_COST), faulty_revert
-        table.verify = lambda files: files.get("calc.py") != "broken\n"
-        table.run(max_rounds=MAX_ROUNDS, budget_usd=BUDGET)
-        self.worked, self.delivered = [], []
-        self.cleared = set()  # trees and plans, as the reviewer really answered
+        table.verify = lambda files: "broken\n" not in files.values()
+        table.pull, table.must_be_current = {}, must_be_current
+        table.config = {"max_rounds": MAX_ROUNDS, "budget_usd": BUDGET}
+        self.worked, self.delivered, self.released = [], [], False
+        self.cleared = []  # each commit that the reviewer really cleared, with its order
+        if source == "issue":
+            table.run()
+        else:
+            table.label_a_pull_request({"calc.py": "theirs\n"}, "feature" if source == "branch" else None)
+        self.take_turns([], honest)
 
     # Jobs, a step at a time
 
@@ -91,7 +121,31 @@ class Promises(RuleBasedStateMachine):
 
     @rule(command=st.sampled_from(COMMANDS))
     def command(self, command):
+        self.released |= command.startswith("release")
         self.table.say(f"/humanize {command}")
+
+    @rule(verify=st.sampled_from([[], ["make test"]]))
+    def edit_the_config(self, verify):
+        self.table.config["verify"] = verify
+
+    @rule(path=st.sampled_from(["README.md", "README.md", "calc.py"]), text=st.sampled_from(["new\n", "broken\n"]))
+    def base_moves(self, path, text):
+        self.table.push_to_base({path: text})
+
+    @precondition(lambda self: self.table.head)
+    @rule(also=st.sampled_from([None, None, {"calc.py": "slipped in\n"}]))
+    def person_merges_the_base(self, also):
+        self.table.update_branch(also)
+
+    @rule(ci=st.sampled_from(CI))
+    def ci_reports(self, ci):
+        self.table.ci = ci
+        self.table.send(events.Changed)
+
+    @precondition(lambda self: self.table.head and self.table.outcome)
+    @rule()
+    def person_merges(self):
+        self.table.merge()
 
     @rule(text=st.sampled_from(["theirs\n", "broken\n", "total = 1\n"]))
     def person_pushes(self, text):
@@ -121,15 +175,36 @@ class Promises(RuleBasedStateMachine):
         if order.task == "code_review" and answer and not result.failed_commands:
             met = {each["id"] for each in answer["criteria"] if each["status"] == "MET"}
             waived = {each.title for each in self.table.loop.findings if each.status == "waived"}
-            if met == {"AC-1", "AC-2"} and all(f["priority"] > 1 or f["title"] in waived for f in answer["findings"]):
-                self.cleared.add((self.table.history.tree(order.sha), "And be quick." in order.prompt))
+            if met >= set(order.criteria) and all(
+                f["priority"] > 1 or f["title"] in waived for f in answer["findings"]
+            ):
+                self.cleared.append(order)
+
+    def was_judged_by_the_present(self, order):
+        loop = self.table.loop
+        same_plan = self.table.on_pull or ("And be quick." in order.prompt) == (self.table.body != PLAN)
+        same_rules = (order.config.verify, order.config.block_at) == (loop.config.verify, loop.config.block_at)
+        return (
+            same_plan and same_rules and all(f"{each.answer}" in order.prompt for each in loop.questions if each.answer)
+        )
+
+    def is_this_code(self, order):
+        history, head = self.table.history, self.table.loop.head
+        same_diff = history.patch(head) == history.patch(order.sha, order.base_sha)
+        return history.files[head] == history.files[order.sha] or (
+            same_diff and history.is_clean_merge(head, order.sha)
+        )
 
     @invariant()
     def green_means_this_code(self):
         table = self.table
-        if table.checks.get("humanize/review") == "success":
-            assert (table.history.tree(table.loop.head), table.body != PLAN) in self.cleared, "promise 1"
-            assert table.loop.approved.digest == digest(table.body), "promise 1"
+        assert self.released or "neutral" not in table.checks.values(), "promise 1"
+        if table.checks.get("humanize/review") == "success" and not table.loop.merged:
+            assert any(self.is_this_code(each) and self.was_judged_by_the_present(each) for each in self.cleared), (
+                "promise 1"
+            )
+            assert table.on_pull or table.loop.approved.digest == digest(table.body), "promise 1"
+            assert table.verify(table.history.files[table.head]), "promise 1"
 
     @invariant()
     def limits_hold(self):
@@ -176,8 +251,9 @@ def test_the_machine_notices_a_missing_round_cap(monkeypatch):
         play(500)
 
 
-def test_the_machine_notices_a_missing_sha_comparison(monkeypatch):
-    monkeypatch.setattr(Loop, "head_is_cleared", without(Loop.head_is_cleared.fget, "self.cleared.tree", "self.tree"))
+def test_the_machine_notices_a_missing_comparison_of_diffs(monkeypatch):
+    blind = without(clearance.why_not_green, "loop.tip.tree, loop.tip.patch_id", "cleared.tree, cleared.patch_id")
+    monkeypatch.setattr(clearance.why_not_green, "__code__", blind.__code__)
 
     with pytest.raises(AssertionError, match="promise 1"):
         play(500)

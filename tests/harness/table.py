@@ -8,6 +8,7 @@ from bot import templates
 from bot.engine.outbox.order import order_for
 from bot.loop.checks import checks
 from bot.loop.decide import decide
+from bot.loop.invariants import check_invariants
 from bot.loop.model import effects, events, facts
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import find_command
@@ -26,6 +27,7 @@ class Table:
     def __init__(self):
         self.agents, self.history = Script(), History()
         self.loop = self.head = None
+        self.on_pull = False
         self.now, self.body, self.config = 1000.0, PLAN, {}
         self.usage = Usage(tokens=1000, seconds=60)  # of each turn
         self.verify, self.base_fails = lambda files: True, False
@@ -34,6 +36,10 @@ class Table:
         self.automatic = True  # else the test moves each job itself, with `work`, `deliver` and `obey`
         self.issue_is_writable = True
         self.more_facts = lambda: {}
+        self.tamper = lambda order, result: None  # a job that gets something wrong
+        self.pull = None  # the fields of the loop's pull request, if the story needs one
+        self.must_be_current = False  # a rule wants the base merged first
+        self.ci = None  # like `verify`, a function of the files: "green", "red" or "pending"
         self.effects, self.orders, self.results, self.instructions = [], {}, {}, {}
         self.waiting, self.timers, self.closed = [], [], set()
         self._ids = count()
@@ -44,9 +50,16 @@ class Table:
         self.body = body
         self.send(events.Labelled, number=1, sender="maintainer")
 
+    def label_a_pull_request(self, files, branch="feature"):
+        """With no branch, it is from a fork."""
+        self.pull, self.head = {"branch": branch, "author": "colleague"}, self.history.commit(self.history.base, files)
+        self.on_pull = True
+        self.send(events.Labelled, number=1, sender="maintainer", on_pull=True, sha=self.head)
+
     def say(self, text):
         self.now += 1
-        self.send(events.Commanded, number=1, sender="maintainer", written_at=self.now, **find_command(text)._asdict())
+        where = {"number": 1, "sender": "maintainer", "written_at": self.now, "on_pull": self.on_pull}
+        self.send(events.Commanded, **where, **find_command(text)._asdict())
 
     def approve(self, flags=""):
         self.say(f"/humanize approve --skip-quiz {flags}")
@@ -62,6 +75,20 @@ class Table:
 
     def push(self, files):
         self.head = self.history.commit(self.head or self.history.base, files)
+        self.send(events.Changed)
+
+    def push_to_base(self, files):
+        self.history.bases.append(self.history.commit(self.history.base, files))
+        self.send(events.Changed)
+
+    def update_branch(self, also=None):
+        """A person merges the base, whose side wins any conflict, and may slip in more."""
+        changes, _ = self.history.incoming(self.head, self.history.base)
+        self.head = self.history.commit(self.head, changes | (also or {}), merged=self.history.base)
+        self.send(events.Changed)
+
+    def merge(self):
+        self.pull = (self.pull or {}) | {"open": False, "merged": True}
         self.send(events.Changed)
 
     def wait(self, minutes=0, hours=0):
@@ -122,6 +149,7 @@ class Table:
     def apply(self, event):
         self.last_event = event
         self.loop, new = decide(self.loop, event, self._facts(event))
+        assert not (self.loop and (broken := check_invariants(self.loop))), broken
         self.effects += new
         for effect in new:
             match effect:
@@ -145,6 +173,7 @@ class Table:
             return False
         self.send(events.Claimed, order=id, run_id=len(self.results) + 1, run_url="https://example.invalid/run")
         self.results[id] = self._result(self.orders[id], act)
+        self.tamper(self.orders[id], self.results[id])
         return True
 
     def deliver(self, id):
@@ -167,28 +196,47 @@ class Table:
         task = TASKS[order.task]
         request = order.model_dump(include={"task", "round", "prompt", "criteria", "open_findings"})
         result = Result(usage=self.usage if task.answer else Usage())
+        start = self._merged(order, result)
         if task.verifies:
-            self._consult(order, result)
-        if task.answer is None or result.unfit_for_review:
+            self._consult(order, order.target or start, result)
+        unasked = task.answer is None or result.unfit_for_review or self._spares_review(order, result)
+        if unasked:
             act = Act(files={})
         act = act or self.agents.act_for(request)
         if act.exit_code or act.stdout is not None:
             result.failure = Failure(kind="crash" if act.exit_code else "malformed")
-        elif task.answer and not result.unfit_for_review:
+        elif not unasked:
             result.answer = answer_of(act, request)
         if task.measures:
-            result.facts = self.history.measure(order.sha, self._commit(order, files_of(act, request)), order.since)
+            result.facts = self._measure(order, self._commit(order, start, files_of(act, request)))
         return result
 
-    def _consult(self, order, result):
-        files = self.history.files[order.target or order.sha]
+    def _merged(self, order, result):
+        """The commit that the turn works on. A builder settles a conflict by keeping its own side."""
+        if not order.merge:
+            return order.sha
+        changes, conflicts = self.history.incoming(order.sha, order.merge)
+        if conflicts and order.task == "merge":
+            result.conflicts = conflicts
+            return order.sha
+        return self.history.commit(order.sha, {p: t for p, t in changes.items() if p not in conflicts}, order.merge)
+
+    def _measure(self, order, head):
+        return self.history.measure(order.sha, head, order.since, order.base_sha, order.cleared and order.cleared.head)
+
+    def _spares_review(self, order, result):
+        facts = order.cleared and not result.failed_commands and self._measure(order, order.sha)
+        return bool(facts) and (facts.clean_merge_of, facts.patch_id) == (order.cleared.head, order.cleared.patch_id)
+
+    def _consult(self, order, sha, result):
+        files = self.history.files[sha]
         run = CommandRun(command="make test", exit_code=0 if self.verify(files) else 1, log="A test failed.")
         run.fails_on_base = bool(run.exit_code) and order.baseline.get(run.command, self.base_fails)
         result.verify = [run]
         if self.metric and not run.exit_code:
             result.metric, result.base_metric = self.metric(files), self.metric(self.history.files[self.history.base])
 
-    def _commit(self, order, changes):
+    def _commit(self, order, start, changes):
         files = self.history.files
         if order.carry:
             carried = self.history.changed(order.carry.start, order.carry.head)
@@ -197,8 +245,8 @@ class Table:
             changes = (
                 dict.fromkeys(files[order.sha]) | files[order.target] | ({"stray": ""} if self.faulty_revert else {})
             )
-        head = self.history.commit(order.sha, changes)
-        return head if TASKS[order.task].writes and files[head] != files[order.sha] else order.sha
+        head = self.history.commit(start, changes)
+        return head if TASKS[order.task].writes and files[head] != files[start] else start
 
     def _facts(self, event):
         base = self.history.base
@@ -218,4 +266,18 @@ class Table:
                 run_id=turn and turn.run_id, result=self.results[event.order] if delivered else None
             ),
         }
-        return facts.Facts(**known | self.more_facts())
+        return facts.Facts(**known | self._pull_facts() | self.more_facts())
+
+    def _pull_facts(self):
+        if self.pull is None or self.head is None:
+            return {}
+        history = self.history
+        behind = self.must_be_current and history.base not in history.ancestors[self.head]
+        mergeable = "conflicts" if history.incoming(self.head, history.base)[1] else "behind" if behind else "yes"
+        about = {"number": 1 if self.on_pull else 2, "open": True, "merged": False, "head": self.head, "base": "main"}
+        known = {"pull": facts.Pull(**about | self.pull, mergeable=mergeable)}
+        if self.ci:
+            known["ci"] = facts.Ci(
+                head=self.head, runs=[facts.CiRun(name="tests", state=self.ci(history.files[self.head]))]
+            )
+        return known | ({"issue": None, "head_since": 0} if self.on_pull else {})

@@ -14,7 +14,7 @@ from tests.harness import GREEN, builds, finding, reviews, stored
 # For each sample: words of its row in the lists, words of its own page, and its outcome, rounds and claims.
 SHOWN = {
     ".": ("waiting for a runner", "The total is wrong", ("live", 2, 2)),
-    "planning": ("Add a calculator", "The reviewer is checking the plan", ("live", 0, 0)),
+    "planning": ("waiting for a runner", "The reviewer is checking the plan", ("live", 0, 0)),
     "approval": ("approve the plan", "/humanize approve", ("live", 0, 0)),
     "halted": ("halted at a round cap", "The total is wrong", ("maxiter", 1, 2)),
     "simplifying": ("waiting for a runner", "It refuses text.", ("live", 2, 2)),

@@ -1,14 +1,11 @@
 """The manual says what the code does, and leads where it says."""
 
 import re
-from typing import get_args
 
 import pytest
 
 import workflows
 from bot import metrics
-from bot.loop.model.records import HaltKind
-from bot.loop.model.state import Phase
 from bot.loop.parse import flags
 from bot.settings import Settings
 from gates.config.read import read_config
@@ -22,7 +19,7 @@ def page(name):
     return PAGES[ROOT / "docs" / name]
 
 
-@pytest.mark.parametrize("name", ["commands.md", "configuration.md"])
+@pytest.mark.parametrize("name", ["architecture.md", "commands.md", "configuration.md"])
 def test_the_references_are_current(name):
     assert page(name) == refreshed(page(name)), "Run `python -m scripts.references`."
     assert not re.search(r"(?m)\|  \|$", page(name)), "Something has no description."
@@ -36,12 +33,6 @@ def test_the_flags_are_those_that_exist():
 
 def test_the_example_config_is_valid():
     assert read_config(re.search(r"```yaml\n(.*?)```", page("configuration.md"), re.DOTALL)[1]).budget_usd == 30
-
-
-def test_the_diagram_has_every_phase_and_halt():
-    diagram = re.search(r"stateDiagram.*?```", page("architecture.md"), re.DOTALL)[0]
-
-    assert {*get_args(Phase), *get_args(HaltKind)} <= set(re.findall(r"\w+", diagram))
 
 
 def test_the_permissions_are_the_manifests():

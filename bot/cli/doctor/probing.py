@@ -44,12 +44,12 @@ def run(server: httpx.Client, api: RepoApi, loop: Loop, seconds: float) -> Itera
 def _dispatch(server: httpx.Client, api: RepoApi, loop: Loop, role: str, agent: Agent) -> Placed:
     stand_in = loop.model_copy(update={"generation": time.time_ns() // 1000})
     order = Order(
-        id=f"{stand_in.id}-1",
+        id=stand_in.id.order(1),
         task="probe",
         round=0,
-        sha=loop.trusted_sha,
-        base_sha=loop.trusted_sha,
-        trusted_sha=loop.trusted_sha,
+        sha=loop.trusted.sha,
+        base_sha=loop.trusted.sha,
+        trusted_sha=loop.trusted.sha,
         branch=stand_in.branch,
         author=api.app.author(api.repo),
         agent=agent.model_copy(update={"effort": "low"}),

@@ -125,8 +125,8 @@ class Trial:
                 self._report(loop)
             if idle and loop and (loop.halt or loop.waiting_for):
                 return loop
-            if idle and loop and loop.next and loop.next.not_before > due:
-                self.on_wait(due := loop.next.not_before)
+            if idle and loop and loop.pending and loop.pending.not_before > due:
+                self.on_wait(due := loop.pending.not_before)
             due = due if idle else max(due, time.time())
             time.sleep(0.1)
         raise Stuck

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 import workflows
 from bot.engine.engine import Engine
 from bot.engine.inbox.in_process import InProcess
+from bot.loop.model.ids import key_of
 from bot.loop.model.state import Loop
 from bot.sandbox.sandbox import Sandbox
 from bot.sandbox.server import Background
@@ -69,7 +70,7 @@ class Local:
 
     def loop(self, repo: Repo, number: int) -> Loop | None:
         with self.engine.services.database.begin() as db:
-            id = loops.newest_id(db, f"{repo.id}-{number}")
+            id = loops.newest_id(db, key_of(repo.id, number))
             saved = loops.load(db, id) if id else None
         return saved.loop if saved else None
 

@@ -34,7 +34,7 @@ def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Fact
 def push_rules(api: RepoApi, loop: Loop) -> list[Rule]:
     if loop.read_only:
         return []
-    return _on_an_existing_branch(api, loop.branch) if loop.origin else repos.rules(api, loop.branch) or []
+    return _on_an_existing_branch(api, loop.branch) if loop.adopted else repos.rules(api, loop.branch) or []
 
 
 def add_base(api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:

@@ -37,7 +37,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
         facts.default_branch = repos.default_branch(api) if moved else None
         _add_loop_facts(services, api, loop, event, facts)
     add_planning_facts(api, loop, event, facts)
-    if not (loop and loop.place == "held"):
+    if not (loop and loop.slot == "held"):
         with services.database.begin() as db:
             facts.loops_ahead = slots.ahead(db, event.repo.id, loop.id if loop else None)
     if facts.setup and loop:
@@ -51,7 +51,7 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     if isinstance(event, Claimed) or is_stale(loop, event):
         return  # no turn starts on these, so they need nothing from GitHub
     published = Published(services.database, loop.id)
-    facts.issue = None if loop.origin else repos.issue(api, loop.number)
+    facts.issue = None if loop.adopted else repos.issue(api, loop.number)
     if loop.approved and not loop.read_only:  # before the pull request, whose merge may be why the branch is gone
         facts.branch = repos.branch(api, loop.branch)
     if number := loop.pull or (published.value("pull") or {}).get("number"):
@@ -61,7 +61,7 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     if loop.approved:
         pull.add_base(api, loop, event, facts)
     if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head):
-        facts.ci = ci.read(api, facts.branch.head, [loop.base_tip, loop.base_sha], first_look=loop.ci_names is None)
+        facts.ci = ci.read(api, facts.branch.head, [loop.base.tip, loop.base.sha], first_look=loop.ci_names is None)
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
@@ -86,7 +86,7 @@ def _may_start_a_turn(loop: Loop, event: AnyEvent, head: str) -> bool:
 
 def add_planning_facts(api: RepoApi, loop: Loop | None, event: AnyEvent, facts: Facts) -> None:
     issue, live = facts.issue, loop if loop and not loop.over else None
-    if issue is None or (live.origin if live else event.on_pull):
+    if issue is None or (live.adopted if live else event.on_pull):
         return
     command = event.name if isinstance(event, Commanded) else None
     if not (_is_pinned(live, issue.body) and command != "approve") and (path := named_file(issue.body)):

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from bot.engine.services import Envelope
 from bot.loop.commands import review
 from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, HeadSeen, Reviewed
+from bot.loop.model.ids import LoopId, OrderId, key_of
 from bot.loop.model.state import Loop
 from bot.store import loops, ownership
 
@@ -18,10 +19,10 @@ def route(db: Connection, event: AnyEvent) -> Envelope | None:
     if loop_id := _owner(db, event):
         if event.order and not ((saved := loops.load(db, loop_id)) and not is_stale(saved.loop, event)):
             return None
-        return Envelope(key=loop_id.rpartition("-")[0], loop_id=loop_id, event=event)
+        return Envelope(key=LoopId(loop_id).key, loop_id=loop_id, event=event)
     if event.number is None:
         return None
-    key = f"{event.repo.id}-{event.number}"
+    key = key_of(event.repo.id, event.number)
     needs_a_loop = isinstance(event, Reviewed) or (isinstance(event, Changed) and not event.labelled)
     if needs_a_loop and loops.newest_id(db, key) is None:
         return None
@@ -34,8 +35,7 @@ def followers(db: Connection, event: AnyEvent) -> list[Envelope]:
         return [envelope] if (envelope := route(db, event.command)) else []
     ids = ownership.based_on(db, event.repo.id, event.branch) if isinstance(event, Changed) and event.branch else []
     return [
-        Envelope(key=id.rpartition("-")[0], loop_id=id, event=Changed(id=f"{event.id}-{id}", repo=event.repo))
-        for id in ids
+        Envelope(key=LoopId(id).key, loop_id=id, event=Changed(id=f"{event.id}-{id}", repo=event.repo)) for id in ids
     ]
 
 
@@ -46,7 +46,7 @@ def is_stale(loop: Loop, event: AnyEvent) -> bool:
 
 def _owner(db: Connection, event: AnyEvent) -> str | None:
     if event.order:  # a run's title is anyone's to choose, so it may name only its own repository's orders
-        return event.order.rpartition("-")[0] if event.order.startswith(f"{event.repo.id}-") else None
+        return OrderId(event.order).loop if OrderId(event.order).is_in(event.repo.id) else None
     if isinstance(event, Commanded) and (filed_by := ownership.owner(db, event.repo.id, "postmortem", event.number)):
         return filed_by
     if event.number:
@@ -59,7 +59,7 @@ def _owner(db: Connection, event: AnyEvent) -> str | None:
 def _of_pull(db: Connection, event: AnyEvent) -> str | None:
     """The issue's loop that opened it. A loop on the pull request itself is found by its key, like an issue's."""
     id = ownership.owner(db, event.repo.id, "number", event.number)
-    if id is None or id.startswith(f"{event.repo.id}-{event.number}-"):
+    if id is None or LoopId(id).number == event.number:
         return None
     loop = ownership.loop_of(db, event.repo.id, "number", event.number) if review.asks_for_one(event) else None
     return None if loop and loop.released else id

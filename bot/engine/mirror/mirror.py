@@ -37,7 +37,7 @@ def _pull(out: Publisher) -> None:
     pull = out.pull()
     approver = loop.approved.approved_by if loop.approved else None
     if not (
-        loop.origin or loop.over or out.published.value(f"assigned:{approver}")
+        loop.adopted or loop.over or out.published.value(f"assigned:{approver}")
     ):  # once, so that people can undo it
         issues.assign(out.api, pull["number"], approver)
         out.published.put(f"assigned:{approver}", {"done": True})

@@ -50,7 +50,7 @@ def handle(services: Services, event: HeadSeen) -> None:
         if home and not home.released:
             if event.by_bot and known == home.id and not home.read_only:
                 return  # our own pull request, or our own push
-            if event.sha not in (home.base_sha, home.base_tip):  # a branch reset to its base takes nothing
+            if event.sha not in (home.base.sha, home.base.tip):  # a branch reset to its base takes nothing
                 ownership.take_commit(db, home, event.sha)
     loop = by_number if by_number and not by_number.released else _rule(services, api, event, home).of_head
     if loop and not loop.released:
@@ -60,7 +60,7 @@ def handle(services: Services, event: HeadSeen) -> None:
 
 def rule_on_the_queue(out: Publisher) -> None:
     """A pull request that is labelled while it is queued must not ride in on its group's free pass."""
-    if out.loop.origin and out.published.value("queue") is None:
+    if out.loop.adopted and out.published.value("queue") is None:
         for group in pulls.groups(out.api):
             event = HeadSeen(id=f"{out.loop.id}-{group['sha']}", repo=out.loop.repo, **group)
             out.services.inbox.send(Envelope(key=event.key, event=event))

@@ -71,7 +71,7 @@ class Publisher:
 
     def pull(self) -> Json:
         loop, api = self.loop, self.api
-        if loop.pull and (loop.origin or loop.released):  # it is people's, and so are its title and description
+        if loop.pull and (loop.adopted or loop.released):  # it is people's, and so are its title and description
             return {"number": loop.pull}
         fields = {
             "title": loop.config.commits.title(templates.title(loop.title), loop.number),

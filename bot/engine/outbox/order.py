@@ -1,20 +1,20 @@
 """Writes out the order for a turn."""
 
 from bot import templates
-from bot.loop.model.records import Turn
+from bot.loop import clearance
 from bot.loop.model.state import Loop
+from bot.loop.model.turn import IdeaData, MergeData, Turn
 from bot.loop.rounds import finalize
 from bot.loop.rounds.verify import wants_base_reading
 from gates.config.keys import Config
 from gates.plan.answers import Exploration
 from gates.protocol.order import Author, Cleared, Order
-from gates.protocol.tasks import TASKS
 
 ANALYSIS_MINUTES = 10
 
 
 def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Order:
-    task = TASKS[turn.task]
+    task = turn.kind
     if identity := loop.config.commits.identity:
         author = Author(name=identity[0], email=identity[1])
     return Order(
@@ -23,16 +23,16 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         round=turn.round,
         issue=loop.number,
         sha=turn.sha,
-        base_sha=loop.base_tip or turn.sha,
-        trusted_sha=loop.trusted_sha,
+        base_sha=loop.base.tip or turn.sha,
+        trusted_sha=loop.trusted.sha,
         since=_since(loop, turn),
         target=loop.cleared.head if loop.cleared and turn.task == "revert" else None,
         merge=_base_to_merge(loop, turn),
         cleared=_cleared(loop, turn),
-        carry=loop.setback.carry if loop.setback and (task.is_round or turn.task == "replay") else None,
+        carry=loop.rejection.carry if loop.rejection and (task.is_round or turn.task == "replay") else None,
         branch=loop.branch,
         author=author,
-        agent=loop.config.agent_for(task.role, turn.data.get("agent")),
+        agent=loop.config.agent_for(task.role, turn.data.agent),
         prompt=templates.prompt(turn.task, loop=loop, turn=turn, **context) if task.answer else "",
         briefing=templates.briefing(loop) if task.answer and task.measures else None,
         exploration=_exploration(loop, turn),
@@ -51,25 +51,24 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
 def _exploration(loop: Loop, turn: Turn) -> Exploration | None:
     if turn.task != "idea":
         return None
-    return Exploration(prompt=templates.prompt("explore", loop=loop, turn=turn), count=turn.data["count"])
+    return Exploration(prompt=templates.prompt("explore", loop=loop, turn=turn), count=turn.data_as(IdeaData).count)
 
 
 def _since(loop: Loop, turn: Turn) -> str | None:
     if loop.cleared and finalize.is_the_pass(loop, turn):
         return loop.cleared.head
-    return loop.first_reviewed if TASKS[turn.task].role == "reviewer" else None
+    return loop.review.first if turn.kind.role == "reviewer" else None
 
 
 def _base_to_merge(loop: Loop, turn: Turn) -> str | None:
     if turn.task == "merge":
-        return str(turn.data["base"])
-    return loop.conflict.base if loop.conflict and TASKS[turn.task].writes else None
+        return turn.data_as(MergeData).base
+    return loop.merging.conflict.base if loop.merging.conflict and turn.kind.writes else None
 
 
 def _cleared(loop: Loop, turn: Turn) -> Cleared | None:
-    if loop.cleared is None or loop.blockers or turn.task not in ("merge", "code_review"):
-        return None
-    return Cleared(head=loop.cleared.head, patch_id=loop.cleared.patch_id)
+    cleared = clearance.carriable(loop) if turn.task in ("merge", "code_review") else None
+    return Cleared(head=cleared.head, patch_id=cleared.patch_id) if cleared else None
 
 
 def _hurried(config: Config) -> Config:

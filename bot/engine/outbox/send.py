@@ -27,7 +27,6 @@ from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import loops, outbox
 from bot.store.outbox import Queued
-from gates.protocol.tasks import TASKS
 
 BLOCKING_TRIES = 5  # failures, after which later effects may pass it
 
@@ -119,13 +118,13 @@ def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effe
     turn = loop.turns.get(effect.order)
     if turn is None or turn.superseded or (queued.attempted and runs.find_run(api, turn.id)):
         return
-    agent = loop.config.agent_for(TASKS[turn.task].role, turn.data.get("agent"))
+    agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     inputs = {
         "order": turn.id,
         "title": f"#{loop.number} {turn.task}, round {turn.round}",
         "vendor": agent.vendor if agent else "none",
         "ticket": tickets.issue(services.settings, turn.id),
     }
-    if label := loop.config.runner.label(TASKS[turn.task].role):
+    if label := loop.config.runner.label(turn.kind.role):
         inputs["runner"] = label
     runs.dispatch(api, turn.ref or loop.default_branch, inputs)

@@ -1,15 +1,16 @@
-"""The plan as a contract: shown, approved, and approved again if it changes."""
+"""The plan: shown, approved, and approved again if it changes."""
 
+from bot.loop import clearance
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.facts import Issue
 from bot.loop.model.note import note
 from bot.loop.model.plan_text import difference, digest, plan_in
-from bot.loop.model.records import Contract, Pin
+from bot.loop.model.records import Base, Head, Pin, PlanVersion
 from bot.loop.model.step import Refusal, Step
 from bot.loop.planning import quiz, shared
 from bot.loop.rounds import phases, stalls
 from bot.loop.turns import preflight
-from gates.protocol.tasks import TASKS
 from gates.text.safe import visible
 
 
@@ -28,10 +29,10 @@ def show(step: Step, issue: Issue) -> None:
         loop.planning.objection = None
         loop.replaced_text = loop.proposed.text if loop.proposed else None
         plan = plan_in(issue)
-        loop.proposed = Contract(
+        loop.proposed = PlanVersion(
             title=visible(issue.title), text=text, digest=current, plan=plan, shown_at=step.now, file=pin
         )
-        step.record("plan_shown", digest=current, amendment=loop.approved is not None)
+        step.record(journal.PlanShown(digest=current, amendment=loop.approved is not None))
 
 
 def approve(step: Step, command: Commanded) -> None:
@@ -52,7 +53,7 @@ def approve(step: Step, command: Commanded) -> None:
     amended = loop.approved is not None
     loop.approved, loop.proposed = proposed.model_copy(update={"approved_by": step.sender}), None
     loop.replaced_text = loop.planning.work = loop.planning.objection = None
-    step.record("approved", by=step.sender, digest=proposed.digest, amendment=amended)
+    step.record(journal.Approved(by=step.sender, digest=proposed.digest, amendment=amended))
     if amended:
         _amend(step)
     else:
@@ -62,22 +63,25 @@ def approve(step: Step, command: Commanded) -> None:
 def _begin(step: Step) -> None:
     loop, setup = step.loop, step.facts.setup
     assert setup and setup.base_sha
-    loop.base_branch = setup.base_branch
-    loop.base_sha = loop.base_tip = loop.head = setup.base_sha
-    loop.phase, loop.halt = "implementation", None
-    step.owe("build")
+    loop.base = Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha)
+    loop.tip = Head(sha=setup.base_sha)
+    step.move("approve")
+    step.lift_halt()
+    step.schedule("build")
 
 
 def _amend(step: Step) -> None:
     """History and spend carry over. What was judged against the old plan does not."""
     loop = step.loop
     phases.reopen(step)
-    if loop.turn and not TASKS[loop.turn.task].writes:
+    if loop.turn and not loop.turn.kind.writes:
         step.supersede(loop.turn)
-    loop.phase, loop.halt = "implementation", None
-    loop.cleared = loop.first_reviewed = loop.refusal = None
+    step.move("amend")
+    step.lift_halt()
+    clearance.void(loop, afresh=True)
+    loop.refusal = None
     loop.criteria, loop.progress.best, loop.progress.fewest_blockers = {}, {}, None
     stalls.start_afresh(loop)
-    loop.next = None
+    loop.pending = None
     if not loop.turn:
-        step.owe("review" if loop.pushed and not (loop.setback or loop.conflict) else "build")
+        step.schedule("review" if loop.pushed and not (loop.rejection or loop.merging.conflict) else "build")

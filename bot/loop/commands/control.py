@@ -1,12 +1,12 @@
 """Commands that steer a loop: `pause`, `resume`, `cancel` and `release`."""
 
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Release
 from bot.loop.model.step import Refusal, Step
 from bot.loop.rounds import stalls
 from bot.loop.turns import budget, preflight
-from gates.protocol.tasks import TASKS
 from gates.text.safe import visible
 
 
@@ -15,7 +15,7 @@ def pause(step: Step, command: Commanded) -> None:
     if step.loop.halt:
         raise Refusal(note("replies.already_halted", kind=step.loop.outcome))
     step.loop.paused_by = step.sender
-    step.record("pause", by=step.sender)
+    step.record(journal.Paused(by=step.sender))
 
 
 def resume(step: Step, command: Commanded) -> None:
@@ -25,14 +25,15 @@ def resume(step: Step, command: Commanded) -> None:
     if not (loop.halt or loop.paused_by or loop.obstacle or command.rest):
         raise Refusal(note("replies.not_halted", waiting_for=loop.waiting_for))
     preflight.load_config(step, command.rest)
-    if loop.halt and loop.next and loop.next.task in TASKS and (limit := budget.limit_reached(loop, loop.next)):
+    if loop.halt and loop.pending_turn and (limit := budget.limit_reached(loop, loop.pending_turn)):
         raise Refusal(note("replies.still_at_limit", why=limit[1]))
     if loop.halt:
         stalls.start_afresh(loop)
-    if loop.halt and loop.next:
-        loop.next.attempt, loop.next.not_before = 0, 0
-    loop.halt = loop.paused_by = None
-    step.record("resume", by=step.sender)
+    if loop.halt and loop.pending_turn:
+        loop.pending_turn.attempt, loop.pending_turn.not_before = 0, 0
+    step.lift_halt()
+    loop.paused_by = None
+    step.record(journal.Resumed(by=step.sender))
 
 
 def cancel(step: Step, command: Commanded) -> None:
@@ -44,7 +45,7 @@ def end(step: Step, why: Note) -> None:
     for turn in list(step.loop.turns.values()):
         if not turn.superseded:
             step.supersede(turn)
-    step.loop.next = None
+    step.loop.pending = None
     step.halt("cancel", why)
 
 
@@ -57,6 +58,6 @@ def release(step: Step, command: Commanded) -> None:
     if not reason:
         raise Refusal(note("pulls.release_needs_reason"))
     loop.released, loop.dismissed_at = Release(by=step.sender, reason=reason), command.written_at
-    step.record("release", by=step.sender, reason=reason, head=loop.head)
+    step.record(journal.Released(by=step.sender, reason=reason, head=loop.head))
     if loop.outcome not in ("complete", "cancel"):
         end(step, note("pulls.released", release=loop.released))

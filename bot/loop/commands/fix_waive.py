@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.loop.model import journal
 from bot.loop.model.effects import ReplyInThread
 from bot.loop.model.events import Commanded, Reviewed
 from bot.loop.model.facts import Remark
@@ -12,7 +13,6 @@ from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.comments import ID_END, find_command
 from bot.loop.rounds import findings, phases
 from bot.loop.turns import preflight
-from gates.protocol.tasks import TASKS
 from gates.text.safe import clip, visible
 
 PRIORITY = 1  # nominal: a person's finding blocks, and comes first, whatever `block_at` is
@@ -66,8 +66,8 @@ def _enter(step: Step, remarks: Sequence[Remark]) -> None:
     loop = step.loop
     ids = [_add(step, remark) for remark in remarks]
     phases.reconsider(step)
-    if loop.next and loop.next.task in TASKS and TASKS[loop.next.task].role == "reviewer":
-        step.owe(phases.builder_task(loop))  # a review now could only confirm that they are open
+    if loop.pending_turn and loop.pending_turn.kind.role == "reviewer":
+        step.schedule(phases.builder_task(loop))  # a review now could only confirm that they are open
     step.reply(note("pulls.entered", ids=ids, by=step.sender))
 
 
@@ -85,7 +85,9 @@ def _add(step: Step, remark: Remark) -> str:
         **remark.model_dump(include={"path", "line", "thread"}),
     )
     loop.findings.append(finding)
-    step.record("finding", id=finding.id, priority=PRIORITY, status="open", title=finding.title, by=step.sender)
+    step.record(
+        journal.FindingMoved(id=finding.id, priority=PRIORITY, status="open", title=finding.title, by=step.sender)
+    )
     return finding.id
 
 
@@ -123,5 +125,5 @@ def _named(step: Step, command: Commanded) -> tuple[Finding, str]:
 
 def _rule(step: Step, finding: Finding, ruling: Ruling) -> None:
     finding.ruling = ruling
-    step.record("ruling", id=finding.id, ruling=ruling)
+    step.record(journal.Ruled(id=finding.id, ruling=ruling))
     step.do(ReplyInThread(finding=finding.id, note=note("review.ruling", ruling=ruling)))

@@ -1,9 +1,11 @@
 """A loop on someone's own pull request: code review and fix rounds, with no plan."""
 
+from bot.loop import clearance
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
-from bot.loop.model.records import Contract, Options, Origin
+from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import refuse_strays, with_flags
@@ -21,7 +23,7 @@ def asks_for_one(event: Event) -> bool:
 
 def starts(previous: Loop | None, event: Event) -> bool:
     """The pull request of an issue's loop stays that loop's, even after `cancel`."""
-    return asks_for_one(event) and (previous is None or (previous.over and previous.origin is not None))
+    return asks_for_one(event) and (previous is None or (previous.over and previous.adopted is not None))
 
 
 def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
@@ -32,7 +34,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         raise Refusal(note("pulls.not_open"))
     if facts.head_held_by not in (None, pull.number):
         raise Refusal(note("pulls.owned", number=facts.head_held_by))
-    contract = Contract(
+    version = PlanVersion(
         title=visible(pull.title),
         text=visible(pull.body),
         digest="",
@@ -44,22 +46,19 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         repo=event.repo,
         number=pull.number,
         generation=previous.generation + 1 if previous else 1,
-        origin=Origin(author=pull.author, branch=None if pull.branch == setup.default_branch else pull.branch),
+        source=AdoptedPull(author=pull.author, branch=None if pull.branch == setup.default_branch else pull.branch),
         started_by=event.sender,
         started_at=facts.now,
-        phase="code_review",
-        approved=contract,
-        base_branch=setup.base_branch,
-        base_sha=setup.base_sha,
-        base_tip=setup.base_sha,
-        head=pull.head,
-        pushed=True,
+        approved=version,
+        base=Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha),
+        tip=Head(sha=pull.head, pushed=True),
         pull=pull.number,
-        simplified=True,  # a person's code is not ours to tidy
+        simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )
     step = Step(loop, event, facts)
-    step.record("start", by=event.sender)
-    step.owe("code_review")
+    step.record(journal.Started(by=event.sender))
+    step.move("adopt")
+    step.schedule("code_review")
     if isinstance(event, Commanded):
         refuse_strays(event.rest, event.more)  # `obey` would refuse only once the loop had begun to spend
         _load_config(step, event.rest)
@@ -69,7 +68,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
 def labelled(step: Step) -> None:
     """Also the label put back, which asks for a review of the head that the labeller saw."""
     loop = step.loop
-    if loop.origin is None:  # the pull request is that of an issue's loop
+    if loop.adopted is None:  # the pull request is that of an issue's loop
         if loop.over:
             step.reply(note("replies.over", merged=loop.merged))
         return
@@ -81,27 +80,27 @@ def labelled(step: Step) -> None:
             return
         loop.obstacle = refusal.why
     if step.event.sha == loop.head:
-        loop.origin.asked_about = loop.head
+        loop.source = loop.adopted.replace(asked_about=loop.head)
 
 
 def review(step: Step, command: Commanded) -> None:
     loop = step.loop
     if not loop.pushed:
         raise Refusal(note("pulls.no_code_yet"))
-    idle = loop.outcome == "complete" or (not loop.halt and (loop.read_only or _owes_code_review(loop)))
+    idle = loop.outcome == "complete" or (not loop.halt and (loop.read_only or _code_review_is_pending(loop)))
     if loop.turn or not idle:  # a review out of turn would wave through what a gate turned back
         raise Refusal(note("pulls.not_now"))
     _load_config(step, command.rest)
-    if loop.origin and loop.read_only:
+    if loop.adopted and loop.read_only:
         since = step.facts.head_since
         if since is None or command.written_at < since:
             step.reply(note("pulls.head_moved", head=loop.head))
             return
-        loop.origin.asked_about = loop.head
+        loop.source = loop.adopted.replace(asked_about=loop.head)
     phases.reopen(step)
-    loop.cleared = None  # or the job would keep the verdict and call no reviewer
-    step.record("review_asked", by=step.sender, head=loop.head)
-    step.owe("code_review")
+    clearance.void(loop)  # or the job would keep the verdict and call no reviewer
+    step.record(journal.ReviewAsked(by=step.sender, head=loop.head))
+    step.schedule("code_review")
 
 
 def follow_author(step: Step, head: str) -> None:
@@ -109,17 +108,17 @@ def follow_author(step: Step, head: str) -> None:
     loop = step.loop
     if head == loop.head:
         return
-    loop.head, loop.tree, loop.setback = head, None, None
-    step.record("foreign_push", head=head)
+    loop.tip, loop.rejection = Head(sha=head, pushed=True), None
+    step.record(journal.PersonPushed(head=head))
     if not loop.over:
         phases.reopen(step)
         if loop.turn:
             step.supersede(loop.turn)
-        step.owe("code_review")
+        step.schedule("code_review")
 
 
-def _owes_code_review(loop: Loop) -> bool:
-    return loop.next is not None and loop.next.task == "code_review"
+def _code_review_is_pending(loop: Loop) -> bool:
+    return loop.pending is not None and loop.pending.task == "code_review"
 
 
 def _load_config(step: Step, flags: str) -> None:

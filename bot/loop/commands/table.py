@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from bot.loop import postmortem
 from bot.loop.commands import approve, control, fix_waive, review
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
 from bot.loop.model.step import Refusal, Step
@@ -67,7 +68,7 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
             raise Refusal(unknown(command.name))
         if step.loop.over and command.name not in WORK_WHEN_OVER:
             raise Refusal(note("replies.over", merged=step.loop.merged))
-        if step.loop.origin and command.name in review.NEED_A_PLAN:
+        if step.loop.adopted and command.name in review.NEED_A_PLAN:
             raise Refusal(note("pulls.needs_a_plan", name=command.name))
         if command.name not in (*preflight.FREE_COMMANDS, *READ_CONFIG):  # the latter ask the config that they read
             preflight.require_approver(step.loop.config, command.sender)
@@ -77,7 +78,7 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
     except Refusal as refusal:
         step.reply(refusal.why)
         if gate := REFUSALS.get(refusal.why.key):
-            step.record("gate", gate=gate, reason=f"/humanize {command.name}")
+            step.record(journal.GateFired(gate=gate, reason=f"/humanize {command.name}"))
         return
     step.loop = trial.loop
     step.effects += trial.effects

@@ -96,7 +96,8 @@ class Delivered(Event):
 
 class PushReported(Event):
     kind: Literal["push_reported"] = "push_reported"
-    error: str | None = None
+    error: str | None = None  # git's words, to be shown and never read
+    edits_workflows: bool = False  # GitHub refused it because it changes a workflow
     kept: bool = False
 
 

@@ -1,19 +1,23 @@
 """The parts that a loop's state is made of."""
 
-from typing import Any, Literal
+import hashlib
+import json
+from typing import Any, Literal, Self
 
 from bot.loop.model.facts import CiRun
 from bot.loop.model.note import Note
+from bot.loop.model.transitions import Phase
+from gates.config.keys import Config
 from gates.config.metric import Metric
-from gates.model import Model
+from gates.model import Frozen, Model
 from gates.plan import Plan
 from gates.protocol.answers import BuildAnswer, CriterionStatus, Lane
-from gates.protocol.diff import Spot
+from gates.protocol.diff import DiffFacts, Hunks, Spot
 from gates.protocol.order import Carry
-from gates.protocol.result import CommandRun, Usage
+from gates.protocol.result import CommandRun
+from gates.protocol.tasks import TaskName
 from gates.rules import Verdict
 
-HaltKind = Literal["complete", "cancel", "maxiter", "budget", "stop", "blocked", "unexpected"]
 FindingStatus = Literal["open", "contested", "fixed", "withdrawn", "queued", "waived"]
 
 
@@ -31,7 +35,7 @@ class Pin(Model):
     named_in: str  # the digest of the issue's own text
 
 
-class Contract(Model):
+class PlanVersion(Model):
     """A plan's text as it was shown, and what was read from it."""
 
     title: str
@@ -53,12 +57,46 @@ class Options(Model):
     overrides: dict[str, Any] = {}
 
 
-class Origin(Model):
+class FromIssue(Frozen):
+    """The usual source of a loop: an issue with a plan."""
+
+    kind: Literal["issue"] = "issue"
+
+
+class AdoptedPull(Frozen):
     """Someone's own pull request, on which a loop reviews and fixes without a plan."""
 
+    kind: Literal["pull"] = "pull"
     author: str
     branch: str | None  # None where we must never push: a fork, or the default branch
     asked_about: str = ""  # the head that a writer last asked to have reviewed
+
+
+class Trusted(Frozen):
+    """The default branch, and its commit that the config was read from."""
+
+    branch: str = ""
+    sha: str = ""
+
+
+class Base(Frozen):
+    branch: str = ""
+    sha: str = ""  # pinned at approval
+    tip: str = ""  # where the branch is now
+
+
+class Head(Frozen):
+    sha: str = ""  # the base's commit until the first push
+    pushed: bool = False
+    tree: str | None = None  # this and the next two are None until a job has measured the commit
+    merge_base: str | None = None
+    patch_id: str | None = None
+
+    def measured(self, diff: "Diff | DiffFacts") -> Self:
+        """A job's facts say nothing of the head once it has moved on."""
+        if diff.head != self.sha:
+            return self
+        return self.replace(tree=diff.tree, merge_base=diff.merge_base, patch_id=diff.patch_id)
 
 
 class Release(Model):
@@ -66,63 +104,10 @@ class Release(Model):
     reason: str
 
 
-class Halt(Model):
-    kind: HaltKind
-    why: Note
-    at: float
-
-
-class Next(Model):
-    """The turn that is owed. It starts as soon as nothing holds it back."""
-
-    task: str
-    attempt: int = 0  # earlier tries that failed
-    counted: bool = False  # its round is already counted
-    not_before: float = 0
-    data: dict[str, Any] = {}  # what only this task needs
-
-
-class Turn(Model):
-    """An order that is not settled yet."""
-
-    id: str
-    task: str
-    round: int
-    sha: str
-    attempt: int = 0
-    data: dict[str, Any] = {}
-    allowance: Usage
-    deadline: float
-    stage: Literal["dispatched", "running", "pushing", "keeping"] = "dispatched"
-    superseded: bool = False  # its cost still counts; nothing else does
-    run_id: int | None = None
-    run_url: str | None = None
-    ref: str = ""  # the default branch when it started
-    queued_run: int | None = None  # seen waiting for a runner
-    queued_since: float = 0
-    redeliveries: int = 0
-    ended_attempts: int = 0  # of its run, that were dealt with
-    cancelled: bool = False  # its run overstayed
-    stranded: bool = False  # its work is paid for and cannot be delivered, so it waits for `resume`
-    landing: "Landing | None" = None
-
-
-class Landing(Model):
-    """Commits that have been judged, and wait to reach the branch or the app."""
-
-    head: str
-    tree: str
-    keeps_verdict: bool = False
-    lacks_base: bool = False
-    touched: list[str] = []
-    failed: list[Verdict] = []
-    failed_commands: list[CommandRun] = []
-
-
 class Round(Model):
     number: int
-    task: str
-    phase: str
+    task: TaskName
+    phase: Phase
     recovery: bool = False
     answer: BuildAnswer | None = None
     commits: list[str] = []  # the newest, one line each
@@ -191,20 +176,75 @@ class Progress(Model):
     trees: list[str] = []
 
 
-class Clearance(Model):
-    """The reviewer found this tree free of blockers, with every required criterion of this plan met."""
+class Diff(Frozen):
+    """A commit, and the change that it makes to its base."""
 
     head: str
     tree: str
+    merge_base: str | None = None  # the first release did not keep it
     patch_id: str
+
+    @staticmethod
+    def of(facts: "Diff | DiffFacts") -> "Diff":
+        return Diff(head=facts.head, tree=facts.tree, merge_base=facts.merge_base, patch_id=facts.patch_id)
+
+
+class Basis(Frozen):
+    """Digests of what a turn was given to judge by."""
+
     plan: str
+    rules: str  # the config keys that decide what passes
+    answers: str
+
+    @classmethod
+    def of(cls, plan: str, config: Config, questions: list[Question]) -> Self:
+        """A key that a later version adds under `metric` changes no digest while it has its default."""
+        metric = config.metric and config.metric.model_dump(mode="json", exclude_defaults=True)
+        rules = [config.setup, config.verify, metric, config.protected, config.block_at]
+        return cls(plan=plan, rules=_digest(rules), answers=_digest({q.id: q.answer for q in questions if q.answer}))
 
 
-class Conflict(Model):
+class Clearance(Diff):
+    """The reviewer found this diff free of blockers, by this basis."""
+
+    basis: Basis
+    met: list[str]
+    metric: float | None = None  # as it was read there
+
+
+class Review(Frozen):
+    """Written only by `clearance.py`."""
+
+    verified: str | None = None  # the last head on which `verify` passed
+    verified_by: str = ""  # the digest of the rules that it ran under
+    first: str | None = None  # the head of the first code review
+    clearance: Clearance | None = None
+    carries: list[Diff] = []  # each a clean merge of the base into the one before
+
+
+class Simplification(Frozen):
+    begun: bool = False
+    lines: dict[str, Hunks] = {}  # what the pass changed in the cleared tree
+
+
+class Suspects(Frozen):
+    """What the last turn's facts give the reviewer to look at."""
+
+    weakened_tests: list[Spot] = []
+    said_generated: list[str] = []  # new files that are over the size limit on their own header's word
+
+
+class Conflict(Frozen):
     """A merge of the base that a builder must finish."""
 
     base: str
     paths: list[str]
+
+
+class Merging(Frozen):
+    conflict: Conflict | None = None
+    tried: tuple[str, str] | None = None  # the head, and the base's commit
+    asks: int = 0  # how often GitHub has not known yet whether it can merge
 
 
 class CiWait(Model):
@@ -214,7 +254,7 @@ class CiWait(Model):
     pending: list[str] = []
 
 
-class Setback(Model):
+class Rejection(Model):
     """Why the builder's last turn was turned back, for its next one."""
 
     gates: list[Verdict] = []
@@ -222,9 +262,6 @@ class Setback(Model):
     ci: list[CiRun] = []
     carry: Carry | None = None
     note: Note | None = None
-
-
-Turn.model_rebuild()
 
 
 class Reading(Model):
@@ -260,3 +297,7 @@ class Oracles(Model):
             return False
         reached = any(metric.gain(value, metric.target) >= 0 for value in values)
         return reached and not metric.falls_behind(values[-1], metric.target)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

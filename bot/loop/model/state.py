@@ -1,55 +1,61 @@
 """Everything that the app remembers about one loop."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from pydantic import Field, model_validator
+
+from bot.loop.model import released
+from bot.loop.model.ids import LoopId
 from bot.loop.model.note import Note
 from bot.loop.model.planning import Planning
 from bot.loop.model.records import (
+    AdoptedPull,
+    Base,
+    Basis,
     CiWait,
     Clearance,
-    Conflict,
-    Contract,
     CriterionState,
     Finding,
-    Halt,
-    Next,
+    FromIssue,
+    Head,
+    Merging,
     Options,
     Oracles,
-    Origin,
+    PlanVersion,
     Progress,
     Question,
+    Rejection,
     Release,
     Repo,
+    Review,
     Round,
-    Setback,
-    Turn,
+    Simplification,
+    Suspects,
+    Trusted,
 )
 from bot.loop.model.suggestions import Postmortem
+from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
+from bot.loop.model.turn import Finish, PendingTurn, Turn
 from gates.config.keys import Config
 from gates.model import Model
-from gates.protocol.diff import Hunks, Spot
 from gates.protocol.result import Usage
-from gates.protocol.tasks import TASKS
 
-STATE_VERSION = 1
-Phase = Literal["planning", "approval", "implementation", "code_review", "finalize"]
+STATE_VERSION = 2
 
 
 class Loop(Model):
     version: int = STATE_VERSION
     repo: Repo
-    number: int  # of the issue, or of the pull request if `origin` is set
-    origin: Origin | None = None
+    number: int  # of its source
+    source: FromIssue | AdoptedPull = Field(FromIssue(), discriminator="kind")
     generation: int = 1  # an issue that is labelled again after `cancel` gets a new loop
     started_by: str
     started_at: float
-    phase: Phase = "approval"
-    halt: Halt | None = None
-    halts: int = 0
+    status: Status = Status()
     paused_by: str | None = None
     obstacle: Note | None = None  # why it cannot start
     checks_only_advise: bool = False  # GitHub's plan lets this repository require none
-    place: Literal["held", "wanted"] | None = None  # among the repository's `max_loops`
+    slot: Literal["held", "wanted"] | None = None  # among the repository's `max_loops`
     released: Release | None = None
     dismissed_at: float | None = None  # when `cancel` or `release` was written, by GitHub's clock
     cut_off: bool = False  # the App cannot reach the repository
@@ -58,39 +64,28 @@ class Loop(Model):
     config: Config = Config()
     options: Options = Options()
     planning: Planning = Planning()
-    proposed: Contract | None = None  # on display, and waiting for approval
-    approved: Contract | None = None
+    proposed: PlanVersion | None = None  # on display, and waiting for approval
+    approved: PlanVersion | None = None
     replaced_text: str | None = None  # what was on display before `proposed`
 
-    default_branch: str = ""
-    trusted_sha: str = ""
-    base_branch: str = ""
-    base_sha: str = ""  # pinned at approval
-    base_tip: str = ""  # where the base branch is now
-    head: str = ""  # the base's commit until the first push
-    pushed: bool = False
+    trusted: Trusted = Trusted()
+    base: Base = Base()
+    tip: Head = Head()
     pull: int | None = None
     merged: bool = False
-    tree: str | None = None  # of the head; None until a job has measured it
-    verified: str | None = None  # the last head on which `verify` passed
-    first_reviewed: str | None = None  # the head of the first code review
-    cleared: Clearance | None = None
-    simplified: bool = False
-    simplified_lines: dict[str, Hunks] = {}  # what the simplifying pass changed in the cleared tree
+    review: Review = Review()
+    simplification: Simplification = Simplification()
+    merging: Merging = Merging()
     ci: CiWait | None = None
     ci_names: list[str] | None = None  # of the checks on the last head that was judged
-    conflict: Conflict | None = None
-    merge_tried: tuple[str, str] | None = None  # the head, and the base's commit
-    mergeable_asks: int = 0
 
-    next: Next | None = None
+    pending: PendingTurn | Finish | None = Field(None, discriminator="task")
     turns: dict[str, Turn] = {}
     orders: int = 0
     rounds: list[Round] = []
-    setback: Setback | None = None
+    rejection: Rejection | None = None
     flagged: list[str] = []
-    weakened_tests: list[Spot] = []
-    said_generated: list[str] = []  # new files that are over the size limit on their own header's word
+    suspects: Suspects = Suspects()
     refusal: Note | None = None  # why the reviewer's last COMPLETE did not stand
     criteria: dict[str, CriterionState] = {}
     findings: list[Finding] = []
@@ -100,33 +95,94 @@ class Loop(Model):
     postmortem: Postmortem = Postmortem()
     costs: dict[int, Usage] = {}  # by round; 0 is before the first
 
-    @property
-    def key(self) -> str:
-        return f"{self.repo.id}-{self.number}"
+    @model_validator(mode="before")
+    @classmethod
+    def _from_flat_arguments(cls, given: Any) -> Any:
+        return released.nested(given) if isinstance(given, dict) and not released.FLAT.isdisjoint(given) else given
+
+    if not TYPE_CHECKING:  # so that our own code can use neither
+
+        def __getattr__(self, name: str) -> Any:
+            is_released = name in released.RENAMED or name in released.NESTED or name == "head_is_cleared"
+            return released.read(self, name) if is_released else super().__getattr__(name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            is_released = name in released.RENAMED or name in released.NESTED
+            released.write(self, name, value) if is_released else super().__setattr__(name, value)
 
     @property
-    def id(self) -> str:
-        return f"{self.key}-{self.generation}"
+    def key(self) -> str:
+        return self.id.key
+
+    @property
+    def id(self) -> LoopId:
+        return LoopId.of(self.repo.id, self.number, self.generation)
+
+    @property
+    def phase(self) -> Phase:
+        return self.status.phase
+
+    @property
+    def halt(self) -> Halt | None:
+        return self.status.halt
+
+    @property
+    def halts(self) -> int:
+        return self.status.halts
+
+    @property
+    def head(self) -> str:
+        return self.tip.sha
+
+    @property
+    def pushed(self) -> bool:
+        return self.tip.pushed
+
+    @property
+    def base_branch(self) -> str:
+        return self.base.branch
+
+    @property
+    def default_branch(self) -> str:
+        return self.trusted.branch
+
+    @property
+    def adopted(self) -> AdoptedPull | None:
+        return self.source if isinstance(self.source, AdoptedPull) else None
+
+    @property
+    def pending_turn(self) -> PendingTurn | None:
+        return self.pending if isinstance(self.pending, PendingTurn) else None
+
+    @property
+    def basis(self) -> Basis:
+        return Basis.of(self.approved.digest if self.approved else "", self.config, self.questions)
+
+    @property
+    def cleared(self) -> Clearance | None:
+        """The clearance, as it stands for the last commit that it was carried to."""
+        clearance, carries = self.review.clearance, self.review.carries
+        return clearance.replace(**dict(carries[-1])) if clearance and carries else clearance
 
     @property
     def branch(self) -> str:
-        if self.origin:
-            return self.origin.branch or f"humanize/pull-{self.number}"  # that one exists only in a job's checkout
+        if self.adopted:
+            return self.adopted.branch or f"humanize/pull-{self.number}"  # that one exists only in a job's checkout
         return f"humanize/issue-{self.number}" + (f"-{self.generation}" if self.generation > 1 else "")
 
     @property
     def read_only(self) -> bool:
-        return self.origin is not None and self.origin.branch is None
+        return self.adopted is not None and self.adopted.branch is None
 
     @property
     def head_is_unvetted(self) -> bool:
         """No job may check out a fork's commit until a writer has asked for its review."""
-        return self.origin is not None and self.read_only and self.origin.asked_about != self.head
+        return self.adopted is not None and self.read_only and self.adopted.asked_about != self.head
 
     @property
     def title(self) -> str:
-        contract = self.approved or self.proposed
-        return contract.title if contract else ""
+        version = self.approved or self.proposed
+        return version.title if version else ""
 
     @property
     def round(self) -> int:
@@ -142,13 +198,13 @@ class Loop(Model):
         return self.merged or self.outcome == "cancel" or self.released is not None
 
     @property
-    def outcome(self) -> str | None:
+    def outcome(self) -> HaltKind | None:
         return self.halt.kind if self.halt else None
 
     @property
     def turn(self) -> Turn | None:
         """The turn that the loop is waiting for."""
-        return next((turn for turn in self.turns.values() if not turn.superseded and not TASKS[turn.task].aside), None)
+        return next((turn for turn in self.turns.values() if not turn.superseded and not turn.kind.aside), None)
 
     @property
     def spent(self) -> Usage:
@@ -174,21 +230,15 @@ class Loop(Model):
         return [id for id in required if self.criteria.get(id, CriterionState()).status != "MET"]
 
     @property
-    def head_is_cleared(self) -> bool:
-        """Promise 1."""
-        if not (self.cleared and self.approved) or self.proposed or self.blockers:
-            return False
-        return (self.cleared.tree, self.cleared.plan, self.verified) == (self.tree, self.approved.digest, self.head)
-
-    @property
     def waiting_for(self) -> str | None:
         """What a person must do before the next turn starts."""
         reasons = {
-            "approval": self.phase != "planning" and (self.proposed or not (self.approved or self.next or self.turn)),
-            "setup": self.origin and self.obstacle,
+            "approval": self.phase != "planning"
+            and (self.proposed or not (self.approved or self.pending or self.turn)),
+            "setup": self.adopted and self.obstacle,
             "resume": self.paused_by,
             "request": self.head_is_unvetted,
-            "author": self.read_only and self.next and self.next.task in TASKS and TASKS[self.next.task].writes,
+            "author": self.read_only and self.pending_turn and self.pending_turn.kind.writes,
             "quiz": self.planning.quiz,
             "ruling": self.contested,
             "answer": self.open_questions and not self.options.builder_answers,
@@ -211,9 +261,10 @@ def whose_move(loop: Loop) -> Move:
         return Move("maintainer", "approval" if loop.proposed and loop.outcome == "complete" else loop.halt.kind)
     if waiting := loop.waiting_for:
         return Move("author" if waiting == "author" else "maintainer", "setup" if loop.obstacle else waiting)
-    if loop.turn and loop.turn.stage != "dispatched":
-        role = TASKS[loop.turn.task].role
-        return Move("app" if role == "none" else role, loop.turn.task)
-    if loop.phase == "planning" and not (loop.turn or loop.next):
+    planning = (each for each in loop.turns.values() if each.task in ("challenge", "revise") and not each.superseded)
+    turn = loop.turn or next(planning, None)
+    if turn and turn.stage != "dispatched":
+        return Move("app" if turn.kind.role == "none" else turn.kind.role, turn.task)
+    if loop.phase == "planning" and not (turn or loop.pending):
         return Move("maintainer", "planning")
-    return Move("app", "runner" if loop.turn else "place" if loop.place == "wanted" else "later")
+    return Move("app", "runner" if turn else "place" if loop.slot == "wanted" else "later")

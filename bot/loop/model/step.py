@@ -1,16 +1,18 @@
 """One decision in the making: a private copy of the loop, and the effects gathered so far."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from pydantic_core import to_jsonable_python
-
+from bot.loop.model import journal
 from bot.loop.model.effects import CancelRun, CloseOrder, Effect, Record, Reply
 from bot.loop.model.events import Event
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import Note
-from bot.loop.model.records import Halt, HaltKind, Next, Turn
 from bot.loop.model.state import Loop
+from bot.loop.model.transitions import Halt, HaltKind, Trigger
+from bot.loop.model.turn import Finish, PendingTurn, TaskData, Turn, Upcoming
+from gates.model import Model
+from gates.protocol.result import Result
 
 
 class Refusal(Exception):
@@ -39,20 +41,26 @@ class Step:
     def do(self, effect: Effect) -> None:
         self.effects.append(effect)
 
-    def record(self, what: str, /, **data: Any) -> None:
-        self.do(Record(what=what, round=self.loop.round, data=to_jsonable_python(data)))
+    def record(self, entry: journal.Entry) -> None:
+        data = entry.model_dump(mode="json", exclude_unset=True)
+        self.do(Record(what=entry.what, round=self.loop.round, data=data))
 
     def reply(self, note: Note) -> None:
         self.do(Reply(number=self.event.number or self.loop.number, note=note, thread=self.event.thread))
 
-    def owe(self, task: str, /, **data: Any) -> None:
-        self.loop.next = Next(task=task, data=data)
+    def schedule(self, task: Upcoming, data: TaskData | None = None) -> None:
+        self.loop.pending = Finish() if task == "finish" else PendingTurn(task=task, data=data or TaskData())
 
-    def halt(self, kind: HaltKind, why: Note) -> None:
-        """What is owed stays owed, so that `resume` goes on from here."""
-        self.loop.halt = Halt(kind=kind, why=why, at=self.now)
-        self.loop.halts += 1
-        self.record("halt", kind=kind, why=why)
+    def move(self, trigger: Trigger) -> None:
+        self.loop.status = self.loop.status.after(trigger)
+
+    def halt(self, kind: HaltKind, why: Note, ends_on_push: bool = False) -> None:
+        """What is pending stays pending, so that `resume` goes on from here."""
+        self.loop.status = self.loop.status.halted(Halt(kind=kind, why=why, at=self.now, ends_on_push=ends_on_push))
+        self.record(journal.Halted(kind=kind, why=why))
+
+    def lift_halt(self) -> None:
+        self.loop.status = self.loop.status.lifted()
 
     def supersede(self, turn: Turn) -> None:
         turn.superseded = True
@@ -61,3 +69,6 @@ class Step:
             self.do(CancelRun(run_id=turn.run_id))
         elif turn.stage == "keeping":
             del self.loop.turns[turn.id]
+
+
+ResultHandler = Callable[[Step, Turn, Model | None, Result], None]  # given the answer, if the task has one

@@ -2,12 +2,13 @@
 
 import re
 
-from bot.loop.model.effects import Record, Reply
+from bot.loop.model import journal
+from bot.loop.model.effects import Reply
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
-from bot.loop.model.records import Next, Turn
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import AnalyzeData, AskData, PendingTurn, Turn
 from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import settle, start
 from gates.config.keys import VENDORS
@@ -33,31 +34,29 @@ def ask(step: Step, command: Commanded) -> None:
     if loop.obstacle or not loop.approved:  # an approved loop's config is frozen
         preflight.load_config(step)
     preflight.require_approver(loop.config, step.sender)
-    owed = Next(task="ask", data={"question": question, "agent": named[1].lower() if named else None})
-    if limit := budget.limit_reached(loop, owed):
+    pending = PendingTurn(task="ask", data=AskData(question=question, agent=named[1].lower() if named else None))
+    if limit := budget.limit_reached(loop, pending):
         raise Refusal(limit[1])
-    loop.planning.asking[start(step, owed).id] = command.number or loop.number
+    loop.planning.asking[start(step, pending).id] = command.number or loop.number
 
 
 def answered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     assert isinstance(answer, AskAnswer)
     settle(step, turn)
-    agent = step.loop.config.agent_for("reviewer", turn.data["agent"])
+    agent = step.loop.config.agent_for("reviewer", turn.data.agent)
     assert agent
-    said = note("planning.answer", question=turn.data["question"], by=agent.label, answer=answer.answer)
+    said = note("planning.answer", question=turn.data_as(AskData).question, by=agent.label, answer=answer.answer)
     step.do(Reply(number=step.loop.planning.asking.pop(turn.id), note=said))
 
 
 def report_failures(step: Step) -> None:
     """The loop drops a failed side turn, but whoever asked is still waiting."""
     asking = step.loop.planning.asking
-    failures = {e.data["order"]: e.data for e in step.effects if isinstance(e, Record) and e.what == "failure"}
+    failures = {each.order: each for each in journal.Failed.among(step.effects)}
     for order in [order for order in asking if order not in step.loop.turns]:
         number = asking.pop(order)
         if failure := failures.get(order):
-            step.do(
-                Reply(number=number, note=note("planning.no_answer", kind=failure["kind"], detail=failure["detail"]))
-            )
+            step.do(Reply(number=number, note=note("planning.no_answer", kind=failure.kind, detail=failure.detail)))
 
 
 def analyses_due(loop: Loop) -> list[PlanTask]:
@@ -73,13 +72,13 @@ def analyses_due(loop: Loop) -> list[PlanTask]:
 
 def analyze(step: Step, tasks: list[PlanTask]) -> None:
     step.loop.planning.analyses |= {task.text: None for task in tasks}
-    start(step, Next(task="analyze", data={"tasks": {task.id: task.text for task in tasks}}))
+    start(step, PendingTurn(task="analyze", data=AnalyzeData(tasks={task.id: task.text for task in tasks})))
 
 
 def analyzed(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     assert isinstance(answer, AnalyzeAnswer)
     settle(step, turn)
-    asked = {id.casefold(): text for id, text in turn.data["tasks"].items()}
+    asked = {id.casefold(): text for id, text in turn.data_as(AnalyzeData).tasks.items()}
     for analysis in answer.analyses:
         if text := asked.get(analysis.task.strip().casefold()):
             step.loop.planning.analyses[text] = clip(analysis.answer, ANALYSIS_CHARS)

@@ -1,5 +1,6 @@
 """`/humanize answer DEC-1 ...`"""
 
+from bot.loop.model import journal
 from bot.loop.model.effects import RewriteIssue
 from bot.loop.model.note import note
 from bot.loop.model.planning import Outcome
@@ -31,7 +32,7 @@ def answer(step: Step, text: str) -> None:
         if not outcome:
             raise Refusal(note("replies.empty_answer", id=id))
         loop.planning.outcomes[id] = Outcome(topic=known[id].topic, text=outcome, by=step.sender)
-        step.record("answer", id=id, by=step.sender)
+        step.record(journal.Answered(id=id, by=step.sender))
     _write_down(step, [known[id] for id in given])
 
 

@@ -1,16 +1,16 @@
 """Where planning joins the rest of the loop."""
 
 from bot.loop.model.events import Commanded, Labelled
-from bot.loop.model.records import Next
-from bot.loop.model.step import Refusal, Step
+from bot.loop.model.step import Refusal, ResultHandler, Step
+from bot.loop.model.turn import PendingTurn, QuizData
 from bot.loop.planning import ask, decisions, idea, plan, quiz, refine, shared
 from bot.loop.rounds import questions
 from bot.loop.turns import turn
-from gates.protocol.tasks import TASKS
+from gates.protocol.tasks import TaskName
 
 COMMANDS = {"idea": idea.idea, "plan": plan.plan, "refine": refine.refine, "ask": ask.ask}
 READ_ADDITIONS = ("idea", "plan", "refine")
-TAKERS = {
+RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
     "idea": idea.explored,
     "critique": plan.critiqued,
     "plan": plan.drafted,
@@ -35,7 +35,7 @@ def answer(step: Step, command: Commanded) -> None:
 
 
 def proceed(step: Step) -> None:
-    """Runs after every event, before the owed turn starts."""
+    """Runs after every event, before the pending turn starts."""
     loop, planning = step.loop, step.loop.planning
     ask.report_failures(step)
     if loop.over:
@@ -45,23 +45,23 @@ def proceed(step: Step) -> None:
         planning.quiz = None
     if isinstance(step.event, Labelled) and not step.event.by_template:
         _plan_if_there_is_none(step)
-    idle = not (loop.next or planning.unwritten or shared.running(loop, shared.TASKS))
+    idle = not (loop.pending or planning.unwritten or shared.running(loop, shared.TASKS))
     if planning.work and planning.work.candidate and idle:
         plan.finish(step)
     if planning.unwritten and step.facts.issue:
         shared.write_to_issue(step, planning.unwritten, step.facts.issue.body)
 
 
-def holds(step: Step, owed: Next) -> bool:
+def holds(step: Step, pending: PendingTurn) -> bool:
     """Starts the advice that a builder's turn should have first. Each piece is tried once."""
     loop = step.loop
-    if not TASKS[owed.task].is_round or owed.task == "finalize" or not loop.approved:
+    if not pending.kind.is_round or pending.task == "finalize" or not loop.approved:
         return False
     if shared.running(loop, ("quiz", "analyze")):
         return True
     if quiz.is_due(loop):
         loop.planning.checked, loop.planning.objection = loop.approved.digest, None
-        turn.start(step, Next(task="quiz", data={"plan": loop.approved.digest}))
+        turn.start(step, PendingTurn(task="quiz", data=QuizData(plan=loop.approved.digest)))
     elif due := ask.analyses_due(loop):
         ask.analyze(step, due)
     return bool(shared.running(loop, ("quiz", "analyze")))

@@ -1,9 +1,10 @@
 """`/humanize idea`: directions explored side by side, and one recommended by rule."""
 
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
-from bot.loop.model.records import Turn
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import IdeaData, Turn
 from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import shared
 from bot.loop.turns.turn import settle
@@ -21,19 +22,19 @@ def idea(step: Step, command: Commanded) -> None:
     if count not in map(str, ALLOWED):
         raise Refusal(note("planning.bad_count", given=count, fewest=ALLOWED[0], most=ALLOWED[-1]))
     shared.begin(step, guidance)
-    step.owe("idea", count=int(count))
+    step.schedule("idea", IdeaData(count=int(count)))
 
 
 def explored(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     assert isinstance(answer, IdeaAnswer)
     settle(step, turn)
-    answer.proposals = sorted(answer.proposals[: turn.data["count"]], key=merit)
+    answer.proposals = sorted(answer.proposals[: turn.data_as(IdeaData).count], key=merit)
     step.loop.planning.idea = answer
     primary = merit(answer.proposals[0])
     lost_on = [_first_difference(primary, merit(each)) for each in answer.proposals[1:]]
-    step.record("idea", directions=len(answer.proposals))
+    step.record(journal.Explored(directions=len(answer.proposals)))
     step.reply(note("planning.idea", idea=answer, lost_on=lost_on))
-    shared.end(step.loop)
+    shared.end(step)
 
 
 def merit(proposal: Proposal) -> tuple[int, ...]:

@@ -2,12 +2,13 @@
 
 import re
 
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.planning import Work
-from bot.loop.model.records import Turn
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.model.turn import Turn
 from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import shared
 from bot.loop.turns import budget
@@ -29,7 +30,7 @@ def plan(step: Step, command: Commanded) -> None:
 
 def start(step: Step, guidance: str = "", direct: bool = False, alone: bool = False) -> None:
     shared.begin(step, guidance).rounds_left = 0 if direct or alone else step.loop.config.planning_rounds
-    step.owe("plan" if alone else "critique")
+    step.schedule("plan" if alone else "critique")
 
 
 def critiqued(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
@@ -37,12 +38,12 @@ def critiqued(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     settle(step, turn)
     if not answer.relevant:
         step.reply(note("planning.not_relevant", reason=answer.reason))
-        shared.end(step.loop)
+        shared.end(step)
         return
     job = shared.current(step)
     job.critique = answer
     job.questions = {f"Q-{number}": text for number, text in enumerate(answer.questions[:MOST], 1) if text.strip()}
-    step.owe("plan")
+    step.schedule("plan")
 
 
 def drafted(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
@@ -59,7 +60,7 @@ def drafted(step: Step, turn: Turn, answer: Model | None, result: Result) -> Non
     _take_responses(job, answer)
     if job.rounds_left and job.unchanged < 2 and _may_spend(step.loop, job):
         job.rounds_left -= 1
-        step.owe("challenge")
+        step.schedule("challenge")
 
 
 def challenged(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
@@ -71,7 +72,7 @@ def challenged(step: Step, turn: Turn, answer: Model | None, result: Result) -> 
     job.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
     job.challenge, job.converged = answer, not answer.required_changes
     if job.disputed and _may_spend(step.loop, job):
-        step.owe("revise")
+        step.schedule("revise")
 
 
 def finish(step: Step) -> None:
@@ -84,7 +85,7 @@ def finish(step: Step) -> None:
     agreed = job.challenge.agreements[:MOST] if job.challenge else []
     first = max((int(each.id.removeprefix("DEC-")) for each in own), default=0) + 1
     ours = f"{writer.deliberation(agreed, job.resolved, status)}\n\n{writer.pending_decisions(undecided, first)}"
-    step.record("planned", status=status, decisions=len(undecided))
+    step.record(journal.Planned(status=status, decisions=len(undecided)))
     report = note("planning.written", status=status, critiqued=bool(job.critique), challenged=bool(job.challenge))
     shared.send_to_issue(step, f"{job.candidate}\n\n{inert(ours)}".strip(), report)
 

@@ -3,13 +3,15 @@
 import random
 import re
 
+from bot.loop.model import journal
 from bot.loop.model.effects import Reply, Timer
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.planning import Choice, Quiz
-from bot.loop.model.records import Turn
+from bot.loop.model.records import Base, Head
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import QuizData, Turn
 from bot.loop.planning import shared
 from bot.loop.turns import preflight
 from bot.loop.turns.turn import settle
@@ -26,15 +28,15 @@ _PICKS = re.compile(rf"\W*(?:quiz\W+)?{_PICK}\W*(?:and\W+)?{_PICK}(?!\w)", re.IG
 
 def is_due(loop: Loop) -> bool:
     first_time = loop.approved is not None and loop.planning.checked != loop.approved.digest
-    return first_time and not (loop.rounds or loop.origin or loop.options.skip_quiz)
+    return first_time and not (loop.rounds or loop.adopted or loop.options.skip_quiz)
 
 
 def checked(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     assert isinstance(answer, QuizAnswer)
     settle(step, turn)
     loop = step.loop
-    if loop.proposed or not loop.approved or loop.approved.digest != turn.data["plan"]:
-        return  # about a text that has since been edited
+    if loop.proposed or loop.pushed or not loop.approved or loop.approved.digest != turn.data_as(QuizData).plan:
+        return  # about a text that has since been edited, or that a person has begun to build
     if answer.compliance != "PASS":
         _send_back(step, answer)
     elif len(answer.questions) >= 2:
@@ -58,7 +60,7 @@ def answer(step: Step, quiz: Quiz, text: str) -> None:
         raise Refusal(note("planning.bad_picks"))
     given = [picks[4], picks[2]] if picks[1] == "2" else [picks[2], picks[4]]
     passed = [letter.upper() for letter in given] == [choice.right for choice in quiz.choices]
-    step.record("quiz", by=step.sender, passed=passed)
+    step.record(journal.QuizTaken(by=step.sender, passed=passed))
     if passed or quiz.missed:
         step.loop.planning.quiz = None
         step.reply(note("planning.quiz_over", passed=passed))
@@ -92,8 +94,8 @@ def _send_back(step: Step, answer: QuizAnswer) -> None:
     loop = step.loop
     assert loop.approved
     loop.proposed, loop.approved = loop.approved.model_copy(update={"approved_by": None, "shown_at": step.now}), None
-    loop.phase, loop.next = "approval", None
-    loop.base_branch = loop.base_sha = loop.base_tip = loop.head = ""
+    step.move("send_back")
+    loop.base, loop.tip, loop.pending = Base(), Head(), None
     loop.planning.objection = note("planning.not_compliant", verdict=answer.compliance, reason=answer.reason)
-    step.record("compliance", verdict=answer.compliance)
+    step.record(journal.SentBack(verdict=answer.compliance))
     step.do(Reply(number=loop.number, note=loop.planning.objection))

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.plan_text import difference
 from bot.loop.model.planning import Work
-from bot.loop.model.records import Turn
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import RefineData, Turn
 from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import shared
 from bot.loop.turns.turn import settle
@@ -36,7 +37,7 @@ def refine(step: Step, command: Commanded) -> None:
     job.commented = found.plan
     if not job.comments:
         raise Refusal(note("planning.no_comments"))
-    step.owe("refine", direct="direct" in flags)
+    step.schedule("refine", RefineData(direct="direct" in flags))
 
 
 def refined(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
@@ -50,7 +51,7 @@ def refined(step: Step, turn: Turn, answer: Model | None, result: Result) -> Non
     settle(step, turn)
     rows = {row.id: row for row in answer.ledger}
     entries = [{"comment": comment, "row": rows[comment.id]} for comment in job.comments]
-    step.record("refined", comments=len(entries))
+    step.record(journal.Refined(comments=len(entries)))
     report = note("planning.ledger", summary=answer.summary, entries=entries, diff=difference(job.commented, text))
     shared.send_to_issue(step, text, report, replaces=shared.plan_digest(job.text))
 

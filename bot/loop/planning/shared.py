@@ -4,9 +4,9 @@ from bot.loop.model.effects import Reply, RewriteIssue, Timer
 from bot.loop.model.note import Note, note
 from bot.loop.model.plan_text import digest
 from bot.loop.model.planning import Addition, Unwritten, Work
-from bot.loop.model.records import Turn
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import Turn
 from bot.loop.turns import preflight
 from bot.loop.turns.turn import fail
 from gates.plan.writer import ends_in_code, split_draft, unwrapped, with_draft
@@ -19,8 +19,8 @@ ADDITIONS = 50  # in one run; older ones first, and the rest wait for the next
 
 def begin(step: Step, guidance: str = "") -> Work:
     loop, planning = step.loop, step.loop.planning
-    if loop.origin or not loop.proposed or loop.approved:
-        raise Refusal(note("planning.too_late", on_pull=loop.origin is not None))
+    if loop.adopted or not loop.proposed or loop.approved:
+        raise Refusal(note("planning.too_late", on_pull=loop.adopted is not None))
     refuse_if_busy(loop)
     preflight.load_config(step)
     additions = [each for each in step.facts.additions if each.id not in planning.heard][:ADDITIONS]
@@ -28,7 +28,9 @@ def begin(step: Step, guidance: str = "") -> Work:
         additions.append(Addition(id=0, by=step.sender, text=guidance))
     title = visible(step.facts.issue.title) if step.facts.issue else loop.proposed.title
     planning.work = Work(title=title, text=loop.proposed.text, additions=additions, spent_before=loop.spent)
-    loop.phase, loop.halt, loop.next = "planning", None, None
+    step.move("plan")
+    step.lift_halt()
+    loop.pending = None
     return planning.work
 
 
@@ -37,9 +39,9 @@ def refuse_if_busy(loop: Loop) -> None:
         raise Refusal(note("planning.busy"))
 
 
-def end(loop: Loop) -> None:
-    loop.planning.work = loop.planning.unwritten = None
-    loop.phase = "approval"
+def end(step: Step) -> None:
+    step.loop.planning.work = step.loop.planning.unwritten = None
+    step.move("planned")
 
 
 def current(step: Step) -> Work:
@@ -59,7 +61,7 @@ def publishable(markdown: str) -> str:
 
 def reject(step: Step, turn: Turn, faults: list[str]) -> None:
     """The next try is told what was wrong."""
-    turn.data = turn.data | {"faults": faults}
+    turn.data = turn.data.replace(faults=faults)
     fail(step, turn, Failure(kind="malformed", detail=" ".join(faults)))
 
 
@@ -120,4 +122,4 @@ def _conclude(step: Step, report: Note | None, heard: bool) -> None:
     text = current(step).text
     if report and draft is not None and digest(draft) not in (digest(text), digest(split_draft(text)[1] or "")):
         step.do(Reply(number=loop.number, note=note("planning.edited_meanwhile")))
-    end(loop)
+    end(step)

@@ -1,18 +1,20 @@
 """A turn that made commits: judged by the gates, then pushed or kept, then handed on."""
 
+from bot.loop.clearance import is_verified
+from bot.loop.model import journal
 from bot.loop.model.effects import Instruct, Timer
 from bot.loop.model.events import PushReported
 from bot.loop.model.note import note
-from bot.loop.model.records import Landing, Next, Setback, Turn
+from bot.loop.model.records import Diff, Rejection, Suspects
 from bot.loop.model.step import Step
+from bot.loop.model.turn import Landing, PendingTurn, Turn
 from bot.loop.rounds import finalize, findings, merge_base, phases, questions, stalls
-from bot.loop.turns.turn import SLACK_SECONDS, fail, owe_again, set_deadline, settle
+from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import DiffFacts
 from gates.protocol.order import Carry, Instruction
 from gates.protocol.result import Failure, Result
-from gates.protocol.tasks import TASKS
 from gates.rules import Submission, judge
 
 
@@ -37,20 +39,19 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         )
     )
     for verdict in failed:
-        step.record("gate", gate=verdict.gate, reason=verdict.reason)
+        step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
     if answer:
         loop.rounds[-1].answer = answer
         loop.rounds[-1].commits = [f"{commit.sha[:10]} {commit.subject}" for commit in facts.commits[:20]]
         loop.rounds[-1].weakened_tests = facts.weakened_in_turn[:50]
         stalls.note_tree(loop, loop.rounds[-1], facts.start_tree, facts.tree)
     if finalize.is_the_pass(loop, turn):
-        loop.simplified_lines = facts.since or {}
-    loop.weakened_tests = facts.weakened_tests[:1000]
-    loop.said_generated = [file.path for file in facts.files if file.generated == "claimed"][:50]
+        loop.simplification = loop.simplification.replace(lines=facts.since or {})
+    said_generated = [file.path for file in facts.files if file.generated == "claimed"]
+    loop.suspects = Suspects(weakened_tests=facts.weakened_tests[:1000], said_generated=said_generated[:50])
     turn.landing = Landing(
-        head=facts.head,
-        tree=facts.tree,
-        keeps_verdict=merge_base.keeps_verdict(loop, facts),
+        **dict(Diff.of(facts)),
+        clean_merge_of=facts.clean_merge_of,
         lacks_base=facts.lacks_base,
         touched=facts.touched,
         failed=failed,
@@ -68,10 +69,10 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
 
 def save_unfinished(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
     """The turn was cut off. Its job sends us what it had, and the next try goes on from there."""
-    if facts and facts.head != turn.sha and not facts.commits_hold_a_secret and TASKS[turn.task].is_round:
+    if facts and facts.head != turn.sha and not facts.commits_hold_a_secret and turn.kind.is_round:
         step.do(Instruct(order=turn.id, instruction=Instruction(action="keep", head=facts.head)))
-        step.loop.setback = step.loop.setback or Setback()
-        step.loop.setback.carry = Carry(order=turn.id, start=turn.sha, head=facts.head)
+        step.loop.rejection = step.loop.rejection or Rejection()
+        step.loop.rejection.carry = Carry(order=turn.id, start=turn.sha, head=facts.head)
 
 
 def landed(step: Step, turn: Turn) -> None:
@@ -79,16 +80,15 @@ def landed(step: Step, turn: Turn) -> None:
     assert landing
     settle(step, turn)
     if landing.head != turn.sha:
-        loop.pushed = True
-        step.record("push", head=landing.head)
-    if loop.head == landing.head:  # unless a person pushed during a turn that changed nothing
-        loop.tree = landing.tree
+        loop.tip = loop.tip.replace(pushed=True)
+        step.record(journal.Pushed(head=landing.head))
+    loop.tip = loop.tip.measured(landing)
     if turn.superseded:
         return
-    loop.setback = None
+    loop.rejection = None
     loop.flagged = sorted({spot.path for verdict in landing.failed for spot in verdict.spots})
     if not landing.lacks_base:
-        loop.conflict = None
+        loop.merging = loop.merging.replace(conflict=None)
     if turn.task == "revert":
         finalize.reverted(step, turn, landing)
     elif turn.task == "merge":
@@ -97,17 +97,17 @@ def landed(step: Step, turn: Turn) -> None:
         _hand_on(step, landing)
 
 
-def turn_back(step: Step, setback: Setback, gates: list[str]) -> None:
+def turn_back(step: Step, rejection: Rejection, gates: list[str]) -> None:
     """The round is over, and no reviewer was paid for it."""
     loop = step.loop
-    loop.setback = setback
+    loop.rejection = rejection
     if loop.rounds and not loop.rounds[-1].judged:
         loop.rounds[-1].turned_back = gates
     stalls.judge_round(step)
     if loop.phase == "finalize":
         finalize.give_up(step)
     else:
-        step.owe(phases.builder_task(loop))
+        step.schedule(phases.builder_task(loop))
 
 
 def _hand_on(step: Step, landing: Landing) -> None:
@@ -118,15 +118,15 @@ def _hand_on(step: Step, landing: Landing) -> None:
     questions.take(step, current.answer.questions, "builder")
     missing = (current.answer.blocked or "").strip() if loop.phase != "finalize" else ""
     if landing.failed:
-        turn_back(step, Setback(gates=landing.failed), [verdict.gate for verdict in landing.failed])
+        turn_back(step, Rejection(gates=landing.failed), [verdict.gate for verdict in landing.failed])
     elif not loop.pushed and (missing or loop.waiting_for):
-        step.owe(phases.builder_task(loop))
+        step.schedule(phases.builder_task(loop))
     elif not loop.pushed:
-        turn_back(step, Setback(note=note("stalls.nothing_built")), [])
-    elif loop.phase == "finalize" and loop.cleared and loop.tree == loop.cleared.tree and loop.verified == loop.head:
-        step.owe("finish")
+        turn_back(step, Rejection(note=note("stalls.nothing_built")), [])
+    elif loop.phase == "finalize" and loop.cleared and loop.tip.tree == loop.cleared.tree and is_verified(loop):
+        step.schedule("finish")
     else:
-        step.owe(phases.reviewer_task(loop))
+        step.schedule(phases.reviewer_task(loop))
     if missing:
         step.halt("blocked", note("halts.missing", by="builder", what=missing))
 
@@ -142,8 +142,8 @@ def withheld(step: Step, turn: Turn, carry: Carry | None) -> None:
     assert turn.landing
     failed = turn.landing.failed
     settle(step, turn)
-    if TASKS[turn.task].is_round or turn.task == "replay":
-        turn_back(step, Setback(gates=failed, carry=carry), [verdict.gate for verdict in failed])
+    if turn.kind.is_round or turn.task == "replay":
+        turn_back(step, Rejection(gates=failed, carry=carry), [verdict.gate for verdict in failed])
     else:
         fail(step, turn, Failure(kind="environment", detail=failed[0].reason))
 
@@ -167,26 +167,26 @@ def push_reported(step: Step, turn: Turn, event: PushReported) -> None:
     elif any(verdict.withholds for verdict in turn.landing.failed):
         withheld(step, turn, carry)
     elif event.error or turn.stage == "keeping":
-        _not_pushed(step, turn, event.error or "", carry)
+        _not_pushed(step, turn, event, carry)
     elif step.loop.head != turn.sha:  # it landed, and a person has pushed on top since
         landed(step, turn)
     else:
         step.do(Timer(at=step.now + LAG_SECONDS))  # the API can lag behind git
 
 
-def _not_pushed(step: Step, turn: Turn, error: str, carry: Carry | None) -> None:
+def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None) -> None:
     """The commits are paid for, so they are kept and pushed later, with no agent."""
     loop = step.loop
     settle(step, turn)
     overtaken = loop.head != turn.sha
-    if carry and (TASKS[turn.task].is_round or turn.task == "replay"):
-        loop.setback = Setback(carry=carry)
-        loop.next = Next(task="replay", attempt=turn.attempt + 1 if turn.task == "replay" else 0)
+    if carry and (turn.kind.is_round or turn.task == "replay"):
+        loop.rejection = Rejection(carry=carry)
+        loop.pending = PendingTurn(task="replay", attempt=turn.attempt + 1 if turn.task == "replay" else 0)
     else:
-        owe_again(step, turn, attempt=turn.attempt)
-    if overtaken and loop.next and loop.next.attempt < REPLAYS:
+        schedule_again(step, turn, attempt=turn.attempt)
+    if overtaken and loop.pending and loop.pending.attempt < REPLAYS:
         return
-    if "`workflows` permission" in error and (loop.conflict or turn.task == "merge"):
-        step.halt("blocked", note("busy.merge_refused", base=loop.base_branch, branch=loop.branch))
+    if event.edits_workflows and (loop.merging.conflict or turn.task == "merge"):
+        step.halt("blocked", note("merge.refused", base=loop.base_branch, branch=loop.branch), ends_on_push=True)
     else:
-        step.halt("blocked", note("halts.push_refused", error=error or "non-fast-forward"))
+        step.halt("blocked", note("halts.push_refused", error=event.error or "non-fast-forward"))

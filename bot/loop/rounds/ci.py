@@ -2,14 +2,15 @@
 
 import re
 
+from bot.loop.model import journal
 from bot.loop.model.effects import Timer
 from bot.loop.model.facts import Ci, CiRun
 from bot.loop.model.note import note
-from bot.loop.model.records import CiWait, Next, Setback
+from bot.loop.model.records import CiWait, Rejection
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.model.turn import Finish, PendingTurn
 from bot.loop.rounds import build, phases
-from gates.protocol.tasks import TASKS
 
 APPEAR_SECONDS = 120  # CI that skips drafts never appears
 
@@ -18,13 +19,13 @@ def watch(step: Step) -> None:
     """CI that skips drafts first runs once the pull request is ready, so red can come after `complete`."""
     if step.loop.outcome == "complete" and not (step.loop.over or step.loop.read_only) and _red(_on_head(step)):
         phases.reopen(step)
-        step.owe("finish")
+        step.schedule("finish")
 
 
-def holds(step: Step, owed: Next) -> bool:
-    """True if `owed` must not start now. It may have been replaced by a round."""
+def holds(step: Step, pending: PendingTurn | Finish) -> bool:
+    """True if `pending` must not start now. It may have been replaced by a round."""
     loop, ci = step.loop, _on_head(step)
-    task = TASKS.get(owed.task)
+    task = None if isinstance(pending, Finish) else pending.kind
     judges = task is None or (task.role == "reviewer" and task.verifies)
     red = _red(ci)
     if ci is None:  # this event read no facts, so it cannot end a wait early
@@ -32,7 +33,7 @@ def holds(step: Step, owed: Next) -> bool:
     if task and task.role == "none":
         return False
     if red and not loop.read_only:
-        return _act_on(step, owed, red, judges)
+        return _act_on(step, pending, red, judges)
     return judges and _waits(step, ci)
 
 
@@ -45,18 +46,19 @@ def _red(ci: Ci | None) -> list[CiRun]:
     return [run for run in ci.runs if run.state == "red" and run.name not in ci.red_on_base] if ci else []
 
 
-def _act_on(step: Step, owed: Next, red: list[CiRun], judges: bool) -> bool:
+def _act_on(step: Step, pending: PendingTurn | Finish, red: list[CiRun], judges: bool) -> bool:
     loop, pattern = step.loop, step.loop.config.commits.history_checks
     if hopeless := [run for run in red if pattern and re.search(pattern, run.name, re.IGNORECASE)]:
-        step.halt("blocked", note("busy.history_check", run=hopeless[0]))
+        step.halt("blocked", note("ci.history_check", run=hopeless[0]))
         return True
-    if not judges and owed.task != "finalize":  # a round is coming anyway
-        loop.setback = (loop.setback or Setback()).model_copy(update={"ci": red})
+    if not judges and pending.task != "finalize":  # a round is coming anyway
+        loop.rejection = (loop.rejection or Rejection()).model_copy(update={"ci": red})
         return False
-    if owed.task in ("finish", "finalize"):  # the cleared tree itself is red, so there is nothing to revert to
-        loop.phase, loop.simplified = "code_review", loop.simplified and owed.task == "finish"
-    step.record("gate", gate="ci", reason=", ".join(run.name for run in red))
-    build.turn_back(step, Setback(ci=red), ["ci"])
+    if pending.task in ("finish", "finalize"):  # the cleared tree itself is red, so there is nothing to revert to
+        phases.reopen(step)
+        loop.simplification = loop.simplification.replace(begun=loop.simplification.begun and pending.task == "finish")
+    step.record(journal.GateFired(gate="ci", reason=", ".join(run.name for run in red)))
+    build.turn_back(step, Rejection(ci=red), ["ci"])
     return True
 
 

@@ -1,10 +1,14 @@
 """The simplifying pass. It may improve a cleared tree, and can never cost the loop that tree."""
 
+from bot.loop import clearance
+from bot.loop.model import journal
 from bot.loop.model.effects import ReplyInThread
 from bot.loop.model.note import Note, note
-from bot.loop.model.records import CriterionState, Finding, HaltKind, Landing, Setback, Turn
+from bot.loop.model.records import CriterionState, Finding, Rejection, Simplification
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.model.transitions import HaltKind
+from bot.loop.model.turn import Landing, RevertData, Turn
 from bot.loop.rounds import findings, phases
 from bot.loop.turns.turn import settle
 from gates.protocol.diff import DiffFacts, near
@@ -12,11 +16,12 @@ from gates.protocol.diff import DiffFacts, near
 
 def cleared(step: Step) -> None:
     loop = step.loop
-    if loop.simplified:
-        step.owe("finish")
+    if loop.simplification.begun:
+        step.schedule("finish")
     else:
-        loop.phase, loop.simplified = "finalize", True
-        step.owe("finalize")
+        step.move("simplify")
+        loop.simplification = Simplification(begun=True)
+        step.schedule("finalize")
 
 
 def is_the_pass(loop: Loop, turn: Turn) -> bool:
@@ -27,28 +32,29 @@ def give_up(step: Step) -> None:
     """The pass failed, or cannot be paid for. Go back to the cleared tree."""
     loop = step.loop
     assert loop.cleared
-    if loop.head == loop.cleared.head and loop.verified == loop.head:
-        loop.setback = None
-        step.owe("finish")
+    if loop.head == loop.cleared.head and clearance.is_verified(loop):
+        loop.rejection = None
+        step.schedule("finish")
     else:
-        step.owe("revert")
+        step.schedule("revert")
 
 
 def halt_once_reverted(step: Step, kind: HaltKind, why: Note) -> None:
     """The halt travels with the revert, so whatever calls that off leads to a new review instead."""
-    owed = step.loop.next
-    if owed and owed.task == "revert":
-        owed.data |= {"halt": kind, "why": why.model_dump(mode="json")}
+    pending = step.loop.pending_turn
+    if pending and pending.task == "revert":
+        pending.data = RevertData(halt=kind, why=why)
     else:
         _back_to_review(step)
         step.halt(kind, why)
 
 
 def _halt_if_asked(step: Step, revert: Turn) -> None:
-    if "halt" in revert.data:
+    asked = revert.data_as(RevertData)
+    if asked.halt and asked.why:
         if step.loop.phase == "finalize":
             _back_to_review(step)
-        step.halt(revert.data["halt"], Note.model_validate(revert.data["why"]))
+        step.halt(asked.halt, asked.why)
 
 
 def undoes_the_base(loop: Loop, revert: DiffFacts) -> bool:
@@ -65,31 +71,32 @@ def keep_the_pass(step: Step, revert: Turn) -> None:
 
 def _back_to_review(step: Step) -> None:
     phases.reopen(step)
-    step.loop.cleared = None
-    step.owe("fix" if step.loop.blockers else "code_review")
+    clearance.void(step.loop)
+    step.schedule("fix" if step.loop.blockers else "code_review")
 
 
 def reverted(step: Step, turn: Turn, landing: Landing) -> None:
     loop = step.loop
     assert loop.approved
-    step.record("reverted")
+    step.record(journal.Reverted())
     for finding in loop.blockers:
         if finding.raised_by is None and finding.ruling is None:
             _settle(step, finding, landing.touched)
     loop.criteria |= {id: CriterionState(status="MET") for id in loop.unmet}  # as they were on this tree
+    clearance.take_verify(loop, turn, landing.head, landing.failed_commands)
     if landing.failed_commands:
-        loop.phase, loop.setback = "code_review", Setback(commands=landing.failed_commands)
-        step.owe("fix")
+        phases.reopen(step)
+        loop.rejection = Rejection(commands=landing.failed_commands)
+        step.schedule("fix")
     else:
-        loop.verified = landing.head
-        step.owe("finish")
+        step.schedule("finish")
     _halt_if_asked(step, turn)
 
 
 def _settle(step: Step, finding: Finding, reverted_paths: list[str]) -> None:
     """A revert mends nothing in lines that the pass never touched. That is listed, or at P0 still blocks."""
     if finding.path and finding.line:
-        undone = near(step.loop.simplified_lines.get(finding.path, []), finding.line, findings.CONTEXT_LINES)
+        undone = near(step.loop.simplification.lines.get(finding.path, []), finding.line, findings.CONTEXT_LINES)
     else:  # too vague to close a P0 on
         undone = finding.priority > 0 and (finding.path is None or finding.path in reverted_paths)
     if undone or finding.priority > 0:
@@ -100,9 +107,10 @@ def _settle(step: Step, finding: Finding, reverted_paths: list[str]) -> None:
 def finish(step: Step) -> None:
     """The only way to `complete`."""
     loop = step.loop
-    if loop.head_is_cleared:
-        loop.next = None
+    if clearance.why_not_green(loop) is None:
+        loop.pending = None
         step.halt("complete", note("halts.complete"))
     else:
-        loop.phase = "code_review"
-        step.owe("fix" if loop.blockers else "code_review")
+        phases.reopen(step)
+        clearance.void(loop)  # or a job might only carry it, and call no reviewer
+        step.schedule("fix" if loop.blockers else "code_review")

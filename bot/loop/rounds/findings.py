@@ -2,6 +2,7 @@
 
 import re
 
+from bot.loop.model import journal
 from bot.loop.model.effects import ReplyInThread
 from bot.loop.model.note import note
 from bot.loop.model.records import Finding, FindingStatus
@@ -49,7 +50,7 @@ def move(step: Step, finding: Finding, status: FindingStatus) -> None:
     if finding.status != status:
         finding.status = status
         finding.settled_in = None if finding.blocks else step.loop.round
-        step.record("finding", id=finding.id, priority=finding.priority, status=status)
+        step.record(journal.FindingMoved(id=finding.id, priority=finding.priority, status=status))
 
 
 def in_diff(finding: Finding, facts: DiffFacts) -> bool:
@@ -122,7 +123,9 @@ def _add(step: Step, new: NewFinding, facts: DiffFacts) -> None:
     )
     undone = loop.finding(new.reverses or "")
     loop.findings.append(finding)
-    step.record("finding", id=finding.id, priority=finding.priority, status=finding.status, title=finding.title)
+    step.record(
+        journal.FindingMoved(id=finding.id, priority=finding.priority, status=finding.status, title=finding.title)
+    )
     if undone and finding.blocks:
         finding.conflicts_with = undone.id
         move(step, finding, "contested")

@@ -1,15 +1,18 @@
-"""Which turn each phase owes, and the way back into a phase when something changes."""
+"""Which turn each phase needs, and the way back into a phase when something changes."""
 
+from bot.loop import clearance
+from bot.loop.model import journal
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
-from gates.protocol.tasks import TASKS
+from bot.loop.model.turn import Finish
+from gates.protocol.tasks import TaskName
 
 
-def builder_task(loop: Loop) -> str:
+def builder_task(loop: Loop) -> TaskName:
     return "build" if loop.phase == "implementation" else "fix"
 
 
-def reviewer_task(loop: Loop) -> str:
+def reviewer_task(loop: Loop) -> TaskName:
     if loop.phase != "implementation":
         return "code_review"
     return "alignment" if loop.round and loop.round % loop.config.full_review_round == 0 else "review"
@@ -19,22 +22,31 @@ def reopen(step: Step) -> None:
     """Leaves `complete`, and the simplifying pass, whose revert could now undo more than its own work."""
     loop = step.loop
     if loop.outcome == "complete":
-        loop.halt = None
-        step.record("reopen")
+        step.lift_halt()
+        step.record(journal.Reopened())
     if loop.phase == "finalize":
-        loop.phase, loop.setback = "code_review", None
-        if loop.turn and TASKS[loop.turn.task].writes:
+        step.move("reopen")
+        loop.rejection = None
+        if loop.turn and loop.turn.kind.writes:
             step.supersede(loop.turn)
 
 
 def reconsider(step: Step) -> None:
-    """The ledger changed between turns, so the turn that is owed may be a different one."""
+    """The ledger changed between turns, so the turn that is pending may be a different one."""
     loop = step.loop
-    owed = TASKS.get(loop.next.task) if loop.next else None
-    work_left = loop.blockers or loop.unmet or loop.setback or loop.conflict or loop.oracles.objects
-    if loop.blockers and (loop.phase == "finalize" or loop.outcome == "complete" or (loop.next and not owed)):
+    pending = loop.pending_turn
+    work_left = loop.blockers or loop.unmet or loop.rejection or loop.merging.conflict or loop.oracles.objects
+    if loop.blockers and (loop.phase == "finalize" or loop.outcome == "complete" or isinstance(loop.pending, Finish)):
         reopen(step)
         if not loop.turn:
-            step.owe("fix")
-    elif owed and owed.is_round and loop.phase != "finalize" and not work_left:
-        step.owe(reviewer_task(loop))  # no round is spent on a waived finding, but only the reviewer can clear
+            step.schedule("fix")
+    elif pending and pending.kind.is_round and loop.phase != "finalize" and not work_left:
+        step.schedule(reviewer_task(loop))  # no round is spent on a waived finding, but only the reviewer can clear
+
+
+def judge_again(step: Step) -> None:
+    """A complete loop goes back to its reviewer once the config or an answer is not what that reviewer had."""
+    loop = step.loop
+    if loop.outcome == "complete" and not loop.over and clearance.outdated(loop):
+        reopen(step)
+        step.schedule("code_review")

@@ -1,5 +1,6 @@
 """Questions that an agent cannot settle, and the answers that people give."""
 
+from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.records import Question
@@ -14,7 +15,7 @@ def take(step: Step, texts: list[str], asked_by: str) -> None:
     for text in (text.strip() for text in texts):
         if text and all(text.casefold() != old.text.casefold() for old in questions):
             questions.append(Question(id=f"Q-{len(questions) + 1}", text=text, asked_by=asked_by))
-            step.record("question", id=questions[-1].id, asked_by=asked_by)
+            step.record(journal.Asked(id=questions[-1].id, asked_by=asked_by))
 
 
 def answer(step: Step, command: Commanded) -> None:
@@ -28,7 +29,7 @@ def answer(step: Step, command: Commanded) -> None:
             raise Refusal(note("replies.empty_answer", id=targets[0].id))
         for question in targets:
             question.answer, question.answered_by = text, step.sender
-            step.record("answer", id=question.id, by=step.sender)
+            step.record(journal.Answered(id=question.id, by=step.sender))
 
 
 def _answers(loop: Loop, text: str) -> dict[str, str]:

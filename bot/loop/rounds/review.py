@@ -1,10 +1,14 @@
 """A reviewer's answer: entered in the ledger, held against the state, and routed."""
 
+from bot.loop import clearance
+from bot.loop.model import journal
 from bot.loop.model.effects import PostReview
 from bot.loop.model.note import Note, note
-from bot.loop.model.records import Clearance, CriterionState, Finding, HaltKind, Setback, Turn
+from bot.loop.model.records import CriterionState, Finding, Rejection
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.model.transitions import HaltKind
+from bot.loop.model.turn import Turn
 from bot.loop.rounds import build, finalize, findings, phases, questions, stalls, verify
 from bot.loop.turns.turn import settle
 from gates.model import Model
@@ -12,7 +16,6 @@ from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 from gates.protocol.diff import DiffFacts
 from gates.protocol.result import Result
-from gates.protocol.tasks import TASKS
 from gates.rules import unmended
 
 _WORST_FIRST = ["BLOCKED", "NOT_MET", "DEFERRED", "PARTIAL", "MET"]
@@ -20,13 +23,13 @@ _WORST_FIRST = ["BLOCKED", "NOT_MET", "DEFERRED", "PARTIAL", "MET"]
 
 def turned_back(step: Step, turn: Turn, result: Result) -> bool:
     """True if the head still holds what a gate objected to. Its job then called no model."""
-    loop, task = step.loop, TASKS[turn.task]
+    loop, task = step.loop, turn.kind
     if task.writes or not result.facts or not (failed := unmended(result.facts, loop.config, loop.flagged)):
         return False
     settle(step, turn)
     for verdict in failed:
-        step.record("gate", gate=verdict.gate, reason=verdict.reason)
-    build.turn_back(step, Setback(gates=failed), [verdict.gate for verdict in failed])
+        step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
+    build.turn_back(step, Rejection(gates=failed), [verdict.gate for verdict in failed])
     return True
 
 
@@ -34,16 +37,16 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     loop, facts = step.loop, result.facts
     assert facts
     settle(step, turn)
-    loop.tree = facts.tree
+    loop.tip = loop.tip.measured(facts)
+    clearance.take_verify(loop, turn, facts.head, result.failed_commands)
     verify.take(step, facts.head, result)
     if result.unfit_for_review:
-        loop.verified = None
         broken = verify.broken(loop, result.failed_commands)
-        step.record("gate", gate="verify", reason=broken[0].command)
-        build.turn_back(step, Setback(commands=broken), ["verify"])
+        step.record(journal.GateFired(gate="verify", reason=broken[0].command))
+        build.turn_back(step, Rejection(commands=broken), ["verify"])
         return
     assert isinstance(answer, CodeReviewAnswer)
-    loop.verified, loop.setback = None if result.failed_commands else facts.head, None
+    loop.rejection = None
     _take_criteria(loop, answer)
     new = findings.take_review(step, answer, facts)
     questions.take(step, answer.questions, "reviewer")
@@ -51,7 +54,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     if isinstance(answer, ReviewAnswer):
         _route_implementation(step, answer)
     else:
-        _route_code_review(step, answer, facts)
+        _route_code_review(step, turn, answer, facts, result.metric)
     _post(step, turn, answer, facts, new)
     if why := _reviewer_halt(loop, answer):
         kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
@@ -86,7 +89,9 @@ def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
     if loop.rounds:
         loop.rounds[-1].review = answer.summary
     step.record(
-        "review", task=turn.task, verdict=verdict, decision=answer.decision, criteria=statuses, rejected=rejected
+        journal.Reviewed(
+            task=turn.task, verdict=verdict, decision=answer.decision, criteria=statuses, rejected=rejected
+        )
     )
 
 
@@ -103,30 +108,30 @@ def _route_implementation(step: Step, answer: ReviewAnswer) -> None:
             failing=[run.command for run in loop.oracles.failing],
             short=loop.oracles.short,
         )
-        step.record("gate", gate="completion", reason=loop.refusal.data)
+        step.record(journal.GateFired(gate="completion", reason=loop.refusal.data))
     stalls.judge_round(step, accepted)
     if accepted:
-        loop.phase = "code_review"
-        step.record("accepted")
-    step.owe("code_review" if accepted else "build")
+        step.move("accept")
+        step.record(journal.Accepted())
+    step.schedule("code_review" if accepted else "build")
 
 
-def _route_code_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> None:
+def _route_code_review(
+    step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, metric: float | None
+) -> None:
     loop = step.loop
-    assert loop.approved
     work_left = loop.unmet or loop.blockers or loop.oracles.objects
     clean = not (work_left or answer.decision in ("STOP", "BLOCKED"))
     stalls.judge_round(step, clean)
-    loop.first_reviewed = loop.first_reviewed or facts.head
+    clearance.take_code_review(loop, facts.head)
     if clean:
-        loop.cleared = Clearance(head=facts.head, tree=facts.tree, patch_id=facts.patch_id, plan=loop.approved.digest)
-        step.record("cleared", head=facts.head)
+        clearance.make(step, turn, facts, metric)
         finalize.cleared(step)
     elif loop.phase == "finalize":
         finalize.give_up(step)
     else:
-        loop.cleared = None
-        step.owe(phases.builder_task(loop) if work_left else "code_review")
+        clearance.void(loop)
+        step.schedule(phases.builder_task(loop) if work_left else "code_review")
 
 
 def _reviewer_halt(loop: Loop, answer: CodeReviewAnswer) -> Note | None:

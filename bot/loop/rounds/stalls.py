@@ -1,5 +1,6 @@
 """Whether a round moved the work on. It is judged from state, since a reviewer can say ADVANCED for ever."""
 
+from bot.loop.model import journal
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Progress, Round
 from bot.loop.model.state import Loop
@@ -35,7 +36,7 @@ def judge_round(step: Step, accepted: bool = False) -> None:
     current.stall = _stall(loop, current)
     if current.stall:
         loop.progress.stalls += 1
-        step.record("stall", why=current.stall, in_a_row=loop.progress.stalls)
+        step.record(journal.Stalled(why=current.stall, in_a_row=loop.progress.stalls))
     elif improved or not _disputed(loop, current):
         loop.progress.stalls = 0
 

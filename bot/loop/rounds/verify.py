@@ -1,5 +1,6 @@
 """Takes in what `verify`, `metric` and `feedback` found in a reviewer's job."""
 
+from bot.loop.model import journal
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Oracles, Reading, Round
 from bot.loop.model.state import Loop
@@ -44,12 +45,12 @@ def _take_reading(step: Step, metric: Metric, head: str, result: Result) -> None
     """A commit is read once, so that a second review of it cannot draw again from the noise."""
     loop, oracles = step.loop, step.loop.oracles
     if result.base_metric is not None and not oracles.readings:
-        oracles.readings.append(Reading(round=None, head=loop.base_sha, value=result.base_metric, record=True))
+        oracles.readings.append(Reading(round=None, head=loop.base.sha, value=result.base_metric, record=True))
     if result.metric is not None and not (oracles.readings and oracles.readings[-1].head == head):
         record = oracles.best is None or metric.betters(result.metric, oracles.best)
         oracles.readings.append(Reading(round=loop.round, head=head, value=result.metric, record=record))
         oracles.gained_in = loop.round if record else oracles.gained_in
-        step.record("metric", value=result.metric, record=record)
+        step.record(journal.Measured(value=result.metric, record=record))
     if result.metric is None:
         oracles.short = True  # a job that did not measure has not shown anything
     elif metric.target is not None:

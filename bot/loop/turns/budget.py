@@ -1,11 +1,12 @@
 """Rounds and money: what a turn may spend, and when there is no more."""
 
 from bot.loop.model.note import Note, note
-from bot.loop.model.records import HaltKind, Next
 from bot.loop.model.state import Loop
+from bot.loop.model.transitions import HaltKind
+from bot.loop.model.turn import PendingTurn
 from gates.config.prices import needs_token_cap
 from gates.protocol.result import Usage
-from gates.protocol.tasks import TASKS
+from gates.protocol.tasks import TASKS, TaskName
 
 TURN_SHARE = 0.25  # of the whole budget, so that one runaway turn cannot take it all
 BUILDER_SHARE = 0.6  # of what is left, so that the round can still be reviewed
@@ -19,7 +20,7 @@ def left(loop: Loop) -> tuple[float, int]:
     return loop.config.budget_usd - used.usd, loop.config.max_tokens - used.unpriced_tokens
 
 
-def allowance(loop: Loop, task: str, named: str | None = None) -> Usage:
+def allowance(loop: Loop, task: TaskName, named: str | None = None) -> Usage:
     config, agent = loop.config, loop.config.agent_for(TASKS[task].role, named)
     if agent is None or agent.agent == "command":
         return Usage()
@@ -30,20 +31,20 @@ def allowance(loop: Loop, task: str, named: str | None = None) -> Usage:
     return Usage(usd=max(min(config.budget_usd * TURN_SHARE, usd * share), 0))
 
 
-def awaits_refunds(loop: Loop, owed: Next) -> bool:
+def awaits_refunds(loop: Loop, pending: PendingTurn) -> bool:
     """Only what superseded turns have reserved is in the way. Each settles by its deadline, and may cost nothing."""
     live = {id: turn for id, turn in loop.turns.items() if not turn.superseded}
-    return limit_reached(loop.model_copy(update={"turns": live}), owed) is None
+    return limit_reached(loop.model_copy(update={"turns": live}), pending) is None
 
 
-def limit_reached(loop: Loop, owed: Next) -> tuple[HaltKind, Note] | None:
+def limit_reached(loop: Loop, pending: PendingTurn) -> tuple[HaltKind, Note] | None:
     """Round caps hold back only builders, so the last round is always reviewed."""
-    config, task = loop.config, TASKS[owed.task]
-    if task.is_round and not owed.counted:
+    config, task = loop.config, pending.kind
+    if task.is_round and not pending.counted:
         if loop.round >= config.max_rounds:
             return "maxiter", note("halts.max_rounds", limit=config.max_rounds)
         asked_for = any(each.raised_by and each.round == loop.round for each in loop.blockers)  # by a person, just now
-        if owed.task == "fix" and loop.fix_rounds >= config.max_review_rounds and not asked_for:
+        if pending.task == "fix" and loop.fix_rounds >= config.max_review_rounds and not asked_for:
             return "maxiter", note("halts.max_review_rounds", limit=config.max_review_rounds)
     if task.role == "none":
         return None

@@ -4,7 +4,7 @@ import re
 
 from bot.loop.model.facts import Rule
 from bot.loop.model.note import Note, note
-from bot.loop.model.records import Options
+from bot.loop.model.records import Options, Trusted
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import with_flags
@@ -37,7 +37,7 @@ def load_config(step: Step, flags: str = "") -> None:
     if why := ruleset_in_the_way(setup.branch_rules, config.commits, loop.branch, loop.number, setup.app_email):
         raise Refusal(why)
     loop.config, loop.options, loop.obstacle = config, options, None
-    loop.default_branch, loop.trusted_sha = setup.default_branch, setup.default_sha
+    loop.trusted = Trusted(branch=setup.default_branch, sha=setup.default_sha)
 
 
 def wanted_base(loop: Loop | None, flags: str) -> str | None:
@@ -82,7 +82,7 @@ def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue:
             house.message_pattern or rule.parameters.get("negate")
         )
         if rule.type in ALWAYS_REFUSE or unfitted or (rule.type in subjects and not _allows(rule, subjects[rule.type])):
-            return note("busy.ruleset", type=rule.type, pattern=rule.parameters.get("pattern"), branch=branch)
+            return note("obstacles.ruleset", type=rule.type, pattern=rule.parameters.get("pattern"), branch=branch)
     return None
 
 

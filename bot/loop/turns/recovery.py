@@ -1,14 +1,14 @@
 """A run that ends, or overstays, without settling its order. While its artifact exists, the turn is not paid again."""
 
+from bot.loop.model import journal
 from bot.loop.model.effects import CancelRun, Redeliver
 from bot.loop.model.events import EffectFailed, RunEnded
 from bot.loop.model.facts import OrderFacts, RunFacts
 from bot.loop.model.note import note
-from bot.loop.model.records import Turn
 from bot.loop.model.step import Step
-from bot.loop.turns.turn import SLACK_SECONDS, START_SECONDS, lose, owe_again, set_deadline, settle
+from bot.loop.model.turn import Turn
+from bot.loop.turns.turn import SLACK_SECONDS, START_SECONDS, lose, schedule_again, set_deadline, settle
 from gates.protocol.result import Failure
-from gates.protocol.tasks import TASKS
 
 REDELIVERIES = 2
 
@@ -60,7 +60,7 @@ def _ended(step: Step, turn: Turn, run: RunFacts) -> None:
     turn.run_url, turn.ended_attempts = run.url, run.attempt
     if order.run_id and turn.redeliveries < REDELIVERIES and not turn.superseded:
         turn.redeliveries, turn.cancelled = turn.redeliveries + 1, False
-        step.record("redeliver", order=turn.id, conclusion=run.conclusion)
+        step.record(journal.Redelivered(order=turn.id, conclusion=run.conclusion))
         step.do(Redeliver(order=turn.id, run_id=run.id, attempt=run.attempt))
         set_deadline(step, turn, SLACK_SECONDS)
         return
@@ -89,7 +89,7 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
 
 def _give_up(step: Step, turn: Turn, cause: str, paid_work: bool = False) -> None:
     run = _order(step).run
-    if turn.superseded or TASKS[turn.task].aside or not (paid_work or (run and run.has_artifact)):
+    if turn.superseded or turn.kind.aside or not (paid_work or (run and run.has_artifact)):
         lose(step, turn, Failure(kind="lost", detail=cause))
     elif not turn.stranded:
         turn.stranded = True
@@ -101,7 +101,7 @@ QUEUE_HOURS = 23  # GitHub fails a job that has queued for 24, and gives no usef
 
 
 def is_worth_waiting_for(turn: Turn, run: RunFacts) -> bool:
-    return run.status != "completed" and not (turn.superseded or TASKS[turn.task].aside)
+    return run.status != "completed" and not (turn.superseded or turn.kind.aside)
 
 
 def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
@@ -113,7 +113,7 @@ def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
         return
     step.do(CancelRun(run_id=run.id))
     settle(step, turn)
-    owe_again(step, turn, attempt=turn.attempt)
-    label = step.loop.config.runner.label(TASKS[turn.task].role)
+    schedule_again(step, turn, attempt=turn.attempt)
+    label = step.loop.config.runner.label(turn.kind.role)
     if not step.loop.halt:
         step.halt("blocked", note("runners.none_free", task=turn.task, hours=QUEUE_HOURS, label=label, url=run.url))

@@ -1,25 +1,26 @@
-"""Only `max_loops` loops of a repository work at once. The rest wait for a place, first come, first served."""
+"""Only `max_loops` loops of a repository work at once. The rest wait for a slot, first come, first served."""
 
+from bot.loop.model import journal
 from bot.loop.model.effects import Timer
 from bot.loop.model.step import Step
 
-SECOND_LOOK_SECONDS = 10  # in case a place was freed just as we began to wait
+SECOND_LOOK_SECONDS = 10  # in case a slot was freed just as we began to wait
 
 
 def take(step: Step) -> bool:
     """Whether the loop may start a turn."""
     loop = step.loop
-    if loop.place != "held" and step.facts.loops_ahead < loop.config.max_loops:
-        loop.place = "held"
-    elif loop.place is None:
-        loop.place = "wanted"
-        step.record("queued", ahead=step.facts.loops_ahead)
+    if loop.slot != "held" and step.facts.loops_ahead < loop.config.max_loops:
+        loop.slot = "held"
+    elif loop.slot is None:
+        loop.slot = "wanted"
+        step.record(journal.Queued(ahead=step.facts.loops_ahead))
         step.do(Timer(at=step.now + SECOND_LOOK_SECONDS))
-    return loop.place == "held"
+    return loop.slot == "held"
 
 
 def give_back(step: Step) -> None:
     """A loop that has halted, or waits for a person, keeps no other waiting."""
     loop = step.loop
-    if not loop.turn and (loop.halt or loop.waiting_for or loop.next is None):
-        loop.place = None
+    if not loop.turn and (loop.halt or loop.waiting_for or loop.pending is None):
+        loop.slot = None

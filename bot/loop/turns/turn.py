@@ -1,13 +1,14 @@
 """An order's life: started, claimed, paid for, and tried again if it fails."""
 
+from bot.loop.model import journal
 from bot.loop.model.effects import CancelRun, CloseOrder, Dispatch, Timer
 from bot.loop.model.events import Claimed
 from bot.loop.model.note import note
-from bot.loop.model.records import Next, Round, Turn
+from bot.loop.model.records import Round
 from bot.loop.model.step import Step
+from bot.loop.model.turn import PendingTurn, Turn
 from bot.loop.turns import budget
 from gates.protocol.result import Failure, Usage
-from gates.protocol.tasks import TASKS
 
 RETRIES = 2
 START_SECONDS = 30 * 60
@@ -17,25 +18,26 @@ LONGEST_WAIT_SECONDS = 6 * 3600
 NEEDS_A_PERSON = ("auth", "setup", "isolation", "environment")
 
 
-def start(step: Step, owed: Next) -> Turn:
+def start(step: Step, pending: PendingTurn) -> Turn:
     loop = step.loop
-    if TASKS[owed.task].is_round and not owed.counted:
+    if pending.kind.is_round and not pending.counted:
         recovery = loop.progress.stalls >= 2
-        loop.rounds.append(Round(number=loop.round + 1, task=owed.task, phase=loop.phase, recovery=recovery))
+        loop.rounds.append(Round(number=loop.round + 1, task=pending.task, phase=loop.phase, recovery=recovery))
     loop.orders += 1
     turn = Turn(
-        id=f"{loop.id}-{loop.orders}",
-        task=owed.task,
+        id=loop.id.order(loop.orders),
+        task=pending.task,
         round=loop.round,
-        sha=loop.trusted_sha if loop.head_is_unvetted else loop.head or loop.trusted_sha,
-        attempt=owed.attempt,
-        data=owed.data,
-        allowance=budget.allowance(loop, owed.task, owed.data.get("agent")),
+        sha=loop.trusted.sha if loop.head_is_unvetted else loop.head or loop.trusted.sha,
+        basis=loop.basis,
+        attempt=pending.attempt,
+        data=pending.data,
+        allowance=budget.allowance(loop, pending.task, pending.data.agent),
         deadline=0,
         ref=loop.default_branch,
     )
     loop.turns[turn.id] = turn
-    step.record("dispatch", order=turn.id, task=turn.task, attempt=turn.attempt)
+    step.record(journal.Dispatched(order=turn.id, task=turn.task, attempt=turn.attempt))
     step.do(Dispatch(order=turn.id))
     set_deadline(step, turn, START_SECONDS)
     return turn
@@ -60,7 +62,7 @@ def charge(step: Step, turn: Turn, usage: Usage | None) -> None:
     """A job that never counted its tokens is charged its whole allowance."""
     cost = turn.allowance if usage is None else usage
     step.loop.costs[turn.round] = step.loop.costs.get(turn.round, Usage()) + cost
-    step.record("cost", order=turn.id, task=turn.task, of_round=turn.round, usage=cost, assumed=usage is None)
+    step.record(journal.Charged(order=turn.id, task=turn.task, of_round=turn.round, usage=cost, assumed=usage is None))
 
 
 def settle(step: Step, turn: Turn) -> None:
@@ -79,27 +81,29 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     """Only this turn is tried again. A failure is never a verdict."""
     loop = step.loop
     settle(step, turn)
-    step.record("failure", order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail[:500])
-    if turn.superseded or TASKS[turn.task].aside:
+    step.record(journal.Failed(order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail[:500]))
+    if turn.superseded or turn.kind.aside:
         return
-    owe_again(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))
-    agent = loop.config.agent_for(TASKS[turn.task].role, turn.data.get("agent"))
+    schedule_again(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))
+    agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     about = {"task": turn.task, "failure": failure, "url": turn.run_url}
     if failure.kind in NEEDS_A_PERSON:
         step.halt("blocked", note("halts.environment", vendor=agent and agent.vendor, **about))
     elif turn.attempt < RETRIES:
         return
     elif turn.task == "finalize":
-        loop.setback = None
-        step.owe("finish")  # the cleared tree is still the head
+        loop.rejection = None
+        step.schedule("finish")  # the cleared tree is still the head
     elif failure.kind == "allowance":
         step.halt("budget", note("halts.allowance", **about))
     else:
         step.halt("blocked" if failure.kind == "quota" else "unexpected", note("halts.retries", **about))
 
 
-def owe_again(step: Step, turn: Turn, attempt: int, wait: float = 0) -> None:
-    step.loop.next = Next(task=turn.task, attempt=attempt, counted=True, not_before=step.now + wait, data=turn.data)
+def schedule_again(step: Step, turn: Turn, attempt: int, wait: float = 0) -> None:
+    step.loop.pending = PendingTurn(
+        task=turn.task, attempt=attempt, counted=True, not_before=step.now + wait, data=turn.data
+    )
     if wait:
         step.do(Timer(at=step.now + wait))
 

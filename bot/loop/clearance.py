@@ -1,0 +1,93 @@
+"""Green. Only this module makes, carries or voids a clearance, and only `why_not_green` says whether one holds."""
+
+from typing import Literal
+
+from bot.loop.model import journal
+from bot.loop.model.records import Clearance, Diff, Review
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+from bot.loop.model.turn import Turn
+from gates.protocol.diff import DiffFacts
+from gates.protocol.result import CommandRun
+
+Outdated = Literal["other_plan", "other_rules", "new_answer"]
+Reason = Outdated | Literal["uncleared", "plan_edited", "blockers", "other_diff", "unmet", "unverified", "oracles"]
+
+
+def why_not_green(loop: Loop) -> Reason | None:
+    """Promise 1. Compares all that the clearance rests on with the present, and gives the first that differs."""
+    cleared = loop.cleared
+    if cleared is None or loop.approved is None:
+        return "uncleared"
+    if why := outdated(loop):
+        return why
+    reasons: dict[Reason, object] = {
+        "blockers": loop.blockers,
+        "other_diff": (loop.tip.tree, loop.tip.patch_id) != (cleared.tree, cleared.patch_id),
+        "unmet": loop.unmet or set(loop.approved.plan.required) - set(cleared.met),
+        "unverified": not is_verified(loop),
+        "oracles": (loop.config.metric and cleared.metric is None) or _oracles_object(loop),
+        "plan_edited": loop.proposed,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def outdated(loop: Loop) -> Outdated | None:
+    """What has changed of that which the reviewer judged by."""
+    if loop.review.clearance is None:
+        return None
+    then, now = loop.review.clearance.basis, loop.basis
+    if then.plan != now.plan:
+        return "other_plan"
+    if then.rules != now.rules:
+        return "other_rules"
+    return "new_answer" if then.answers != now.answers else None
+
+
+def is_verified(loop: Loop) -> bool:
+    """`verify` passed on the head, under the present config."""
+    return (loop.review.verified, loop.review.verified_by) == (loop.head, loop.basis.rules)
+
+
+def take_verify(loop: Loop, turn: Turn, head: str, failed: list[CommandRun]) -> None:
+    loop.review = loop.review.replace(verified=None if failed else head, verified_by=turn.basis.rules)
+
+
+def take_code_review(loop: Loop, head: str) -> None:
+    """Later reviews are held to what has changed since the first."""
+    loop.review = loop.review.replace(first=loop.review.first or head)
+
+
+def make(step: Step, turn: Turn, facts: DiffFacts, metric: float | None) -> None:
+    """The reviewer of this turn found nothing in the way."""
+    met = [id for id, state in step.loop.criteria.items() if state.status == "MET"]
+    clearance = Clearance(**dict(Diff.of(facts)), basis=turn.basis, met=met, metric=metric)
+    step.loop.review = step.loop.review.replace(clearance=clearance, carries=[])
+    step.record(journal.Cleared(head=facts.head))
+
+
+def carriable(loop: Loop) -> Diff | None:
+    """The commit whose clean merge with the base needs no new review."""
+    return None if loop.blockers or outdated(loop) else loop.cleared
+
+
+def carry(step: Step, diff: Diff, clean_merge_of: str | None) -> bool:
+    """Extends the clearance to git's own merge of the cleared commit with the base, if the change is the same."""
+    loop, cleared = step.loop, carriable(step.loop)
+    if cleared is None or (clean_merge_of, diff.patch_id) != (cleared.head, cleared.patch_id):
+        return False
+    loop.review = loop.review.replace(carries=[*loop.review.carries, Diff.of(diff)])
+    step.record(journal.VerdictKept(head=diff.head))
+    return True
+
+
+def void(loop: Loop, afresh: bool = False) -> None:
+    """`afresh` is for another plan or base, after which no part of the change counts as reviewed before."""
+    review = loop.review
+    loop.review = Review(
+        verified=review.verified, verified_by=review.verified_by, first=None if afresh else review.first
+    )
+
+
+def _oracles_object(loop: Loop) -> bool:
+    return loop.oracles.head == loop.head and loop.oracles.objects

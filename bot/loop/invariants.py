@@ -1,0 +1,49 @@
+"""The combinations that cannot be. The engine logs any that a decision leaves, and that fails every test."""
+
+from bot.loop.clearance import why_not_green
+from bot.loop.model.state import Loop
+
+
+def check_invariants(loop: Loop) -> list[str]:
+    """Names each one that the loop breaks."""
+    broken = _of_phases(loop) | _of_halts(loop) | _of_turns(loop)
+    return [name for name, holds in broken.items() if holds]
+
+
+def _of_phases(loop: Loop) -> dict[str, object]:
+    early = loop.phase in ("planning", "approval")
+    return {
+        "approved, in a phase before approval": early and loop.approved,
+        "has code, in a phase before approval": early and (loop.pushed or loop.rounds or loop.merged),
+        "past approval, with no approved plan": not early and not loop.approved,
+        "past approval, with no base or no head": not early and not (loop.base_branch and loop.head),
+        "on someone's pull request, outside code review": loop.adopted and loop.phase != "code_review",
+        "in the simplifying pass, with no clearance to go back to": loop.phase == "finalize" and not loop.cleared,
+        "has a clearance before code review": loop.cleared and loop.phase not in ("code_review", "finalize"),
+        "carries a clearance that it does not have": loop.review.carries and not loop.review.clearance,
+    }
+
+
+def _of_halts(loop: Loop) -> dict[str, object]:
+    complete, at_work = loop.outcome == "complete", loop.pending or loop.turn
+    return {
+        "complete before code review": complete and loop.phase not in ("code_review", "finalize"),
+        "complete, and not green": complete and not loop.over and why_not_green(loop) not in (None, "plan_edited"),
+        "complete, and paused": complete and loop.paused_by,
+        "complete, and still at work": complete and at_work,
+        "over, and still at work": loop.over and at_work,
+        "over, and neither complete nor cancelled": loop.over and loop.outcome not in ("complete", "cancel"),
+        "merged, with no pull request": loop.merged and not loop.pull,
+        "halted, with no halt counted": loop.halt and not loop.halts,
+    }
+
+
+def _of_turns(loop: Loop) -> dict[str, object]:
+    turns = loop.turns.values()
+    return {
+        "waits for two turns at once": sum(not (each.superseded or each.kind.aside) for each in turns) > 1,
+        "a turn's stage and its commits disagree": any(
+            (each.stage in ("pushing", "keeping")) != bool(each.landing) for each in turns
+        ),
+        "waits for a slot, with nothing to do": loop.slot == "wanted" and not loop.pending,
+    }

@@ -1,0 +1,253 @@
+"""The entries of a loop's journal. Each is stored as its `what` and its fields, so neither may change its name."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, Self
+
+from bot.loop.model.note import Note
+from bot.loop.model.records import FindingStatus, Ruling
+from bot.loop.model.suggestions import Suggested
+from bot.loop.model.transitions import HaltKind
+from gates.model import Model
+from gates.protocol.answers import CriterionStatus, Decision, Pressure
+from gates.protocol.result import FailureKind, Usage
+from gates.protocol.tasks import TaskName
+
+
+class Entry(Model):
+    what: ClassVar[str]
+
+    @classmethod
+    def among(cls, stored: Iterable[Any]) -> list[Self]:
+        """Those of this kind, from a journal's rows or from a decision's effects."""
+        return [cls.model_validate(each.data) for each in stored if getattr(each, "what", None) == cls.what]
+
+
+class Started(Entry):
+    what = "start"
+    by: str
+
+
+class Planned(Entry):
+    what = "planned"
+    status: str
+    decisions: int
+
+
+class Explored(Entry):
+    what = "idea"
+    directions: int
+
+
+class Refined(Entry):
+    what = "refined"
+    comments: int
+
+
+class PlanShown(Entry):
+    what = "plan_shown"
+    digest: str
+    amendment: bool
+
+
+class Approved(Entry):
+    what = "approved"
+    by: str
+    digest: str
+    amendment: bool
+
+
+class SentBack(Entry):
+    what = "compliance"
+    verdict: str
+
+
+class QuizTaken(Entry):
+    what = "quiz"
+    by: str
+    passed: bool
+
+
+class Queued(Entry):
+    what = "queued"
+    ahead: int
+
+
+class Dispatched(Entry):
+    what = "dispatch"
+    order: str
+    task: TaskName
+    attempt: int
+
+
+class Redelivered(Entry):
+    what = "redeliver"
+    order: str
+    conclusion: str
+
+
+class Charged(Entry):
+    what = "cost"
+    order: str
+    task: TaskName
+    of_round: int
+    usage: Usage
+    assumed: bool
+
+
+class Failed(Entry):
+    what = "failure"
+    order: str
+    task: TaskName
+    kind: FailureKind
+    detail: str
+
+
+class GateFired(Entry):
+    what = "gate"
+    gate: str
+    reason: str | dict[str, Any]
+
+
+class Pushed(Entry):
+    what = "push"
+    head: str
+
+
+class PersonPushed(Entry):
+    what = "foreign_push"
+    head: str
+
+
+class Conflicted(Entry):
+    what = "conflict"
+    task: TaskName
+    paths: list[str]
+
+
+class MergedBase(Entry):
+    what = "merged_base"
+    head: str
+
+
+class BaseChanged(Entry):
+    what = "base_changed"
+    old: str
+    new: str
+
+
+class Measured(Entry):
+    what = "metric"
+    value: float
+    record: bool
+
+
+class ReviewAsked(Entry):
+    what = "review_asked"
+    by: str
+    head: str
+
+
+class Reviewed(Entry):
+    what = "review"
+    task: TaskName
+    verdict: str | None
+    decision: Decision | None
+    criteria: dict[str, CriterionStatus]
+    rejected: list[str]
+
+
+class FindingMoved(Entry):
+    what = "finding"
+    id: str
+    priority: int
+    status: FindingStatus
+    title: str | None = None
+    by: str | None = None
+
+
+class Ruled(Entry):
+    what = "ruling"
+    id: str
+    ruling: Ruling
+
+
+class Asked(Entry):
+    what = "question"
+    id: str
+    asked_by: str
+
+
+class Answered(Entry):
+    what = "answer"
+    id: str
+    by: str
+
+
+class Stalled(Entry):
+    what = "stall"
+    why: Note
+    in_a_row: int
+
+
+class Accepted(Entry):
+    what = "accepted"
+
+
+class Cleared(Entry):
+    what = "cleared"
+    head: str
+
+
+class VerdictKept(Entry):
+    what = "verdict_kept"
+    head: str
+
+
+class Reverted(Entry):
+    what = "reverted"
+
+
+class Reopened(Entry):
+    what = "reopen"
+
+
+class Paused(Entry):
+    what = "pause"
+    by: str
+
+
+class Resumed(Entry):
+    what = "resume"
+    by: str
+
+
+class Released(Entry):
+    what = "release"
+    by: str
+    reason: str
+    head: str
+
+
+class Reconnected(Entry):
+    what = "reconnected"
+
+
+class Halted(Entry):
+    what = "halt"
+    kind: HaltKind
+    why: Note
+
+
+class Analysed(Entry):
+    what = "analysis"
+    pressure: Pressure
+
+
+class Adopted(Entry):
+    what = "adopt"
+    id: str
+    by: str
+
+
+class Suggestion(Entry, Suggested):
+    what = "suggestion"

@@ -1,0 +1,137 @@
+"""A turn, from the moment when it is scheduled until its order is settled."""
+
+from typing import Any, Literal, TypeVar
+
+from pydantic import SerializeAsAny, ValidationInfo, field_validator
+
+from bot.loop.model.ids import OrderId
+from bot.loop.model.note import Note
+from bot.loop.model.records import Basis, Diff
+from bot.loop.model.transitions import HaltKind
+from gates.model import Frozen, Model
+from gates.protocol.result import CommandRun, Usage
+from gates.protocol.tasks import TASKS, Task, TaskName
+from gates.rules import Verdict
+
+Upcoming = TaskName | Literal["finish"]
+
+
+class TaskData(Frozen):
+    """What only one task needs."""
+
+    agent: str | None = None  # named by a maintainer, in place of the role's own
+    faults: list[str] = []  # what was wrong with the last try's answer
+
+
+class MergeData(TaskData):
+    base: str
+    then: Upcoming
+
+
+class RevertData(TaskData):
+    halt: HaltKind | None = None  # what the reviewer asked for, which follows the revert
+    why: Note | None = None
+
+
+class IdeaData(TaskData):
+    count: int
+
+
+class RefineData(TaskData):
+    direct: bool
+
+
+class QuizData(TaskData):
+    plan: str  # its digest
+
+
+class AskData(TaskData):
+    question: str
+
+
+class AnalyzeData(TaskData):
+    tasks: dict[str, str]  # their texts, by id
+
+
+class PostmortemData(TaskData):
+    halt: int  # counted from 1
+
+
+DATA: dict[TaskName, type[TaskData]] = {
+    "merge": MergeData,
+    "revert": RevertData,
+    "idea": IdeaData,
+    "refine": RefineData,
+    "quiz": QuizData,
+    "ask": AskData,
+    "analyze": AnalyzeData,
+    "postmortem": PostmortemData,
+}
+Data = TypeVar("Data", bound=TaskData)
+
+
+class _OfATask(Model, validate_default=True):
+    task: TaskName
+    data: SerializeAsAny[TaskData] = TaskData()
+    attempt: int = 0  # earlier tries that failed
+
+    @field_validator("data", mode="before")
+    @classmethod
+    def _in_the_tasks_shape(cls, data: Any, info: ValidationInfo) -> TaskData:
+        return DATA.get(info.data.get("task"), TaskData).model_validate(dict(data))  # type: ignore[arg-type]
+
+    @property
+    def kind(self) -> Task:
+        return TASKS[self.task]
+
+    def data_as(self, shape: type[Data]) -> Data:
+        assert isinstance(self.data, shape)
+        return self.data
+
+
+class PendingTurn(_OfATask):
+    """The turn that is scheduled. It starts as soon as nothing holds it back."""
+
+    counted: bool = False  # its round is already counted
+    not_before: float = 0
+
+
+class Finish(Frozen):
+    """Scheduled in place of a turn: the loop completes once CI and the base allow it."""
+
+    task: Literal["finish"] = "finish"
+    attempt: Literal[0] = 0
+    not_before: float = 0
+
+
+class Landing(Diff):
+    """Commits that have been judged, and wait to reach the branch or the app."""
+
+    clean_merge_of: str | None = None
+    lacks_base: bool = False
+    touched: list[str] = []
+    failed: list[Verdict] = []
+    failed_commands: list[CommandRun] = []
+
+
+class Turn(_OfATask):
+    """An order that is not settled yet."""
+
+    id: OrderId
+    round: int
+    sha: str
+    basis: Basis  # as its order had it
+    allowance: Usage
+    deadline: float
+    stage: Literal["dispatched", "running", "pushing", "keeping"] = "dispatched"
+    superseded: bool = False  # its cost still counts; nothing else does
+    run_id: int | None = None
+    run_url: str | None = None
+    ref: str = ""  # the default branch when it started
+    queued_run: int | None = None  # seen waiting for a runner
+    queued_since: float = 0
+    redeliveries: int = 0
+    ended_attempts: int = 0  # of its run, that were dealt with
+    cancelled: bool = False  # its run overstayed
+    stranded: bool = False  # its work is paid for and cannot be delivered, so it waits for `resume`
+    landing: Landing | None = None

@@ -1,0 +1,350 @@
+"""Promise 1, one comparison at a time: what a clearance rests on, and what may carry it."""
+
+import pytest
+
+from bot.loop import clearance
+from bot.loop.checks import checks, checks_for_commit, hold, holds_its_branch
+from bot.loop.model import effects
+from bot.loop.model.records import CriterionState, Finding, Question, Release
+from gates.config.metric import Metric
+from tests.harness import GREEN, PLAN, Act, builds, finding, reviews
+
+METRIC = {"run": "make bench", "direction": "lower"}
+OTHER = "0" * 40
+BLOCKER = Finding(id="F-1", priority=0, lane="blocking", title="It is wrong", status="open", round=1)
+
+
+def cleared_with(loop, **changes):
+    return {"review": loop.review.replace(clearance=loop.review.clearance.replace(**changes))}
+
+
+def configured(**keys):
+    return lambda loop: {"config": loop.config.model_copy(update=keys)}
+
+
+CHANGES = [
+    ("uncleared", lambda loop: {"review": loop.review.replace(clearance=None)}),
+    ("uncleared", lambda loop: {"approved": None}),
+    ("other_plan", lambda loop: {"approved": loop.approved.model_copy(update={"digest": "other"})}),
+    ("other_rules", configured(setup=["make"])),
+    ("other_rules", configured(verify=["make"])),
+    ("other_rules", configured(protected=["tests/"])),
+    ("other_rules", configured(block_at="P3")),
+    ("other_rules", configured(metric=Metric(**METRIC, target=1))),
+    (None, configured(budget_usd=7)),
+    ("new_answer", lambda loop: {"questions": [Question(id="Q-1", text="Why?", asked_by="reviewer", answer="No")]}),
+    (None, lambda loop: {"questions": [Question(id="Q-1", text="Why?", asked_by="reviewer")]}),
+    ("blockers", lambda loop: {"findings": [BLOCKER]}),
+    ("other_diff", lambda loop: {"tip": loop.tip.replace(tree=OTHER)}),
+    ("other_diff", lambda loop: {"tip": loop.tip.replace(patch_id=OTHER)}),
+    ("unmet", lambda loop: {"criteria": loop.criteria | {"AC-2": CriterionState(status="PARTIAL")}}),
+    ("unmet", lambda loop: cleared_with(loop, met=["AC-1"])),
+    ("unverified", lambda loop: {"review": loop.review.replace(verified=OTHER)}),
+    ("unverified", lambda loop: {"review": loop.review.replace(verified_by="other rules")}),
+    ("oracles", lambda loop: cleared_with(loop, metric=None)),
+    ("oracles", lambda loop: {"oracles": loop.oracles.model_copy(update={"short": True})}),
+    (None, lambda loop: {"oracles": loop.oracles.model_copy(update={"short": True, "head": OTHER})}),
+    ("plan_edited", lambda loop: {"proposed": loop.approved}),
+]
+
+
+@pytest.mark.parametrize(("reason", "change"), CHANGES, ids=[reason or "harmless" for reason, _ in CHANGES])
+def test_a_complete_loop_is_green_only_while_all_that_it_rests_on_holds(table, reason, change):
+    table.metric = lambda files: 5
+    table.run(metric=METRIC)
+    assert table.checks == GREEN and table.loop.cleared.metric == 5
+
+    table.loop = table.loop.model_copy(update=change(table.loop))
+
+    assert clearance.why_not_green(table.loop) == reason
+    assert (table.checks.get("humanize/review") == "success") == (reason is None)
+    assert hold(table.loop) == ("held" if reason else table.head)
+
+
+def complete_with_a_pull_request(table, **config):
+    table.pull = {}
+    table.run(**config)
+    assert table.checks == GREEN
+    table.agents.requests.clear()
+    return table.loop.review.clearance
+
+
+def merge_the_base(table, by, also=None):
+    table.must_be_current = by == "the app"
+    table.push_to_base({"theirs.py": f"x = {len(table.history.bases)}\n"})
+    if by == "a person":
+        table.update_branch(also)
+
+
+@pytest.mark.parametrize("by", ["a person", "the app"])
+def test_a_clean_merge_of_the_base_adds_a_record_and_calls_no_reviewer(table, by):
+    made, heads = complete_with_a_pull_request(table), []
+
+    for _ in range(2):
+        merge_the_base(table, by)
+        heads.append(table.head)
+
+    assert table.checks == GREEN and not table.agents.tasks and table.file("theirs.py") == "x = 2\n"
+    assert table.loop.review.clearance == made and [each.head for each in table.loop.review.carries] == heads
+    assert table.loop.cleared.merge_base == table.history.base
+    assert [each.data["head"] for each in table.of(effects.Record) if each.what == "verdict_kept"] == heads
+
+
+@pytest.mark.parametrize("by", ["a person", "the app"])
+@pytest.mark.parametrize("fact", [{"patch_id": OTHER}, {"clean_merge_of": None}, {"clean_merge_of": OTHER}], ids=str)
+def test_a_merge_that_is_not_gits_own_or_changes_the_diff_carries_nothing(table, by, fact):
+    complete_with_a_pull_request(table)
+    table.tamper = lambda order, result: setattr(result, "facts", result.facts.model_copy(update=fact))
+    table.agents.always("code_review", reviews(decision="STOP"))
+
+    merge_the_base(table, by)
+
+    assert table.checks["humanize/review"] != "success" and not table.loop.review.carries
+
+
+def test_a_merge_that_slips_in_more_is_reviewed_and_the_new_clearance_stands_alone(table):
+    complete_with_a_pull_request(table)
+    merge_the_base(table, "a person")
+
+    merge_the_base(table, "a person", also={"calc.py": "total = 'more'\n"})
+
+    assert table.agents.tasks == ["code_review"] and table.checks == GREEN
+    assert table.loop.review.clearance.head == table.head and not table.loop.review.carries
+
+
+def test_nothing_is_carried_past_a_blocker_or_a_change_of_rules(table):
+    complete_with_a_pull_request(table)
+    assert clearance.carriable(table.loop).head == table.head
+
+    for changed in ({"findings": [BLOCKER]}, configured(verify=["make"])(table.loop)):
+        assert clearance.carriable(table.loop.model_copy(update=changed)) is None
+
+
+@pytest.mark.parametrize("by", ["a person", "the app"])
+def test_a_clean_merge_that_breaks_verify_is_not_green(table, by):
+    complete_with_a_pull_request(table, max_rounds=2)
+    table.verify = lambda files: "theirs.py" not in files
+
+    merge_the_base(table, by)
+
+    assert table.checks["humanize/gates"] == table.checks["humanize/review"] == "failure"
+    assert table.loop.review.verified is None or table.loop.review.verified != table.head
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        (lambda result: setattr(result.facts, "head", OTHER), "another commit"),
+        (lambda result: setattr(result, "verify", None), "did not run `verify`"),
+        (lambda result: setattr(result, "facts", None), "measured no diff"),
+    ],
+)
+def test_a_review_of_another_commit_or_without_its_facts_is_a_failed_turn(table, fault, said):
+    table.tamper = lambda order, result: order.task == "code_review" and fault(result)
+
+    table.run()
+
+    assert table.outcome == "unexpected" and said in table.status and table.loop.cleared is None
+
+
+def test_rules_that_change_during_a_review_are_not_the_rules_that_it_passed(table):
+    def stricter():
+        table.config["verify"] = ["make lint"]
+        table.say("/humanize resume --max 9")
+
+    table.agents.on("code_review", Act(meanwhile=stricter))
+
+    table.run()
+
+    last = [order for order in table.orders.values() if order.task == "code_review"][-1]
+    assert table.checks == GREEN and last.config.verify == ["make lint"] and last.cleared is None
+
+
+def test_an_answer_that_is_changed_after_completion_goes_to_the_reviewer(table):
+    table.agents.on("review", reviews(questions=["May it drop the table?"]))
+    table.run()
+    table.say("/humanize answer Q-1 Yes")
+    assert table.checks == GREEN
+    table.agents.on("code_review", reviews(decision="STOP"))
+
+    table.say("/humanize answer Q-1 No, it must stay")
+
+    assert "must stay" in table.agents.prompt("code_review") and table.checks["humanize/review"] == "failure"
+
+
+def test_a_new_plan_forgets_the_first_review_and_a_new_request_does_not(table):
+    table.agents.on("code_review", reviews(finding(1)))
+    table.run()
+    first = table.loop.review.first
+    assert first not in (None, table.head)
+    table.automatic = False
+
+    table.say("/humanize review")
+    assert (table.loop.cleared, table.loop.review.first, table.checks["humanize/gates"]) == (None, first, "success")
+    table.edit(PLAN + "- AC-3: It is quick.\n")
+    table.approve()
+
+    assert table.loop.review.first is None and table.loop.phase == "implementation"
+
+
+def test_a_clearance_holds_only_the_criteria_that_were_met(table):
+    table.agents.always("code_review", reviews(criteria={"AC-1": "MET", "AC-2": "MET", "AC-3": "NOT_MET"}))
+
+    table.run(PLAN + "- AC-3 (optional): It is quick.\n")
+
+    assert table.checks == GREEN and table.loop.cleared.met == ["AC-1", "AC-2"]
+    assert [each.data for each in table.of(effects.Record) if each.what == "cleared"] == [{"head": table.head}]
+
+
+# What each check says
+
+
+def said(found):
+    """Each check's conclusion and the key of its words, in the order plan, gates, review."""
+    assert [check.name for check in found] == list(GREEN)
+    return [f"{check.conclusion} {check.note.key.partition('.')[2]}" for check in found]
+
+
+def pause_after_the_build(table, act=None, **config):
+    table.agents.on("build", builds(act, meanwhile=lambda: table.say("/humanize pause")))
+    table.run(**config)
+
+
+def edit_the_plan(table):
+    table.run()
+    table.edit(PLAN + "\nAnd more.\n")
+
+
+def cancel(table):
+    pause_after_the_build(table)
+    table.say("/humanize cancel")
+
+
+def release(table):
+    pause_after_the_build(table)
+    table.say("/humanize release It is urgent")
+
+
+def break_verify(table, on_the_base_too=False):
+    table.verify, table.base_fails = lambda files: False, on_the_base_too
+    table.run(max_rounds=1)
+
+
+def a_fork_has_work_to_do(table):
+    table.agents.on("code_review", reviews(finding(1)))
+    table.label_a_pull_request({"calc.py": "x = 1\n"}, branch=None)
+
+
+def a_fork_pushes(table):
+    table.label_a_pull_request({"calc.py": "x = 1\n"}, branch=None)
+    table.push({"calc.py": "x = 2\n"})
+
+
+def the_config_is_broken(table):
+    table.config = {"max_rounds": "many"}
+    table.label_a_pull_request({"calc.py": "x = 1\n"})
+
+
+APPROVED, NO_PLAN, PASSED = "success plan_approved", "success no_plan", "success gates_passed"
+STATES = [
+    (lambda table: table.run(), [APPROVED, PASSED, "success review_passed"]),
+    (pause_after_the_build, [APPROVED, "None gates_pending", "None review_pending"]),
+    (edit_the_plan, ["action_required plan_edited", PASSED, "None review_pending"]),
+    (cancel, [APPROVED, "cancelled gates_unfinished", "cancelled review_halted"]),
+    (release, ["neutral released"] * 3),
+    (break_verify, [APPROVED, "failure gates_failed", "failure review_halted"]),
+    (lambda table: break_verify(table, True), [APPROVED, "failure still_failing", "failure review_halted"]),
+    (a_fork_has_work_to_do, [NO_PLAN, PASSED, "action_required unreviewed"]),
+    (a_fork_pushes, [NO_PLAN, "None gates_pending", "action_required unreviewed"]),
+    (the_config_is_broken, [NO_PLAN, "None gates_pending", "action_required unreviewed"]),
+]
+
+
+@pytest.mark.parametrize(("play", "expected"), STATES, ids=range(len(STATES)))
+def test_the_three_checks_follow_from_the_state(table, play, expected):
+    play(table)
+
+    assert said(checks(table.loop)) == expected
+    assert all(table.check_text(name) for name in ("plan", "gates", "review"))
+
+
+def test_there_are_no_checks_before_the_first_push(table):
+    table.automatic = False
+    table.run()
+
+    assert table.checks == {}
+
+
+def test_a_failure_on_an_earlier_head_is_not_this_heads(table):
+    break_verify(table, on_the_base_too=True)
+
+    table.push({"calc.py": "mended\n"})
+
+    assert said(checks(table.loop))[1] == "cancelled gates_unfinished"
+
+
+def test_a_gate_points_at_no_more_lines_than_github_takes(table):
+    pause_after_the_build(table, {f"{number:02}.py": "<" * 7 for number in range(60)})
+    [verdict] = table.loop.rejection.gates
+    verdict.spots = [verdict.spots[0].model_copy(update={"line": number}) for number in range(1, 61)]
+
+    gates = checks(table.loop)[1]
+
+    assert (gates.conclusion, len(gates.annotations)) == ("failure", 50)
+    assert gates.annotations[0].model_dump() == {"path": "00.py", "line": 1, "what": verdict.reason}
+
+
+# Commits that are no loop's head
+
+
+@pytest.fixture
+def loops(table):
+    table.pull = {}
+    table.run()
+    complete = table.loop
+    held = complete.model_copy(update={"findings": [BLOCKER]})
+    return {
+        None: None,
+        "complete": complete,
+        "held": held,
+        "no pull request": held.model_copy(update={"pull": None}),
+        "merged": complete.model_copy(update={"merged": True}),
+        "released": held.model_copy(update={"released": Release(by="maintainer", reason="It is urgent")}),
+    }
+
+
+@pytest.mark.parametrize(
+    ("owner", "carried", "with_its_head", "queued", "expected", "about"),
+    [
+        (None, [], False, False, "neutral outside", {"queued": False}),
+        (None, [], False, True, "neutral outside", {"queued": True}),
+        (None, ["complete"], True, False, "neutral outside", {"queued": False}),
+        (None, ["merged", "released"], False, False, "neutral outside", {"queued": False}),
+        (None, ["complete"], False, False, "action_required carries", {"number": 2, "queued": False}),
+        (None, ["released", "held"], True, True, "failure carries", {"number": 2, "queued": True}),
+        (None, ["no pull request"], True, False, "action_required carries", {"number": 1, "queued": False}),
+        ("complete", [], True, False, "action_required owned", {"number": 2}),
+        ("no pull request", [], True, False, "action_required owned", {"number": 1}),
+        ("released", [], True, False, "neutral released", {"release": {"by": "maintainer", "reason": "It is urgent"}}),
+        ("released", ["held"], True, False, "action_required carries", {"number": 2, "queued": False}),
+    ],
+)
+def test_a_commit_passes_only_if_no_loop_holds_what_it_brings(
+    loops, owner, carried, with_its_head, queued, expected, about
+):
+    commits = [OTHER, loops["complete"].head] if with_its_head else [OTHER]
+
+    found = checks_for_commit(loops[owner], [loops[each] for each in carried], commits, queued)
+
+    assert said(found) == [expected] * 3 and found[0].note.data == about
+
+
+def test_a_branchs_name_is_free_once_its_loop_is_merged_or_released(loops):
+    assert [holds_its_branch(loops[each]) for each in ("held", "merged", "released")] == [True, False, False]
+    assert holds_its_branch(loops["held"].model_copy(update={"gone": ["branch"]}))
+
+
+def test_the_name_of_someones_deleted_branch_is_free(table):
+    table.label_a_pull_request({"calc.py": "x = 1\n"})
+
+    assert holds_its_branch(table.loop) and not holds_its_branch(table.loop.model_copy(update={"gone": ["branch"]}))

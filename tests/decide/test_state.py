@@ -1,0 +1,94 @@
+"""The state machine itself: its transitions, its invariants, and the flat `Loop` of the first release."""
+
+import pytest
+
+from bot.loop.invariants import check_invariants
+from bot.loop.model.ids import LoopId, OrderId
+from bot.loop.model.note import note
+from bot.loop.model.records import AdoptedPull, Base, Review
+from bot.loop.model.state import Loop
+from bot.loop.model.transitions import Halt, NoSuchTransition, Status
+from bot.loop.model.turn import Finish, PendingTurn
+from tests.harness.table import REPO
+
+
+def halt(kind):
+    return Halt(kind=kind, why=note("halts.complete"), at=0)
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda: Status(phase="approval").after("accept"),
+        lambda: Status(phase="finalize").after("simplify"),
+        lambda: Status(phase="implementation").halted(halt("complete")),
+        lambda: Status().halted(halt("cancel")).lifted(),
+    ],
+)
+def test_a_move_that_is_not_in_the_table_is_refused(move):
+    with pytest.raises(NoSuchTransition):
+        move()
+
+
+def test_a_task_takes_only_its_own_data():
+    for wrong in ({"task": "finish"}, {"task": "merge"}, {"task": "idea", "data": {"count": "many"}}):
+        with pytest.raises(ValueError):
+            PendingTurn(**wrong)
+
+
+def test_an_id_knows_its_parts():
+    order = LoopId.of(10, 2, 3).order(4)
+
+    assert (order, OrderId("10-2-3-4").loop, order.loop.key, order.loop.number) == ("10-2-3-4", "10-2-3", "10-2", 2)
+    assert order.is_in(10) and not order.is_in(1)
+
+
+def in_phase(phase):
+    return lambda loop: {"status": loop.status.replace(phase=phase)}
+
+
+IMPOSSIBLE = {
+    "approved, in a phase before approval": in_phase("approval"),
+    "has code, in a phase before approval": in_phase("planning"),
+    "past approval, with no approved plan": lambda loop: {"approved": None},
+    "past approval, with no base or no head": lambda loop: {"base": Base()},
+    "on someone's pull request, outside code review": lambda loop: {"source": AdoptedPull(author="a", branch="b")},
+    "in the simplifying pass, with no clearance to go back to": lambda loop: {"review": Review()},
+    "has a clearance before code review": in_phase("implementation"),
+    "carries a clearance that it does not have": lambda loop: {"review": Review(carries=[loop.cleared])},
+    "complete before code review": in_phase("planning"),
+    "complete, and not green": lambda loop: {"criteria": {}},
+    "complete, and paused": lambda loop: {"paused_by": "maintainer"},
+    "complete, and still at work": lambda loop: {"pending": Finish()},
+    "over, and still at work": lambda loop: {"pending": Finish(), "merged": True},
+    "over, and neither complete nor cancelled": lambda loop: {"merged": True, "status": loop.status.lifted()},
+    "merged, with no pull request": lambda loop: {"merged": True},
+    "halted, with no halt counted": lambda loop: {"status": loop.status.replace(halts=0)},
+    "waits for a slot, with nothing to do": lambda loop: {"slot": "wanted"},
+}
+
+
+@pytest.mark.parametrize("name", IMPOSSIBLE)
+def test_a_combination_that_cannot_be_is_named(table, name):
+    table.run()
+
+    assert name in check_invariants(table.loop.model_copy(update=IMPOSSIBLE[name](table.loop)))
+
+
+def test_turns_that_cannot_be_are_named(table):
+    table.automatic = False
+    table.run()
+
+    table.loop.turns["other"] = table.loop.turn.model_copy(update={"stage": "pushing"})
+
+    assert check_invariants(table.loop) == ["waits for two turns at once", "a turn's stage and its commits disagree"]
+
+
+def test_a_loop_takes_and_shows_the_releases_flat_fields():
+    flat = {"phase": "implementation", "head": "abc", "base_sha": "def", "place": "held", "simplified": True}
+
+    loop = Loop(repo=REPO, number=1, started_by="maintainer", started_at=0, next=PendingTurn(task="build"), **flat)
+    loop.base_tip = "123"
+
+    assert {name: getattr(loop, name) for name in flat} == flat and (loop.origin, loop.head_is_cleared) == (None, False)
+    assert (loop.next.task, loop.base) == ("build", Base(sha="def", tip="123"))
