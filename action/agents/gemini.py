@@ -9,10 +9,10 @@ from action.agents import trusted
 from action.agents.cli import GIT_READS, Cli, Run
 from action.job import TurnFailed
 from gates.protocol.tasks import TASKS
+from gates.protocol.wording import filled
 from gates.text.safe import clip
 
 HIDDEN = ("GEMINI.md", ".gemini", ".agents", ".geminiignore")
-ANSWER_RULE = "End with a message that holds one JSON object and nothing else. It must fit this JSON Schema:"
 _one_at_a_time = Lock()  # git locks the index
 
 
@@ -20,7 +20,7 @@ def _answer(run: Run) -> Any:
     _prepare(run)
     argv = ["gemini", "--model", run.session.agent.model, "--output-format", "stream-json", "--skip-trust"]
     argv += ["--approval-mode", "yolo" if run.access == "build" else "default"]
-    argv += ["--prompt", f"{ANSWER_RULE}\n{json.dumps(run.question.schema)}"]
+    argv += ["--prompt", filled(run.session.order.wording.answer_rule, schema=json.dumps(run.question.schema))]
     env = {
         "GEMINI_CLI_HOME": str(run.folder),
         "GEMINI_CLI_NO_RELAUNCH": "true",  # it would start twice, to size its heap

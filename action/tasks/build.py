@@ -16,6 +16,7 @@ from action.tasks.verify import Base
 from gates.lessons.file import LESSONS_PATH
 from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import DiffFacts
+from gates.protocol.wording import filled
 from gates.rules import Submission, judge
 
 TRIES = 3
@@ -86,9 +87,9 @@ def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
 
 
 def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base) -> list[str]:
-    order = turn.order
+    order, words = turn.order, turn.order.wording
     failed = judge(Submission(order.task, answer, facts, order.config, order.criteria, order.flagged))
-    problems = [f"Gate `{verdict.gate}`: {verdict.reason} {verdict.remedy}" for verdict in failed]
+    problems = [filled(words.gate_failed, **dict(verdict)) for verdict in failed]
     if any(verdict.withholds for verdict in failed):
         checkout.git("reset", "--quiet", "--soft", order.sha)  # a later commit cannot undo these, so drop the commits
         if order.merge and not facts.lacks_base:
@@ -97,11 +98,8 @@ def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: D
         runs = checkout.shell(order.config.verify)
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
-        problems = [f"`{run.command}` exited with {run.exit_code}:\n{run.log}" for run in broken]
-    heading = (
-        f"# Your last try\nIts work is in the checkout. You summed it up as: {answer.summary}\nThese checks failed:"
-    )
-    return [heading, *problems] if problems else []
+        problems = [filled(words.command_failed, **dict(run)) for run in broken]
+    return [filled(words.last_try, summary=answer.summary), *problems] if problems else []
 
 
 def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
@@ -110,7 +108,7 @@ def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
     if turn.order.config.setup:
         checkout.ignore_untracked()
         checkout.git("reset", "--quiet", "--hard")
-    problems = [f"The setup command `{run.command}` exited with {run.exit_code}:\n{run.log}" for run in failed]
+    problems = [filled(turn.order.wording.setup_failed, **dict(run)) for run in failed]
     if problems and turn.store.contains(turn.order.base_sha, turn.order.sha):
         raise TurnFailed("setup", problems[0])
     return problems

@@ -8,6 +8,7 @@ from action.tasks.turn import TurnContext
 from action.tasks.verify import consult, failed_setup
 from gates.protocol.result import CommandRun, Report
 from gates.protocol.tasks import TASKS
+from gates.protocol.wording import Wording, filled
 from gates.rules import unmended
 
 
@@ -20,19 +21,19 @@ def review(turn: TurnContext) -> None:
         return
     with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
         prompt = briefing.for_reviewer(turn, checkout)
-        turn.report.answer = ask(turn.session(checkout), prompt + _measured(turn.report))
+        turn.report.answer = ask(turn.session(checkout), prompt + _measured(turn.order.wording, turn.report))
 
 
 def verify(checkout: Checkout) -> list[CommandRun]:
     return failed_setup(checkout) or checkout.shell(checkout.order.config.verify)
 
 
-def _measured(report: Report) -> str:
+def _measured(words: Wording, report: Report) -> str:
     """What the app could not know when it wrote the prompt."""
-    facts = [f"`{run.command}` fails, as it does on the base:\n{run.log}" for run in report.failed_commands]
-    readings = {"this commit": report.metric, "the base": report.base_metric}
-    facts += [f"The metric is {value:.10g} on {where}." for where, value in readings.items() if value is not None]
-    return "\n\n".join(["", "# Measured just now", *facts]) if facts else ""
+    facts = [filled(words.fails_on_base, **dict(run)) for run in report.failed_commands]
+    readings = [(words.metric, report.metric), (words.base_metric, report.base_metric)]
+    facts += [filled(text, value=f"{value:.10g}") for text, value in readings if value is not None]
+    return "\n\n".join(["", words.measured, *facts]) if facts else ""
 
 
 def _is_unmended(turn: TurnContext) -> bool:

@@ -1,5 +1,15 @@
 """Everything that we say: to agents in `prompts/`, to people in `github/` and `notes/`."""
 
-from bot.templates.rendering import briefing, first_line, page, postmortem, postmortem_counts, prompt, say, title
+from bot.templates.rendering import (
+    briefing,
+    first_line,
+    job_wording,
+    page,
+    postmortem,
+    postmortem_counts,
+    prompt,
+    say,
+    title,
+)
 
-__all__ = ["briefing", "first_line", "page", "postmortem", "postmortem_counts", "prompt", "say", "title"]
+__all__ = ["briefing", "first_line", "job_wording", "page", "postmortem", "postmortem_counts", "prompt", "say", "title"]

@@ -17,6 +17,7 @@ from bot.templates.filters import FILTERS, as_text, line
 from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
 from gates.lessons.select import Briefing
+from gates.protocol.wording import Wording
 from gates.text.safe import inert, visible
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
@@ -81,6 +82,11 @@ def prompt(task: str, loop: Loop, **context: Any) -> str:
 def briefing(loop: Loop) -> Briefing:
     module = _PROMPTS.get_template("prompts/lessons.md.j2").make_module({"loop_": loop})
     return Briefing(**{name: _tidy(getattr(module, name)()) for name in Briefing.model_fields})
+
+
+def job_wording() -> Wording:
+    module = _PROMPTS.get_template("prompts/job.md.j2").module
+    return Wording(**{name: _tidy(getattr(module, name)()) for name in Wording.model_fields})
 
 
 def postmortem(loop: Loop, **context: Any) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from gates.lessons.select import Briefing
 from gates.model import Model
 from gates.plan.answers import Exploration
 from gates.protocol.tasks import TaskName
+from gates.protocol.wording import Wording
 
 PROTOCOL = 1  # raised only for a change that an older action would get wrong; a new optional field is none
 OLDEST_PROTOCOL = 1  # that the app still serves, since users' pinned actions lag it
@@ -55,6 +56,7 @@ class Order(Model):
     prompt: str = ""
     briefing: Briefing | None = None  # set if the job is to add lessons to the prompt
     exploration: Exploration | None = None
+    wording: Wording = Wording()
     answer_schema: dict[str, Any] = {}
     criteria: list[str] = []
     open_findings: list[str] = []

@@ -223,6 +223,6 @@ def test_the_prompt_of_each_task(orders, task):
 
 def test_what_a_job_adds_to_prompts(orders):
     build, idea = orders["a plain loop"][0], orders["planning"][0]
-    texts = {f"briefing: {name}": text for name, text in build.briefing}
+    texts = {f"briefing: {name}": text for name, text in build.briefing} | dict(build.wording)
 
     assert_snapshot("prompts/added-by-the-job", texts | {"exploration": idea.exploration.prompt})

@@ -140,6 +140,7 @@ class Table:
         self.apply(kind(id=str(next(self._ids)), repo=REPO, **fields))
         while self.automatic and self.waiting:
             self.automatic = False
+            assert len(self.orders) < 1000, "It never stops."
             order = self.waiting[0]
             if self.work(order):
                 self.deliver(order)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import httpx
 
+from bot import templates
 from bot.cli.doctor import findings
 from bot.cli.doctor.findings import Diagnosis, finding
 from bot.engine import tickets
@@ -54,6 +55,7 @@ def _dispatch(server: httpx.Client, api: RepoApi, loop: Loop, role: str, agent: 
         author=api.app.author(api.repo),
         agent=agent.model_copy(update={"effort": "low"}),
         prompt=words("doctor.prompt"),
+        wording=templates.job_wording(),
         config=loop.config,
         allowance_usd=ALLOWANCE_USD,
         allowance_tokens=ALLOWANCE_TOKENS if needs_token_cap(agent) else None,

@@ -36,6 +36,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         prompt=templates.prompt(turn.task, loop=loop, turn=turn, **context) if task.answer else "",
         briefing=templates.briefing(loop) if task.answer and task.measures else None,
         exploration=_exploration(loop, turn),
+        wording=templates.job_wording(),
         answer_schema=task.answer.model_json_schema() if task.answer else {},
         criteria=loop.approved.plan.ids if loop.approved else [],
         open_findings=[finding.id for finding in loop.blockers],
