@@ -45,12 +45,12 @@ def outdated(loop: Loop) -> Outdated | None:
 
 
 def is_verified(loop: Loop) -> bool:
-    """`verify` passed on the head, under the present config."""
-    return (loop.review.verified, loop.review.verified_by) == (loop.head, loop.basis.rules)
+    """`verify` passed on the head, with the present commands."""
+    return (loop.review.verified, loop.review.verified_by) == (loop.head, loop.basis.commands)
 
 
 def take_verify(loop: Loop, turn: Turn, head: str, failed: list[CommandRun]) -> None:
-    loop.review = loop.review.replace(verified=None if failed else head, verified_by=turn.basis.rules)
+    loop.review = loop.review.replace(verified=None if failed else head, verified_by=turn.basis.commands)
 
 
 def take_code_review(loop: Loop, head: str) -> None:
@@ -71,14 +71,17 @@ def carriable(loop: Loop) -> Diff | None:
     return None if loop.blockers or outdated(loop) else loop.cleared
 
 
-def carry(step: Step, diff: Diff, clean_merge_of: str | None) -> bool:
-    """Extends the clearance to git's own merge of the cleared commit with the base, if the change is the same."""
-    loop, cleared = step.loop, carriable(step.loop)
-    if cleared is None or (clean_merge_of, diff.patch_id) != (cleared.head, cleared.patch_id):
-        return False
-    loop.review = loop.review.replace(carries=[*loop.review.carries, Diff.of(diff)])
-    step.record(journal.VerdictKept(head=diff.head))
-    return True
+def is_clean_merge(loop: Loop, diff: Diff, clean_merge_of: str | None) -> bool:
+    """The tree is git's own merge of the cleared commit with the base, and the change is the same."""
+    return loop.cleared is not None and (clean_merge_of, diff.patch_id) == (loop.cleared.head, loop.cleared.patch_id)
+
+
+def carry(step: Step, diff: Diff, clean_merge_of: str | None) -> None:
+    """Extends the clearance, if it still holds and this is a clean merge of the base."""
+    loop = step.loop
+    if carriable(loop) and is_clean_merge(loop, diff, clean_merge_of):
+        loop.review = loop.review.replace(carries=[*loop.review.carries, Diff.of(diff)])
+        step.record(journal.VerdictKept(head=diff.head))
 
 
 def void(loop: Loop, afresh: bool = False) -> None:

@@ -28,7 +28,9 @@ def _of_halts(loop: Loop) -> dict[str, object]:
     complete, at_work = loop.outcome == "complete", loop.pending or loop.turn
     return {
         "complete before code review": complete and loop.phase not in ("code_review", "finalize"),
-        "complete, and not green": complete and not loop.over and why_not_green(loop) not in (None, "plan_edited"),
+        "complete, and not green": complete
+        and not (loop.over or loop.gone)
+        and why_not_green(loop) not in (None, "plan_edited"),
         "complete, and paused": complete and loop.paused_by,
         "complete, and still at work": complete and at_work,
         "over, and still at work": loop.over and at_work,

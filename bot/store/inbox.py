@@ -1,10 +1,23 @@
-"""Events that could not be decided yet. Later events with the same key wait behind them."""
+"""Events that are not decided yet: those that failed, those behind them, and those of the in-process inbox."""
 
+import json
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import JSON, Column, Connection, Integer, MetaData, String, Table, delete, insert, inspect, select, text
 
 from bot.store.tables import held_events
+
+# What the in-process inbox has yet to handle. Like DBOS's tables, this one is outside the schema.
+_unhandled = Table(
+    "unhandled_messages",
+    MetaData(),
+    Column("seq", Integer, primary_key=True),
+    Column("key", String, nullable=False),
+    Column("message", JSON, nullable=False),
+)
+_LEFT_IN_DBOS = """
+SELECT queue_partition_key, workflow_input.inputs FROM workflow_status JOIN workflow_input USING (workflow_uuid)
+WHERE status IN ('PENDING', 'ENQUEUED') ORDER BY workflow_uuid"""  # an id begins with the time
 
 
 class InboxEntry(NamedTuple):
@@ -22,3 +35,28 @@ def replace(db: Connection, key: str, events: list[InboxEntry]) -> None:
     db.execute(delete(held_events).where(held_events.c.key == key))
     if events:
         db.execute(insert(held_events), [{"key": key, "place": n, **each._asdict()} for n, each in enumerate(events)])
+
+
+class Unhandled(NamedTuple):
+    seq: int
+    key: str
+    message: dict[str, Any]
+
+
+def open_unhandled(db: Connection) -> list[Unhandled]:
+    """Returns what earlier runs left, oldest first. Those of the first release left it in DBOS's tables."""
+    _unhandled.create(db, checkfirst=True)
+    if inspect(db).has_table("workflow_input"):
+        for key, inputs in db.execute(text(_LEFT_IN_DBOS)).all():
+            add_unhandled(db, key, json.loads(inputs)["positionalArgs"][0])
+        db.execute(text("UPDATE workflow_status SET status = 'CANCELLED' WHERE status IN ('PENDING', 'ENQUEUED')"))
+    return [Unhandled(*row) for row in db.execute(select(_unhandled).order_by(_unhandled.c.seq))]
+
+
+def add_unhandled(db: Connection, key: str, message: dict[str, Any]) -> Unhandled:
+    seq = db.execute(insert(_unhandled).values(key=key, message=message).returning(_unhandled.c.seq)).scalar_one()
+    return Unhandled(seq, key, message)
+
+
+def drop_unhandled(db: Connection, row: Unhandled) -> None:
+    db.execute(delete(_unhandled).where(_unhandled.c.seq == row.seq))

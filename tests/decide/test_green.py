@@ -112,6 +112,43 @@ def test_a_merge_that_slips_in_more_is_reviewed_and_the_new_clearance_stands_alo
     assert table.loop.review.clearance.head == table.head and not table.loop.review.carries
 
 
+def test_a_finding_that_comes_during_a_spared_review_is_fixed_and_is_no_failure(table):
+    complete_with_a_pull_request(table)
+    table.automatic = False
+    merge_the_base(table, "a person")
+    table.work(order := table.waiting[0])
+    table.say("/humanize fix Rename it")
+
+    table.deliver(order)
+
+    assert table.loop.turn.task == "fix" and "failure" not in [each.what for each in table.of(effects.Record)]
+
+
+def test_a_complete_loop_that_is_not_green_is_judged_again_unless_its_pull_request_is_closed(table):
+    complete_with_a_pull_request(table)
+    table.loop.criteria, table.pull = {}, {"open": False}
+    table.say("/humanize status")
+    assert table.outcome == "complete" and not table.agents.tasks
+
+    table.pull = {}
+    table.say("/humanize status")
+
+    assert table.agents.tasks == ["code_review"] and table.checks == GREEN
+
+
+def test_another_threshold_does_not_unsay_that_verify_passed(table):
+    table.agents.on("code_review", reviews(decision="STOP"))
+    table.run()
+    table.automatic = False
+
+    table.say("/humanize resume --block-at P3")
+    assert table.checks["humanize/gates"] == "success"
+    table.config["verify"] = ["make lint"]
+    table.say("/humanize resume --max 9")
+
+    assert table.checks["humanize/gates"] is None
+
+
 def test_nothing_is_carried_past_a_blocker_or_a_change_of_rules(table):
     complete_with_a_pull_request(table)
     assert clearance.carriable(table.loop).head == table.head

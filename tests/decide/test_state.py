@@ -9,6 +9,7 @@ from bot.loop.model.records import AdoptedPull, Base, Review
 from bot.loop.model.state import Loop
 from bot.loop.model.transitions import Halt, NoSuchTransition, Status
 from bot.loop.model.turn import Finish, PendingTurn
+from bot.store.versions import read_loop
 from tests.harness.table import REPO
 
 
@@ -92,3 +93,14 @@ def test_a_loop_takes_and_shows_the_releases_flat_fields():
 
     assert {name: getattr(loop, name) for name in flat} == flat and (loop.origin, loop.head_is_cleared) == (None, False)
     assert (loop.next.task, loop.base) == ("build", Base(sha="def", tip="123"))
+    copy = loop.model_copy(update={"head": "456", "origin": None, "cleared": None})
+    assert Loop.model_validate(copy.model_dump()).head == "456" and copy.next.data.get("base") is None
+
+
+def test_a_release_that_sent_a_plan_back_during_a_review_left_no_work_behind():
+    turn = {"id": "1-1-1-2", "task": "review", "round": 0, "sha": "abc", "allowance": {}, "deadline": 0}
+    about = {"version": 1, "repo": REPO.model_dump(), "number": 1, "started_by": "maintainer", "started_at": 0}
+
+    loop = read_loop(about | {"phase": "approval", "pushed": True, "turns": {turn["id"]: turn}})
+
+    assert loop.turn is None and loop.waiting_for == "approval" and not check_invariants(loop)

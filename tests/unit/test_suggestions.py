@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import workflows
-from bot.loop.model.records import HaltKind
+from bot.loop.model.transitions import HaltKind
 from gates.config.edit import setting, with_setting
 from gates.config.keys import Config
 from gates.protocol.answers import Pressure

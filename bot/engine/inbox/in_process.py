@@ -8,8 +8,8 @@ from typing import Any
 
 from bot.engine.inbox.retry import insist
 from bot.engine.services import Envelope, Handler
-from bot.store import unhandled
 from bot.store.database import Database
+from bot.store.inbox import Unhandled, add_unhandled, drop_unhandled, open_unhandled
 
 STOP_SECONDS = 20
 log = logging.getLogger(__name__)
@@ -19,14 +19,14 @@ class InProcess:
     """Each key with messages has a thread. A message is deleted only once handled, so a crash repeats it."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, deque[unhandled.Row]] = {}
+        self._lines: dict[str, deque[Unhandled]] = {}
         self._workers: dict[str, Thread] = {}
         self._lock, self._stopped = Lock(), Event()
 
     def start(self, database: Database, handler: Handler, replica: str) -> None:
         self._database, self._handler = database, handler
         with database.begin() as db:
-            left = unhandled.open_table(db)
+            left = open_unhandled(db)
         for row in left:
             self._line_up(row)
 
@@ -40,7 +40,7 @@ class InProcess:
 
     def enqueue(self, key: str, event_id: str, message: dict[str, Any]) -> None:
         with self._database.begin() as db:
-            row = unhandled.add(db, key, message)
+            row = add_unhandled(db, key, message)
         self._line_up(row)
 
     def send(self, envelope: Envelope) -> None:
@@ -56,7 +56,7 @@ class InProcess:
     def prune(self, before: float) -> None:
         """It keeps no history."""
 
-    def _line_up(self, row: unhandled.Row) -> None:
+    def _line_up(self, row: Unhandled) -> None:
         with self._lock:
             self._lines.setdefault(row.key, deque()).append(row)
             if row.key not in self._workers and not self._stopped.is_set():
@@ -73,10 +73,10 @@ class InProcess:
                     del self._lines[key], self._workers[key]
                     return
 
-    def _handle(self, row: unhandled.Row) -> None:
+    def _handle(self, row: Unhandled) -> None:
         try:
             insist(self._handler, row.message, lambda: not self._stopped.is_set())
             with self._database.begin() as db:
-                unhandled.drop(db, row)
+                drop_unhandled(db, row)
         except Exception:
             log.exception("An event of %s is left for the next start.", row.key)

@@ -194,6 +194,7 @@ class Basis(Frozen):
 
     plan: str
     rules: str  # the config keys that decide what passes
+    commands: str  # those of them that decide whether `verify` does
     answers: str
 
     @classmethod
@@ -201,7 +202,8 @@ class Basis(Frozen):
         """A key that a later version adds under `metric` changes no digest while it has its default."""
         metric = config.metric and config.metric.model_dump(mode="json", exclude_defaults=True)
         rules = [config.setup, config.verify, metric, config.protected, config.block_at]
-        return cls(plan=plan, rules=_digest(rules), answers=_digest({q.id: q.answer for q in questions if q.answer}))
+        answers = {each.id: each.answer for each in questions if each.answer}
+        return cls(plan=plan, rules=_digest(rules), commands=_digest(rules[:2]), answers=_digest(answers))
 
 
 class Clearance(Diff):
@@ -211,12 +213,16 @@ class Clearance(Diff):
     met: list[str]
     metric: float | None = None  # as it was read there
 
+    @property
+    def plan(self) -> str:
+        return self.basis.plan
+
 
 class Review(Frozen):
     """Written only by `clearance.py`."""
 
     verified: str | None = None  # the last head on which `verify` passed
-    verified_by: str = ""  # the digest of the rules that it ran under
+    verified_by: str = ""  # the digest of the commands that ran
     first: str | None = None  # the head of the first code review
     clearance: Clearance | None = None
     carries: list[Diff] = []  # each a clean merge of the base into the one before

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import Any
 
-from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from bot.loop.model.records import Basis, Question
+from bot.loop.model.records import Basis, FromIssue, Question
 from gates.config.keys import Config
 from gates.plan import Plan
+from gates.protocol.tasks import TASKS
 
 State = dict[str, Any]
 RENAMED = {"next": "pending", "setback": "rejection", "place": "slot", "origin": "source"}
@@ -47,15 +47,25 @@ def nested(flat: State) -> State:
     state["source"] = {"kind": "pull", **state["source"]} if state.get("source") else {"kind": "issue"}
     if halt := flat.get("halt"):
         halt.setdefault("ends_on_push", halt["why"]["key"] == "busy.merge_refused")
+    _drop_unapproved_work(state)
     _fill_verdict(state, flat.get("cleared"))
     return state | {"version": 2}
+
+
+def _drop_unapproved_work(state: State) -> None:
+    """The release could send a plan back for approval while a person's push to its branch was being reviewed."""
+    if state.get("approved") or state.get("status", {}).get("phase") != "approval":
+        return
+    state |= {"pending": None, "tip": {}} if state.get("tip", {}).get("pushed") else {}
+    for turn in state.get("turns", {}).values():
+        turn["superseded"] = turn.get("superseded") or TASKS[turn["task"]].measures
 
 
 def _fill_verdict(state: State, cleared: State | None) -> None:
     approved, review, tip = state.get("approved") or {}, state.setdefault("review", {}), state.setdefault("tip", {})
     questions = [Question.model_validate(each) for each in state.get("questions", [])]
     basis = Basis.of(approved.get("digest", ""), Config.model_validate(state.get("config", {})), questions).model_dump()
-    review["verified_by"] = basis["rules"]
+    review["verified_by"] = basis["commands"]
     if cleared:
         readings = state.get("oracles", {}).get("readings")
         review["clearance"] = cleared | {
@@ -85,9 +95,11 @@ def read(loop: Any, name: str) -> Any:
     return loop.adopted if name == "origin" else getattr(loop, RENAMED[name])
 
 
-def write(loop: BaseModel, name: str, value: Any) -> None:
+def write(loop: Any, name: str, value: Any) -> None:
     if name in NESTED:
         record, field = NESTED[name]
         setattr(loop, record, getattr(loop, record).replace(**{field: value}))
+    elif name == "cleared":
+        loop.review = loop.review.replace(clearance=value, carries=[])
     else:
-        setattr(loop, RENAMED[name], value)
+        setattr(loop, RENAMED[name], value or FromIssue() if name == "origin" else value)

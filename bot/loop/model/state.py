@@ -100,15 +100,20 @@ class Loop(Model):
     def _from_flat_arguments(cls, given: Any) -> Any:
         return released.nested(given) if isinstance(given, dict) and not released.FLAT.isdisjoint(given) else given
 
-    if not TYPE_CHECKING:  # so that our own code can use neither
+    if not TYPE_CHECKING:  # so that our own code cannot use the released attributes
 
         def __getattr__(self, name: str) -> Any:
             is_released = name in released.RENAMED or name in released.NESTED or name == "head_is_cleared"
             return released.read(self, name) if is_released else super().__getattr__(name)
 
         def __setattr__(self, name: str, value: Any) -> None:
-            is_released = name in released.RENAMED or name in released.NESTED
-            released.write(self, name, value) if is_released else super().__setattr__(name, value)
+            released.write(self, name, value) if name in released.FLAT else super().__setattr__(name, value)
+
+        def model_copy(self, *, update: Any = None, deep: bool = False) -> Any:
+            copy = super().model_copy(deep=deep)
+            for name, value in (update or {}).items():
+                setattr(copy, name, value)
+            return copy
 
     @property
     def key(self) -> str:

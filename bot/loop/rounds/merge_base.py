@@ -71,7 +71,8 @@ def merged(step: Step, turn: Turn, landing: Landing) -> None:
         step.schedule(phases.builder_task(loop))
         return
     clearance.take_verify(loop, turn, landing.head, landing.failed_commands)
-    then, kept = turn.data_as(MergeData).then, clearance.carry(step, landing, landing.clean_merge_of)
+    clearance.carry(step, landing, landing.clean_merge_of)
+    then, kept = turn.data_as(MergeData).then, loop.cleared and loop.cleared.head == landing.head
     if not kept and (then == "finish" or not TASKS[then].is_round):
         then = phases.reviewer_task(loop)
     step.schedule(then)
@@ -81,10 +82,11 @@ def spared_review(step: Step, turn: Turn, result: Result) -> bool:
     """True if a review's job found that a person had only merged the base, and so called no model."""
     loop, facts = step.loop, result.facts
     unreviewed = turn.task == "code_review" and result.answer is None and not result.failed_commands
-    if not (unreviewed and facts and clearance.carry(step, Diff.of(facts), facts.clean_merge_of)):
+    if not (unreviewed and facts and clearance.is_clean_merge(loop, Diff.of(facts), facts.clean_merge_of)):
         return False
     settle(step, turn)
     loop.tip, loop.rejection = loop.tip.measured(facts), None
     clearance.take_verify(loop, turn, facts.head, result.failed_commands)
-    step.schedule("finish")
+    clearance.carry(step, Diff.of(facts), facts.clean_merge_of)
+    step.schedule("finish")  # which sends it on, if a finding or an answer came in meanwhile
     return True

@@ -1,6 +1,6 @@
 """Which turn each phase needs, and the way back into a phase when something changes."""
 
-from bot.loop import clearance
+from bot.loop.clearance import why_not_green
 from bot.loop.model import journal
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
@@ -45,8 +45,8 @@ def reconsider(step: Step) -> None:
 
 
 def judge_again(step: Step) -> None:
-    """A complete loop goes back to its reviewer once the config or an answer is not what that reviewer had."""
+    """A complete loop goes back to its reviewer once its clearance no longer holds, if there is still work to merge."""
     loop = step.loop
-    if loop.outcome == "complete" and not loop.over and clearance.outdated(loop):
+    if loop.outcome == "complete" and not (loop.over or loop.gone) and why_not_green(loop) not in (None, "plan_edited"):
         reopen(step)
-        step.schedule("code_review")
+        step.schedule("finish")
