@@ -59,7 +59,9 @@ class Isolated(Account):
     def run(
         self, argv: Sequence[str], cwd: Path, seconds: float, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> process.Finished:
-        done = super().run([*self.entrance, "/bin/sh", "-c", _START, str(cwd), *argv], Path("/"), seconds, stdin, env)
+        parcels, unpack = _wrapped({**self.env, **(env or {})})
+        command = [*self.entrance, "/bin/sh", "-c", unpack + _START, str(cwd), *argv]
+        done = process.run(command, Path("/"), parcels, seconds, stdin)
         if done.exit_code == 127 and done.stderr == _NOT_FOUND.encode():
             reason = "the unprivileged user cannot find it. If it is in a home folder, list it in the input `read-only`"
             raise FileNotFoundError(errno.ENOENT, reason, argv[0])
@@ -68,6 +70,16 @@ class Isolated(Account):
     def own(self, path: Path) -> None:
         chown = ["chown", "-hRP", f"{self.user.uid}:{self.user.gid}", "--", str(path)]
         subprocess.run(chown, env={"PATH": namespaces.SYSTEM_PATH}, check=True)
+
+
+def _wrapped(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
+    """The variables under names that mean nothing, and the shell code that gives them theirs back.
+
+    The way in starts as root, whose loader would obey `LD_LIBRARY_PATH` and the like. A command line is no place for
+    them either, since the whole host can read it.
+    """
+    parcels = {f"HUMANIZE_PARCEL_{index}": f"{name}={value}" for index, (name, value) in enumerate(env.items())}
+    return parcels, "".join(f'command export "${name}" 2>/dev/null; unset {name}; ' for name in parcels)
 
 
 @contextmanager

@@ -22,12 +22,21 @@ def lay_out(mounts: list[tuple[str, str, str]]) -> None:
     _set_read_only("/", True)
     _mount("proc", "/proc", "proc", _NOSUID_NODEV)
     for kind, source, target in mounts:
-        if source:
+        if kind == "link":
+            _link(source, Path(target))
+        elif source:
             _bind(Path(f"/proc/self/fd/{sources[source]}"), Path(target), writable=kind == "write")
         elif Path(target).is_dir():
             _mount("tmpfs", target, "tmpfs", _NOSUID_NODEV, "mode=1777" if kind == "memory" else "mode=755")
         elif Path(target).exists():
             _mount(os.devnull, target, "", _BIND)
+
+
+def _link(source: str, target: Path) -> None:
+    """Puts back a link that was hidden with its folder."""
+    if not os.path.lexists(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.symlink_to(source)
 
 
 def _bind(source: Path, target: Path, writable: bool) -> None:

@@ -1,6 +1,5 @@
 """What an account sees of the host: everything read-only, the private places empty, and its own folders."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -13,7 +12,7 @@ TEMPORARY_PLACES = ("/tmp", "/var/tmp")
 
 
 class Mount(NamedTuple):
-    kind: Literal["hide", "memory", "read", "write"]
+    kind: Literal["hide", "memory", "read", "write", "link"]
     source: str
     target: str
 
@@ -21,7 +20,7 @@ class Mount(NamedTuple):
 def mounts(job: Job, folder: Path, user: User) -> list[Mount]:
     """Makes the sources that the account needs in `folder`'s parent, which it cannot reach."""
     by_target = {str(path): Mount("hide", "", str(path)) for path in _private(job)}
-    own = [Mount("read", str(path), str(path)) for path in _shown(job)]
+    own = [mount for path in _shown(job) for mount in _showing(path)]
     own += [Mount("hide", "", str(path)) for path in _job_files(job, folder.parent)]
     own += [Mount("memory", "", "/dev/shm"), Mount("write", str(folder), str(folder)), *_stand_ins(folder, user)]
     by_target |= {mount.target: mount for mount in own}
@@ -42,13 +41,30 @@ def _job_files(job: Job, scratch: Path) -> list[Path]:
 
 
 def _shown(job: Job) -> Iterator[Path]:
-    usual = [os.path.realpath("/etc/resolv.conf"), *map(job.environ.get, ("RUNNER_TOOL_CACHE", "HUMANIZE_CLI"))]
+    usual = ["/etc/resolv.conf", *map(job.environ.get, ("RUNNER_TOOL_CACHE", "HUMANIZE_CLI"))]
     yield from (Path(path) for path in usual if path and Path(path).exists())
     for line in filter(None, map(str.strip, job.environ.get("HUMANIZE_READ_ONLY", "").splitlines())):
         path = Path(job.environ.get("HOME", "~") + line[1:] if line.partition("/")[0] == "~" else line)
         if not (path.is_absolute() and path.exists()):
             raise NotIsolated(f"`{line}` in the input `read-only` is no absolute path on this runner. Give one a line.")
-        yield Path(os.path.normpath(path))
+        if path.resolve() == Path("/") or path.resolve().is_relative_to("/proc"):
+            raise NotIsolated(
+                f"`{line}` in the input `read-only` would show the job's secrets. Name a folder of tools."
+            )
+        yield path
+
+
+def _showing(path: Path) -> Iterator[Mount]:
+    """It is mounted where it really is, so that what is hidden below it stays hidden. Links lead there as before."""
+    yield Mount("read", str(path.resolve()), str(path.resolve()))
+    yield from _links_in(path)
+
+
+def _links_in(path: Path) -> Iterator[Mount]:
+    for link in filter(Path.is_symlink, (path, *path.parents)):
+        folder = link.parent.resolve()
+        yield Mount("link", str(link.resolve()), str(folder / link.name))
+        yield from _links_in(folder / link.readlink())
 
 
 def _stand_ins(folder: Path, user: User) -> Iterator[Mount]:

@@ -12,6 +12,7 @@ import httpx
 
 from action.api import tls
 from action.proxy.errors import failure_of
+from action.proxy.headers import for_agent, for_vendor
 from action.proxy.meter import Call, Meter
 from action.proxy.vendors import Vendor
 from gates.config.prices import Tokens
@@ -20,8 +21,6 @@ from gates.protocol.result import Failure
 PAUSES = (2, 8, 30)  # a short outage is sat out here, where the conversation survives it
 LONGEST_PAUSE = 60
 USUAL_OUTPUT = 4000
-_KEY_HEADERS = {"authorization", "x-api-key", "x-goog-api-key"}
-_HOP_HEADERS = {"host", "connection", "content-length", "content-encoding", "transfer-encoding", "accept-encoding"}
 
 Start = Callable[[int, Mapping[str, str]], None]
 Write = Callable[[bytes], None]
@@ -49,9 +48,10 @@ class Relay:
             httpx.Client(verify=tls(), timeout=httpx.Timeout(900, connect=30)) as client,
             self._call(model, body) as call,
         ):
-            url = self.vendor.base_url(self.gateway, headers) + path
-            reply = self._send(client, client.build_request("POST", url, headers=self._signed(headers), content=body))
-            start(reply.status_code, {name: value for name, value in reply.headers.items() if name not in _HOP_HEADERS})
+            signed = self._signed(headers)
+            url = self.vendor.base_url(self.gateway, signed) + path
+            reply = self._send(client, client.build_request("POST", url, headers=signed, content=body))
+            start(reply.status_code, for_agent(reply.headers))
             if not reply.is_success:
                 self._count(call, Tokens())
                 write(self._masked(reply.text).encode())
@@ -80,8 +80,7 @@ class Relay:
             self.meter.finish(call)
 
     def _signed(self, headers: Mapping[str, str]) -> dict[str, str]:
-        dropped = _HOP_HEADERS | (_KEY_HEADERS if self.key else set())
-        kept = {name: value for name, value in headers.items() if name not in dropped}
+        kept = for_vendor(headers, own_login=not self.key)
         return kept | (self.vendor.credentials(self.key, self.gateway) if self.key else {})
 
     def _send(self, client: httpx.Client, request: httpx.Request) -> httpx.Response:
