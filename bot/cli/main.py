@@ -1,5 +1,8 @@
 """`humanize-bot`. Commands import the app only when they run, so that `--help` is quick."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from bot.cli import demo, doctor, gates, plan, schema
@@ -15,6 +18,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,  # rich help shows a switch as if it took a value
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"humanize-bot {version('humanize-bot')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(demo.demo)
 app.command("try")(try_plan)
 app.command()(serve)

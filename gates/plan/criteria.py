@@ -180,14 +180,27 @@ def _siblings(entries: list[Entry], defined: list[Entry]) -> list[Entry]:
 
 
 def _plain(entries: list[Entry], sections: list[Section], bare: list[Line]) -> list[Entry]:
-    """With no ids, the outermost bullets; failing those, table rows; failing those, subheadings."""
+    """With no ids, the outermost bullets; failing those, table rows, then subheadings, then plain lines."""
     items = [entry for entry in entries if entry.line.kind == "item"]
     outermost = min((entry.line.depth for entry in items), default=0)
     bullets = [entry for entry in items if entry.line.depth == outermost and _may_count(entry)]
     rows = [entry for entry in entries if entry.line.kind == "row" and _may_count(entry)]
     headed = _subheadings(sections)
     listed = [] if _are_statements([each.title for each in headed], bullets, bare) else bullets or rows
-    return listed or [_entry(section.title, section) for section in headed]
+    return listed or [_entry(section.title, section) for section in headed] or _sentences(sections)
+
+
+def _sentences(sections: list[Section]) -> list[Entry]:
+    """A list with no bullets. One sentence alone is more often a remark, such as where the criteria will come from."""
+    found: list[Entry] = []
+    for section in (each for each in sections if not each.remark):
+        for line in (each for each in section.lines if each.kind == "text" and not each.depth):
+            wrapped = found and line.continues and (line.text[:1].islower() or found[-1].text.endswith(","))
+            if wrapped:
+                found[-1].texts.append(line.text)
+            elif not (is_test_label(line.text) or leading_criterion(line.text)):
+                found.append(Entry(line, section, None, [line.text]))
+    return found if len(found) > 1 else []
 
 
 def _subheadings(sections: list[Section]) -> list[Section]:

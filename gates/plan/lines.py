@@ -20,6 +20,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2007": " ", "\u2009": " ", "\u3000": "  "})
 _TYPED_MARKERS = [
     (re.compile(r"^([ \t]*)(?:[•◦▪‣●○·・☐☑☒] *|[－＊–—] +|-(?=[^\W\d_]|\[|\*\*))", re.MULTILINE), r"\1- "),
+    (re.compile(r"^([ \t]*)(?=\[[ xX✓]?\] +\S)", re.MULTILINE), r"\1- "),
     (re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[、．）](?!\d) *|\) +)", re.MULTILINE), r"\1\2. "),
 ]
 _TYPED_HEADING = re.compile(r"^(?:＃{1,6}|#{2,6}(?![#\s]))", re.MULTILINE)
@@ -37,6 +38,7 @@ class Line:
     group: int = 0  # the same for the items of one list
     continues: bool = False  # the line above is of the same paragraph
     ticked: bool = False
+    scenario: bool = False  # a scenario's title and steps, folded into one item
     cells: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # the header of a row's table
 
@@ -66,6 +68,14 @@ def draft_range(text: str) -> range:
 def fenced_lines(text: str) -> set[int]:
     fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
     return {number + 1 for start, end in fences for number in range(start, end)}
+
+
+def code_blocks(text: str) -> Iterator[tuple[int, str]]:
+    """The first line's number and the content of each, outside lists, quotes and the draft."""
+    draft = draft_range(text)
+    for token in _PARSER.parse(_tidied(text)):
+        if token.type in ("fence", "code_block") and token.map and not token.level and token.map[0] + 1 not in draft:
+            yield token.map[0] + (2 if token.type == "fence" else 1), token.content
 
 
 def with_newlines(text: str) -> str:

@@ -1,12 +1,14 @@
 """The one reader of plans, for the app and for `humanize-bot plan check`."""
 
 import re
+from collections.abc import Iterator
 
 from gates.limits import PLAN_BYTES
-from gates.plan.advice import advise
+from gates.plan.advice import advise, on_unread_lists
 from gates.plan.comments import has_markers
 from gates.plan.criteria import Found, find_criteria
 from gates.plan.decisions import find_decisions
+from gates.plan.formats import agent_plan, gherkin, openspec, spec_kit
 from gates.plan.lines import fenced_lines, read_lines, with_newlines
 from gates.plan.model import Plan
 from gates.plan.sections import CRITERIA_TITLES, Outline, Section, is_elsewhere
@@ -23,16 +25,16 @@ def read_plan(text: str) -> Plan:
         return Plan(problems=[TOO_LARGE])
     if "\0" in text:
         return Plan(problems=["The plan is not UTF-8 text. Save it as UTF-8."])
-    outline = Outline(read_lines(text))
+    outline = Outline(gherkin.with_scenarios(read_lines(text), text))
     sections, found = _criteria(outline)
     if not found.criteria and re.search(r"^(?: {4}|\t|>)", text, re.MULTILINE):
-        lenient = Outline(read_lines(text, lenient=True))
+        lenient = Outline(gherkin.with_scenarios(read_lines(text, lenient=True), ""))
         if (again := _criteria(lenient))[0] and again[1].criteria and (sections or not outline.lines):
             outline, (sections, found) = lenient, again
     plan = Plan(criteria=found.criteria, decisions=find_decisions(outline), tasks=find_tasks(outline))
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
     plan.attempted = bool(found.criteria) or any(line.kind == "item" for each in sections for line in each.lines)
-    plan.warnings = _first(found.warnings + advise(plan, outline.lines))
+    plan.warnings = _first(found.warnings + on_unread_lists(plan, outline, sections) + advise(plan, outline.lines))
     if has_markers(text):
         plan.warnings.append("The plan still has comments in it. `/humanize refine` works them in.")
     plan.problems = _first(plan.problems)
@@ -40,11 +42,23 @@ def read_plan(text: str) -> Plan:
 
 
 def _criteria(outline: Outline) -> tuple[list[Section], Found]:
-    for title in CRITERIA_TITLES:
-        if sections := outline.sections(title):
-            return sections, find_criteria(sections)
+    if sections := next(filter(None, _titled(outline)), None):
+        return sections, find_criteria(sections)
     lines = outline.outside(is_elsewhere)
-    return [], find_criteria([Section(lines[0], lines)], ids_only=True) if lines else Found()
+    found = find_criteria([Section(lines[0], lines)], ids_only=True) if lines else Found()
+    if found.criteria:
+        return [], found
+    scenarios = [line for line in lines if line.scenario]
+    sections = openspec.sections(outline) or [Section(line, [line]) for line in scenarios]
+    sections = sections or agent_plan.sections(outline)
+    return sections, find_criteria(sections) if sections else found
+
+
+def _titled(outline: Outline) -> Iterator[list[Section]]:
+    """In order of trust. A Spec Kit spec has success criteria too, which are only a part of it."""
+    yield from map(outline.sections, CRITERIA_TITLES[:2])
+    yield spec_kit.sections(outline)
+    yield from map(outline.sections, CRITERIA_TITLES[2:])
 
 
 def _why_none(text: str, sections: list[Section]) -> str:

@@ -24,7 +24,7 @@ _RUN_IN = re.compile(r"([^:：]{4,40})[:：][*_]{0,3}\s*([^\s*_].*)")
 _BOLD_LEVEL, _LABEL_LEVEL = 7, 8
 
 
-def _named(pattern: str) -> Callable[[str], bool]:
+def named(pattern: str) -> Callable[[str], bool]:
     """A title may give its name in two languages, or add a remark in brackets."""
     compiled = re.compile(pattern)
     return lambda title: any(compiled.fullmatch(part.strip()) for part in re.split(r"[/|()]| - ", title)[:2])
@@ -36,23 +36,25 @@ def _near_acceptance(title: str) -> bool:
 
 # In order of trust. A later one is tried only if the earlier ones name no section.
 CRITERIA_TITLES = [
-    _named(rf"{_QUALIFIER}(?:{_ACCEPTANCE})(?: ?(?:{_ACCEPTANCE}))?"),
+    named(rf"{_QUALIFIER}(?:{_ACCEPTANCE})(?: ?(?:{_ACCEPTANCE}))?"),
     _near_acceptance,
-    _named(r"acs?|acceptance(?: tests| checklist)?|(?:success |exit |completion )?criteria"),
-    _named(r"definition of done|done when|[验驗]收|完成[标標][准準]|成功[标標][准準]"),
+    named(r"acs?|acceptance(?: tests| checklist)?|(?:success |exit |completion )?criteria"),
+    named(
+        r"definition of done|done when|완료 ?(?:조건|기준)|完了(?:条件|基準)|[验驗]收|完成[标標][准準]|成功[标標][准準]"
+    ),
 ]
-is_decisions = _named(
+is_decisions = named(
     r"(?:(?:pending|open|user|unresolved) )*decisions?(?: needed| pending)?|待\w{0,4}决\w{0,3}|决策\w{0,2}"
 )
-is_tasks = _named(r"tasks?(?: breakdown| list)?|任[务務]\w{0,2}|タスク\w{0,2}")
-_is_other = _named(
+is_tasks = named(r"tasks?(?: breakdown| list)?|任[务務]\w{0,2}|タスク\w{0,2}")
+_is_other = named(
     r"out of scope|non-?goals?|path boundaries|(?:upper|lower) bound|allowed choices|feasibility.*|milestones"
     r"|dependencies and sequence|implementation (?:notes|plan)|.*deliberation|future work|follow-?ups?|to ?dos?"
     r"|open questions|steps to reproduce|appendix.*|路径边界|非目标|里程碑|实现说明"
 )
-_ASIDES = r"notes?|references?|background|context|rationale|risks?|备注|说明"
-_is_aside = _named(_ASIDES)
-_is_remark = _named(rf"{_ASIDES}|examples?|(?:in )?scope|implementation|示例|范围")
+_ASIDES = r"notes?|references?|background|context|rationale|risks?|key entities|备注|说明"
+_is_aside = named(_ASIDES)
+_is_remark = named(rf"{_ASIDES}|examples?|(?:in )?scope|implementation|示例|范围")
 _GROUP = re.compile(r"required|mandatory|must(?:[ -]haves?)?|optional|nice[ -]to[ -]haves?|必须|可选")
 _ALSO = re.compile(r"(?:and )?(?:also|additionally|in addition|plus|and|further(?:more)?)|此外|另外")
 _DEMANDS = re.compile(
@@ -99,7 +101,7 @@ def rank(line: Line) -> int | None:
     """A heading's level. Bold lines and labels such as `Scope:` rank below all headings. None for other lines."""
     if line.kind == "heading":
         return line.level
-    if line.kind not in ("text", "item") or line.depth > (line.kind == "item") or len(line.text) > 100:
+    if line.scenario or line.kind not in ("text", "item") or line.depth > (line.kind == "item") or len(line.text) > 100:
         return None
     title, text = title_of(line), fold(line.text)
     dressed = _BOLD.fullmatch(text) or text.rstrip("*_").endswith(":")

@@ -1,11 +1,14 @@
 """`init`, in a user's repository."""
 
 import json
+from importlib.metadata import version
 
 import pytest
+import yaml
 from typer.testing import CliRunner
 
 import workflows
+from bot.cli.init.check import ran_no_test
 from bot.cli.init.suggest import suggest
 from bot.cli.main import app
 from bot.loop.checks import NAMES
@@ -13,6 +16,12 @@ from gates.config.read import read_config
 
 ACTION = "example/humanize-bot@" + "a" * 40
 FLAGS = ["--action", ACTION, "--url", "https://bot.example.com/", "--app-id", "42"]
+NODE = {"package.json": '{"scripts": {"test": "needs-a-browser"}}', "pnpm-lock.yaml": ""}
+
+
+def ci(*scripts):
+    job = {"runs-on": "ubuntu-latest", "steps": [{"uses": "actions/checkout@v5"}, *({"run": each} for each in scripts)]}
+    return {".github/workflows/ci.yml": "on: pull_request\n" + yaml.safe_dump({"jobs": {"unit": job}})}
 
 
 @pytest.fixture
@@ -98,6 +107,29 @@ def test_init_asks_for_what_is_left_out_until_it_fits(shell):
         ({"Makefile": "all:\n\ntest: all\n"}, [], ["make test"]),
         ({"package.json": '{"scripts": {"test": "jest"}}', "package-lock.json": ""}, ["npm ci"], ["npm test"]),
         ({"package.json": "{", "package-lock.json": ""}, ["npm ci"], []),
+        ({"Cargo.toml": "[package]\n[workspace]"}, ["cargo fetch"], ["cargo test --workspace"]),
+        (
+            {"CMakeLists.txt": 'option(A_BUILD_TESTS "" OFF)\noption(A_SKIP_TESTS "" OFF)\noption(USE_LATEST "")'},
+            ["cmake -B build -DA_BUILD_TESTS=ON"],
+            ["cmake --build build", "ctest --test-dir build --output-on-failure --no-tests=error"],
+        ),
+        (
+            {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest = '*'"},
+            ["~/poetry/bin/poetry install --no-interaction --all-groups --all-extras"],
+            ["~/poetry/bin/poetry run python -m pytest"],
+        ),
+        (
+            NODE | ci("pnpm install", "pnpm run test-unit", "pnpm run test-e2e"),
+            ["npx --yes pnpm install --frozen-lockfile"],
+            ["npx --yes pnpm run test-unit"],
+        ),
+        (
+            {"setup.py": ""} | ci("python -m pip install pytest-cov", "ruff check . && pytest \\\n  --cov"),
+            [".venv/bin/pip install pytest-cov"],
+            [".venv/bin/python -m pytest --cov"],
+        ),
+        ({"go.mod": ""} | ci("go test ${{ matrix.flags }}", "cd a\ngo test ."), ["go mod download"], ["go test ./..."]),
+        ({"go.mod": "", ".github/workflows/ci.yml": "- ["}, ["go mod download"], ["go test ./..."]),
         ({"Cargo.toml": "", "go.mod": ""}, ["go mod download"], ["cargo test", "go test ./..."]),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ndev = ['a']", "requirements.txt": ""},
@@ -112,3 +144,57 @@ def test_setup_and_verify_are_suggested_from_the_repository(shell, files, last_s
     suggested = suggest(shell.folder)
 
     assert (suggested[0][-1:], suggested[1]) == (last_setup, verify)
+
+
+def test_the_config_alone_is_written_without_a_question_and_says_where_ci_differs(shell, init):
+    shell.write(NODE | ci("pnpm test", "pnpm run test-e2e"))
+
+    done = init("--config-only")
+
+    assert (done.exit_code, set(written(shell))) == (0, {"humanize.yml", "workflows/ci.yml"})
+    assert read_config(written(shell)["humanize.yml"]).verify == ["npx --yes pnpm test"]
+    assert "`verify` does not: pnpm run test-e2e" in done.output
+
+
+def test_rust_is_shown_to_the_isolated_users(shell, init):
+    shell.write({"Cargo.toml": "", "rust-toolchain.toml": '[toolchain]\nchannel = "1.85.0"\n'})
+
+    init(*FLAGS)
+
+    ours, action = yaml.safe_load(written(shell)["workflows/humanize.yml"])["jobs"]["work"]["steps"]
+    assert ours["run"] == 'rustup toolchain install 1.85.0\necho "RUSTUP_HOME=$HOME/.rustup" >> "$GITHUB_ENV"\n'
+    assert action["with"]["read-only"].split() == ["~/.cargo/bin", "~/.rustup"]
+    assert read_config(written(shell)["humanize.yml"]).env == ["RUSTUP_HOME"]
+
+
+@pytest.mark.parametrize(
+    ("verify", "exit_code", "said"),
+    [("test -f made", 0, "Passed: test"), ("echo running 0 tests", 1, "Ran no test"), ("cat gone", 1, "No such file")],
+)
+def test_the_check_runs_the_commands_in_a_copy(shell, init, verify, exit_code, said):
+    shell.write({".github/humanize.yml": f"setup: cp src/a.py made\nverify: {verify}\n"})
+
+    done = init("--config-only", "--check")
+
+    assert (done.exit_code, said in done.output, (shell.folder / "made").exists()) == (exit_code, True, False)
+
+
+@pytest.mark.parametrize(
+    ("log", "none"),
+    [
+        ("running 0 tests\ntest result: ok. 0 passed", True),
+        ("running 0 tests\nrunning 2 tests", False),
+        ("?  \tshop\t[no test files]", True),
+        ("?  \tshop\t[no test files]\nok  \tshop/cart\t0.01s\n", False),
+        ("No tests were found!!!", True),
+        ("", False),
+    ],
+)
+def test_a_run_with_no_test_is_told_from_its_log(log, none):
+    assert ran_no_test(log) == none
+
+
+def test_the_version_is_the_packages():
+    done = CliRunner().invoke(app, ["--version"])
+
+    assert (done.exit_code, done.output) == (0, f"humanize-bot {version('humanize-bot')}\n")

@@ -23,20 +23,35 @@ def init(
     ] = None,
     url: Annotated[str | None, typer.Option(help="The app's public URL.")] = None,
     app_id: Annotated[str | None, typer.Option(metavar="N", help="The GitHub App's id.")] = None,
+    config_only: Annotated[
+        bool, typer.Option("--config-only", help="Write the config alone, which is all that `try` needs.")
+    ] = False,
+    run_check: Annotated[
+        bool,
+        typer.Option("--check", help="Then run `setup` and `verify` in a copy. Exits 1 if one fails or runs no test."),
+    ] = False,
 ) -> None:
     """Set up this repository. Writes the workflow, a config, the issue forms and a ruleset, and overwrites nothing."""
-    from bot.cli.init.files import install
+    from bot.cli.init.check import check
+    from bot.cli.init.files import install, install_config
     from bot.cli.output import refuse
     from bot.cli.project import Project
     from bot.templates.terminal import words
 
     try:
         project = Project.at(Path())
-        action, url, app_id = _complete({"--action": action, "--url": url, "--app-id": app_id})
-        report = install(project.top, action, url, int(app_id))
+        if config_only:
+            typer.echo(words("init.configured", **install_config(project.top, url and _checked("--url", url), {})))
+        else:
+            action, url, app_id = _complete({"--action": action, "--url": url, "--app-id": app_id})
+            report = install(project.top, action, url, int(app_id))
+            typer.echo(words("init.done", pinned=bool(re.search(r"@[0-9a-f]{40}$", action)), **report))
+        results = check(project) if run_check else []
     except CannotStart as error:
         refuse(str(error))
-    typer.echo(words("init.done", pinned=bool(re.search(r"@[0-9a-f]{40}$", action)), **report))
+    if run_check:
+        typer.echo("\n" + words("init.checked", results=results))
+        raise typer.Exit(0 if results and all(each.outcome == "passed" for each in results) else 1)
 
 
 def _complete(flags: dict[str, str | None]) -> list[str]:

@@ -8,8 +8,9 @@ import yaml
 
 import workflows
 from bot.cli.common import CannotStart
+from bot.cli.init import rust
 from bot.cli.init.plugin import PLUGIN_CONFIG, carry_over
-from bot.cli.init.suggest import suggest
+from bot.cli.init.suggest import suggestion
 from bot.github.repos import WORKFLOW_PATH
 from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH, Config
@@ -19,24 +20,33 @@ RULESET_PATH = ".github/humanize-ruleset.json"
 
 def install(top: Path, action: str, url: str, app_id: int) -> dict[str, Any]:
     """Writes what is not there yet, and returns what there is to say about it."""
-    is_new = not (top / CONFIG_PATH).exists()
-    carried = carry_over(_usual_config(), _plugin_config(top) if is_new else {})
-    setup, verify = suggest(top)
-    checks = {"setup": carried.config.pop("setup", setup), "verify": carried.config.pop("verify", verify)}
+    workflow = workflows.workflow(action, url)
     files = {
-        WORKFLOW_PATH: workflows.workflow(action, url),
-        CONFIG_PATH: words("init.config", url=url, sections=_yaml(carried.config), checks=_yaml(checks)) + "\n",
+        WORKFLOW_PATH: rust.with_rust(workflow, top) if rust.is_used(top) else workflow,
         **{f".github/{name}": workflows.read(name) for name in workflows.issue_templates()},
         RULESET_PATH: json.dumps(workflows.ruleset(app_id), indent=2) + "\n",
     }
+    return install_config(top, url, files) | {"ruleset": RULESET_PATH}
+
+
+def install_config(top: Path, url: str | None, beside: dict[str, str]) -> dict[str, Any]:
+    """The config, and any files that go beside it."""
+    is_new = not (top / CONFIG_PATH).exists()
+    carried = carry_over(_usual_config(), _plugin_config(top) if is_new else {})
+    found = suggestion(top)
+    checks = {"setup": carried.config.pop("setup", found.setup), "verify": carried.config.pop("verify", found.verify)}
+    if rust.is_used(top):
+        carried.config.setdefault("env", [rust.VARIABLE])
+    config = words("init.config", url=url, sections=_yaml(carried.config), checks=_yaml(checks))
+    files = {CONFIG_PATH: f"{config}\n", **beside}
     written = [path for path, text in files.items() if _create(top / path, text)]
     return {
         "written": written,
         "kept": [path for path in files if path not in written],
-        "suggested": bool(verify) or not is_new,
+        "suggested": bool(found.verify) or not is_new,
+        "found": found if is_new and checks["verify"] == found.verify else None,
         "carried": carried.taken,
         "dropped": carried.dropped,
-        "ruleset": RULESET_PATH,
     }
 
 

@@ -1,10 +1,14 @@
-"""Suggests `setup` and `verify` from the files at the top of a repository."""
+"""Suggests `setup` and `verify`: what the repository's own CI runs, or else what its files point to."""
 
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from bot.cli.init import ci
 
 Commands = tuple[list[str], list[str]]  # setup, verify
 
@@ -14,46 +18,128 @@ _NODE_INSTALLS = {
     "package-lock.json": ("npm ci", "npm test"),
     "package.json": ("npm install --no-package-lock", "npm test"),
 }
-_BY_FILE: dict[str, Commands] = {
-    "Cargo.toml": (["cargo fetch"], ["cargo test"]),
-    "go.mod": (["go mod download"], ["go test ./..."]),
-    "gradlew": ([], ["./gradlew test"]),
-    "pom.xml": ([], ["mvn --batch-mode test"]),
-    "Gemfile": (["bundle config set --local path vendor/bundle", "bundle install"], ["bundle exec rake"]),
-    "CMakeLists.txt": (["cmake -B build"], ["cmake --build build", "ctest --test-dir build --output-on-failure"]),
+_BY_FILE: dict[str, tuple[str, Commands]] = {
+    "go.mod": ("go", (["go mod download"], ["go test ./..."])),
+    "gradlew": ("./gradlew", ([], ["./gradlew test"])),
+    "pom.xml": ("mvn", ([], ["mvn --batch-mode test"])),
+    "Gemfile": (
+        "bundle",
+        (["bundle config set --local path vendor/bundle", "bundle install"], ["bundle exec rake"]),
+    ),
 }
+_IN_THE_VENV = {"pytest": ".venv/bin/python -m pytest", "python": ".venv/bin/python", "python3": ".venv/bin/python"}
+_PIP = re.compile(r"(?:python3? -m )?pip3? install (?!.*(?:--user|\b(?:poetry|uv)\b))")
+
+
+@dataclass
+class Toolchain:
+    setup: list[str]
+    verify: list[str]
+    programs: dict[str, str] = field(default_factory=dict)  # as CI calls each, and as it is called after `setup`
+
+
+@dataclass
+class Suggested:
+    setup: list[str] = field(default_factory=list)
+    verify: list[str] = field(default_factory=list)
+    from_ci: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # CI's other test commands
 
 
 def suggest(top: Path) -> Commands:
-    """For each language found. A Makefile's `test` serves where none is."""
-    found = [each for each in (_python(top), _node(top)) if each]
-    found += [commands for name, commands in _BY_FILE.items() if (top / name).is_file()]
-    setup, verify = [each for pair in found for each in pair[0]], [each for pair in found for each in pair[1]]
-    target = re.search(r"^(test|check) *:(?!=)", _text(top / "Makefile"), re.MULTILINE)
-    return setup, verify or ([f"make {target[1]}"] if target else [])
+    found = suggestion(top)
+    return found.setup, found.verify
 
 
-def _python(top: Path) -> Commands | None:
+def suggestion(top: Path) -> Suggested:
+    """For each language found. A Makefile's `test` serves where none has tests."""
+    jobs, found = ci.jobs(top), Suggested()
+    toolchains = [each for each in (_python(top), _node(top), _rust(top), _cmake(top, jobs)) if each]
+    toolchains += [Toolchain(*pair, {tool: tool}) for name, (tool, pair) in _BY_FILE.items() if (top / name).is_file()]
+    for toolchain in toolchains:
+        _add(found, toolchain, jobs)
+    if not found.verify:
+        target = re.search(r"^(test|check) *:(?!=)", _text(top / "Makefile"), re.MULTILINE)
+        _add(found, Toolchain([], [f"make {target[1]}"] if target else [], {"make": "make"}), jobs)
+    tests = dict.fromkeys(command.text for job in jobs for command in job if command.tests)
+    found.left_out = [text for text in tests if text not in found.from_ci]
+    return found
+
+
+def _add(found: Suggested, toolchain: Toolchain, jobs: list[list[ci.Command]]) -> None:
+    """The first job that tests with this toolchain stands for the rest, which mostly vary its versions."""
+    found.setup += toolchain.setup
+    for job in jobs:
+        usable = [each for each in job if each.portable]
+        if tests := [each.text for each in usable if each.tests and each.text.split()[0] in toolchain.programs]:
+            if "pytest" in toolchain.programs:  # its plugins are often named nowhere else
+                found.setup += [_PIP.sub(".venv/bin/pip install ", e.text) for e in usable if _PIP.match(e.text)]
+            found.verify += [toolchain.programs[text.split()[0]] + text[len(text.split()[0]) :] for text in tests]
+            found.from_ci += tests
+            return
+    found.verify += toolchain.verify
+
+
+def _python(top: Path) -> Toolchain | None:
     project = _parsed(top / "pyproject.toml", tomllib.loads)
-    install = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt")) if " " not in file.name]
-    if (top / "setup.py").is_file() or _at(project, "project") or _at(project, "build-system"):
-        extras = [name for name in ("dev", "test", "tests") if _at(project, "project", "optional-dependencies", name)]
-        install.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
+    if (top / "uv.lock").is_file():
+        setup = [*_installed("uv"), "~/uv/bin/uv sync --frozen --all-extras"]
+        return Toolchain(setup, ["~/uv/bin/uv run --frozen --with pytest pytest"], {"uv": "~/uv/bin/uv"})
+    if _at(project, "tool", "poetry"):
+        poetry = "~/poetry/bin/poetry"
+        setup = [*_installed("poetry"), f"{poetry} install --no-interaction --all-groups --all-extras"]
+        setup += [] if "pytest" in str(project) else [f"{poetry} run pip install pytest"]
+        return Toolchain(setup, [f"{poetry} run python -m pytest"], {"poetry": poetry})
+    install = _pip_arguments(top, project)
     if not (install or (top / "pyproject.toml").is_file() or any(top.glob("test*/test_*.py"))):
         return None
-    if (top / "uv.lock").is_file():
-        setup = ["python3 -m venv ~/uv", "~/uv/bin/pip install uv", "~/uv/bin/uv sync --frozen --all-extras"]
-        return setup, ["~/uv/bin/uv run --frozen --with pytest pytest"]
     setup = ["python3 -m venv .venv", " ".join([".venv/bin/pip install", *install, "pytest"])]
-    return setup, [".venv/bin/python -m pytest"]
+    return Toolchain(setup, [_IN_THE_VENV["pytest"]], _IN_THE_VENV)
 
 
-def _node(top: Path) -> Commands | None:
+def _pip_arguments(top: Path, project: object) -> list[str]:
+    install = [f"-r {file.name}" for file in sorted(top.glob("requirements*.txt")) if " " not in file.name]
+    names = ("dev", "test", "tests")
+    if (top / "setup.py").is_file() or _at(project, "project") or _at(project, "build-system"):
+        extras = [name for name in names if _at(project, "project", "optional-dependencies", name)]
+        install.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
+    groups = [group for name in names if isinstance(group := _at(project, "dependency-groups", name), list)]
+    return install + [shlex.quote(each) for group in groups for each in group if isinstance(each, str)]
+
+
+def _installed(tool: str) -> list[str]:
+    return [f"python3 -m venv ~/{tool}", f"~/{tool}/bin/pip install {tool}"]
+
+
+def _node(top: Path) -> Toolchain | None:
     if not (top / "package.json").is_file():
         return None
     script = str(_at(_parsed(top / "package.json", json.loads), "scripts", "test") or "")
     install, test = next(commands for name, commands in _NODE_INSTALLS.items() if (top / name).is_file())
-    return [install], [test] if script and "no test specified" not in script else []
+    programs = {"npm": "npm", "npx": "npx", "pnpm": "npx --yes pnpm", "yarn": "npx --yes yarn"}
+    return Toolchain([install], [test] if script and "no test specified" not in script else [], programs)
+
+
+def _rust(top: Path) -> Toolchain | None:
+    """In a workspace whose root is a package, `cargo test` tests that package alone."""
+    if not (top / "Cargo.toml").is_file():
+        return None
+    is_workspace = _at(_parsed(top / "Cargo.toml", tomllib.loads), "workspace") is not None
+    return Toolchain(["cargo fetch"], ["cargo test" + " --workspace" * is_workspace], {"cargo": "cargo"})
+
+
+def _cmake(top: Path, jobs: list[list[ci.Command]]) -> Toolchain | None:
+    """Tests are often behind an option. CI's own commands name its own folders, so only its options are taken."""
+    if not (top / "CMakeLists.txt").is_file():
+        return None
+    name = r"((?:\w+_)?(?:(?:BUILD|ENABLE|WITH)_?)?(?:UNIT_?)?TEST(?:S|ING)?)"
+    options = re.findall(rf"option *\(\s*{name}\s", _text(top / "CMakeLists.txt"), re.IGNORECASE)
+    options += re.findall(rf"-D ?{name}=(?:ON|1|TRUE)\b", str(jobs), re.IGNORECASE)
+    wanted = [each for each in dict.fromkeys(options) if not re.search("(?:^|_)(?:NO|SKIP|DISABLE)_", each.upper())]
+    configure = " ".join(["cmake -B build", *(f"-D{each}=ON" for each in wanted)])
+    return Toolchain(
+        [configure], ["cmake --build build", "ctest --test-dir build --output-on-failure --no-tests=error"]
+    )
 
 
 def _text(file: Path) -> str:

@@ -1,0 +1,56 @@
+"""The commands that a repository's own workflows run on its pull requests."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+_RUNS_TESTS = re.compile(
+    r"(?:^|[ /])(?:pytest|tox|nox|ctest|jest|vitest|rspec|unittest|nextest)\b(?![-.=<>])"
+    r"|^(?:\S*/)?(?:cargo|go|npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|dotnet|bundle|npx)\b.* (?:test|verify\b)"
+    r"|^make\b.* check\b|^\S*/\S*tests?(?:\.sh)?(?: |$)"
+)
+_INSTALLS = re.compile(r"\b(?:install|sync|npm ci|fetch|download)\b|^yarn(?: -\S+)*$")
+# What only that job has: its expressions and variables, a shell's state, or a browser.
+_NEEDS_THE_JOB = re.compile(r"[$`]|\bsudo\b|e2e|playwright|cypress|browser", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Command:
+    text: str
+    portable: bool  # it can be run as it stands, from the top of a checkout
+
+    @property
+    def installs(self) -> bool:
+        return bool(_INSTALLS.search(self.text))
+
+    @property
+    def tests(self) -> bool:
+        return bool(_RUNS_TESTS.search(self.text)) and not self.installs
+
+
+def jobs(top: Path) -> list[list[Command]]:
+    """Those that run tests. A workflow that does not parse runs nothing on GitHub either."""
+    found = []
+    for file in sorted((top / ".github/workflows").glob("*.y*ml")):
+        try:
+            workflow = yaml.safe_load(file.read_bytes())
+            if re.search("pull_request|push|workflow_call", str(workflow.get("on", workflow.get(True)))):
+                found += [list(_commands(workflow, job)) for job in workflow["jobs"].values()]
+        except (yaml.YAMLError, AttributeError, KeyError, TypeError, OSError):
+            continue
+    return [job for job in found if any(command.tests for command in job)]
+
+
+def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[Command]:
+    defaults = f"{workflow.get('defaults')} {job.get('defaults')}"
+    apart = "services" in job or "working-directory" in defaults or re.search("windows|macos", str(job.get("runs-on")))
+    for step in job.get("steps", []):
+        script = str(step.get("run", "")).replace("\\\n", " ")
+        elsewhere = apart or "working-directory" in step or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
+        for text in (" ".join(line.split()) for line in re.split(r"\n|&&", script)):
+            if text and not text.startswith(("#", "echo ")):
+                yield Command(text, portable=not (elsewhere or _NEEDS_THE_JOB.search(text)))

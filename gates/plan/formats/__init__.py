@@ -1,0 +1,1 @@
+"""Plans in the shapes that other tools write."""
