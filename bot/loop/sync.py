@@ -21,6 +21,8 @@ def observe(step: Step) -> None:
         loop.pull = facts.pull.number
         if not facts.pull.open:
             _closed(step, "merged" if facts.pull.merged else "pull_closed")
+        if facts.pull.merged and not loop.merged:
+            step.record(journal.Merged())
         loop.merged = facts.pull.merged
     if facts.issue and not facts.issue.open:
         _closed(step, "issue_closed")

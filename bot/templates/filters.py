@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup
@@ -60,6 +61,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "quoted": quoted,
     "clip": clip,
     "duration": duration,
+    "day": lambda at: f"{datetime.fromtimestamp(at, UTC):%-d %b %Y}",
+    "time": lambda at: f"{datetime.fromtimestamp(at, UTC):%H:%M}",
     "usd": lambda amount: f"${amount:,.2f}",
     "figure": lambda value: f"{value:.10g}",
     "thousands": lambda count: f"{count:,}",

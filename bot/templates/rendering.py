@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from bot.loop.model.note import Note
 from bot.loop.model.plan_text import difference
-from bot.loop.model.state import Loop
+from bot.loop.model.state import Loop, whose_move
 from bot.templates.filters import FILTERS, as_text, line
 from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
@@ -43,7 +43,7 @@ def _environment(for_github: bool) -> Environment:
     )
     environment.filters |= FILTERS
     environment.globals |= {"say": _say_within, "needs_token_cap": needs_token_cap, "difference": difference}
-    environment.globals["adoptable"] = DESCRIPTIONS
+    environment.globals |= {"adoptable": DESCRIPTIONS, "move_in": whose_move}
     return environment
 
 

@@ -228,6 +228,10 @@ class Released(Entry):
     head: str
 
 
+class Merged(Entry):
+    what = "merged"
+
+
 class Reconnected(Entry):
     what = "reconnected"
 

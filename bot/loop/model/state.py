@@ -35,7 +35,7 @@ from bot.loop.model.records import (
 )
 from bot.loop.model.suggestions import Postmortem
 from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
-from bot.loop.model.turn import Finish, PendingTurn, Turn
+from bot.loop.model.turn import Finish, PendingTurn, Turn, TurnRun
 from gates.config.keys import Config
 from gates.model import Model
 from gates.protocol.result import Usage
@@ -81,6 +81,7 @@ class Loop(Model):
 
     pending: PendingTurn | Finish | None = Field(None, discriminator="task")
     turns: dict[str, Turn] = {}
+    runs: dict[str, TurnRun] = {}  # by order
     orders: int = 0
     rounds: list[Round] = []
     rejection: Rejection | None = None
@@ -190,6 +191,10 @@ class Loop(Model):
         return version.title if version else ""
 
     @property
+    def shown_plan(self) -> PlanVersion | None:
+        return self.proposed or self.approved
+
+    @property
     def round(self) -> int:
         return len(self.rounds)
 
@@ -260,12 +265,17 @@ class Move(NamedTuple):
 
 
 def whose_move(loop: Loop) -> Move:
+    """The status comment, the dashboard and `status` all put this into words."""
     if loop.over:
         return Move("nobody", "merged" if loop.merged else "released" if loop.released else "cancel")
+    if loop.outcome == "complete":
+        return Move("maintainer", _before_approval(loop) if loop.proposed else _before_merge(loop))
     if loop.halt:
-        return Move("maintainer", "approval" if loop.proposed and loop.outcome == "complete" else loop.halt.kind)
-    if waiting := loop.waiting_for:
-        return Move("author" if waiting == "author" else "maintainer", "setup" if loop.obstacle else waiting)
+        return Move("maintainer", loop.halt.kind)
+    if (waiting := loop.waiting_for) == "approval":
+        return Move("maintainer", _before_approval(loop))
+    if waiting:
+        return Move("author" if waiting == "author" else "maintainer", waiting)
     planning = (each for each in loop.turns.values() if each.task in ("challenge", "revise") and not each.superseded)
     turn = loop.turn or next(planning, None)
     if turn and turn.stage != "dispatched":
@@ -273,3 +283,20 @@ def whose_move(loop: Loop) -> Move:
     if loop.phase == "planning" and not (turn or loop.pending):
         return Move("maintainer", "planning")
     return Move("app", "runner" if turn else "place" if loop.slot == "wanted" else "later")
+
+
+def _before_approval(loop: Loop) -> str:
+    plan = loop.proposed.plan if loop.proposed else None
+    steps = {
+        "obstacle": loop.obstacle,
+        "no_plan": plan and not (plan.attempted or loop.approved),
+        "bad_plan": plan and not plan.ok,
+        "undecided": plan and loop.planning.undecided(plan),
+        "objection": loop.planning.objection,
+        "amendment": loop.approved,
+    }
+    return next((step for step, holds in steps.items() if holds), "approval")
+
+
+def _before_merge(loop: Loop) -> str:
+    return "restore" if {"branch", "base"} & {*loop.gone} else "reopen" if "pull" in loop.gone else "complete"

@@ -124,6 +124,14 @@ class Landing(Diff):
     failed_commands: list[CommandRun] = []
 
 
+class TurnRun(Frozen):
+    """Where a turn ran. It outlives the turn."""
+
+    task: TaskName
+    round: int
+    url: str
+
+
 class Turn(_OfATask):
     """An order that is not settled yet."""
 
@@ -137,6 +145,7 @@ class Turn(_OfATask):
     superseded: bool = False  # its cost still counts; nothing else does
     run_id: int | None = None
     run_url: str | None = None
+    began_at: float | None = None  # when a run took the order
     ref: str = ""  # the default branch when it started
     queued_run: int | None = None  # seen waiting for a runner
     queued_since: float = 0

@@ -6,7 +6,7 @@ from bot.loop.model.events import Claimed
 from bot.loop.model.note import note
 from bot.loop.model.records import Round
 from bot.loop.model.step import Step
-from bot.loop.model.turn import PendingTurn, Turn
+from bot.loop.model.turn import PendingTurn, Turn, TurnRun
 from bot.loop.turns import budget
 from gates.protocol.result import Failure, Usage
 
@@ -52,10 +52,17 @@ def claimed(step: Step, turn: Turn, event: Claimed) -> None:
     if turn.stage != "dispatched":
         return
     turn.stage, turn.run_id, turn.run_url = "running", event.run_id, event.run_url
+    turn.began_at = step.now
+    _keep_link(step, turn)
     config = step.loop.config
     set_deadline(step, turn, config.job_minutes * 60 + SLACK_SECONDS)
     if turn.superseded:
         step.do(CancelRun(run_id=event.run_id))
+
+
+def _keep_link(step: Step, turn: Turn) -> None:
+    if turn.run_url:
+        step.loop.runs[turn.id] = TurnRun(task=turn.task, round=turn.round, url=turn.run_url)
 
 
 def charge(step: Step, turn: Turn, usage: Usage | None) -> None:
@@ -66,6 +73,7 @@ def charge(step: Step, turn: Turn, usage: Usage | None) -> None:
 
 
 def settle(step: Step, turn: Turn) -> None:
+    _keep_link(step, turn)  # also of a run that never took the order
     step.loop.turns.pop(turn.id, None)
     step.do(CloseOrder(order=turn.id))
 
