@@ -1,27 +1,29 @@
 """Asks the order's agent, and accepts only an answer of the right shape."""
 
-import json
 from dataclasses import replace
-from typing import Any, TypeVar
-
-from pydantic import ValidationError
+from typing import Any
 
 from action.agents import ADAPTERS
-from action.agents.session import AgentRequest, Session
+from action.agents.answers import Shape, fitting
+from action.agents.session import AgentRequest, Conversation, Session
 from action.job import TurnFailed
-from gates.limits import ANSWER_BYTES
-from gates.model import Model
 from gates.protocol.tasks import TASKS
+from gates.protocol.wording import filled
 
-Shape = TypeVar("Shape", bound=Model)
 
-
-def ask(session: Session, prompt: str) -> dict[str, Any]:
-    shape = TASKS[session.order.task].answer
-    assert shape is not None
-    return _answer(session, AgentRequest(session.order.task, prompt, session.order.answer_schema), shape).model_dump(
-        mode="json"
-    )
+def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
+    """`advice` follows the prompt. A CLI that has answered this session before gets it alone, in that conversation."""
+    task = TASKS[session.order.task]
+    assert task.answer is not None
+    if not (advice and session.conversation.id):
+        session.conversation, advice = Conversation(), "\n\n".join(filter(None, [prompt, advice]))
+    question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation)
+    answer = _answer(session, question, task.answer)
+    if task.verifies and session.agent.agent != "command" and not session.conversation.has_looked:
+        raise TurnFailed(
+            "crash", "The reviewer read no file and ran no command with success: it has not seen the code."
+        )
+    return answer.model_dump(mode="json")
 
 
 def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap: bool = False) -> Shape:
@@ -31,11 +33,12 @@ def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap:
 
 
 def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:
-    text = json.dumps(ADAPTERS[session.agent.agent](session, question))
-    if len(text) > ANSWER_BYTES:
-        raise TurnFailed("malformed", f"The answer is over the limit of {ANSWER_BYTES >> 20} MB.")
+    """A CLI is asked once to mend a malformed answer."""
+    adapter = ADAPTERS[session.agent.agent]
     try:
-        return shape.model_validate_json(text)
-    except ValidationError as error:
-        problems = [f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}" for each in error.errors()[:5]]
-        raise TurnFailed("malformed", f"The answer does not fit the schema. {'; '.join(problems)}.") from error
+        return fitting(adapter(session, question), shape)
+    except TurnFailed as error:
+        if error.failure.kind != "malformed" or not question.conversation.id:
+            raise
+        request = filled(session.order.wording.mend_answer, problem=error.failure.detail)
+    return fitting(adapter(session, replace(question, prompt=request)), shape)

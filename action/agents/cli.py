@@ -1,32 +1,41 @@
 """What the vendors' CLIs share: a credential, a proxy and a folder for each run, and how their failures are read."""
 
+import contextlib
 import io
+import json
 import re
-import secrets
 import tarfile
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal
+from threading import Thread
+from typing import IO, Any, Literal
 
-from action.agents.schemas import without_nulls
+from action.agents.answers import objects_in
+from action.agents.events import Ended, Json, Opened, Said, Signal, Spent, ToolCall, ToolResult
 from action.agents.session import AgentRequest, Session
-from action.isolation.process import Finished
+from action.isolation.process import Dialogue, Finished
 from action.job import TurnFailed
 from action.proxy.relay import Relay, json_object
 from action.proxy.server import serving
 from action.proxy.vendors import VENDORS
+from gates.config.runner import McpServer
 from gates.limits import LOG_CHARS
 from gates.protocol.result import Failure
 from gates.protocol.tasks import TASKS
+from gates.protocol.wording import filled
 from gates.text.safe import tail
 
 PINS = dict(line.split() for line in (files("action.agents") / "pins.txt").read_text().splitlines())
-GIT_READS = ("git diff", "git log", "git show", "git status", "git blame", "git ls-files")
+_GIT_VERBS = ("diff", "log", "show", "status", "blame", "ls-files")
+GIT_READS = tuple(f"{git} {verb}" for git in ("git", "git --no-pager") for verb in _GIT_VERBS)
+LINE_BYTES = 32 * 2**20
+
+Reader = Callable[[Iterator[Json]], Iterator[Signal]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     """One run of a CLI."""
 
@@ -34,11 +43,24 @@ class Run:
     question: AgentRequest
     relay: Relay
     url: str  # of the proxy
-    folder: Path  # for the CLI's settings and scratch files
+    last_words: str = ""  # what the agent said after its last tool call
+    ended: Ended | None = None
+    _calls: dict[str, ToolCall] = field(default_factory=dict)
+    _spent: Spent = field(default_factory=lambda: Spent(0, 0))
+
+    @property
+    def folder(self) -> Path:
+        """For the CLI's settings, scratch files and record of the conversation."""
+        return self.session.checkout.account.home / self.question.conversation.folder
+
+    @property
+    def resumes(self) -> str:
+        """The conversation to go on with, or nothing."""
+        return self.question.conversation.id
 
     @property
     def access(self) -> Literal["build", "review", "read"]:
-        """`review` may change its own copy, which is thrown away. A side question may be asked in the builder's."""
+        """Only `build` may write. A side question may be asked in the builder's copy."""
         task = TASKS[self.session.order.task]
         if self.question.task != self.session.order.task:
             return "read"
@@ -47,6 +69,22 @@ class Run:
     @property
     def may_search(self) -> bool:
         return self.access == "build" or TASKS[self.session.order.task].web
+
+    @property
+    def servers(self) -> dict[str, McpServer]:
+        """Every MCP server that the agent gets. It may call their tools without asking."""
+        configured = self.session.order.config.mcp_servers if self.access == "build" else {}
+        return configured | (self.session.servers if self.question.task == self.session.order.task else {})
+
+    @property
+    def patience(self) -> int:
+        """Seconds that a CLI should wait for a tool or for the proxy. The turn's own limit comes first."""
+        return int(self.session.order.config.turn_minutes * 60) + 60
+
+    @property
+    def answer_rule(self) -> str:
+        """For a CLI that has no flag for a schema."""
+        return filled(self.session.order.wording.answer_rule, schema=json.dumps(self.question.schema))
 
     def write(self, contents: Mapping[str, str | bytes]) -> None:
         """Fills `folder`, as the agent's user."""
@@ -61,11 +99,54 @@ class Run:
         if done.exit_code != 0:
             raise TurnFailed("crash", f"The agent's settings could not be written: {done.output}")
 
-    def events(self, argv: Sequence[str], prompt: str, env: Mapping[str, str]) -> tuple[list[dict[str, Any]], Finished]:
+    def follow(self, argv: Sequence[str], prompt: str, env: Mapping[str, str], read: Reader) -> None:
+        """Runs a CLI that takes its prompt on its input, and prints one JSON event on each line."""
+
+        def talk(stdin: IO[bytes], stdout: IO[bytes]) -> None:
+            Thread(target=_feed, args=(stdin, prompt), daemon=True).start()
+            with stdout:
+                for signal in read(map(json_object, iter(lambda: stdout.readline(LINE_BYTES), b""))):
+                    self.note(signal)
+
+        done = self.converse(argv, Dialogue(talk), env)
+        if self.ended and self.ended.failure == "allowance":
+            raise TurnFailed("allowance", f"The turn used up its {self.session.meter.allowance}.")
+        if self.ended and self.ended.failure:
+            raise TurnFailed(self.ended.failure, self.ended.error)
+        if done.exit_code != 0 or self.ended is None or self.ended.error:
+            raise self.crashed(done, self.ended.error if self.ended else "")
+
+    def converse(self, argv: Sequence[str], dialogue: Dialogue, env: Mapping[str, str]) -> Finished:
         usual = self.session.checkout.account.env
         direct = ",".join(filter(None, [usual.get("NO_PROXY") or usual.get("no_proxy"), "127.0.0.1"]))
-        done = self.session.run(argv, prompt, {**env, "NO_PROXY": direct, "no_proxy": direct})  # to reach our proxy
-        return [event for line in done.stdout.splitlines() if (event := json_object(line))], done
+        return self.session.run(argv, dialogue, {**env, "NO_PROXY": direct, "no_proxy": direct})  # to reach our proxy
+
+    def note(self, signal: Signal) -> None:
+        match signal:
+            case Opened(id) if re.fullmatch(r"\w[\w.:-]*", id):  # it becomes an argument
+                self.question.conversation.id = id
+            case Said(text) if text.strip():
+                self.last_words += f"\n{text}"
+                self.session.tell(signal)
+            case ToolCall():
+                self._calls[signal.id], self.last_words = signal, ""
+                self.session.tell(signal)
+            case ToolResult() if call := self._calls.pop(signal.id, None):
+                ours = call.kind == "mcp" and bool(self.servers)  # a command that fails there is evidence too
+                self.question.conversation.has_looked |= ours or (call.kind in ("read", "shell") and not signal.failed)
+                self.session.tell(replace(signal, tool=call.tool))
+            case Ended():
+                self._end(signal)
+        if (spent := Spent(*self.session.meter.settled)) != self._spent:
+            self._spent = spent
+            self.session.tell(spent)
+
+    def _end(self, ended: Ended) -> None:
+        """A team member that finishes late wakes its leader, who then ends again, perhaps with no answer."""
+        earlier = self.ended.answer if self.ended else None
+        self.ended = ended if ended.answer is not None else replace(ended, answer=earlier)
+        if ended.usd is not None:
+            self.session.meter.reprice(self.relay.calls, ended.usd)
 
     def crashed(self, done: Finished, message: str = "") -> TurnFailed:
         said = tail(message or done.output, LOG_CHARS)
@@ -74,25 +155,34 @@ class Run:
         return _unsupported(self.session, f"exited before calling its model.\n{said}")
 
 
+def _feed(pipe: IO[bytes], text: str) -> None:
+    with contextlib.suppress(OSError), pipe:
+        pipe.write(text.encode())
+
+
 @dataclass(frozen=True)
 class Cli:
-    answer: Callable[[Run], Any]
+    """An adapter for a program that calls a model. `start` sets it up, and runs it with `Run.follow`."""
+
+    start: Callable[[Run], None]
     oldest: tuple[int, int]  # an older release might ignore a setting that we rely on, and not say so
     logged_in: Callable[[Mapping[str, str]], bool] = lambda env: False
 
-    def __call__(self, session: Session, question: AgentRequest) -> Any:
+    def __call__(self, session: Session, question: AgentRequest) -> list[Any]:
         environ, vendor = session.job.environ, VENDORS[session.agent.vendor]
         key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
         self._check_credentials(session, key, gateway)
         self._check_version(session)
-        relay = Relay(vendor, key, gateway, session.meter)
+        relay = Relay(vendor, key, gateway, session.meter, question.conversation.calls)
         try:
             with serving(relay) as url:
-                folder = session.checkout.account.home / f"run-{secrets.token_hex(3)}"
-                return without_nulls(self.answer(Run(session, question, relay, url, folder)), question.schema)
+                run = Run(session, question, relay, url)
+                self.start(run)
         except TurnFailed as error:
             failure = _explained(relay) or error.failure
             raise TurnFailed(failure.kind, failure.detail, failure.retry_after) from error
+        structured = run.ended.answer if run.ended else None
+        return objects_in(run.last_words if structured is None else json.dumps(structured), question.schema)
 
     def _check_credentials(self, session: Session, key: str, gateway: str) -> None:
         secret = VENDORS[session.agent.vendor].secret

@@ -1,37 +1,60 @@
 """Codex. The checkout is marked untrusted, so none of its settings, hooks or instruction files are loaded."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from action.agents import trusted
 from action.agents.cli import Cli, Run
+from action.agents.events import Ended, Json, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
 from action.agents.schemas import strict
 from action.job import TurnFailed
 from gates.limits import LOG_CHARS
-from gates.text.safe import clip, tail
+from gates.text.safe import tail
 
-SANDBOXES = {"build": "danger-full-access", "review": "workspace-write", "read": "read-only"}  # only the first commits
 SWITCHED_OFF = ("apps", "enable_request_compression", "hooks", "plugins", "unbounded_connection_retries")
 
 
-def _answer(run: Run) -> Any:
+def _start(run: Run) -> None:
     env = _prepare(run)
-    argv = ["codex", "exec", "--json", "--ephemeral", "--strict-config", "--ignore-rules"]
-    argv += ["--output-schema", str(run.folder / "schema.json"), "-"]
-    events, done = run.events(argv, run.question.prompt, env)
-    if done.exit_code != 0 or not any(event.get("type") == "turn.completed" for event in events):
-        raise run.crashed(done)
-    items = [event["item"] for event in events if event.get("type") == "item.completed"]
-    ran = [item for item in items if item["type"] == "command_execution" and item.get("exit_code") == 0]
-    if run.access == "review" and not ran:
-        raise TurnFailed("crash", "The reviewer ran no command with success, so it has not seen the code.")
-    text = next((item["text"] for item in reversed(items) if item["type"] == "agent_message"), "")
-    try:
-        return json.loads(text)
-    except ValueError as error:
-        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {clip(text, 300)}") from error
+    argv = ["codex", "exec", "--json", "--strict-config", "--ignore-rules"]
+    argv += ["--output-schema", str(run.folder / "schema.json"), *(("resume", run.resumes) if run.resumes else ()), "-"]
+    run.follow(argv, run.question.prompt, env, _read)
+
+
+def _read(events: Iterator[Json]) -> Iterator[Signal]:
+    started = set()
+    for event in events:
+        match event:
+            case {"type": "thread.started", "thread_id": str(id)}:
+                yield Opened(id)
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                yield Said(text)
+            case {"type": "item.started" | "item.completed" as stage, "item": dict(item)} if call := _call(item):
+                if call.id not in started:
+                    started.add(call.id)
+                    yield call
+                if stage == "item.completed":
+                    output = text_of(item.get("aggregated_output") or item.get("result") or item.get("error"))
+                    yield ToolResult(call.id, output, item.get("status", "completed") != "completed")
+            case {"type": "turn.completed"}:
+                yield Ended()
+            case {"type": "turn.failed"}:
+                yield Ended(text_of(event.get("error")) or "?")
+
+
+def _call(item: Json) -> ToolCall | None:
+    match item:
+        case {"type": "command_execution", "id": str(id), "command": str(command)}:
+            return ToolCall(id, "shell", "shell", command)
+        case {"type": "mcp_tool_call", "id": str(id), "server": str(server), "tool": str(tool)}:
+            return ToolCall(id, f"{server}.{tool}", "mcp", gist(item.get("arguments")))
+        case {"type": "file_change", "id": str(id), "changes": list(changes)}:
+            return ToolCall(id, "apply_patch", "edit", " ".join(map(gist, changes)))
+        case {"type": "web_search", "id": str(id)}:
+            return ToolCall(id, "web_search", "other", gist(item))
+    return None
 
 
 def _prepare(run: Run) -> dict[str, str]:
@@ -40,7 +63,9 @@ def _prepare(run: Run) -> dict[str, str]:
         "schema.json": json.dumps(strict(run.question.schema)),
     }
     run.write(files | (trusted.skills(run.session, "codex/skills") if run.access == "build" else {}))
-    if not run.relay.key:  # a link, so that a refreshed login is saved where the user's own Codex looks
+    if not (
+        run.relay.key or run.resumes
+    ):  # a link, so that a refreshed login is saved where the user's own Codex looks
         (run.folder / "codex/auth.json").symlink_to(_login_file(run.session.checkout.account.env))
     env = {"CODEX_HOME": str(run.folder / "codex"), "TMPDIR": str(run.folder / "tmp")}
     if run.access != "build" and (done := run.session.run(["codex", "sandbox", "true"], "", env)).exit_code != 0:
@@ -54,14 +79,13 @@ def _prepare(run: Run) -> dict[str, str]:
 def _config(run: Run) -> dict[str, Any]:
     agent, builds = run.session.agent, run.access == "build"
     provider = {"name": "humanize", "base_url": run.url, "wire_api": "responses", "request_max_retries": 1}
-    servers = run.session.order.config.mcp_servers if builds else {}
+    approved = {"default_tools_approval_mode": "approve", "tool_timeout_sec": run.patience}
     return {
         "model": agent.model,
         "model_reasoning_effort": "xhigh" if agent.effort == "max" else agent.effort,
         "model_provider": "humanize",
         "model_providers": {"humanize": provider | {"requires_openai_auth": not run.relay.key}},
-        "sandbox_mode": SANDBOXES[run.access],
-        "sandbox_workspace_write": {"exclude_slash_tmp": True},
+        "sandbox_mode": "danger-full-access" if builds else "read-only",  # no other mode can commit
         "approval_policy": "never",
         "allow_login_shell": False,  # a login shell would reset PATH
         "web_search": "live" if run.may_search else "disabled",
@@ -69,7 +93,7 @@ def _config(run: Run) -> dict[str, Any]:
         "project_doc_max_bytes": 0,
         "projects": {str(run.session.checkout.path.resolve()): {"trust_level": "untrusted"}},
         "skills": {"include_instructions": builds},
-        "mcp_servers": {name: server.model_dump(exclude_defaults=True) for name, server in servers.items()},
+        "mcp_servers": {name: each.model_dump(exclude_defaults=True) | approved for name, each in run.servers.items()},
         "features": dict.fromkeys(SWITCHED_OFF, False),
         "check_for_update_on_startup": False,
         "analytics": {"enabled": False},
@@ -88,4 +112,4 @@ def _login_file(env: Mapping[str, str]) -> Path:
     return Path(env.get("CODEX_HOME") or Path(env["HOME"], ".codex"), "auth.json")
 
 
-ask = Cli(_answer, oldest=(0, 167), logged_in=lambda env: _login_file(env).exists())
+ask = Cli(_start, oldest=(0, 167), logged_in=lambda env: _login_file(env).exists())

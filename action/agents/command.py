@@ -10,7 +10,7 @@ from gates.limits import LOG_CHARS
 from gates.text.safe import clip, tail
 
 
-def ask(session: Session, question: AgentRequest) -> Any:
+def ask(session: Session, question: AgentRequest) -> list[Any]:
     order = session.order
     request = {
         "task": question.task,
@@ -26,6 +26,6 @@ def ask(session: Session, question: AgentRequest) -> Any:
     if not done.stdout.strip():
         raise TurnFailed("malformed", "The agent printed nothing.")
     try:
-        return json.loads(done.stdout)
+        return [json.loads(done.stdout)]
     except ValueError as error:
         raise TurnFailed("malformed", f"The agent's output is not one JSON object: {clip(done.output, 300)}") from error

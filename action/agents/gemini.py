@@ -1,26 +1,29 @@
 """Gemini CLI. It has no flag for a schema, and no switch that keeps a checkout's GEMINI.md out of its prompt."""
 
 import json
-import re
+from collections.abc import Iterator
 from threading import Lock
 from typing import Any
 
 from action.agents import trusted
 from action.agents.cli import GIT_READS, Cli, Run
-from action.job import TurnFailed
+from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
 from gates.protocol.tasks import TASKS
-from gates.protocol.wording import filled
-from gates.text.safe import clip
 
 HIDDEN = ("GEMINI.md", ".gemini", ".agents", ".geminiignore")
+READING = ("read_file", "read_many_files", "grep_search", "glob")
+KINDS: dict[str, Kind] = {"run_shell_command": "shell", "write_file": "edit", "replace": "edit"}
+KINDS |= dict.fromkeys(READING, "read")
+# Out of plan mode, a headless Gemini approves everything. A closing `update_topic` would follow the answer.
+EXCLUDED = ["enter_plan_mode", "exit_plan_mode", "update_topic"]
 _one_at_a_time = Lock()  # git locks the index
 
 
-def _answer(run: Run) -> Any:
+def _start(run: Run) -> None:
     _prepare(run)
     argv = ["gemini", "--model", run.session.agent.model, "--output-format", "stream-json", "--skip-trust"]
     argv += ["--approval-mode", "yolo" if run.access == "build" else "default"]
-    argv += ["--prompt", filled(run.session.order.wording.answer_rule, schema=json.dumps(run.question.schema))]
+    argv += ["--prompt", run.answer_rule, *(("--resume", run.resumes) if run.resumes else ())]
     env = {
         "GEMINI_CLI_HOME": str(run.folder),
         "GEMINI_CLI_NO_RELAUNCH": "true",  # it would start twice, to size its heap
@@ -30,24 +33,27 @@ def _answer(run: Run) -> Any:
     prompt = run.question.prompt
     if run.access != "build":  # or a builder's "see @AGENTS.md" would paste that file in
         prompt = prompt.replace("@", r"\@")
-    events, done = run.events(argv, prompt, env)
-    if done.exit_code != 0 or not any(e.get("type") == "result" and e.get("status") == "success" for e in events):
-        raise run.crashed(done)
-    return _last_object(events)
+    run.follow(argv, prompt, env, _read)
 
 
-def _last_object(events: list[dict[str, Any]]) -> Any:
-    """From what it said after its last tool call. Models often put a code fence around it."""
-    text = ""
+def _read(events: Iterator[Json]) -> Iterator[Signal]:
+    words = ""  # they come in pieces
     for event in events:
-        if event.get("type") == "tool_result":
-            text = ""
-        elif event.get("type") == "message" and event.get("role") == "assistant":
-            text += event["content"]
-    try:
-        return json.loads(re.sub(r"(?s)\A[^{]*|[^}]*\Z", "", text))
-    except ValueError as error:
-        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {clip(text, 300)}") from error
+        if event.get("type") == "message" and event.get("role") == "assistant":
+            words += text_of(event.get("content"))
+            continue
+        yield Said(words)
+        words = ""
+        match event:
+            case {"type": "init", "session_id": str(id)}:
+                yield Opened(id)
+            case {"type": "tool_use", "tool_id": str(id), "tool_name": str(name)}:
+                kind = "mcp" if name.startswith("mcp_") else KINDS.get(name, "other")
+                yield ToolCall(id, name, kind, gist(event.get("parameters")))
+            case {"type": "tool_result", "tool_id": str(id), "status": status}:
+                yield ToolResult(id, text_of(event.get("output") or event.get("error")), status != "success")
+            case {"type": "result", "status": status}:
+                yield Ended("" if status == "success" else text_of(event.get("error")) or "?")
 
 
 def _prepare(run: Run) -> None:
@@ -63,7 +69,7 @@ def _prepare(run: Run) -> None:
 
 def _settings(run: Run) -> dict[str, Any]:
     builds = run.access == "build"
-    servers = run.session.order.config.mcp_servers if builds else {}
+    approved = {"trust": True, "timeout": run.patience * 1000}
     thinking = {"thinkingConfig": {"thinkingLevel": "LOW"}} if run.session.agent.effort == "low" else {}
     return {
         "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -73,10 +79,10 @@ def _settings(run: Run) -> dict[str, Any]:
         "advanced": {"ignoreLocalEnv": True},
         "hooksConfig": {"enabled": False},
         "skills": {"enabled": builds},
-        "mcpServers": {name: server.model_dump(exclude_defaults=True) for name, server in servers.items()},
+        "mcpServers": {name: each.model_dump(exclude_defaults=True) | approved for name, each in run.servers.items()},
         "tools": {
             "allowed": [] if builds else [f"run_shell_command({command})" for command in GIT_READS],
-            "exclude": [] if run.may_search else ["google_web_search", "web_fetch"],
+            "exclude": EXCLUDED + ([] if run.may_search else ["google_web_search", "web_fetch"]),
         },
         "modelConfigs": {
             "customOverrides": [
@@ -86,4 +92,4 @@ def _settings(run: Run) -> dict[str, Any]:
     }
 
 
-ask = Cli(_answer, oldest=(0, 72))
+ask = Cli(_start, oldest=(0, 72))

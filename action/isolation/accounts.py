@@ -32,7 +32,12 @@ class Account:
         return self.folder / "home"
 
     def run(
-        self, argv: Sequence[str], cwd: Path, seconds: float, stdin: bytes = b"", env: Mapping[str, str] | None = None
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        seconds: float,
+        stdin: process.Input = b"",
+        env: Mapping[str, str] | None = None,
     ) -> process.Finished:
         return process.run(argv, cwd, {**self.env, **(env or {})}, seconds, stdin)
 
@@ -57,7 +62,12 @@ class Isolated(Account):
     entrance: Sequence[str]
 
     def run(
-        self, argv: Sequence[str], cwd: Path, seconds: float, stdin: bytes = b"", env: Mapping[str, str] | None = None
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        seconds: float,
+        stdin: process.Input = b"",
+        env: Mapping[str, str] | None = None,
     ) -> process.Finished:
         parcels, unpack = _wrapped({**self.env, **(env or {})})
         command = [*self.entrance, "/bin/sh", "-c", unpack + _START, str(cwd), *argv]

@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 from typing import IO
 
 KEPT_BYTES = 256 * 2**20
@@ -26,28 +26,47 @@ class Finished:
         return (self.stdout + self.stderr).decode(errors="replace")
 
 
-def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float, stdin: bytes = b"") -> Finished:
-    with tempfile.TemporaryFile() as source:
-        source.write(stdin)
-        source.seek(0)
-        pipe = subprocess.PIPE
+@dataclass(frozen=True)
+class Dialogue:
+    """In place of a program's input, for one that is followed while it runs. Its output is then not kept."""
+
+    talk: Callable[[IO[bytes], IO[bytes]], None]  # gets the program's input and output, in a thread of its own
+    over: Event = field(default_factory=Event)  # set it to end the program
+
+
+Input = bytes | Dialogue
+
+
+def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float, stdin: Input = b"") -> Finished:
+    dialogue, pipe = stdin if isinstance(stdin, Dialogue) else None, subprocess.PIPE
+    with tempfile.TemporaryFile() as file:
+        file.write(stdin if isinstance(stdin, bytes) else b"")
+        file.seek(0)
+        source = pipe if dialogue else file
         child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True)
     out, err = bytearray(), bytearray()
-    readers = [Thread(target=_drain, args=pair, daemon=True) for pair in ((child.stdout, out), (child.stderr, err))]
-    for reader in readers:
-        reader.start()
-    timed_out = _wait(child, seconds)
-    for reader in readers:
-        reader.join(1)  # a child that left the process group may hold the pipe open for ever
+    first = _started(dialogue.talk, child.stdin, child.stdout) if dialogue else _started(_drain, child.stdout, out)
+    second = _started(_drain, child.stderr, err)
+    timed_out = _wait(child, seconds, dialogue.over if dialogue else Event())
+    first.join(10 if dialogue else 1)  # a child that left the process group may hold the pipe open for ever
+    second.join(1)
     return Finished(child.returncode, bytes(out), bytes(err), timed_out)
 
 
-def _wait(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
-    waiter = Thread(target=child.wait, daemon=True)
-    waiter.start()
+def _started(target: Callable[..., object], *args: object) -> Thread:
+    thread = Thread(target=target, args=args, daemon=True)
+    thread.start()
+    return thread
+
+
+def _wait(child: "subprocess.Popen[bytes]", seconds: float, over: Event) -> bool:
+    def wait() -> None:
+        child.wait()
+        over.set()
+
+    waiter = _started(wait)
     try:
-        waiter.join(seconds)
-        return waiter.is_alive()
+        return not over.wait(seconds)
     finally:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)

@@ -29,6 +29,12 @@ class Meter:
         return self.report.usage or Usage()
 
     @property
+    def settled(self) -> tuple[int, float]:
+        """Tokens and dollars, without the estimates for calls that are under way."""
+        costs = [call.cost for call in self._calls if not call.running]
+        return sum(cost.tokens for cost in costs), sum(cost.usd for cost in costs)
+
+    @property
     def exhausted(self) -> bool:
         if self.order.allowance_tokens:
             return self.spent.unpriced_tokens >= self.order.allowance_tokens

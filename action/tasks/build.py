@@ -54,7 +54,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
     base = Base(turn)
     for tries_left in reversed(range(TRIES)):
         try:
-            answer = ask(session, "\n\n".join([prompt, *advice]))
+            answer = ask(session, prompt, "\n\n".join(advice))
         except TurnFailed:
             if turn.report.answer is None:
                 raise

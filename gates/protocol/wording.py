@@ -28,6 +28,17 @@ class Wording(Model):
     answer_rule: str = (
         "End with a message that holds one JSON object and nothing else. It must fit this JSON Schema:\n$schema"
     )
+    mend_answer: str = (
+        "# Your answer could not be read\n$problem\nDo no more work. Give the whole answer again, mended."
+    )
+    limits: str = (
+        "# Your limits\nYou have $minutes minutes and $allowance for this turn. Answer before either runs out."
+    )
+    ending: str = (
+        "# Your turn is about to end\nOnly $left is left. Start nothing new. "
+        "Commit any work that you have, and answer now, saying what is unfinished."
+    )
+    interrupted: str = "# You were interrupted\nThe model's service was down, and is back. Go on where you were."
 
 
 def filled(words: str, /, **values: object) -> str:

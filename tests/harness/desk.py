@@ -38,6 +38,7 @@ class Desk:
     def __init__(self, root):
         self.root, self.script, self.report = root, Script(), Report()
         self.models = Models(self.script, lambda: [self.order])
+        self.events = []
         self.environ = {}  # laid over the job's
         self.default_branch, self.pull_request = {"README.md": "# Project\n"}, {"calc.py": "total = 1\n"}
 
@@ -59,7 +60,9 @@ class Desk:
         turn = TurnContext(job, self.order, Store(job, self.root / "store"), self.root, self.report)
         turn.store.fetch(base, head)
         with turn.checkout(TASKS[task].role) as self.checkout:
-            yield turn.session(self.checkout)
+            session = turn.session(self.checkout)
+            session.on_event = self.events.append
+            yield session
 
     def ask(self, cli, task="review", **order):
         with self.session(cli, task, **order) as session:

@@ -22,6 +22,7 @@ from tests.harness.tools import installed
 KEYS = {"anthropic": "dummy-anthropic", "openai": "dummy-openai", "google": "dummy-google"}
 SECRETS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "google": "GEMINI_API_KEY"}
 LOOK = "git diff --stat refs/humanize/base...HEAD"
+FOLLOW_UPS = ("# Your last try\n", "# Your answer could not be read\n")  # each is met with the act's `on_retry`
 
 
 def cli_path(*names):
@@ -48,9 +49,12 @@ class Models:
         self.keys = dict(KEYS)
         self.tokens = (1000, 100)  # in and out, for each reply
         self.calls = []
+        self.looks = True  # if not, it answers with no command of its own
+        self._act = None
         self.errors = deque()  # (status, body, headers), served before anything else
         self.first_steps = []  # (tool, input) pairs that the next conversation opens with
-        self._steps = []  # for each conversation
+        self._steps = []  # for each conversation, and for each follow-up in one
+        self._follow_ups = []  # how many the conversation held when those steps were planned
         self._lock = Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.models = self
@@ -100,21 +104,25 @@ class Models:
     def _next_step(self, dialect, call):
         """A tool call's id says which conversation it is in, and how far along."""
         seen = [(int(number), int(step) + 1) for number, step in re.findall(r"step_(\d+)_(\d+)", call.text)]
-        if not seen:
+        number, step = max(seen, default=(None, 0))
+        follow_ups = sum(map(call.text.count, FOLLOW_UPS))
+        if number is None or follow_ups > self._follow_ups[number]:
             self._steps.append(self._plan(dialect, call))
-        number, step = max(seen, default=(len(self._steps) - 1, 0))
+            self._follow_ups.append(follow_ups)
+            number, step = len(self._steps) - 1, 0
         steps = self._steps[number]
         return f"step_{number}_{step}", *steps[min(step, len(steps) - 1)]
 
     def _plan(self, dialect, call):
         request = self._request(call.text, dialect.schema(call.body) or {})
-        act = self.script.act_for(request)
+        mends = FOLLOW_UPS[1] in call.text  # it is no new turn, so it takes no act from the script
+        act = self._act = (self._act.on_retry or self._act) if mends else self.script.act_for(request)
         steps, self.first_steps = self.first_steps, []
         commands = [_writing(path, text) for path, text in files_of(act, request).items()]
         commands += (
             [act.shell] if act.shell else [LOOK] * (request["task"] in TASKS and TASKS[request["task"]].verifies)
         )
-        steps += [dialect.shell(command) for command in commands]
+        steps += [] if mends or not self.looks else [dialect.shell(command) for command in commands]
         return [*steps, dialect.answer(json.dumps(answer_of(act, request)) if act.stdout is None else act.stdout)]
 
     def _request(self, text, schema):

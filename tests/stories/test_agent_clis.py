@@ -6,7 +6,9 @@ import time
 
 import pytest
 
-from action.agents.ask import consult
+from action.agents.ask import ask, consult
+from action.agents.events import Spent
+from gates.config.runner import McpServer
 from gates.protocol.answers import Claim
 from tests.harness import Act, builds
 from tests.harness.desk import Desk
@@ -14,8 +16,13 @@ from tests.harness.models import cli_path, error
 from tests.harness.planted import MCP_SERVER, settings_that_run, skill
 
 CLIS = ["claude", "codex", "gemini"]
+LOOK_UP = {"claude": "mcp__words__look_up", "codex": "mcp__words.look_up", "gemini": "mcp_words_look_up"}
 ANSWER = {"summary": "Fine.", "criteria": [], "findings": [], "verdict": "ADVANCED", "decision": "COMPLETE"}
 RESULT = {"type": "result", "subtype": "success", "is_error": False, "structured_output": ANSWER}
+READS = [
+    {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "1", "name": "Read"}]}},
+    {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "1"}]}},
+]
 
 
 @pytest.fixture
@@ -59,8 +66,7 @@ def test_a_reviewer_gets_the_default_branchs_instructions_and_nothing_of_the_pul
 def test_a_builder_gets_the_default_branchs_skills_and_the_configs_mcp_servers(desk, cli):
     desk.default_branch[".claude/skills/tidy/SKILL.md"] = skill("tidy", "Tidies up.")
     desk.pull_request[".claude/skills/tidy/SKILL.md"] = None
-    calls = {"claude": "mcp__words__look_up", "codex": "mcp__words.look_up", "gemini": "mcp_words_look_up"}
-    desk.models.first_steps = [(calls[cli], {})]
+    desk.models.first_steps = [(LOOK_UP[cli], {})]
     desk.script.on("build", builds(shell="echo 2 > calc.py && git commit -qam Built"))
 
     desk.ask(cli, "build", config={"mcp_servers": {"words": {"command": "python3", "args": ["-c", MCP_SERVER]}}})
@@ -118,10 +124,41 @@ def test_a_model_with_no_price_is_cut_off_at_its_tokens(desk):
     assert failure.kind == "allowance" and desk.report.usage.unpriced_tokens == 1100
 
 
-def test_a_codex_reviewer_whose_commands_all_failed_has_given_no_review(desk):
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_reviewer_whose_commands_all_failed_has_given_no_review(desk, cli):
     desk.script.on("review", Act(shell="exit 1"))
 
-    assert "ran no command" in desk.failure("codex").detail
+    assert "ran no command" in desk.failure(cli).detail
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_a_reviewer_uses_the_tasks_tool_is_followed_and_mends_its_answer_in_the_same_conversation(desk, cli):
+    desk.models.first_steps, desk.models.looks = [(LOOK_UP[cli], {})], False
+    desk.script.on("review", Act(stdout="Looks good to me.", on_retry=Act({"questions": ["Why?"]})))
+
+    with desk.session(cli) as session:
+        session.servers["words"] = McpServer(command="python3", args=["-c", MCP_SERVER])
+        assert ask(session, desk.order.prompt)["questions"] == ["Why?"]
+
+    call, result, said, *_ = [event for event in desk.events if not isinstance(event, Spent)]
+    assert (call.kind, result.output, result.failed) == ("mcp", "FROM-THE-SERVER", False)
+    assert "Looks good to me." in said.text and 0 < call.seconds <= said.seconds
+    assert "FROM-THE-SERVER" in desk.models.calls[-1].text and "could not be read" in desk.models.calls[-1].text
+    spent = [event for event in desk.events if isinstance(event, Spent)][-1]
+    assert spent.tokens == 1100 * len(desk.models.calls) and spent.usd == pytest.approx(desk.report.usage.usd)
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_a_builder_that_is_sent_back_goes_on_with_its_conversation(desk, cli):
+    desk.script.on("build", builds(shell="echo FIRST-$((1+1))", on_retry=builds(shell="true", summary="Mended.")))
+
+    with desk.session(cli, "build") as session:
+        ask(session, desk.order.prompt)
+        once = desk.report.usage.usd
+        assert ask(session, desk.order.prompt, "\n# Your last try\nIt failed.")["summary"] == "Mended."
+
+    assert "FIRST-2" in desk.models.calls[-1].text and desk.models.calls[-1].text.count("Do the build.") == 1
+    assert desk.report.usage.usd == pytest.approx(2 * once)
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"])
@@ -162,7 +199,7 @@ def test_success_with_is_error_is_no_answer(desk):
 
 def test_an_allowed_rate_limit_event_and_a_child_that_holds_the_pipe_do_not_spoil_an_answer(desk):
     allowed = {"type": "rate_limit_event", "rate_limit_info": {"status": "allowed"}}
-    stand_in(desk, "claude", printing(allowed, RESULT, then="sleep 600 &"))
+    stand_in(desk, "claude", printing(allowed, *READS, RESULT, then="sleep 600 &"))
 
     assert desk.ask("claude", config={"turn_minutes": 5})["decision"] == "COMPLETE"
 

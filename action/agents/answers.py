@@ -1,0 +1,52 @@
+"""Finds the answer in what an agent said, whatever prose or code fence it put around it."""
+
+import json
+import re
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from action.agents.schemas import Schema, without_nulls
+from action.job import TurnFailed
+from gates.limits import ANSWER_BYTES
+from gates.model import Model
+from gates.text.safe import clip
+
+Shape = TypeVar("Shape", bound=Model)
+_OPENING = re.compile(r'\{\s*"')
+_DECODER = json.JSONDecoder(strict=False)  # models put line breaks in strings
+
+
+def objects_in(text: str, schema: Schema) -> list[Any]:
+    """Each outermost JSON object, in order. An empty one counts only if it is all that was said."""
+    _check_size(text)
+    found, position = [], 0
+    while opening := _OPENING.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, opening.start())
+            found.append(without_nulls(value, schema))
+        except json.JSONDecodeError as error:
+            position = max(error.pos, opening.end())
+        except RecursionError:
+            break
+    if not (found or text.strip() == "{}"):
+        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {clip(text.strip(), 300)}")
+    return found or [{}]
+
+
+def fitting(values: list[Any], shape: type[Shape]) -> Shape:
+    """The last value of the right shape. If there is none, the longest is taken to be the attempt."""
+    faults = {}
+    for text in map(json.dumps, reversed(values)):
+        _check_size(text)
+        try:
+            return shape.model_validate_json(text)
+        except ValidationError as error:
+            faults[len(text)] = error.errors()[:5]
+    problems = [f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}" for each in faults[max(faults)]]
+    raise TurnFailed("malformed", f"The answer does not fit the schema. {'; '.join(problems)}.")
+
+
+def _check_size(text: str) -> None:
+    if len(text) > ANSWER_BYTES:
+        raise TurnFailed("malformed", f"The answer is over the limit of {ANSWER_BYTES >> 20} MB.")
