@@ -41,6 +41,15 @@ class Engine:
         """Needs the database, but not GitHub. A second call does nothing."""
         if self._threads:
             return
+        self.open()
+        self._repeat(self.tick)
+        if isinstance(self._presence, Replica):
+            from bot.engine.inbox.queue import Watch
+
+            self._repeat(Watch(self._presence, self.services.settings.takeover_seconds).look)
+
+    def open(self) -> None:
+        """`start`, for a caller that fires the timers itself, with `tick`."""
         settings, database = self.services.settings, self.services.database
         self._presence = Alone(database) if database.is_sqlite else Replica(database)
         was_down = database.migrate()
@@ -48,11 +57,6 @@ class Engine:
         with database.begin() as db:
             chores(db, settings, self.services.clock(), was_down)
         self.services.inbox.start(database, self._handle, self._presence.name)
-        self._repeat(self.tick)
-        if isinstance(self._presence, Replica):
-            from bot.engine.inbox.queue import Watch
-
-            self._repeat(Watch(self._presence, settings.takeover_seconds).look)
 
     def stop(self) -> None:
         self._stopping.set()

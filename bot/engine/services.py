@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import Field
 
-from bot.github.client import App
+from bot.github import runs
+from bot.github.client import App, RepoApi
 from bot.loop.model.events import AnyEvent
 from bot.loop.model.records import Repo
 from bot.settings import Settings
@@ -87,3 +88,4 @@ class Services:
     github: App
     clock: Callable[[], float]
     inbox: Inbox
+    start_run: Callable[[RepoApi, str, dict[str, str], bool], None] = runs.start

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.github.client import Json, Rejected, RepoApi
 from bot.github.models import CheckRun, CommitStatus
-from bot.github.repos import WORKFLOW_PATH
+from bot.github.repos import OUR_WORKFLOWS
 from bot.loop.checks import NAMES, Check
 from bot.loop.model.facts import Ci, CiRun, CiState
 from bot.templates import first_line
@@ -16,7 +16,7 @@ from gates.text.safe import tail
 
 Source = CheckRun | CommitStatus
 LOGS_READ = 5
-OUR_JOBS = ("work", "deliver")  # they show as checks on the default branch
+OUR_JOBS = ("work", "deliver", "humanize conductor", "humanize timer", "humanize relay")  # they show as checks too
 _STATES: dict[str | None, CiState] = {
     None: "pending",
     "pending": "pending",
@@ -98,4 +98,4 @@ def _log(api: RepoApi, source: Source) -> str:
 
 
 def _has_other_workflows(api: RepoApi) -> bool:
-    return any(each["path"] != WORKFLOW_PATH for each in api.get("/actions/workflows")["workflows"])
+    return any(each["path"] not in OUR_WORKFLOWS for each in api.get("/actions/workflows")["workflows"])

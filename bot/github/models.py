@@ -155,6 +155,8 @@ class WorkflowRun(Identified):
     path: str | None = None
     event: str | None = None
     display_title: str | None = None
+    head_sha: str | None = None
+    actor: User | None = None
 
 
 class Job(Identified):

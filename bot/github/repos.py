@@ -11,6 +11,8 @@ from gates.config.keys import CONFIG_PATH
 
 WORKFLOW_FILE = "humanize.yml"
 WORKFLOW_PATH = f".github/workflows/{WORKFLOW_FILE}"
+CONDUCTOR_FILE, TIMER_FILE, RELAY_FILE = (f"humanize-{name}.yml" for name in ("conductor", "timer", "relay"))
+OUR_WORKFLOWS = [f".github/workflows/{file}" for file in (WORKFLOW_FILE, CONDUCTOR_FILE, TIMER_FILE, RELAY_FILE)]
 
 
 def may_write(api: RepoApi, login: str) -> bool:

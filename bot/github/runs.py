@@ -22,6 +22,11 @@ def dispatch(api: RepoApi, ref: str, inputs: dict[str, str]) -> None:
     api.send("POST", f"/actions/workflows/{WORKFLOW_FILE}/dispatches", ref=ref, inputs=inputs)
 
 
+def start(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> None:
+    if not (tried_before and find_run(api, inputs["order"])):
+        dispatch(api, ref, inputs)
+
+
 def find_run(api: RepoApi, order: str) -> WorkflowRun | None:
     found = api.find(f"/actions/workflows/{WORKFLOW_FILE}/runs", per_page=100) or {"workflow_runs": []}
     return next(

@@ -41,7 +41,7 @@ def serve_git(hub: Hub, request: Request, body: bytes) -> Response:
         "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
         "MAY_CHANGE_WORKFLOWS": "1" if allows(token.permissions, "workflows:write") else "",
         "REFUSE_PUSH": repo.push_refusal,
-    }
+    } | hub.settings[repo.id].for_hook(repo, hub.actors(repo, token.user))
     if rest != "git-receive-pack":
         return _response(repo.git.raw("http-backend", stdin=body, env=env))
     with hub.lock:

@@ -116,7 +116,7 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
 
 def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effect: Dispatch) -> None:
     turn = loop.turns.get(effect.order)
-    if turn is None or turn.superseded or (queued.attempted and runs.find_run(api, turn.id)):
+    if turn is None or turn.superseded:
         return
     agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     inputs = {
@@ -127,4 +127,4 @@ def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effe
     }
     if label := loop.config.runner.label(turn.kind.role):
         inputs["runner"] = label
-    runs.dispatch(api, turn.ref or loop.default_branch, inputs)
+    services.start_run(api, turn.ref or loop.default_branch, inputs, queued.attempted)

@@ -1,11 +1,18 @@
 """Workflow runs."""
 
+import io
+import zipfile
+from pathlib import Path
+
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
 from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import REPO, Call, route
 from bot.sandbox.runner.workflow import Workflow
 from bot.sandbox.state.model import Json
 
 WORKFLOW, RUN = REPO + "/actions/workflows/{workflow_id}", REPO + "/actions/runs/{run_id}"
+ARTIFACTS = {"humanize-work": "artifact", "humanize-result": "result"}  # the folder of a run that holds each
 
 
 def _run(call: Call) -> Json:
@@ -13,7 +20,7 @@ def _run(call: Call) -> Json:
 
 
 @route("POST", WORKFLOW + "/dispatches", "actions:write", 204)
-def dispatch(call: Call) -> None:
+def dispatch(call: Call) -> Response | None:
     repo, path = call.repo, f".github/workflows/{call.path['workflow_id']}"
     branch, inputs = call.body["ref"].removeprefix("refs/heads/"), call.body.get("inputs", {})
     if repo.git.read(repo.default_branch, path) is None:
@@ -21,8 +28,27 @@ def dispatch(call: Call) -> None:
     text = repo.git.read(repo.branches[branch], path) if branch in repo.branches else None
     if text is None:
         raise ApiError(422, f"No ref found for: {branch}")
+    if path in call.hub.settings[repo.id].disabled:
+        raise ApiError(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow")
     workflow = Workflow(path, text.decode())
-    call.runner.dispatch(repo, workflow, branch, workflow.checked(inputs), call.user)
+    run = call.runner.dispatch(repo, workflow, branch, workflow.checked(inputs), call.user).json
+    details = {"workflow_run_id": run["id"], "run_url": run["html_url"], "html_url": run["html_url"]}
+    return JSONResponse(details) if call.body.get("return_run_details") else None
+
+
+@route("PUT", WORKFLOW + "/enable", "actions:write", 204)
+@route("PUT", WORKFLOW + "/disable", "actions:write", 204)
+def switch(call: Call) -> None:
+    repo, path = call.repo, f".github/workflows/{call.path['workflow_id']}"
+    if repo.git.read(repo.default_branch, path) is None:
+        raise not_found()
+    off = call.hub.settings[repo.id].disabled
+    if call.route.template.endswith("/enable"):
+        off.discard(path)
+    elif path in off:
+        raise ApiError(403, "Unable to disable a workflow that is not active.")
+    else:
+        off.add(path)
 
 
 @route("GET", WORKFLOW + "/runs", "actions:read")
@@ -45,9 +71,34 @@ def jobs(call: Call) -> Json:
 @route("GET", RUN + "/artifacts", "actions:read")
 def artifacts(call: Call) -> Json:
     id = _run(call)["id"]
-    uploaded = id in call.runner.runs and any(call.runner.runs[id].folder.glob("artifact/*"))
-    found = [{"id": id, "name": "artifact", "expired": False}] if uploaded else []
+    found = [
+        {"id": 10 * id + place, "name": name, "expired": False}
+        for place, name in enumerate(ARTIFACTS)
+        if _files(call, 10 * id + place)
+    ]
     return {"total_count": len(found), "artifacts": found}
+
+
+@route("GET", REPO + "/actions/artifacts/{artifact_id}/{archive_format}", "actions:read")
+def artifact(call: Call) -> Response:
+    id = int(call.path["artifact_id"])
+    if id // 10 not in call.repo.runs or not _files(call, id):
+        raise not_found()
+    return RedirectResponse(f"{call.hub.url}/_artifacts/{id}", 302)
+
+
+@route("GET", "/_artifacts/{artifact_id}", "nothing")
+def download_artifact(call: Call) -> Response:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for file in _files(call, int(call.path["artifact_id"])):
+            archive.write(file, file.name)
+    return Response(content.getvalue(), media_type="application/zip")
+
+
+def _files(call: Call, artifact_id: int) -> list[Path]:
+    run = call.runner.runs.get(artifact_id // 10)
+    return sorted(run.folder.glob(f"{list(ARTIFACTS.values())[artifact_id % 10]}/*")) if run else []
 
 
 @route("POST", RUN + "/cancel", "actions:write", 202)

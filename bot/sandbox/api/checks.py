@@ -3,14 +3,14 @@
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.routing import REPO, Call, route
 from bot.sandbox.state.model import Json
+from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
 
 
 @route("POST", REPO + "/check-runs", "checks:write", 201)
 def create(call: Call) -> Json:
     if not call.repo.git.has_commit(call.body["head_sha"]):
         raise ApiError(422, f"No commit found for SHA: {call.body['head_sha']}")
-    app = {"id": call.hub.app.id, "slug": call.hub.app.slug}
-    run = {"id": call.hub.new_id(), "status": "queued", "conclusion": None, "app": app, "annotations": []}
+    run = {"id": call.hub.new_id(), "status": "queued", "conclusion": None, "app": _maker(call), "annotations": []}
     _apply(run, {"started_at": call.hub.timestamp()} | call.body)
     call.repo.check_runs.append(run)
     _announce(call, run, "created")
@@ -20,7 +20,7 @@ def create(call: Call) -> Json:
 @route("PATCH", REPO + "/check-runs/{check_run_id}", "checks:write")
 def update(call: Call) -> Json:
     run = call.one(call.repo.check_runs, "check_run_id")
-    if run["app"]["id"] != call.hub.app.id:
+    if run["app"]["id"] != _maker(call)["id"]:
         raise ApiError(403, "Invalid app_id: the check run belongs to another app")
     stays_completed = {"status": "completed"} if run["status"] == "completed" else {}
     _apply(run, call.body | stays_completed)
@@ -41,6 +41,10 @@ def annotations(call: Call) -> list[Json]:
     """A job of Actions is a check run too."""
     jobs = [job for run in call.runner.runs.values() if run.repo is call.repo for job in run.jobs.values()]
     return call.page(call.one([*call.repo.check_runs, *jobs], "check_run_id").get("annotations", []))
+
+
+def _maker(call: Call) -> Json:
+    return ACTIONS_APP if call.user["login"] == ACTIONS else {"id": call.hub.app.id, "slug": call.hub.app.slug}
 
 
 def _apply(run: Json, fields: Json) -> None:

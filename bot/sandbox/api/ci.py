@@ -29,4 +29,6 @@ def download_log(call: Call) -> Response:
 @route("GET", REPO + "/actions/workflows", "actions:read")
 def workflows(call: Call) -> Json:
     paths = call.repo.git.run("ls-tree", "--name-only", call.repo.default_branch, ".github/workflows/").splitlines()
-    return {"total_count": len(paths), "workflows": call.page([{"path": path, "state": "active"} for path in paths])}
+    off = call.hub.settings[call.repo.id].disabled
+    found = [{"path": path, "state": "disabled_manually" if path in off else "active"} for path in paths]
+    return {"total_count": len(paths), "workflows": call.page(found)}

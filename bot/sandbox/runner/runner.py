@@ -1,4 +1,4 @@
-"""Runs a dispatched workflow: its jobs in order, each with the tokens that the file grants it and no more."""
+"""Runs a workflow: its jobs in order, each with the tokens that the file grants it and no more."""
 
 import json
 import os
@@ -6,14 +6,18 @@ import secrets
 import site
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Thread
 
-from bot.sandbox.runner.workflow import Workflow, expand
+from bot.sandbox.runner.concurrency import Groups
+from bot.sandbox.runner.expressions import Contexts, expand, holds
+from bot.sandbox.runner.workflow import Workflow
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo, Token
+from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
 
 
 @dataclass
@@ -25,6 +29,11 @@ class Run:
     folder: Path
     jobs: dict[str, Json] = field(default_factory=dict)
     cancelled: Event = field(default_factory=Event)
+
+    @property
+    def ref(self) -> str:
+        """Where the workflow's file came from, which is not always the branch that the run is listed under."""
+        return str(self.json.get("ref") or f"refs/heads/{self.json['head_branch']}")
 
 
 @dataclass(frozen=True)
@@ -72,30 +81,41 @@ class Runner:
         self.offline = False  # runs then stay queued
         self.runs: dict[int, Run] = {}
         self.identities: dict[str, Json] = {}  # OIDC claims, by the request token of a live job
+        self.groups = Groups()
+        self.asleep: Callable[[], int] = lambda: 0  # how many jobs wait only for the clock
         self._threads: list[Thread] = []
         self._queued: list[tuple[Run, list[str]]] = []
 
     @property
     def busy(self) -> bool:
-        return any(thread.is_alive() for thread in self._threads)
+        return sum(thread.is_alive() for thread in self._threads) > self.asleep()
 
     def dispatch(self, repo: Repo, workflow: Workflow, branch: str, inputs: dict[str, str], actor: Json) -> Run:
-        id = self.hub.new_id()
+        ref = f"refs/heads/{branch}"
+        payload = {"inputs": inputs, "ref": ref, "repository": repo.json, "sender": actor}
+        return self.start(repo, workflow, "workflow_dispatch", payload, ref, (branch, repo.branches[branch]))
+
+    def start(self, repo: Repo, workflow: Workflow, event: str, payload: Json, ref: str, head: tuple[str, str]) -> Run:
+        """`ref` is where the file came from. `head` is the branch and the commit that the run is about."""
+        id, inputs = self.hub.new_id(), payload.get("inputs", {})
+        contexts = {"inputs": inputs, "github": {"event_name": event, "event": payload}}
         repo.runs[id] = {
             "id": id,
+            "name": workflow.name,
             "path": workflow.path,
-            "event": "workflow_dispatch",
-            "display_title": expand(workflow.data.get("run-name", ""), {"inputs": inputs}),
-            "head_branch": branch,
-            "head_sha": repo.branches[branch],
+            "event": event,
+            "display_title": expand(workflow.data.get("run-name", ""), contexts),
+            "ref": ref,
+            "head_branch": head[0],
+            "head_sha": head[1],
             "run_attempt": 0,
-            "actor": actor,
+            "actor": payload["sender"],
             "created_at": self.hub.timestamp(),
             "html_url": f"{self.hub.url}/{repo.name}/actions/runs/{id}",
         }
         run = self.runs[id] = Run(repo, workflow, inputs, repo.runs[id], self.hub.root / "runs" / str(id))
         run.folder.mkdir(parents=True)
-        (run.folder / "event.json").write_text(json.dumps({"inputs": inputs, "ref": f"refs/heads/{branch}"}))
+        (run.folder / "event.json").write_text(json.dumps(payload))
         self.rerun(id, list(workflow.jobs))
         return run
 
@@ -142,12 +162,44 @@ class Runner:
 
     def _execute(self, run: Run, jobs: list[str]) -> None:
         self._set_status(run, "in_progress", "in_progress")
-        conclusion = "success"
+        failed, ran = False, False
         for name in jobs:
-            always = "always()" in run.workflow.jobs[name].get("if", "")
-            if always or (conclusion == "success" and not run.cancelled.is_set()):
-                conclusion = conclusion if self._job(run, name, Event() if always else run.cancelled) else "failure"
-        self._set_status(run, "completed", "completed", "cancelled" if run.cancelled.is_set() else conclusion)
+            condition = run.workflow.jobs[name].get("if", "true")
+            always = "always()" in condition
+            if (always or not (failed or run.cancelled.is_set())) and holds(condition, self._contexts(run, name)):
+                ran = True
+                failed |= not self._in_its_group(run, name, Event() if always else run.cancelled)
+        conclusion = "cancelled" if run.cancelled.is_set() else "failure" if failed else "success" if ran else "skipped"
+        self._set_status(run, "completed", "completed", conclusion)
+
+    def _in_its_group(self, run: Run, name: str, cancelled: Event) -> bool:
+        with self.groups.turn(run.repo.id, run.workflow.jobs[name].get("concurrency"), run.cancelled) as admitted:
+            if not (admitted and self.hub.settings[run.repo.id].admits(run.workflow.environment(name), run.ref)):
+                return False
+            with self._as_a_check(run, name):
+                return self._job(run, name, cancelled)
+
+    @contextmanager
+    def _as_a_check(self, run: Run, name: str) -> Iterator[None]:
+        """A job that a pull request started shows among that pull request's checks."""
+        check = {
+            "name": run.workflow.jobs[name].get("name", name),
+            "head_sha": run.json["head_sha"],
+            "app": ACTIONS_APP,
+        }
+        if run.json["event"].startswith("pull_request"):
+            check |= {"id": self.hub.new_id(), "status": "in_progress", "conclusion": None}
+            run.repo.check_runs.append(check)
+        try:
+            yield
+        finally:
+            check.update(status="completed", conclusion=run.jobs[name].get("conclusion"))
+
+    def _contexts(self, run: Run, job: str) -> Contexts:
+        event = json.loads((run.folder / "event.json").read_bytes())
+        github = {"event_name": run.json["event"], "event": event, "actor": run.json["actor"]["login"], "ref": run.ref}
+        own = self.hub.settings[run.repo.id].secrets_of(run.workflow.environment(job))
+        return {"github": github, "inputs": run.inputs, "secrets": self.secrets | own, "vars": self.vars}
 
     def _job(self, run: Run, name: str, cancelled: Event) -> bool:
         job = run.jobs[name] = {
@@ -159,7 +211,7 @@ class Runner:
         env = self._environment(run, name)
         succeeded = False
         try:
-            succeeded = self.launcher(Launch(run, name, env, cancelled)) == 0
+            succeeded = "HUMANIZE_STEP" not in env or self.launcher(Launch(run, name, env, cancelled)) == 0
         finally:
             self.hub.tokens.pop(env["HUMANIZE_GITHUB_TOKEN"], None)
             self.identities.pop(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN", ""), None)
@@ -168,14 +220,15 @@ class Runner:
 
     def _environment(self, run: Run, job: str) -> dict[str, str]:
         hub, repo, permissions = self.hub, run.repo, run.workflow.permissions(job)
-        token = Token(hub.user("github-actions[bot]"), permissions, {repo.id}, repo.installation, hub.clock() + 86400)
-        contexts = {"inputs": run.inputs, "secrets": self.secrets, "vars": self.vars}
-        inputs = run.workflow.action_inputs(job, contexts) | self.action_inputs
+        token = Token(hub.user(ACTIONS), permissions, {repo.id}, repo.installation, hub.clock() + 86400)
+        inputs = run.workflow.action_inputs(job, self._contexts(run, job)) | self.action_inputs
         env = self.env | {f"HUMANIZE_{name.upper().replace('-', '_')}": value for name, value in inputs.items()}
         env |= {
             "GITHUB_API_URL": hub.url,
             "GITHUB_SERVER_URL": hub.url,
             "GITHUB_REPOSITORY": repo.name,
+            "GITHUB_ACTOR": run.json["actor"]["login"],
+            "GITHUB_EVENT_NAME": run.json["event"],
             "GITHUB_RUN_ID": str(run.json["id"]),
             "GITHUB_RUN_ATTEMPT": str(run.json["run_attempt"]),
             "GITHUB_EVENT_PATH": str(run.folder / "event.json"),
@@ -197,7 +250,7 @@ class Runner:
 
 def identity(run: Run) -> Json:
     """The claims of a job's OIDC token. Ids are strings here, though integers in REST."""
-    ref = f"refs/heads/{run.json['head_branch']}"
+    ref = run.ref
     workflow_ref = f"{run.repo.name}/{run.workflow.path}@{ref}"
     return {
         "sub": f"repo:{run.repo.name}:ref:{ref}",

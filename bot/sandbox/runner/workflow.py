@@ -1,13 +1,14 @@
 """As much of a workflow file as the runner needs."""
 
-import re
+from fnmatch import fnmatchcase
 
 import yaml
 
 from bot.sandbox.errors import ApiError
+from bot.sandbox.runner.expressions import Contexts, expand
 from bot.sandbox.state.model import Json
 
-Contexts = dict[str, dict[str, str]]
+PULL_TYPES = ("opened", "synchronize", "reopened")
 
 
 class Workflow:
@@ -18,6 +19,27 @@ class Workflow:
     @property
     def jobs(self) -> dict[str, Json]:
         return dict(self.data["jobs"])
+
+    @property
+    def name(self) -> str:
+        return str(self.data.get("name", self.path))
+
+    @property
+    def events(self) -> Json:
+        """What `on` names, each with its filters."""
+        on = self.data["on"]
+        return on if isinstance(on, dict) else dict.fromkeys([on] if isinstance(on, str) else on)
+
+    def hears(self, event: str, payload: Json) -> bool:
+        if event not in self.events:
+            return False
+        filters = self.events[event] or {}
+        types = filters.get("types") or (PULL_TYPES if event in ("pull_request", "pull_request_target") else None)
+        if types and payload.get("action") not in types:
+            return False
+        if event == "workflow_run":
+            return _matches(payload["workflow_run"].get("name", ""), filters["workflows"])
+        return event != "push" or _matches(payload["ref"].removeprefix("refs/heads/"), filters.get("branches", ["*"]))
 
     def checked(self, inputs: dict[str, str]) -> dict[str, str]:
         """The inputs with their defaults."""
@@ -37,27 +59,15 @@ class Workflow:
     def permissions(self, job: str) -> dict[str, str]:
         return dict(self.jobs[job].get("permissions", self.data.get("permissions")) or {})
 
+    def environment(self, job: str) -> str | None:
+        named = self.jobs[job].get("environment")
+        return named["name"] if isinstance(named, dict) else named
+
     def action_inputs(self, job: str, contexts: Contexts) -> dict[str, str]:
         """Of the job's last step, which is the action. The runner runs no other step."""
-        return {name: expand(value, contexts).strip() for name, value in self.jobs[job]["steps"][-1]["with"].items()}
+        given = self.jobs[job]["steps"][-1].get("with", {})
+        return {name: expand(value, contexts).strip() for name, value in given.items()}
 
 
-def expand(text: str, contexts: Contexts) -> str:
-    """Expressions of `||`, `&&`, `==`, strings and `context.name`."""
-    return re.sub(r"\$\{\{(.*?)\}\}", lambda match: _either(match[1], contexts), text, flags=re.DOTALL)
-
-
-def _either(expression: str, contexts: Contexts) -> str:
-    for alternative in expression.split("||"):
-        values = [_value(term, contexts) for term in alternative.split("&&")]
-        if all(values):
-            return values[-1]
-    return ""
-
-
-def _value(term: str, contexts: Contexts) -> str:
-    left, equals, right = term.strip().partition("==")
-    if equals:
-        return "true" if _value(left, contexts).lower() == _value(right, contexts).lower() else ""
-    context, _, name = left.partition(".")
-    return left.strip("'") if left.startswith("'") else contexts.get(context, {}).get(name, "")
+def _matches(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -1,6 +1,7 @@
 """The sandbox's state, and the changes to it that send webhooks."""
 
 import secrets
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import count
@@ -12,6 +13,7 @@ from bot.sandbox.errors import check_length, invalid
 from bot.sandbox.state.git import Git
 from bot.sandbox.state.hooks import Hooks
 from bot.sandbox.state.model import Json, Registration, Repo, Token
+from bot.sandbox.state.settings import RepoSettings
 
 NO_COMMIT = "0" * 40
 
@@ -27,6 +29,8 @@ class Hub:
         self.suspended: set[int] = set()  # installations
         self.tokens: dict[str, Token] = {}
         self.ids = count(1000)
+        self.settings: defaultdict[int, RepoSettings] = defaultdict(RepoSettings)  # by the repository's id
+        self.listeners: list[Callable[[Repo, str, Json], None]] = []  # hear each event, whether or not the App does
 
     def new_id(self) -> int:
         return next(self.ids)
@@ -54,10 +58,11 @@ class Hub:
         return value
 
     def emit(self, repo: Repo, event: str, action: str | None, sender: Json, **payload: Any) -> None:
-        if not repo.installation or repo.installation in self.suspended:
-            return
-        about = {"repository": repo.json, "installation": {"id": repo.installation}, "sender": sender}
-        self.hooks.emit(event, ({"action": action} if action else {}) | about | payload)
+        payload = ({"action": action} if action else {}) | {"repository": repo.json, "sender": sender} | payload
+        for listener in self.listeners:
+            listener(repo, event, payload)
+        if repo.installation and repo.installation not in self.suspended:
+            self.hooks.emit(event, {"installation": {"id": repo.installation}} | payload)
 
     def stamp(self, kind: str, user: Json) -> Json:
         id, now = self.new_id(), self.timestamp()
@@ -158,14 +163,23 @@ class Hub:
         return {number: pull for number, pull in repo.pulls.items() if repo.issues[number]["state"] == "open"}
 
     def set_branch(self, repo: Repo, branch: str, sha: str | None, user: Json) -> None:
+        self.settings[repo.id].check_change(repo, branch, sha, self.actors(repo, user))
         repo.git.run("update-ref", *((f"refs/heads/{branch}", sha) if sha else ("-d", f"refs/heads/{branch}")))
         self.refs_changed(repo, user)
+
+    def actors(self, repo: Repo, user: Json) -> set[tuple[str, int]]:
+        """What a ruleset's list of those who may bypass it can call this user."""
+        if user["login"] == f"{self.app.slug}[bot]":
+            return {("Integration", self.app.id)}
+        return {("RepositoryRole", 5)} if repo.collaborators.get(user["login"]) == "admin" else set()
 
     def refs_changed(self, repo: Repo, user: Json) -> None:
         before, repo.branches = repo.branches, repo.git.branches()
         for branch in sorted(before.keys() | repo.branches.keys()):
             old, new = before.get(branch, NO_COMMIT), repo.branches.get(branch, NO_COMMIT)
             if old != new:
+                change = {"ref": f"refs/heads/{branch}", "before": old, "after": new, "actor": user}
+                self.settings[repo.id].activity.append(change)
                 self.emit(
                     repo,
                     "push",
