@@ -11,6 +11,7 @@ from bot.loop.model.suggestions import Suggested
 from bot.loop.model.turn import Turn
 from bot.loop.postmortem import TASK
 from bot.stats.one_loop import Figures, figures_of
+from bot.stats.waste import Cause, Loss, losses
 from bot.store import reports
 from bot.store.database import Database
 from bot.store.loops import Entry
@@ -66,6 +67,20 @@ class Repeated(Model):
     loops: int
 
 
+class Wasted(Model):
+    id: str
+    name: str
+    times: int
+    usd: float
+
+
+class Waste(Model):
+    cause: Cause
+    times: int  # turns that failed; otherwise rounds
+    usd: float
+    loops: list[Wasted]  # the dearest first
+
+
 class Stats(Model):
     """A share or a mean is null where there is nothing to divide by."""
 
@@ -77,6 +92,9 @@ class Stats(Model):
     claims: int
     rejected_claims: int
     share_rejected: float | None
+    stalls: int
+    failed_turns: int
+    waste: list[Waste]  # the dearest first
     gate_firings: dict[str, int]
     findings: dict[str, int]
     pressures: dict[str, int]
@@ -86,6 +104,7 @@ class Stats(Model):
     usd_per_completed_loop: float | None
     usd_of_completed_loops: dict[str, float]  # the newest first
     recurring_suggestions: list[Repeated]
+    ids: dict[str, str] = {}  # of the completed loops, by name
 
 
 class Bar(NamedTuple):
@@ -94,26 +113,41 @@ class Bar(NamedTuple):
     fraction: float  # of the whole, or for costs of the dearest
 
 
+class _Counted(NamedTuple):
+    id: str
+    outcome: str
+    ended_at: float
+    figures: Figures
+    losses: dict[Cause, Loss]
+
+
 def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
-    named: dict[str, Figures] = {}
+    named: dict[str, _Counted] = {}
     suggested: dict[str, list[tuple[str, Suggested]]] = defaultdict(list)
     for loop, journal in histories:
-        named[name_of(loop)] = figures_of(loop, journal)
+        name, ended_at = name_of(loop), loop.halt.at if loop.halt else 0
+        if name in named:  # a deleted repository's name was used again
+            name += f" (repository {loop.repo.id})"
+        named[name] = _Counted(loop.id, _outcome(loop), ended_at, figures_of(loop, journal), losses(loop, journal))
         suggested[loop.repo.name] += [(loop.id, each) for each in loop.postmortem.suggestions]
-    loops = named.values()
+    loops = [each.figures for each in named.values()]
     rounds, late = sum(each.rounds for each in loops), sum(each.after_acceptance for each in loops)
     claims, rejected = sum(each.claims for each in loops), sum(each.rejected_claims for each in loops)
-    completed = {name: round(each.spent.usd, 4) for name, each in named.items() if each.exit == "complete"}
+    newest = sorted(named.items(), key=lambda each: -each[1].ended_at)
+    completed = {name: round(each.figures.spent.usd, 4) for name, each in newest if each.outcome == "complete"}
     findings = _added({name: sum(fates.values()) for name, fates in each.findings.items()} for each in loops)
     return Stats(
         loops=len(loops),
-        outcomes=_added({each.exit or "live": 1} for each in loops),
+        outcomes=_added({each.outcome: 1} for each in named.values()),
         rounds=rounds,
         rounds_after_acceptance=late,
         share_after_acceptance=_ratio(late, rounds),
         claims=claims,
         rejected_claims=rejected,
         share_rejected=_ratio(rejected, claims),
+        stalls=sum(each.stalls for each in loops),
+        failed_turns=sum(each.losses["failed_turns"].times for each in named.values() if "failed_turns" in each.losses),
+        waste=_waste(named),
         gate_firings=_added(each.gates for each in loops),
         findings=dict(sorted(findings.items())),
         pressures=_added({each.pressure: 1} for each in loops if each.pressure),
@@ -123,6 +157,7 @@ def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
         usd_per_completed_loop=_ratio(sum(completed.values()), len(completed)),
         usd_of_completed_loops=completed,
         recurring_suggestions=_repeated(suggested),
+        ids={name: named[name].id for name in completed},
     )
 
 
@@ -148,6 +183,34 @@ def name_of(loop: Loop) -> str:
 def _bars(values: Mapping[str, float], full: Callable[[list[float]], float]) -> list[Bar]:
     scale = full([0, *values.values()]) or 1
     return [Bar(label, value, value / scale) for label, value in list(values.items())[:MOST_BARS]]
+
+
+def _outcome(loop: Loop) -> str:
+    """A release, or a merge before the review, ends a loop as `cancel` does, but its work is used."""
+    if loop.outcome == "cancel" and (loop.released or loop.merged):
+        return "released" if loop.released else "merged_early"
+    return loop.outcome or "live"
+
+
+def _waste(named: Mapping[str, _Counted]) -> list[Waste]:
+    lost: dict[Cause, list[Wasted]] = defaultdict(list)
+    for name, each in named.items():
+        for cause, loss in each.losses.items():
+            lost[cause].append(Wasted(id=each.id, name=name, times=loss.times, usd=round(loss.usd, 4)))
+    waste = [
+        Waste(
+            cause=cause,
+            times=sum(each.times for each in loops),
+            usd=round(sum(each.usd for each in loops), 4),
+            loops=sorted(loops, key=_dearest),
+        )
+        for cause, loops in lost.items()
+    ]
+    return sorted(waste, key=_dearest)
+
+
+def _dearest(lost: Waste | Wasted) -> tuple[float, int]:
+    return -lost.usd, -lost.times
 
 
 def _repeated(suggested: Mapping[str, list[tuple[str, Suggested]]]) -> list[Repeated]:

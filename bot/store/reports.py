@@ -1,7 +1,8 @@
 """Reads across loops, for postmortems, the dashboard and the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
@@ -9,32 +10,50 @@ from bot.loop.model.journal import Suggestion
 from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
 from bot.store.loops import Entry
-from bot.store.tables import journal, loops
+from bot.store.tables import journal, loops, orders
 from bot.store.versions import read_loop
 
 BATCH = 100
+
+
+class Stamp(NamedTuple):
+    revision: int
+    at: float
 
 
 def count(db: Connection) -> int:
     return db.scalar(select(func.count()).select_from(loops)) or 0
 
 
-def listed(db: Connection, limit: int, offset: int = 0) -> list[tuple[Loop, float]]:
-    """Each loop with the time of its last change. Live ones come first, then the most recent."""
-    order = (loops.c.live.desc(), loops.c.updated_at.desc(), loops.c.id)
-    rows = db.execute(select(loops.c.state, loops.c.updated_at).order_by(*order).limit(limit).offset(offset))
-    return [(read_loop(row.state), row.updated_at) for row in rows]
+def stamps(db: Connection) -> dict[str, Stamp]:
+    return {
+        row.id: Stamp(row.revision, row.updated_at)
+        for row in db.execute(select(*loops.c["id", "revision", "updated_at"]))
+    }
+
+
+def states(db: Connection, ids: Sequence[str]) -> Iterator[tuple[str, Loop]]:
+    """In that order, a batch at a time, since a state holds a whole plan."""
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        found = {row.id: row.state for row in db.execute(select(*loops.c["id", "state"]).where(loops.c.id.in_(batch)))}
+        yield from ((id, read_loop(found[id])) for id in batch if id in found)
 
 
 def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop, list[Entry]]]:
-    """Loops with their journals, a batch at a time, since a state holds a whole plan."""
+    """Loops with their journals, the last to change first."""
     ids = db.scalars(select(loops.c.id).order_by(loops.c.updated_at.desc()).limit(newest)).all()
     for start in range(0, len(ids), BATCH):
         batch, entries = ids[start : start + BATCH], defaultdict(list)
         for row in db.execute(select(journal).where(journal.c.loop_id.in_(batch)).order_by(journal.c.seq)):
             entries[row.loop_id].append(Entry(row.at, row.what, row.round, row.data))
-        for row in db.execute(select(loops.c.id, loops.c.state).where(loops.c.id.in_(batch))).all():
-            yield read_loop(row.state), entries[row.id]
+        yield from ((loop, entries[id]) for id, loop in states(db, batch))
+
+
+def run_urls(db: Connection, loop_id: str) -> dict[str, str]:
+    """The run that took each of a loop's orders."""
+    claimed = select(*orders.c["id", "run_url"]).where(orders.c.loop_id == loop_id, orders.c.run_url.is_not(None))
+    return {row.id: row.run_url for row in db.execute(claimed)}
 
 
 def suggestions(db: Connection, repo_id: int) -> list[tuple[str, Suggested]]:

@@ -8,6 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from bot.engine.engine import Engine
 from bot.engine.jobs import JobError
+from bot.github.manifest import website
 from bot.web import dashboard, health, jobs, probes, setup, webhook
 from bot.web.identity import Issuer
 
@@ -19,8 +20,12 @@ def create_app(engine: Engine) -> FastAPI:
         yield
         await run_in_threadpool(engine.stop)
 
+    services, settings = engine.services, engine.services.settings
     app = FastAPI(title="humanize-bot", lifespan=lifespan, openapi_url=None)
-    app.state.engine, app.state.issuer = engine, Issuer(engine.services.settings)
+    app.state.engine, app.state.issuer = engine, Issuer(settings)
+    app.state.dashboard = dashboard.Dashboard(
+        services.database, lambda: settings.dashboard_password, services.clock, website(settings.github_api_url)
+    )
     app.add_exception_handler(JobError, jobs.refused)
     for routes in (webhook, setup, jobs, probes, health, dashboard):
         app.include_router(routes.router)

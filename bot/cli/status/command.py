@@ -16,7 +16,9 @@ DatabaseUrl = Annotated[
 
 def status(
     watch: Annotated[bool, typer.Option("--watch", help="Keep it up to date, until Ctrl-C.")] = False,
-    limit: Annotated[int, typer.Option(min=1, help="How many loops to list. Live ones come first.")] = 30,
+    limit: Annotated[
+        int, typer.Option(min=1, help="How many loops to list. Those that need a person come first.")
+    ] = 30,
     database: DatabaseUrl = None,
 ) -> None:
     """List the loops, and whose move it is in each."""

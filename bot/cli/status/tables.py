@@ -10,9 +10,9 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.cli.output import refuse
-from bot.loop.model.state import Loop, whose_move
 from bot.settings import Settings
-from bot.stats.all_loops import Stats, charts, name_of, stats_of
+from bot.stats.all_loops import Stats, charts, stats_of
+from bot.stats.overview import Line, Overview
 from bot.store import reports
 from bot.store.database import Database
 from bot.templates.filters import line
@@ -29,13 +29,15 @@ class Source:
     def __init__(self, url: str | None) -> None:
         with _refusing():
             self.database = Database(url or Settings.model_fields["database_url"].default)
+        self._overview = Overview()
         file = Path(self.database.engine.url.database or "")
         if self.database.is_sqlite and not file.is_file():  # connecting would create it
             refuse(words("watch.no_database", cause=f"there is no file {file.resolve()}"))
 
     def loops(self, limit: int) -> tuple[list[Row], int]:
         with self._reading() as db:
-            return [_row(loop) for loop, _ in reports.listed(db, limit)], reports.count(db)
+            lines = self._overview.lines(db)
+        return [_row(each) for each in lines[:limit]], len(lines)
 
     def stats(self) -> Stats:
         with self._reading() as db:
@@ -61,28 +63,35 @@ def show_loops(rows: list[Row], total: int, afresh: bool) -> None:
 
 
 def show_stats(stats: Stats) -> None:
+    screen.print(words("watch.title", chart="waste"), style="bold")
+    for waste in stats.waste:
+        screen.print(
+            f" {words('watch.waste', waste=waste)}", f"   {words('watch.wasted_in', loops=waste.loops)}", sep="\n"
+        )
+    screen.print("" if stats.waste else f" {words('watch.no_waste')}\n")
     for name, bars in charts(stats).items():
         headline = words("watch.headline", chart=name, stats=stats)
         screen.print(f"{words('watch.title', chart=name)}: {headline}", style="bold")
         table = Table(box=None, show_header=False)
         for bar in bars:
             amount = words("watch.value", chart=name, amount=bar.value)
-            table.add_row(bar.label, amount, "█" * round(bar.fraction * BAR_CELLS))
-        screen.print(table, "", sep="\n")
+            table.add_row(
+                words("watch.label", chart=name, label=bar.label), amount, "█" * round(bar.fraction * BAR_CELLS)
+            )
+        screen.print(table, words("watch.left_out", chart=name, shown=len(bars), stats=stats), sep="\n")
     screen.print(words("watch.totals", stats=stats))
     for each in stats.recurring_suggestions:
         screen.print(line(without_invisible(words("watch.repeated", each=each)), 300))
 
 
-def _row(loop: Loop) -> Row:
-    move, met = whose_move(loop), sum(state.status == "MET" for state in loop.criteria.values())
+def _row(loop: Line) -> Row:
     return (
-        f"{name_of(loop)}\n{line(without_invisible(loop.title), 256)}",
-        f"{move.who}: {words('watch.move', what=move.what)}",
-        f"{loop.round}/{loop.config.max_rounds}",
-        f"{met}/{len(loop.approved.plan.ids)}" if loop.approved else "",
-        str(len(loop.blockers)),
-        words("watch.value", chart="cost", amount=loop.spent.usd),
+        f"{loop.name}\n{line(without_invisible(loop.title), 256)}",
+        f"{loop.move.who}: {words('watch.move', what=loop.move.what)}",
+        loop.rounds,
+        loop.met,
+        str(loop.blockers),
+        words("watch.value", chart="cost", amount=loop.usd),
     )
 
 

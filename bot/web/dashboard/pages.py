@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
+from fastapi import HTTPException
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from bot import templates
+from bot.loop.model.journal import Approved, Merged, Released
 from bot.loop.model.note import note
-from bot.loop.model.state import Loop, whose_move
+from bot.loop.model.state import Loop
 from bot.stats.all_loops import name_of
+from bot.stats.overview import state_of
 from bot.store.loops import Entry
 from bot.templates.filters import FILTERS
 from bot.templates.terminal import words
@@ -30,6 +32,27 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("i
 
 def page(name: str, **context: Any) -> HTMLResponse:
     return HTMLResponse(_PAGES.get_template(f"{name}.html.j2").render(context), headers=HEADERS)
+
+
+def refusal(error: HTTPException, root: str) -> HTMLResponse:
+    """The error's detail names the words. `root` leads from the address that was asked for to the list of loops."""
+    headers = HEADERS | dict(error.headers or {})
+    text = _PAGES.get_template("refusal.html.j2").render(why=error.detail, wait=headers.get("Retry-After"), root=root)
+    return HTMLResponse(text, error.status_code, headers)
+
+
+def milestones(loop: Loop, journal: Sequence[Entry]) -> dict[str, float]:
+    first = {entry.what: entry.at for entry in reversed(journal)}
+    halted = loop.halt and (loop.outcome == "complete" or not (loop.merged or loop.released))
+    ending = {"complete": "Completed", "cancel": "Cancelled"}.get(loop.outcome or "", "Halted")
+    dates = {
+        "Started": loop.started_at,
+        "Approved": first.get(Approved.what),
+        ending: loop.halt.at if loop.halt and halted else None,
+        "Released": first.get(Released.what),
+        "Merged": first.get(Merged.what),
+    }
+    return {name: at for name, at in dates.items() if at is not None}
 
 
 def timeline(loop: Loop, journal: Sequence[Entry]) -> dict[int, list[tuple[Entry, str]]]:
@@ -53,6 +76,5 @@ _PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_PAGES.filters |= {name: FILTERS[name] for name in ("line", "usd", "thousands", "minutes", "duration")}
-_PAGES.filters["moment"] = lambda at: datetime.fromtimestamp(at, UTC)
-_PAGES.globals |= {"words": words, "whose_move": whose_move, "name_of": name_of, "status": _status}
+_PAGES.filters |= {name: FILTERS[name] for name in ("line", "usd", "thousands", "minutes", "duration", "day", "time")}
+_PAGES.globals |= {"words": words, "state_of": state_of, "name_of": name_of, "status": _status, "root": "./"}

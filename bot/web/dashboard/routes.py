@@ -1,69 +1,116 @@
 """The dashboard's pages, behind the operator's password."""
 
-import base64
-import hmac
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Query
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from sqlalchemy.exc import SQLAlchemyError
 
 from bot.stats.all_loops import charts, stats_of
 from bot.stats.one_loop import figures_of
+from bot.stats.overview import STATES
 from bot.store import loops, reports
 from bot.store.published import Published
-from bot.web.common import TheEngine
-from bot.web.dashboard.pages import page, timeline
+from bot.web.dashboard.access import Admitted, Dashboard
+from bot.web.dashboard.pages import milestones, page, refusal, timeline
 
 PAGE_SIZE = 50
 CHARTED_LOOPS = 500
+FILTERS = ("", "person", *STATES)
 
 
-async def operator(engine: TheEngine, authorization: Annotated[str, Header()] = "") -> None:
-    """HTTP Basic, with any user name. FastAPI's own reader refuses a password that is not ASCII."""
-    password = engine.services.settings.dashboard_password
-    if not password:
-        raise HTTPException(404, "The dashboard is off. Set HUMANIZE_DASHBOARD_PASSWORD to turn it on.")
-    try:
-        given = base64.b64decode(authorization.partition(" ")[2]).partition(b":")[2]
-    except ValueError:
-        given = b""
-    if not hmac.compare_digest(given, password.get_secret_value().encode()):
-        challenge = {"WWW-Authenticate": 'Basic realm="humanize-bot", charset="UTF-8"'}
-        raise HTTPException(401, "Give HUMANIZE_DASHBOARD_PASSWORD as the password, with any user name.", challenge)
+class _Page(APIRoute):
+    """People read these routes, so a refusal is a page too."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def explained(request: Request) -> Response:
+            root = "../" * request.path_params.get("rest", "").count("/") or "./"
+            try:
+                return await handle(request)
+            except HTTPException as error:
+                return refusal(error, root)
+            except RequestValidationError:
+                return refusal(HTTPException(404, "no_page"), root)
+            except SQLAlchemyError:
+                return refusal(HTTPException(503, "no_database"), root)
+
+        return explained
 
 
-router = APIRouter(prefix="/dashboard", dependencies=[Depends(operator)])
+router = APIRouter(prefix="/dashboard", route_class=_Page)
+
+
+def standalone(dashboard: Dashboard) -> FastAPI:
+    """The dashboard alone, at /dashboard/."""
+    app = FastAPI(openapi_url=None)
+    app.state.dashboard = dashboard
+    app.include_router(router)
+    app.get("/")(entrance)
+    return app
 
 
 @router.get("")
-async def entrance() -> RedirectResponse:
+async def entrance(_: Admitted) -> RedirectResponse:
     """Relative, since behind a proxy FastAPI's own redirect could lead from HTTPS to HTTP."""
     return RedirectResponse("dashboard/")
 
 
 @router.get("/")
-def all_loops(engine: TheEngine, number: Annotated[int, Query(alias="page", ge=1, le=10**6)] = 1) -> HTMLResponse:
-    with engine.services.database.begin() as db:
-        listed, total = reports.listed(db, PAGE_SIZE, (number - 1) * PAGE_SIZE), reports.count(db)
-    more = number * PAGE_SIZE < total
-    return page("loops", listed=listed, total=total, number=number, more=more, now=engine.services.clock())
+def all_loops(
+    dashboard: Admitted, number: Annotated[int, Query(alias="page", ge=1)] = 1, state: str = "", repository: str = ""
+) -> HTMLResponse:
+    with dashboard.database.begin() as db:
+        lines = dashboard.overview.lines(db)
+    theirs = [each for each in lines if repository.strip().lower() in ("", each.repository.lower())]
+    chosen, start = [each for each in theirs if each.is_in(state)], (number - 1) * PAGE_SIZE
+    if state not in FILTERS or start >= max(len(chosen), 1):
+        raise HTTPException(404, "no_page")
+    return page(
+        "loops",
+        lines=lines,
+        listed=chosen[start : start + PAGE_SIZE],
+        counts={name: sum(each.is_in(name) for each in theirs) for name in FILTERS},
+        chosen={"state": state, "repository": repository},
+        number=number,
+        more=start + PAGE_SIZE < len(chosen),
+        now=dashboard.clock(),
+        refresh=dashboard.refresh_seconds,
+    )
 
 
 @router.get("/trends")
-def trends(engine: TheEngine) -> HTMLResponse:
-    with engine.services.database.begin() as db:
+def trends(dashboard: Admitted) -> HTMLResponse:
+    with dashboard.database.begin() as db:
         stats, total = stats_of(reports.histories(db, CHARTED_LOOPS)), reports.count(db)
     return page("trends", stats=stats, charts=charts(stats), total=total)
 
 
 @router.get("/loop-{id}")
-def one_loop(engine: TheEngine, id: str) -> HTMLResponse:
-    with engine.services.database.begin() as db:
+def one_loop(dashboard: Admitted, id: str) -> HTMLResponse:
+    with dashboard.database.begin() as db:
         saved = loops.load(db, id) if id.isprintable() else None
         if saved is None:
-            raise HTTPException(404, "There is no such loop.")
-        journal = loops.entries(db, id)
-    loop, published = saved.loop, Published(engine.services.database, id)
+            raise HTTPException(404, "no_loop")
+        loop, journal, claimed = saved.loop, loops.entries(db, id), reports.run_urls(db, id)
     return page(
-        "loop", loop_=loop, links=published, figures=figures_of(loop, journal), timeline=timeline(loop, journal)
+        "loop",
+        loop_=loop,
+        source=f"{dashboard.website}/{loop.repo.name}/{'pull' if loop.adopted else 'issues'}/{loop.number}",
+        links=Published(dashboard.database, id),
+        runs=claimed | {order: run.url for order, run in loop.runs.items()},  # the first release kept only the former
+        figures=figures_of(loop, journal),
+        timeline=timeline(loop, journal),
+        milestones=milestones(loop, journal),
+        now=dashboard.clock(),
+        refresh=dashboard.refresh_seconds if loop.turns or not loop.over else None,
     )
+
+
+@router.get("/{rest:path}")
+def unknown(_: Admitted) -> HTMLResponse:
+    raise HTTPException(404, "no_page")

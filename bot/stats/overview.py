@@ -1,0 +1,81 @@
+"""A line for each loop, with those that need a person first."""
+
+from typing import Literal, NamedTuple, get_args
+
+from sqlalchemy import Connection
+
+from bot.loop.model.state import Loop, Move, whose_move
+from bot.stats.all_loops import name_of
+from bot.store import reports
+
+State = Literal["waiting", "halted", "complete", "working", "merged", "released", "cancelled"]
+STATES: tuple[State, ...] = get_args(State)
+NEED_A_PERSON: tuple[State, ...] = ("waiting", "halted", "complete")
+_UNFINISHED = (*NEED_A_PERSON, "working")
+
+
+class Line(NamedTuple):
+    id: str
+    name: str
+    repository: str
+    title: str
+    state: State
+    move: Move
+    rounds: str
+    met: str
+    blockers: int
+    usd: float
+    changed: float
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.state in NEED_A_PERSON
+
+    def is_in(self, state: str) -> bool:
+        """`person` stands for every state that needs one, and the empty text for all."""
+        return state in ("", self.state) or (state == "person" and self.needs_a_person)
+
+
+class Overview:
+    """Only a loop's state says whose move it is, so each is read once, and again when it has changed."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, reports.Stamp], Line] = {}
+
+    def lines(self, db: Connection) -> list[Line]:
+        stamps, before = reports.stamps(db), self._known
+        known = {each: before[each] for each in stamps.items() if each in before}
+        for id, loop in reports.states(db, [id for id, stamp in stamps.items() if (id, stamp) not in known]):
+            known[id, stamps[id]] = _line(loop, stamps[id].at)
+        self._known = known
+        return sorted(known.values(), key=_urgency)
+
+
+def state_of(loop: Loop) -> State:
+    if loop.over:
+        return "merged" if loop.merged else "released" if loop.released else "cancelled"
+    if loop.halt and loop.outcome != "complete":
+        return "halted"
+    who, what = whose_move(loop)
+    return "complete" if what == "complete" else "waiting" if who in ("maintainer", "author") else "working"
+
+
+def _line(loop: Loop, changed: float) -> Line:
+    met = sum(state.status == "MET" for state in loop.criteria.values())
+    return Line(
+        id=loop.id,
+        name=name_of(loop),
+        repository=loop.repo.name,
+        title=loop.title,
+        state=state_of(loop),
+        move=whose_move(loop),
+        rounds=f"{loop.round}/{loop.config.max_rounds}",
+        met=f"{met}/{len(loop.approved.plan.ids)}" if loop.approved else "",
+        blockers=len(loop.blockers),
+        usd=loop.spent.usd,
+        changed=changed,
+    )
+
+
+def _urgency(line: Line) -> tuple[int, float, str]:
+    return STATES.index(line.state) if line.state in _UNFINISHED else len(STATES), -line.changed, line.id
