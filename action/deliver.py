@@ -15,6 +15,7 @@ from action.git.restamp import restamp
 from action.job import Job, log
 from action.measure.diff_facts import measure
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
+from gates.protocol.diff import IN_THE_ANSWER, DiffFacts
 from gates.protocol.order import Instruction, Order
 from gates.protocol.result import Failure, PushReport, Report, Result
 from gates.protocol.tasks import TASKS
@@ -34,7 +35,7 @@ def deliver(job: Job) -> None:
     app = AppClient(job)
     order = app.order()
     with tempfile.TemporaryDirectory(prefix="humanize-") as folder:
-        store = Store(job, Path(folder) / "store")
+        store = Store(job, Path(folder) / "store", recent=True)
         result = Result(**dict(_read_report(job)))
         if order.task in TASKS and TASKS[order.task].measures:
             _add_facts(job, store, order, result)
@@ -59,15 +60,27 @@ def _read_report(job: Job) -> Report:
 
 def _within_limit(result: Result) -> Result:
     """The app would refuse it, and then never learn why the job failed or what it cost."""
-    fits = len(result.model_dump_json().encode()) <= RESULT_BYTES
-    return result if fits else Result(failure=TOO_LARGE, usage=result.usage)
+    if len(result.model_dump_json().encode()) <= RESULT_BYTES:
+        return result
+    facts = (
+        result.facts
+        and DiffFacts(  # enough for the app to keep the commits
+            **result.facts.model_dump(include={"head", "tree", "start_tree", "merge_base", "patch_id"}),
+            secrets=sorted(result.facts.secrets, key=lambda spot: spot.path == IN_THE_ANSWER and not spot.line)[:100],
+        )
+    )
+    return Result(failure=TOO_LARGE, usage=result.usage, facts=facts)
 
 
 def _add_facts(job: Job, store: Store, order: Order, result: Result) -> None:
-    store.fetch(order.sha, order.base_sha)  # if GitHub is down this job fails, and is run again unpaid
     head, bundle = order.sha, job.bundle_file
+    has_commits = TASKS[order.task].writes and bundle.is_file()
+    store.borrow()
+    store.fetch(order.sha, order.base_sha, order.merge)  # if GitHub is down this job fails, and is run again unpaid
+    if has_commits:
+        store.fetch_below(bundle)
     try:
-        if TASKS[order.task].writes and bundle.is_file():
+        if has_commits:
             if bundle.stat().st_size > BUNDLE_BYTES:
                 raise GitError(f"The bundle is over the limit of {BUNDLE_BYTES >> 20} MB.")
             head = restamp(store, order, store.unbundle(bundle.read_bytes()))

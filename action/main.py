@@ -1,21 +1,19 @@
 """Starts one of the two jobs."""
 
 from collections.abc import Mapping
+from importlib import import_module
 
 from action.api import Refused
-from action.deliver import deliver
 from action.git.bare import GitError
 from action.job import Job, log
-from action.work import work
 
 
 def run(step: str, environ: Mapping[str, str]) -> int:
-    steps = {"work": work, "deliver": deliver}
-    if step not in steps:
+    if step not in ("work", "deliver"):
         log("The input `step` must be `work` or `deliver`.")
         return 2
-    try:
-        steps[step](Job.from_environ(environ))
+    try:  # each job loads only its own code
+        getattr(import_module(f"action.{step}"), step)(Job.from_environ(environ))
     except Refused as refusal:
         log(str(refusal))
         return 0 if refusal.harmless else 1

@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,9 @@ def work(job: Job) -> None:
             report.failure = Failure(kind="crash", detail=str(error))
         except SystemExit:
             report.failure = Failure(kind="crash", detail="The job was cancelled, or ran out of time.")
+        except Exception as error:  # whatever went wrong, the cost is reported and the bundle stays
+            log(secrets.mask(traceback.format_exc()))
+            report.failure = Failure(kind="crash", detail=_plain(f"The job failed: {error!r:.1000}"))
     report.usage = (report.usage or Usage()) + Usage(seconds=time.monotonic() - started)
     report = Report.model_validate(_masked(report.model_dump()))
     job.report_file.write_text(report.model_dump_json(), encoding="utf-8")
@@ -54,7 +58,8 @@ def _take(turn: TurnContext) -> None:
     order = turn.order
     if order.task not in TASKS:
         raise TurnFailed("environment", f"This version of the action has no task `{order.task}`. Update its pin.")
-    turn.store.fetch(order.sha, order.base_sha, order.trusted_sha, order.target, order.merge)
+    turn.store.borrow()
+    turn.store.fetch(order.sha, order.base_sha, order.trusted_sha, order.target, order.merge, tags=True)
     SPECIAL_TURNS.get(order.task, build if TASKS[order.task].writes else review)(turn)
 
 
@@ -63,4 +68,9 @@ def _masked(value: Any) -> Any:
         return {key: _masked(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_masked(each) for each in value]
-    return secrets.mask(value) if isinstance(value, str) else value
+    return secrets.mask(_plain(value)) if isinstance(value, str) else value
+
+
+def _plain(text: str) -> str:
+    """Half a surrogate pair, as from a file's name, cannot be written as JSON."""
+    return text.encode(errors="replace").decode()

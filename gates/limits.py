@@ -4,6 +4,7 @@ WEBHOOK_BYTES = 25 * 2**20  # GitHub sends nothing larger
 PLAN_BYTES = 2 * 2**20
 ANSWER_BYTES = 2 * 2**20
 RESULT_BYTES = 32 * 2**20  # an answer with its diff facts
+FILE_BYTES = 100 * 2**20  # GitHub refuses a push with a larger file
 BUNDLE_BYTES = 200 * 2**20
 REQUEST_BYTES = 2**20  # of any other request to the app
 LOG_CHARS = 6000

@@ -3,17 +3,24 @@
 import base64
 import os
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from action.git import objects
 from action.job import Job
 
 TEXT_BYTES = 2 * 2**20
+DEPTHS = (1, 32, 256, 2048, 2**31 - 1)  # the last is git's number for all history
 WORK_REF = "refs/humanize/work"
 QUIET_GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_DEFAULT_REF_FORMAT": "files",
     "LC_ALL": "C",
 }
 _PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SUDO_UID")
@@ -24,21 +31,40 @@ class GitError(Exception):
 
 
 class Store:
-    def __init__(self, job: Job, path: Path) -> None:
+    def __init__(self, job: Job, path: Path, recent: bool = False) -> None:
+        """With `recent`, it fetches only as much history as joins the commits that it is asked for."""
         self.job, self.path = job, path
+        self._depth = DEPTHS[0] if recent else None
+        self._fetched: list[str] = []
+        self._tags: dict[str, dict[str, str]] = {}
         self.env = {name: job.environ[name] for name in _PASSED_VARIABLES if name in job.environ} | QUIET_GIT
         path.mkdir(mode=0o700)
         self.git("init", "--quiet", "--bare", "--template=")
 
     def raw(self, *args: str, stdin: bytes = b"", token: str | None = None) -> bytes:
         env = self.env | (_credential(self.job, token) if token else {})
-        done = subprocess.run(["git", *args], cwd=self.path, env=env, input=stdin, capture_output=True, timeout=1800)
+        done = subprocess.run(  # the umask, because accounts read its objects
+            ["git", *args], cwd=self.path, env=env, input=stdin, capture_output=True, timeout=1800, umask=0o022
+        )
         if done.returncode != 0:
             raise GitError(f"git {args[0]}: {(done.stdout + done.stderr).decode(errors='replace').strip()}")
         return done.stdout
 
     def git(self, *args: str, stdin: bytes = b"", token: str | None = None) -> str:
         return self.raw(*args, stdin=stdin, token=token).decode(errors="replace").strip()
+
+    @contextmanager
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+        """For output that may be too large to hold. Read it to its end."""
+        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
+            source.write(stdin)
+            source.seek(0)
+            pipes = {"stdin": source, "stdout": subprocess.PIPE, "stderr": errors}
+            with subprocess.Popen(["git", *args], cwd=self.path, env=self.env, **pipes) as child:  # type: ignore[call-overload]
+                yield child.stdout
+            if child.returncode != 0:
+                errors.seek(0)
+                raise GitError(f"git {args[0]}: {errors.read().decode(errors='replace').strip()}")
 
     def texts(self, path: str, *commits: str) -> list[str]:
         """One file as each commit has it; empty where it has none."""
@@ -47,10 +73,44 @@ class Store:
         blobs = {line: self.raw("cat-file", *line.split()) for line in set(found) if line.startswith("blob ")}
         return [blobs.get(line, b"")[:TEXT_BYTES].decode(errors="replace") for line in found]
 
-    def fetch(self, *shas: str | None) -> None:
-        refs = [f"{sha}:refs/humanize/{sha}" for sha in dict.fromkeys(shas) if sha]
-        options = ("--quiet", "--no-tags", "--no-auto-gc", "--update-shallow")
-        self.git("fetch", *options, self.job.clone_url, *refs, token=self.job.read_token)
+    def borrow(self) -> None:
+        """Starts from a bare copy that is at hand: the install step's, or a trial's. Fetches then add what it lacks."""
+        source = self.job.environ.get("HUMANIZE_OBJECTS")
+        if source and objects.is_whole(Path(source)):
+            refs = self.raw(f"--git-dir={source}", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
+            objects.share(Path(source), self.path)
+            (self.path / "packed-refs").write_bytes(refs)
+            self._depth = None
+
+    def fetch(self, *shas: str | None, tags: bool = False) -> None:
+        """With `tags`, those that point into their history come too."""
+        new = [sha for sha in dict.fromkeys(shas) if sha and sha not in self._fetched]
+        if not new:
+            return
+        if self._depth:
+            self._fetch_until_joined([*self._fetched, *new])
+        else:
+            self._fetch(new, "--update-shallow", *([] if tags else ["--no-tags"]))
+        self._fetched += new
+
+    def fetch_below(self, bundle: Path) -> None:
+        """Fetches what `recent` left out, if the bundle's commits grow from further back than it has."""
+        if not (self._depth and self._cut_at()):
+            return
+        try:
+            self.git("bundle", "verify", "--quiet", str(bundle))
+        except GitError:
+            self._fetch(self._fetched, "--no-tags", "--unshallow")
+            self._depth = None
+
+    def tags(self, sha: str) -> dict[str, str]:
+        """Those that this commit can reach, each with its object."""
+        if sha not in self._tags:
+            listed = self.raw(
+                "for-each-ref", f"--merged={sha}", "--format=%(refname:lstrip=2) %(objectname)", "refs/tags"
+            )
+            self._tags[sha] = dict(os.fsdecode(line).split(" ") for line in listed.splitlines())
+        return self._tags[sha]
 
     def contains(self, head: str, sha: str) -> bool:
         """By `merge-base`, since `rev-list` gives up early on commits with misleading dates."""
@@ -71,6 +131,32 @@ class Store:
 
     def push(self, head: str, branch: str, token: str) -> None:
         self.git("push", "--quiet", self.job.clone_url, f"{head}:refs/heads/{branch}", token=token)
+
+    def _fetch(self, shas: list[str], *options: str) -> None:
+        refs = [f"{sha}:refs/humanize/{sha}" for sha in shas]
+        usual = ("--quiet", "--keep", "--no-auto-gc", "--no-write-fetch-head")
+        self.git("fetch", *usual, *options, self.job.clone_url, *refs, token=self.job.read_token)
+
+    def _fetch_until_joined(self, shas: list[str]) -> None:
+        least = max(self._depth or 0, DEPTHS[len(shas) > 1])
+        for self._depth in (depth for depth in DEPTHS if depth >= least):  # noqa: B020
+            self._fetch(shas, "--no-tags", f"--depth={self._depth}")
+            if len(shas) == 1 or self._are_joined(shas):
+                return
+
+    def _are_joined(self, shas: list[str]) -> bool:
+        """Whether history is cut only below what they all share. Every merge base among them is then the true one."""
+        if not (cut := self._cut_at()):
+            return True
+        try:
+            shared = self.git("merge-base", "--octopus", "--all", *shas).split()
+        except GitError:  # nothing so far
+            return False
+        return cut.isdisjoint(self.git("rev-list", *shas, "--not", *shared).split())
+
+    def _cut_at(self) -> set[str]:
+        file = self.path / "shallow"
+        return set(file.read_text().split()) if file.exists() else set()
 
 
 def _credential(job: Job, token: str) -> dict[str, str]:

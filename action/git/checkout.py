@@ -1,9 +1,11 @@
 """A work tree that an account may write. Every command in it runs as that account."""
 
+import os
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from action.git import lfs
+from action.git import clone, lfs, objects
 from action.git.bare import QUIET_GIT, WORK_REF, GitError, Store
 from action.git.submodules import Submodules
 from action.isolation.accounts import Account
@@ -14,9 +16,14 @@ from gates.protocol.order import Order
 from gates.protocol.result import CommandRun
 from gates.text.safe import tail
 
-LITTER = ["__pycache__/", "*.pyc", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/"]
 _MOVES = ("checkout", "merge", "cherry-pick", "read-tree", "reset")
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false")
+_CONVERTED = [f":(attr:{attribute})" for attribute in ("text", "eol=lf", "eol=crlf", "filter=lfs")]
+
+
+def pattern(path: str) -> str:
+    """Matches that one path, in a file of excludes or attributes."""
+    return "/" + re.sub(r"[ \t\r\n]", "[[:space:]]", re.sub(r"[][*?\\]", r"\\\g<0>", path))
 
 
 def _log_tail(done: Finished) -> str:
@@ -28,22 +35,17 @@ class Checkout:
         """`extra` names further commits of the store that the work tree will need."""
         self.order, self.account = order, account
         self.path = account.folder / "repo"
-        store.git("init", "--quiet", "--template=", str(self.path))
-        refs = [f"{order.sha}:refs/humanize/start", f"{order.base_sha}:refs/humanize/base"]
-        refs += [f"{sha}:refs/humanize/{sha}" for sha in extra]
-        store.git("-C", str(self.path), "fetch", "--quiet", "--no-auto-gc", "--update-shallow", str(store.path), *refs)
-        (self.path / ".git/info").mkdir(exist_ok=True)
-        (self.path / ".git/info/exclude").write_text("\n".join(LITTER) + "\n")
-        for key, value in (("user.name", order.author.name), ("user.email", order.author.email)):
-            store.git("-C", str(self.path), "config", key, value)
+        clone.lay_out(store, order, self.path, extra)
         lfs.bring(store, order, self.path / ".git")
         commits = [order.sha, order.target or order.sha, *extra]
         self.submodules = Submodules(store, account.folder / "submodules", order.base_sha, commits)
         account.own(account.folder)
+        objects.share(store.path, self.path / ".git")  # after `own`, so that they stay the supervisor's
         self.git("checkout", "--quiet", "-B", order.branch, order.sha)
+        self._keep_bytes()
 
-    def raw(self, *args: str) -> bytes:
-        done = self.account.run(["git", *_NO_HOOKS, *args], self.path, seconds=600, env=QUIET_GIT)
+    def raw(self, *args: str, stdin: bytes = b"") -> bytes:
+        done = self.account.run(["git", *_NO_HOOKS, *args], self.path, 600, stdin, QUIET_GIT)
         if done.exit_code != 0:
             raise GitError(f"git {args[0]}: {tail(done.output, LOG_CHARS)}")
         return done.stdout
@@ -54,6 +56,14 @@ class Checkout:
         finally:
             if args[0] in _MOVES:  # git leaves submodules behind, and the next `add` would then undo their move
                 self.submodules.follow(self.raw)
+
+    def names(self, *args: str) -> list[str]:
+        """The fields of output that NULs divide, with every byte kept."""
+        return os.fsdecode(self.raw(*args)).split("\0")[:-1]
+
+    def append(self, file: str, lines: Iterable[str]) -> None:
+        if text := "".join(f"{line}\n" for line in lines):
+            self.account.run(["sh", "-c", 'cat >> "$0"', file], self.path, 60, os.fsencode(text))
 
     def shell(
         self, commands: Sequence[str], stop_at_failure: bool = False, log: Callable[[Finished], str] = _log_tail
@@ -95,3 +105,13 @@ class Checkout:
         if len(bundle) > BUNDLE_BYTES:
             raise TurnFailed("environment", f"The round's commits are over the limit of {BUNDLE_BYTES >> 20} MB.")
         return bundle
+
+    def _keep_bytes(self) -> None:
+        """A file that was committed against its attributes, such as text with CRLF, would always look modified."""
+        entries = (entry.partition("\t") for entry in self.names("ls-files", "-z", "--eol", "--", *_CONVERTED))
+        odd = [path for about, _, path in entries if re.match(r"i/(crlf|mixed|-text)(?!.*=auto)", about)]
+        if odd:
+            self.append(".git/info/attributes", (f"{pattern(path)} -text -filter" for path in odd))
+            listed = os.fsencode("\0".join(odd))
+            self.account.run(["xargs", "-0", "rm", "-f", "--"], self.path, 600, listed)
+            self.raw("checkout-index", "--index", "-z", "--stdin", stdin=listed)

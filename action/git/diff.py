@@ -1,60 +1,73 @@
-"""Reads git's diff output."""
+"""Reads git's diffs and objects one file at a time, so that a large change is never in memory whole."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from action.git.bare import Store
+from action.git.bare import GitError, Store
 from gates.protocol.diff import FileChange, Hunks
 from gates.protocol.order import Order
 
 PATCH = ("--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv")
-_HUNK = re.compile(r"@@+ .*?\+(\d+)(?:,(\d+))? @@")
+_HUNK = re.compile(rb"@@+ .*?\+(\d+)(?:,(\d+))? @@")
 _NO_BLOB = ("000000", "160000")  # absent, or a submodule
 
 
 @dataclass
 class Patch:
-    path: str
+    """One file's changed lines. Each line of `added` and `removed` ends in a newline."""
+
+    path: str = ""
     hunks: Hunks = field(default_factory=list)
-    added: list[tuple[int, str]] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
+    numbers: list[range] = field(default_factory=list)  # of the added lines, hunk by hunk
+    added: bytearray = field(default_factory=bytearray)
+    removed: bytearray = field(default_factory=bytearray)
+
+    def lines_at(self, indexes: Iterable[int]) -> Iterator[int]:
+        """The numbers in the file of these added lines, which are counted from 0 and given in order."""
+        hunks, current, passed = iter(self.numbers), range(0), 0
+        for index in indexes:
+            while index >= passed + len(current):
+                passed, current = passed + len(current), next(hunks)
+            yield current[index - passed]
 
 
 class Changed(NamedTuple):
     file: FileChange
-    blob: str  # the id of `new`
-    old: bytes
-    new: bytes
+    old_blob: str  # ids; empty where that side has no file
+    blob: str
 
     @property
     def old_path(self) -> str:
         return self.file.old_path or self.file.path
 
 
-def parse(diff: bytes) -> Iterator[Patch]:
-    """One patch for each file whose lines changed."""
-    for section in re.split(r"^diff --git .*\n", diff.decode(errors="replace"), flags=re.MULTILINE)[1:]:
-        header, found, body = section.partition("\n@@ ")
-        if found:
-            old, new = (_path(line) for line in header.split("\n")[-2:])
-            yield _read_hunks(Patch(new or old), "@@ " + body)
+def patches(store: Store, *command: str) -> Iterator[Patch]:
+    """One for each file whose lines changed, from a git command that prints `PATCH`."""
+    with store.stream(*command) as output:
+        yield from parse(output)
 
 
-def _read_hunks(patch: Patch, body: str) -> Patch:
-    number = 0
-    for line in body.split("\n"):
-        if line.startswith("+"):
-            patch.added.append((number, line[1:]))
-            number += 1
-        elif line.startswith("-"):
-            patch.removed.append(line[1:])
+def parse(lines: Iterable[bytes]) -> Iterator[Patch]:
+    patch = Patch()
+    for line in lines:
+        mark = line[:1]
+        if patch.hunks and mark in b"+-":
+            (patch.added if mark == b"+" else patch.removed).extend(memoryview(line)[1:])
         elif hunk := _HUNK.match(line):
-            number = int(hunk[1])
-            patch.hunks.append((number, number + max(int(hunk[2] or 1) - 1, 0)))
-    return patch
+            first, count = int(hunk[1]), int(hunk[2] or 1)
+            patch.hunks.append((first, first + max(count - 1, 0)))
+            patch.numbers.append(range(first, first + count))
+        elif line.startswith((b"--- ", b"+++ ")):
+            patch.path = _path(line[:-1].decode(errors="replace")) or patch.path
+        elif line.startswith(b"diff --git "):
+            if patch.hunks:
+                yield patch
+            patch = Patch()
+    if patch.hunks:
+        yield patch
 
 
 def _path(header: str) -> str:
@@ -66,33 +79,34 @@ def _path(header: str) -> str:
 
 def changed_files(store: Store, old: str, new: str) -> list[Changed]:
     fields = iter(store.raw("diff-tree", "-r", "-z", "--raw", "-M", old, new).decode(errors="replace").split("\0")[:-1])
-    changes, blobs = [], []
+    changes = []
     for entry in fields:
         old_mode, mode, old_blob, blob, status = entry[1:].split()
         old_path = next(fields) if status.startswith("R") else None
-        changes.append(FileChange(path=next(fields), old_path=old_path, mode=mode, old_mode=old_mode))
-        blobs.append(("" if old_mode in _NO_BLOB else old_blob, "" if mode in _NO_BLOB else blob))
-    contents = read_objects(store, [blob for pair in blobs for blob in pair if blob])
-    found = [
-        Changed(change, blob, contents.get(old_blob, b""), contents.get(blob, b""))
-        for change, (old_blob, blob) in zip(changes, blobs, strict=True)
-    ]
-    for file, _, before, after in found:
-        file.binary = b"\0" in after[:8000]
-        if not file.binary:
-            file.old_lines, file.lines = len(before.splitlines()), len(after.splitlines())
-    return found
+        file = FileChange(path=next(fields), old_path=old_path, mode=mode, old_mode=old_mode)
+        changes.append(Changed(file, "" if old_mode in _NO_BLOB else old_blob, "" if mode in _NO_BLOB else blob))
+    return changes
+
+
+def each_object(store: Store, ids: Sequence[str]) -> Iterator[bytes]:
+    """Their contents, in order. An empty id gives no bytes."""
+    if not any(ids):
+        yield from (b"" for _ in ids)
+        return
+    with store.stream("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids if id).encode()) as output:
+        for id in ids:
+            if not id:
+                yield b""
+            elif len(header := output.readline().split()) != 3:
+                raise GitError(f"git cat-file: {id} is missing")
+            else:
+                yield output.read(int(header[2]))
+                output.read(1)
 
 
 def read_objects(store: Store, ids: list[str]) -> dict[str, bytes]:
     unique = list(dict.fromkeys(ids))
-    data = store.raw("cat-file", "--batch", stdin="".join(f"{id}\n" for id in unique).encode()) if unique else b""
-    objects, offset = {}, 0
-    for id in unique:
-        start = data.index(b"\n", offset) + 1
-        size = int(data[offset:start].split()[2])
-        objects[id], offset = data[start : start + size], start + size + 1
-    return objects
+    return dict(zip(unique, each_object(store, unique), strict=True))
 
 
 def own_range(order: Order, head: str) -> tuple[str, ...]:

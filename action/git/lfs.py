@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 
 from action.git.bare import GitError, Store
@@ -11,7 +10,7 @@ from action.job import TurnFailed
 from gates.protocol.diff import Spot
 from gates.protocol.order import Order
 
-_OID = re.compile(r"oid sha256:[0-9a-f]{64}")
+_OID = re.compile(rb"(?m)^oid sha256:[0-9a-f]{64}$")
 _SETTINGS = """
 [filter "lfs"]
 clean = git-lfs clean -- %f
@@ -37,14 +36,13 @@ def bring(store: Store, order: Order, git_dir: Path) -> None:
         config.write(_SETTINGS)
 
 
-def new_objects(store: Store, order: Order, patches: Iterable[Patch]) -> list[Spot]:
-    """Pointers to objects that the repository did not have. A pointer's second line names its object."""
-    return [
-        Spot(path=patch.path, what="LFS object")
-        for patch in patches
-        for line, text in patch.added
-        if line == 2 and _OID.fullmatch(text) and not _found(store, text, order.sha, order.base_sha)
-    ]
+def new_objects(store: Store, order: Order, patch: Patch) -> list[Spot]:
+    """A pointer to an object that the repository did not have. A pointer's second line names its object."""
+    oid = _OID.search(patch.added, 0, 1024)
+    is_pointer = oid and next(patch.lines_at([patch.added.count(b"\n", 0, oid.start())])) == 2
+    if oid and is_pointer and not _found(store, oid[0].decode(), order.sha, order.base_sha):
+        return [Spot(path=patch.path, what="LFS object")]
+    return []
 
 
 def _download(store: Store, commits: list[str]) -> None:

@@ -2,34 +2,35 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
+from itertools import accumulate, chain, groupby, pairwise
 
 from action.git import lfs
 from action.git.bare import GitError, Store
-from action.git.diff import PATCH, Changed, Patch, changed_files, own_range, parse
+from action.git.diff import PATCH, Changed, Patch, changed_files, own_range, patches
 from action.measure import secrets
 from action.measure.whole_files import examine
 from gates.lessons.file import LESSONS_PATH, lesson_facts
 from gates.protocol.diff import Commit, DiffFacts, Hunks, Spot
 from gates.protocol.order import Order
 
-_MARKER = re.compile(r"(<{7}|>{7})( |\r?$)")
+_MARKER = re.compile(rb"(?m)^(<{7}|>{7})( |\r?$)")
+_PIECE_BYTES = 2**16
 
 
 def measure(store: Store, order: Order, head: str) -> DiffFacts:
     merge_base = store.git("merge-base", order.base_sha, head)
     tree, start_tree = store.git("rev-parse", f"{head}^{{tree}}", f"{order.sha}^{{tree}}").split()
-    patches = {patch.path: patch for patch in _patches(store, merge_base, head)}
     files = changed_files(store, merge_base, head)
-    for change, *_ in files:
-        change.hunks = patches[change.path].hunks if change.path in patches else []
+    patch_id, markers = _read_patches(files, _patches(store, merge_base, head))
     facts = DiffFacts(
         head=head,
         tree=tree,
         start_tree=start_tree,
         merge_base=merge_base,
-        patch_id=_patch_id(files, patches),
+        patch_id=patch_id,
         files=[each.file for each in files],
-        markers=[spot for patch in patches.values() for spot in _markers(patch)],
+        markers=markers,
         lessons=lesson_facts(*store.texts(LESSONS_PATH, head, order.sha, merge_base)),
         since=_changed_since(store, order.since, head),
     )
@@ -54,41 +55,75 @@ def _add_own_commits(store: Store, order: Order, facts: DiffFacts) -> None:
     facts.descends = store.contains(facts.head, order.sha)
     entries = store.git("log", "-z", "--format=%H%n%B%n%an %ae %cn %ce", *own).split("\0")[:-1]
     facts.commits = [Commit(sha=entry[:40], subject=entry.split("\n")[1][:200]) for entry in entries]
-    names = _own_changes(store, own, "--name-only", "-z").decode(errors="replace")
+    names = b"".join(store.raw(*log) for log in _own_changes(own, "--name-only", "-z")).decode(errors="replace")
     facts.touched = sorted(set(names.split("\0")) - {""})
-    patches = list(parse(_own_changes(store, own, *PATCH, "--text")))
-    facts.lfs_objects = lfs.new_objects(store, order, patches)
-    facts.secrets += secrets.in_commits(store, order, patches, entries, facts.touched)
+    found = []
+    for patch in chain.from_iterable(patches(store, *log) for log in _own_changes(own, *PATCH, "--text")):
+        facts.lfs_objects += lfs.new_objects(store, order, patch)
+        found += secrets.in_patch(patch)
+    facts.secrets += secrets.in_commits(store, order, found, entries, facts.touched)
 
 
-def _own_changes(store: Store, own: tuple[str, ...], *shape: str) -> bytes:
-    """Against a merge, what is ours is how it differs from the merge that git would have made.
+def _own_changes(own: tuple[str, ...], *shape: str) -> list[tuple[str, ...]]:
+    """The commands that show them. Against a merge, ours is how it differs from the merge that git would have made.
 
     Git makes none for more than two parents, so there all that the merge brings in counts as ours.
     """
-    log = ("log", "--format=", "--no-renames", *shape)
-    usual = store.raw(*log, "--max-parents=2", "--diff-merges=remerge", *own)
-    return usual + store.raw(*log, "--min-parents=3", "--diff-merges=first-parent", *own)
+    kinds = (("--max-parents=2", "--diff-merges=remerge"), ("--min-parents=3", "--diff-merges=first-parent"))
+    return [("log", "--format=", "--no-renames", *shape, *kind, *own) for kind in kinds]
 
 
-def _patches(store: Store, old: str, new: str) -> list[Patch]:
-    return list(parse(store.raw("diff-tree", "-r", "-M", *PATCH, old, new)))
+def _patches(store: Store, old: str, new: str) -> Iterator[Patch]:
+    return patches(store, "diff-tree", "-r", "-M", *PATCH, old, new)
 
 
-def _patch_id(files: list[Changed], patches: dict[str, Patch]) -> str:
-    """Like `git patch-id`, it ignores line numbers. Unlike it, it minds whitespace, which can change behaviour."""
-    digest = hashlib.sha256()
-    for change, blob, *_ in files:
-        patch = patches.get(change.path)
-        content = ([text for _, text in patch.added], patch.removed) if patch else blob
-        digest.update(ascii((change.path, change.old_path, change.old_mode, change.mode, content)).encode())
-    return digest.hexdigest()
+def _read_patches(files: list[Changed], found: Iterator[Patch]) -> tuple[str, list[Spot]]:
+    """Gives each file its hunks. Returns the patch id, and the conflict markers.
+
+    Like `git patch-id`, the id ignores line numbers. Unlike it, it minds whitespace, which can change behaviour.
+    """
+    digest, markers, done = hashlib.sha256(), [], 0
+    places = {each.file.path: index for index, each in enumerate(files)}
+
+    def take(changed: Changed, patch: Patch | None = None) -> None:
+        for piece in _spelled(changed, patch):
+            digest.update(piece.encode())
+
+    for path, parts in groupby(found, lambda patch: patch.path):
+        *_, patch = parts  # a file that became a link has two
+        markers += _markers(patch)
+        index = places[path]
+        for changed in files[done:index]:
+            take(changed)
+        take(files[index], patch)
+        files[index].file.hunks, done = patch.hunks, max(done, index + 1)
+    for changed in files[done:]:
+        take(changed)
+    return digest.hexdigest(), markers
+
+
+def _spelled(changed: Changed, patch: Patch | None) -> Iterator[str]:
+    """`ascii` of (path, old path, old mode, mode, blob or (added, removed)), in pieces. Clearances hold its hash."""
+    file = changed.file
+    yield ascii((file.path, file.old_path, file.old_mode, file.mode))[:-1] + ", "
+    if patch:
+        yield from chain(["(["], _listed(patch.added), ["], ["], _listed(patch.removed), ["]))"])
+    else:
+        yield f"{changed.blob!a})"
+
+
+def _listed(lines: bytearray) -> Iterator[str]:
+    start = 0
+    while start < len(lines):
+        end = lines.index(b"\n", min(start + _PIECE_BYTES, len(lines) - 1))
+        yield ", " * bool(start) + ascii(lines[start:end].decode(errors="replace").split("\n"))[1:-1]
+        start = end + 1
 
 
 def _markers(patch: Patch) -> list[Spot]:
-    return [
-        Spot(path=patch.path, line=line, what="conflict marker") for line, text in patch.added if _MARKER.match(text)
-    ]
+    starts = [0, *(match.start() for match in _MARKER.finditer(patch.added))]
+    indexes = accumulate(patch.added.count(b"\n", *between) for between in pairwise(starts))
+    return [Spot(path=patch.path, line=line, what="conflict marker") for line in patch.lines_at(indexes)]
 
 
 def _changed_since(store: Store, since: str | None, head: str) -> dict[str, Hunks] | None:

@@ -30,7 +30,7 @@ _PRIVATE_KEY = re.compile(
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
 _IN_A_WORD = re.compile(r"(?<!\\)(?<!%\w)[A-Za-z0-9]")  # but `\n` and `%3D` end one
 _REST_OF_WORD = re.compile(r"[\w-]*")
-Found = list[tuple[Spot, str]]  # each with its value, which goes no further than this module
+Found = list[tuple[Spot, str]]  # each with its value, which only this module reads
 
 
 class Hit(NamedTuple):
@@ -65,11 +65,18 @@ def strings(value: Any) -> Iterator[str]:
             yield from strings(each)
 
 
-def in_commits(
-    store: Store, order: Order, patches: Iterable[Patch], messages: list[str], paths: list[str]
-) -> list[Spot]:
-    found = _in_texts("a commit message", messages) + _in_texts("a file's name", paths)
-    return _new(store, order, found + [each for patch in patches for each in _in_patch(patch)])
+def in_patch(patch: Patch) -> Found:
+    text = patch.added.decode(errors="replace")
+    hits = find(text)[:100]
+    lines = patch.lines_at(text.count("\n", 0, hit.start) for hit in hits)
+    return [
+        (Spot(path=mask(patch.path), line=line, what=hit.kind), hit.value)
+        for hit, line in zip(hits, lines, strict=True)
+    ]
+
+
+def in_commits(store: Store, order: Order, in_patches: Found, messages: list[str], paths: list[str]) -> list[Spot]:
+    return _new(store, order, _in_texts("a commit message", messages) + _in_texts("a file's name", paths) + in_patches)
 
 
 def in_answer(store: Store, order: Order, answer: Any) -> list[Spot]:
@@ -109,16 +116,6 @@ def _candidates(text: str) -> Iterator[Hit]:
 
 def _in_texts(where: str, texts: Iterable[str]) -> Found:
     return [(Spot(path=where, what=hit.kind), hit.value) for hit in find("\n\0".join(texts))]
-
-
-def _in_patch(patch: Patch) -> Found:
-    text = "\n".join(text for _, text in patch.added)
-    hits = find(text)[:100]
-    lines = [patch.added[text.count("\n", 0, hit.start)][0] for hit in hits]
-    return [
-        (Spot(path=mask(patch.path), line=line, what=hit.kind), hit.value)
-        for hit, line in zip(hits, lines, strict=True)
-    ]
 
 
 def _new(store: Store, order: Order, found: Found) -> list[Spot]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from action.git import objects
 from bot.cli.common import CannotStart
 from bot.sandbox.state.git import Git
 from bot.templates.terminal import words
@@ -39,12 +40,20 @@ class Project:
         return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
     def send(self, commit: str, into: Git) -> None:
-        source = self.ask("rev-parse", "--absolute-git-dir")
+        """With the tags that it can reach. History is linked, not copied, where the repository has all of it."""
+        source = Path(self.ask("rev-parse", "--path-format=absolute", "--git-common-dir"))
         upload = "--upload-pack=git -c safe.directory='*' upload-pack"  # the user's own git has vouched for it
+        tags = self.ask("for-each-ref", f"--merged={commit}", "--format=%(objectname) %(refname)", "refs/tags")
         try:
-            into.run("fetch", "--quiet", "--no-tags", "--update-shallow", upload, source, commit)
-        except subprocess.CalledProcessError as error:
-            cause = error.stderr.decode(errors="replace").strip()
+            if objects.is_whole(source):
+                objects.share(source, into.path)
+            else:
+                wanted = "".join(f"{line[:40]}\n" for line in [commit, *tags.splitlines()]).encode()
+                into.run("fetch", "-q", "--no-tags", "--update-shallow", "--stdin", upload, str(source), stdin=wanted)
+            updates = "".join(f"update {line[41:]} {line[:40]}\n" for line in tags.splitlines())
+            into.run("update-ref", "--stdin", stdin=updates.encode())
+        except (subprocess.CalledProcessError, OSError) as error:
+            cause = str(error) if isinstance(error, OSError) else error.stderr.decode(errors="replace").strip()
             raise CannotStart(words("project.unreadable", folder=self.top, cause=cause)) from error
 
     def receive(self, source: Path, commit: str, branch: str) -> str | None:

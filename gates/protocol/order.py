@@ -51,6 +51,9 @@ class Order(Model):
     cleared: Cleared | None = None
     carry: Carry | None = None
     branch: str
+    base_branch: str = ""
+    default_branch: str = ""
+    before: Sha | None = None  # the head that was last reviewed; None means the merge base
     author: Author
     agent: Agent | None = None
     prompt: str = ""

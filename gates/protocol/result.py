@@ -19,6 +19,7 @@ FailureKind = Literal[
     "isolation",
     "environment",
     "lost",
+    "too_large",
 ]
 
 
@@ -45,6 +46,21 @@ class CommandRun(Model):
     fails_on_base: bool = False  # and has not passed in this loop yet
 
 
+Why = Literal["ignored", "environment", "worktree", "refused", "large"]
+
+
+class LeftOut(Model):
+    """Something in the builder's checkout that is not in its commits."""
+
+    path: str
+    why: Why
+
+    @staticmethod
+    def of(path: str, why: Why) -> "LeftOut":
+        """From a name whose bytes may not be UTF-8."""
+        return LeftOut(path=path.encode(errors="replace").decode(), why=why)
+
+
 class Report(Model):
     """Written by `work`. To `deliver` it is untrusted data."""
 
@@ -57,6 +73,8 @@ class Report(Model):
     feedback: list[CommandRun] = []
     conflicts: list[str] = []  # paths that git could not merge, or that the builder left unmerged
     secrets: list[Spot] = []  # found before upload; the commits that held them never left the job
+    left_out: list[LeftOut] = []
+    ran: list[CommandRun] = []  # for the reviewer, as the supervisor logged it
 
     @property
     def failed_commands(self) -> list[CommandRun]:

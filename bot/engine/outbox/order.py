@@ -31,6 +31,9 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         cleared=_cleared(loop, turn),
         carry=loop.rejection.carry if loop.rejection and (task.is_round or turn.task == "replay") else None,
         branch=loop.branch,
+        base_branch=loop.base_branch or "",
+        default_branch=loop.trusted.branch,
+        before=_before(loop, turn),
         author=author,
         agent=loop.config.agent_for(task.role, turn.data.agent),
         prompt=templates.prompt(turn.task, loop=loop, turn=turn, **context) if task.answer else "",
@@ -59,6 +62,12 @@ def _since(loop: Loop, turn: Turn) -> str | None:
     if loop.cleared and finalize.is_the_pass(loop, turn):
         return loop.cleared.head
     return loop.review.first if turn.kind.role == "reviewer" else None
+
+
+def _before(loop: Loop, turn: Turn) -> str | None:
+    if loop.phase == "finalize":  # its tests are meant to pass on the code before it
+        return turn.sha
+    return next((each.head for each in reversed(loop.rounds) if each.review and each.head), None)
 
 
 def _base_to_merge(loop: Loop, turn: Turn) -> str | None:

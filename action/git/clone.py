@@ -1,0 +1,72 @@
+"""Lays out a repository like the clone that people's scripts expect, with no fetch and no copy of the history."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from action.git.bare import Store
+from gates.protocol.order import Order
+
+LITTER = ["__pycache__/", "*.pyc", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/"]
+SET_UP = ".git/set-up"  # as old as the end of `setup`
+_SETTINGS = """
+[user]
+name = {name}
+email = {email}
+[remote "origin"]
+url = {url}
+fetch = +refs/heads/*:refs/remotes/origin/*
+[checkout]
+workers = 0
+[gc]
+auto = 0
+[maintenance]
+auto = false
+"""
+_RESERVED = re.compile(r"(origin|refs|heads|remotes|humanize/(start|base))(/.*)?|([A-Z]+_)*HEAD|[0-9a-fA-F]{40}")
+
+
+def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> None:
+    """All but the objects and the files. `extra` names further commits that the work tree will need."""
+    store.git("init", "--quiet", "--template=", str(path))
+    git_dir, branches = path / ".git", _branches(store, order)
+    refs = {"humanize/start": order.sha, "humanize/base": order.base_sha} | {f"humanize/{sha}": sha for sha in extra}
+    refs |= {f"{kind}/{name}": sha for name, sha in branches.items() for kind in ("heads", "remotes/origin")}
+    tags = store.tags(order.base_sha)
+    refs |= {f"tags/{name}": id for name, id in tags.items() if not _shadows(name, [order.branch, *branches])}
+    values = {"name": order.author.name, "email": order.author.email, "url": store.job.clone_url}
+    settings = _SETTINGS.format(**{key: _quoted(value) for key, value in values.items()})
+    files = {
+        "packed-refs": "".join(f"{id} refs/{name}\n" for name, id in refs.items()),
+        "info/exclude": "\n".join(LITTER) + "\n",
+        "config": (git_dir / "config").read_text() + settings,
+    }
+    if branches:
+        files["refs/remotes/origin/HEAD"] = f"ref: refs/remotes/origin/{next(iter(branches))}\n"
+    for name, text in files.items():
+        (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
+        (git_dir / name).write_bytes(os.fsencode(text))
+    (path / SET_UP).touch()
+
+
+def _branches(store: Store, order: Order) -> dict[str, str]:
+    """The default branch first. In a trial the base also goes by the names that it has for the user."""
+    aliases = store.job.environ.get("HUMANIZE_BASE_NAMES", "").split()
+    named = dict.fromkeys(aliases, order.base_sha)
+    named.setdefault(order.default_branch, order.trusted_sha)
+    named[order.base_branch] = order.base_sha
+    return {name: sha for name, sha in named.items() if name and not _nested(name, order.branch)}
+
+
+def _nested(one: str, other: str) -> bool:
+    return one.startswith(f"{other}/") or other.startswith(f"{one}/")
+
+
+def _shadows(tag: str, branches: list[str]) -> bool:
+    """git looks among tags first, so such a tag would be taken for the branch or the commit."""
+    return tag in branches or bool(_RESERVED.fullmatch(tag))
+
+
+def _quoted(value: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", value).replace("\n", " ") + '"'

@@ -1,0 +1,42 @@
+"""Shares one repository's objects with another by hard links, so that history is on the disk once."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+_FOLDER = re.compile(r"pack|[0-9a-f]{2}")
+_OBJECT = re.compile(r"pack-\w+\.(pack|idx|rev)|[0-9a-f]{38}")
+
+
+def is_whole(git_dir: Path) -> bool:
+    """False if some of its objects are elsewhere: in another repository, or still on a server."""
+    objects = git_dir / "objects"
+    return objects.is_dir() and not (objects / "info/alternates").exists() and not any(objects.glob("pack/*.promisor"))
+
+
+def share(source: Path, target: Path) -> None:
+    """Both are git folders. The links keep their owner, so the target's owner can read them and never change them.
+
+    Handing the target to someone else afterwards would hand over the source's files too.
+    """
+    owner = (target / "objects").stat()
+    for folder in (each for each in (source / "objects").iterdir() if _FOLDER.fullmatch(each.name)):
+        into = target / "objects" / folder.name
+        if not into.exists():
+            into.mkdir()
+            if owner.st_uid != os.geteuid():
+                os.chown(into, owner.st_uid, owner.st_gid)
+        for file in (each for each in folder.iterdir() if _OBJECT.fullmatch(each.name)):
+            _link(file, into / file.name)
+    if (source / "shallow").exists():
+        shutil.copyfile(source / "shallow", target / "shallow")
+
+
+def _link(file: Path, link: Path) -> None:
+    try:
+        os.link(file, link)
+    except FileExistsError:  # a name is a hash of the content
+        pass
+    except OSError:  # another file system
+        shutil.copy(file, link)
