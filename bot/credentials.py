@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,23 @@ def make_room() -> None:
     tempfile.TemporaryFile(dir=path().parent).close()
 
 
+def setup_token() -> str:
+    """The same at every start until the App is made, so that a restart midway loses nothing."""
+    if not (_token_file().exists() and _token_file().read_text()):
+        _write(_token_file(), secrets.token_urlsafe(24))
+    return _token_file().read_text()
+
+
 def store(settings: dict[str, Any]) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path().parent, delete=False) as private:  # mode 0600
-        json.dump(settings, private, indent=2)
-    Path(private.name).replace(path())
+    _write(path(), json.dumps(settings, indent=2))
+    _token_file().unlink(missing_ok=True)
+
+
+def _token_file() -> Path:
+    return path().with_name(f"{path().name}.setup")
+
+
+def _write(file: Path, text: str) -> None:
+    with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as private:  # mode 0600
+        private.write(text)
+    Path(private.name).replace(file)

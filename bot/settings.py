@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
-from bot import credentials
+from bot import credentials, urls
 
 
 class Settings(BaseSettings):
@@ -42,7 +42,12 @@ class Settings(BaseSettings):
         stored = {} if "app_id" in init_settings() else credentials.stored()
         return init_settings, env_settings, InitSettingsSource(settings_cls, stored)
 
-    @field_validator("public_url", "github_api_url", "oidc_issuer")
+    @field_validator("public_url")
+    @classmethod
+    def _without_extras(cls, url: str) -> str:
+        return urls.public_url(url) or url.strip().rstrip("/")
+
+    @field_validator("github_api_url", "oidc_issuer")
     @classmethod
     def _without_last_slash(cls, url: str) -> str:
         return url.strip().rstrip("/")

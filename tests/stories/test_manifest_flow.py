@@ -6,11 +6,15 @@ import re
 import httpx
 import pytest
 import respx
+from fastapi import FastAPI, Request, Response
 from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
 import workflows
 from bot import credentials
+from bot.cli.main import app as cli
 from bot.github.manifest import website
+from bot.sandbox.server import Background
 from bot.settings import Settings
 from bot.web.setup import Wizard
 from tests.harness.browser import browser_page
@@ -19,23 +23,127 @@ from tests.harness.newcomer import Newcomer
 API = "https://api.github.invalid"
 
 
-def test_a_browser_walks_from_the_link_to_an_installed_app(shell):
+def heading(page):
+    return page.inner_text("h1")
+
+
+def gives(page, url):
+    page.get_by_label("Public URL").fill(url)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Next").click()
+    return page.inner_text("body")
+
+
+def test_a_browser_walks_to_an_installed_app_through_wrong_turns_and_a_restart(shell, tmp_path):
     with browser_page() as page:
         you = Newcomer(shell)
         link = you.serve("humanize-bot", "serve", "--port", you.port)
         assert page.goto(link[:-1]).status == 403
+        assert page.goto(f"{you.url}/dashboard/").status == 404 and "waiting for its App" in heading(page)
 
-        you.creates_the_app(page, link, organization="example")
+        page.goto(link)
+        for wrong in (f"{you.url}/setup", you.sandbox.url):
+            assert "does not lead to this server" in gives(page, wrong)
+        page.screenshot(path=tmp_path / "refused.png")
+        page.get_by_label("Organization").fill("example")
+        assert "What the App may do" in gives(page, f" {you.url}/ ")
+        page.get_by_role("button", name="Continue to GitHub").click()
+        page.get_by_label("GitHub App name").wait_for()
+        page.go_back()
+        assert page.reload().ok and heading(page) == "What the App may do"
+        page.get_by_role("button", name="Continue to GitHub").click()
+        page.get_by_label("GitHub App name").fill("My humanize")
+
+        you.server.interrupt(), you.server.wait()
+        assert you.serve("humanize-bot", "serve", "--port", you.port) == link
+        page.get_by_role("button", name="Create GitHub App for example").click()
+        page.get_by_role("heading", name="The App is created").wait_for()
+        page.reload()
+        assert heading(page) == "The App is created already"
         command = you.installs_the_app(page)
 
-        assert page.goto(link).status == 404
+        assert page.goto(link).status == 404 and heading(page) == "The App is created already"
+        assert page.goto(f"{you.url}/nothing").status == 404 and heading(page) == "There is no such page"
     app, file = you.hub.app, you.root / "home/.config/humanize-bot/credentials.json"
     assert command == f"humanize-bot init --url {you.url} --app-id {app.id}"
     assert (app.permissions, app.webhook_url) == (workflows.manifest()["default_permissions"], f"{you.url}/webhook")
     assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     you.until(lambda: you.hub.hooks.deliveries[-1].status)
     assert you.hub.hooks.deliveries[-1].status in (202, 204)
-    assert app.webhook_secret not in you.server.screen
+    assert app.webhook_secret not in you.server.screen and list(file.parent.iterdir()) == [file]
+
+
+def proxy_to(url, strips):
+    """Serves `url` under /bot, and nothing else."""
+    proxy = FastAPI(openapi_url=None)
+
+    @proxy.api_route("/bot/{path:path}", methods=["GET", "POST"])
+    async def forward(request: Request, path: str):
+        headers = {name: value for name, value in request.headers.items() if name != "host"}
+        target = f"{url}{'' if strips else '/bot'}/{path}?{request.url.query}"
+        async with httpx.AsyncClient(trust_env=False, verify=False, timeout=100) as client:
+            reply = await client.request(request.method, target, headers=headers, content=await request.body())
+        return Response(reply.content, reply.status_code, reply.headers)
+
+    return proxy
+
+
+@pytest.mark.parametrize("strips", [True, False])
+def test_it_works_under_a_path_prefix(shell, strips):
+    with browser_page() as page:
+        you, proxy = Newcomer(shell), Background()
+        proxy.start(proxy_to(you.url, strips))
+        shell.cleanup.callback(proxy.stop)
+        direct, you.url = you.url, f"{proxy.url}/bot"
+        shell.env |= {} if strips else {"HUMANIZE_PUBLIC_URL": you.url}
+        link = you.serve("humanize-bot", "serve", "--port", you.port).replace(direct, you.url)
+
+        you.creates_the_app(page, link)
+
+        assert f"--url {you.url} " in you.installs_the_app(page)
+    you.until(lambda: you.hub.hooks.deliveries[-1].status)
+    assert you.hub.hooks.deliveries[-1].status in (202, 204)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("PUBLIC_URL", "host:8000", "must be a whole address"),
+        ("PUBLIC_URL", "https://[x]", "must be a whole address"),
+        ("PUBLIC_URL", "http://bot.example.com", "public https:// address"),
+        ("DATABASE_URL", "bot.sqlite", "cannot be used"),
+        ("DATABASE_URL", "sqlite:///no/such/folder.sqlite", "cannot be used"),
+        ("DATABASE_URL", "postgresql://me:secret@db:port/name", "cannot be used"),
+        ("LOG_LEVEL", "loud", "HUMANIZE_LOG_LEVEL"),
+    ],
+)
+def test_a_setting_that_would_stop_the_app_is_refused_before_the_app_is_made(name, value, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    env = {f"HUMANIZE_{name}": value, "HUMANIZE_CREDENTIALS_FILE": "credentials.json", "HUMANIZE_GITHUB_API_URL": API}
+
+    done = CliRunner().invoke(cli, ["serve", "--port", "0"], env=env)
+
+    assert (done.exit_code, cause in done.output, "token=" in done.output) == (2, True, False)
+
+
+def test_doctor_does_not_advise_an_address_that_is_none():
+    env = dict.fromkeys(credentials.VARIABLES, "1") | {"HUMANIZE_PUBLIC_URL": "host:8000"}
+
+    done = CliRunner().invoke(cli, ["doctor", "--repo", "example/project"], env=env)
+
+    assert done.exit_code == 2 and "must be a whole address" in done.output
+
+
+def test_the_form_takes_no_address_that_the_variable_would_override_and_an_unproven_one_only_if_told():
+    wizard = Wizard(API, "https://bot.example.com", lambda install: None, checks_address=True)
+    client, form = TestClient(wizard.app()), {"token": wizard.token, "url": "https://bot.example.com"}
+
+    with respx.mock:
+        respx.get("https://bot.example.com/setup/echo").side_effect = httpx.ConnectError("No route")
+        changes = ({"url": "https://other.example.com"}, {}, {"sure": "on"})
+        other, unproven, sure = (client.get("/setup", params=form | each).text for each in changes)
+
+    assert "would override" in other and "No route" in unproven and "Continue to GitHub" in sure
 
 
 @pytest.fixture
@@ -49,6 +157,9 @@ def wizard(tmp_path, monkeypatch):
     ("form", "cause"),
     [
         ({"url": "bot.example.com"}, "whole address"),
+        ({"url": "https://bot.example.com:99999"}, "whole address"),
+        ({"url": "https://[x]"}, "whole address"),
+        ({"url": "https://:80"}, "whole address"),
         ({"url": "https://localhost:8000"}, "Start a tunnel"),
         ({"url": "http://bot.example.com"}, "https://"),
         ({"url": "https://bot.example.com", "organization": "<b>Ours</b>"}, "&lt;b&gt;Ours"),

@@ -14,5 +14,5 @@ def serve(
     from bot.cli.serve.first_run import ensure_credentials
     from bot.cli.serve.server import run
 
-    ensure_credentials(host, port)
-    run(load_settings(), host, port)
+    listener = ensure_credentials(host, port)
+    run(load_settings(), host, port, listener)
