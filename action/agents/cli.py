@@ -169,7 +169,7 @@ class Cli:
     logged_in: Callable[[Mapping[str, str]], bool] = lambda env: False
 
     def __call__(self, session: Session, question: AgentRequest) -> list[Any]:
-        environ, vendor = session.job.environ, VENDORS[session.agent.vendor]
+        environ, vendor = session.job.environ, VENDORS[session.agent.provider]
         key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
         self._check_credentials(session, key, gateway)
         self._check_version(session)
@@ -185,7 +185,7 @@ class Cli:
         return objects_in(run.last_words if structured is None else json.dumps(structured), question.schema)
 
     def _check_credentials(self, session: Session, key: str, gateway: str) -> None:
-        secret = VENDORS[session.agent.vendor].secret
+        secret = VENDORS[session.agent.provider].secret
         unisolated = session.job.environ.get("HUMANIZE_ISOLATION") == "none"
         if not key and not (unisolated and self.logged_in(session.checkout.account.env)):
             raise TurnFailed(
@@ -212,7 +212,7 @@ class Cli:
 
 
 def _unsupported(session: Session, what: str) -> TurnFailed:
-    name, pin = session.agent.agent, PINS[session.agent.vendor]
+    name, pin = session.agent.agent, PINS[session.agent.provider]
     program = f"`{name}` {session.versions.get(name, '')}".strip()
     return TurnFailed(
         "environment", f"{program} {what}\nNothing was spent. Use the tested version: `npm install -g {pin}`"

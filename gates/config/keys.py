@@ -1,24 +1,19 @@
 """The keys of `.github/humanize.yml`."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from gates.config.agents import KINDS
+from gates.config.agents import Agent as Agent
 from gates.config.commits import HouseRules
 from gates.config.metric import Metric
 from gates.config.runner import McpServer, Runners, Variables
 from gates.model import Typed
 
 CONFIG_PATH = ".github/humanize.yml"
-VENDORS = {"claude": "anthropic", "codex": "openai", "gemini": "google"}
-DEFAULT_MODELS = {"claude": "opus", "codex": "gpt-5.5", "gemini": "gemini-3.1-pro-preview"}
-SMALL_MODELS = {"claude": "haiku", "codex": "gpt-5.4-mini", "gemini": "gemini-3-flash-preview"}
-MODEL_NAME = r"^([A-Za-z0-9][\w.:/@\[\]-]*)?$"
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+VENDORS = {name: kind.maker for name, kind in KINDS.items() if kind.maker}
 
 
 def _as_list(value: Any) -> Any:
@@ -56,38 +51,8 @@ def _as_logins(value: Any) -> Any:
 
 
 Logins = Annotated[list[str], BeforeValidator(_as_logins)]
-Lower = BeforeValidator(_lower)
 Paths = Annotated[list[str], BeforeValidator(_as_paths)]
 Strings = Annotated[list[str], BeforeValidator(_as_list)]
-
-
-class Agent(Typed):
-    agent: Annotated[Literal["claude", "codex", "gemini", "command"], Lower] = Field(description="Which CLI to run.")
-    model: str = Field("", pattern=MODEL_NAME, description="The model, as its CLI names it.")
-    small_model: str = Field("", pattern=MODEL_NAME, description="A cheaper model, for small side questions.")
-    effort: Annotated[Literal["low", "medium", "high", "xhigh", "max"], Lower] = Field(
-        "high", description="How hard the model thinks."
-    )
-    vendor: Annotated[str, Lower] = Field("", pattern=r"^[\w. -]*$", description="Who makes a `command` agent's model.")
-    run: list[str] = Field([], description="The argument list of a `command` agent.")
-
-    @model_validator(mode="after")
-    def _fill_in(self) -> Self:
-        if self.agent != "command":
-            self.vendor = VENDORS[self.agent]
-            self.model = self.model or DEFAULT_MODELS[self.agent]
-        elif not (self.run and self.vendor):
-            raise ValueError("a command agent needs `vendor: NAME` and `run: [PROGRAM, ARGUMENT, ...]`")
-        return self
-
-    @property
-    def cheaper(self) -> "Agent":
-        """The same CLI, for small side questions."""
-        return self.model_copy(update={"model": self.small_model or SMALL_MODELS.get(self.agent, ""), "effort": "low"})
-
-    @property
-    def label(self) -> str:
-        return f"command ({self.vendor})" if self.agent == "command" else f"{self.agent} {self.model} ({self.effort})"
 
 
 class Config(Typed):
@@ -165,7 +130,7 @@ class Config(Typed):
 
     @property
     def same_vendor(self) -> bool:
-        return self.builder.vendor == self.reviewer.vendor
+        return self.builder.maker == self.reviewer.maker
 
     def agent_for(self, role: str, named: str | None = None) -> Agent | None:
         """`named` asks for one CLI whatever its role: as the config sets it up, or else with its defaults."""

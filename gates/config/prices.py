@@ -1,11 +1,16 @@
 """What a model's tokens cost."""
 
+import re
 from functools import cache
 from typing import NamedTuple
 
-from gates.config.keys import Agent
+from gates.config.agents import KINDS, Agent, Price, maker_of
 
-CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")  # the dearest last
+SEARCH_USD = 0.01
+CACHE_READ_SHARE = 0.1  # what a token from the cache counts against `max_tokens`, as most vendors price it
+_LISTED_AS = {"moonshot": "moonshotai", "xai": "x-ai", "zhipu": "zai", "togetherai": "together"}
+
+Listing = tuple[str, str]  # a provider and a model, as genai-prices names them
 
 
 class Tokens(NamedTuple):
@@ -18,6 +23,11 @@ class Tokens(NamedTuple):
     @property
     def total(self) -> int:
         return self.input + self.output
+
+    @property
+    def weighed(self) -> int:
+        """Against `max_tokens`."""
+        return self.total - round(min(self.cache_read, self.input) * (1 - CACHE_READ_SHARE))
 
 
 @cache
@@ -33,29 +43,66 @@ def list_price(vendor: str, model: str) -> bool:
 
 
 def needs_token_cap(agent: Agent) -> bool:
-    """Claude Code prices its own models. A command agent has no tokens that we can count."""
-    return agent.agent not in ("claude", "command") and not list_price(agent.vendor, agent.model)
+    """A command agent has no tokens that we can count."""
+    if agent.agent == "command" or agent.price or priced_by_its_cli(agent):
+        return False
+    return _listing(agent, agent.served_model) is None
+
+
+def priced_by_its_cli(agent: Agent) -> bool:
+    """Claude Code knows what its maker's models cost, and takes any other for one of them."""
+    is_claude = maker_of(agent.model) == "anthropic" or agent.model in ("default", "best") or "opusplan" in agent.model
+    return agent.agent == "claude" and is_claude and not agent.price
 
 
 def price_range(agent: Agent, model: str, tokens: Tokens) -> tuple[float, float]:
-    """The least and the most that a call to `model` in this agent's turn costs. They are equal for a listed model."""
+    """The least and the most that a call to `model` in this agent's turn costs. Both are now our one best figure."""
+    usd = price(agent, model, tokens)
+    return usd, usd
+
+
+def price(agent: Agent, model: str, tokens: Tokens) -> float:
+    """Never fails, since the app's price list may be newer than this one."""
     import genai_prices
 
-    usage = genai_prices.Usage(**{f"{name}_tokens": count for name, count in tokens._asdict().items()})
-    models = _priced_as(agent.vendor, model, agent.model)
-    prices = [float(genai_prices.calc_price(usage, each, provider_id=agent.vendor).total_price) for each in models]
-    return min(prices), max(prices)
+    own = _listing(agent, model)
+    if agent.price and not (own and model == agent.cheaper.served_model != agent.served_model):
+        return _at(agent.price, tokens)
+    provider, listed = own or _listing(agent, agent.served_model) or _newest(KINDS["claude"].model) or ("", "")
+    cached = min(tokens.cache_read + tokens.cache_write, tokens.input)  # a gateway's figures may not add up
+    counts = tokens._replace(cache_write=max(cached - tokens.cache_read, 0), cache_read=min(tokens.cache_read, cached))
+    counts = counts._replace(cache_write_1h=min(counts.cache_write_1h, counts.cache_write))
+    usage = genai_prices.Usage(**{f"{name}_tokens": count for name, count in counts._asdict().items()})
+    return float(genai_prices.calc_price(usage, listed, provider_id=provider).total_price)
+
+
+def _at(stated: Price, tokens: Tokens) -> float:
+    read, cached = (
+        min(tokens.cache_read, tokens.input),
+        stated.input if stated.cache_read is None else stated.cache_read,
+    )
+    return ((tokens.input - read) * stated.input + read * cached + tokens.output * stated.output) / 1e6
+
+
+def _listing(agent: Agent, model: str) -> Listing | None:
+    """A maker's CLI may reach another maker's model through a gateway. A server of your own has no list price."""
+    provider = (maker_of(model) or agent.provider) if KINDS[agent.agent].maker else agent.provider
+    provider = _LISTED_AS.get(provider, provider)
+    if provider and list_price(provider, model):
+        return provider, model
+    return _newest(model) if provider == "anthropic" else None
 
 
 @cache
-def _priced_as(vendor: str, model: str, turn_model: str) -> list[str]:
-    """Claude Code's aliases run ahead of the price list, so a new Claude is priced as the last three of its family."""
+def _newest(model: str) -> Listing | None:
+    """Claude Code's aliases run ahead of the price list, so a new Claude is priced as the newest of its family."""
     from genai_prices.data import providers
 
-    if list_price(vendor, model):
-        return [model]
-    if vendor != "anthropic":
-        return [turn_model]  # listed, or the turn would have a token cap
-    family = next((each for each in CLAUDE_FAMILIES if each in model), CLAUDE_FAMILIES[-1])
-    listed = [each.id for provider in providers if provider.id == vendor for each in provider.models]
-    return sorted(id for id in listed if id.startswith(f"claude-{family}-"))[-3:]
+    words = re.findall("[a-z]+", model.lower())
+    listed = [each.id for provider in providers if provider.id == "anthropic" for each in provider.models]
+    family = [
+        ([int(number) for number in re.findall(r"\d+", found[2])], id)
+        for id in listed
+        if (found := re.fullmatch(r"claude-([a-z]+)-([\d-]+)", id)) and found[1] in words
+    ]
+    return ("anthropic", max(family)[1]) if family else None

@@ -82,7 +82,7 @@ def test_a_side_question_in_the_builders_checkout_goes_to_the_small_model_and_ca
     with desk.session(cli, "build") as session:
         assert consult(session, "select", "Which?", Claim, cheap=True).evidence == "Seen."
 
-    assert {"claude": "haiku", "codex": "mini"}[cli] in desk.models.calls[0].body["model"]
+    assert {"claude": "haiku", "codex": "luna"}[cli] in desk.models.calls[0].body["model"]
     assert len(desk.models.calls) == 2 and not (desk.checkout.path / "written").exists()
 
 

@@ -106,11 +106,11 @@ def test_an_error_that_quotes_the_key_reaches_the_agent_without_it(url, vendor):
     assert httpx.post(f"{url}/responses", json=ASKING).text == "[key] may not use this model"
 
 
-def test_an_unlisted_claude_is_priced_with_caution_and_the_clis_figure_cannot_undercut_its_family():
+def test_an_unlisted_claude_is_priced_as_the_newest_of_its_family_and_the_clis_figure_cannot_undercut_that():
     tokens, claude = Tokens(input=1_000_000), Agent(agent="claude")
     assert price_range(claude, "claude-opus-4-8", tokens) == (5, 5)
     least, most = price_range(claude, "claude-opus-99", tokens)
-    assert 0 < least <= most <= price_range(claude, "in-house", tokens)[1]
+    assert 4 == least == most <= price_range(claude, "in-house", tokens)[1]
 
     meter = Meter(order_of("claude"), Report())
     call = meter.admit("claude-opus-99", tokens)
