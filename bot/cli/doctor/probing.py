@@ -62,7 +62,7 @@ def _dispatch(server: httpx.Client, api: RepoApi, loop: Loop, role: str, agent: 
     )
     placed = Placed(stand_in=stand_in, order=order)
     server.post("/probes", json=placed.model_dump(mode="json")).raise_for_status()
-    inputs = {"order": order.id, "title": f"doctor, {role}", "vendor": agent.vendor}
+    inputs = {"order": order.id, "title": f"doctor, {role}", **agent.workflow_inputs(role)}
     if label := loop.config.runner.label(role):
         inputs["runner"] = label
     runs.dispatch(api, loop.default_branch, inputs | {"ticket": tickets.issue(api.app.settings, order.id)})
