@@ -56,6 +56,11 @@ def of_graphql(errors: list[dict[str, str]]) -> Unavailable | Rejected:
     return Unavailable(text[:1000]) if "Something went wrong" in text else Rejected(422, text[:1000])
 
 
+def is_about_size(refusal: str) -> bool:
+    """Whether GitHub refused a push because a file in it, or the whole of it, is too large."""
+    return any(sign in refusal for sign in ("GH001", "exceeds maximum allowed size", "HTTP 413", "file size limit"))
+
+
 def is_about_workflows(refusal: str) -> bool:
     """Whether GitHub refused a push because the App may not change workflow files."""
     return "`workflows` permission" in refusal

@@ -63,6 +63,15 @@ def tip(api: RepoApi, name: str) -> str:
     return Ref.model_validate(api.get(f"/git/ref/heads/{quote(name)}")).object.sha
 
 
+def branch_in_the_way(api: RepoApi, name: str) -> str | None:
+    """One whose name is a folder of this one's, or lies in it as in a folder."""
+    above = (name[:index] for index, letter in enumerate(name) if letter == "/")
+    if found := next((each for each in above if branch(api, each).head), None):
+        return found
+    below = api.find(f"/git/matching-refs/heads/{quote(name)}/") or []
+    return str(below[0]["ref"]).removeprefix("refs/heads/") if below else None
+
+
 def create_branch(api: RepoApi, name: str, sha: str) -> None:
     api.send("POST", "/git/refs", ref=f"refs/heads/{name}", sha=sha)
 

@@ -65,6 +65,7 @@ class Config(Typed):
     )
     setup: Strings = Field([], description="Shell commands to run before the agent.")
     verify: Strings = Field([], description="Shell commands that must exit 0.")
+    test_old_code: bool = Field(True, description="Tell the reviewer whether a round's tests pass without its code.")
     metric: Metric | None = Field(None, description="A number that implementation rounds must better.")
     feedback: Strings = Field([], description="Shell commands, such as a profiler, whose output the next round gets.")
     runner: Runners = Field(Runners(), description="A runner label for both roles, or one for each.")
@@ -125,8 +126,9 @@ class Config(Typed):
 
     @property
     def job_minutes(self) -> float:
-        """The agent's turn, and each group of commands on the head and on the base."""
-        return self.turn_minutes + (4 + 2 * bool(self.metric) + bool(self.feedback)) * self.verify_minutes
+        """The agent's turn, and each group of commands on the head, on the base and on the old code."""
+        groups = 5 + 2 * bool(self.metric) + bool(self.feedback) + 2 * bool(self.test_old_code and self.verify)
+        return self.turn_minutes + groups * self.verify_minutes
 
     @property
     def same_vendor(self) -> bool:

@@ -50,6 +50,7 @@ class BuildAnswer(Model):
     questions: list[str] = Field([], description="Only what a maintainer must decide before work can go on.")
     blocked: str | None = Field(None, description="What the environment lacks, if that stops the work; else null.")
     lesson_delta: LessonDelta = LessonDelta()
+    memo: str = Field("", description="What you want to remember in your next round. The reviewer never sees it.")
 
 
 class CriterionRuling(Model):
@@ -67,6 +68,7 @@ class NewFinding(Model):
     line: int | None = None
     repeats: str | None = Field(None, description="The id of a ledger finding about the same fault; else null.")
     reverses: str | None = Field(None, description="The id of a ledger finding whose fix this would undo; else null.")
+    reproduced_by: int | None = Field(None, description="The number of your run that shows the fault; else null.")
 
     @field_validator("path")
     @classmethod

@@ -46,6 +46,14 @@ class CommandRun(Model):
     fails_on_base: bool = False  # and has not passed in this loop yet
 
 
+class OldCode(Model):
+    """How `verify` fared with a round's tests, on the code as it was at `sha`."""
+
+    sha: str
+    tests: list[str]
+    runs: list[CommandRun]
+
+
 Why = Literal["ignored", "environment", "worktree", "refused", "large"]
 
 
@@ -75,6 +83,7 @@ class Report(Model):
     secrets: list[Spot] = []  # found before upload; the commits that held them never left the job
     left_out: list[LeftOut] = []
     ran: list[CommandRun] = []  # for the reviewer, as the supervisor logged it
+    old_code: OldCode | None = None
 
     @property
     def failed_commands(self) -> list[CommandRun]:

@@ -61,6 +61,11 @@ def concerns(path: str) -> bool:
     return bool(_TEST_FILE.search(path) or _SETTINGS_FILE.search(path))
 
 
+def is_test(path: str) -> bool:
+    """A file of tests alone, or of their data. Rust's source files may hold tests too, but are not that."""
+    return bool(_TEST_FILE.search(re.sub(r"\.rs$", ".rust", path))) or path.rpartition("/")[2] == "conftest.py"
+
+
 def weakened(files: Sequence[Versions]) -> list[Spot]:
     spots = [spot for file in files if _SETTINGS_FILE.search(file.path) for spot in _left_out(file)]
     tested = [file for file in files if _TEST_FILE.search(file.old_path) and not _SETTINGS_FILE.search(file.path)]

@@ -14,7 +14,7 @@ from gates.plan import Plan
 from gates.protocol.answers import BuildAnswer, CriterionStatus, Lane
 from gates.protocol.diff import DiffFacts, Hunks, Spot
 from gates.protocol.order import Carry
-from gates.protocol.result import CommandRun
+from gates.protocol.result import CommandRun, LeftOut
 from gates.protocol.tasks import TaskName
 from gates.rules import Verdict
 
@@ -121,6 +121,8 @@ class Round(Model):
     criteria: dict[str, CriterionStatus] = {}
     rejected_claims: list[str] = []
     weakened_tests: list[Spot] = []  # of those that earlier rounds wrote
+    left_out: list[LeftOut] = []
+    too_large: bool = False  # to deliver
     stall: Note | None = None
 
 
@@ -147,6 +149,7 @@ class Finding(Model):
     round: int
     raised_by: str | None = None  # a person's login; None for the reviewer
     thread: int | None = None  # the first comment of the review thread in which they raised it
+    seen_in: str | None = None  # the command, from the supervisor's log, that reproduced it
     reviewer_note: str = ""
     disputes: list[str] = []
     conflicts_with: str | None = None
@@ -258,6 +261,7 @@ class CiWait(Model):
     since: float
     until: float = 0
     pending: list[str] = []
+    passed: list[str] = []
 
 
 class Rejection(Model):

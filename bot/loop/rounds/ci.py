@@ -68,6 +68,7 @@ def _waits(step: Step, ci: Ci) -> bool:
         loop.ci = CiWait(head=ci.head, since=step.now)
     wait, limit = loop.ci, loop.config.ci_wait_minutes * 60
     wait.pending = [run.name for run in ci.runs if run.state == "pending"]
+    wait.passed = [run.name for run in ci.runs if run.state == "green"]
     until = wait.since + (limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0)
     if step.now >= until:
         loop.ci_names, wait.until = [run.name for run in ci.runs], 0

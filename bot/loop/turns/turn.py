@@ -15,7 +15,7 @@ START_SECONDS = 30 * 60
 SLACK_SECONDS = 30 * 60  # for installing, checking out and delivering
 BACKOFF_SECONDS = 120
 LONGEST_WAIT_SECONDS = 6 * 3600
-NEEDS_A_PERSON = ("auth", "setup", "isolation", "environment")
+NEEDS_A_PERSON = ("auth", "setup", "isolation", "environment", "too_large")
 
 
 def start(step: Step, pending: PendingTurn) -> Turn:
