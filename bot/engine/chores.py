@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from itertools import takewhile
 
 from bot import metrics
 from bot.engine import missed_events
@@ -22,6 +21,7 @@ from bot.store import inbox, loops, upkeep
 HISTORY_SECONDS = 86400  # of the queue, which nothing reads; repeats are caught by `applied_events`
 WINDOW_SECONDS = 3 * 86400  # how far back we look for labels and failed deliveries
 RESENDS = 5
+SEARCHED, OVERLAP_SECONDS = "deliveries-searched", 300
 HOPELESS = (400, 413)  # we read it, and it made no sense
 log = logging.getLogger(__name__)
 
@@ -98,20 +98,20 @@ class Chores:
 
 
 def resend_failed(services: Services) -> None:
-    """Oldest first, so the first one that we have seen before ends the next search."""
-
-    def is_new(delivery: Delivery) -> bool:
+    """Oldest first. Each search overlaps the one before, since GitHub lists a delivery only once it has ended."""
+    now = services.clock()
+    with services.database.begin() as db:
+        last = loops.noted_at(db, SEARCHED) or 0
+    since = max(now - WINDOW_SECONDS, last - OVERLAP_SECONDS if last <= now else 0)
+    for delivery in reversed(list(apps.failed_deliveries(services.github, since))):
         with services.database.begin() as db:
             seen = loops.was_applied(db, f"failed-{delivery.id}")
-        return not seen and delivery.delivered_at.timestamp() > services.clock() - WINDOW_SECONDS
-
-    failed = list(takewhile(is_new, apps.failed_deliveries(services.github)))
-    for delivery in reversed(failed):
-        status = delivery.status_code
-        if delivery.event in (*READERS, *ABOUT_ACCESS) and status not in HOPELESS and not 200 <= status < 300:
+        if not seen and delivery.event in (*READERS, *ABOUT_ACCESS) and delivery.status_code not in HOPELESS:
             _resend(services, delivery)
-        with services.database.begin() as db:
-            loops.note_once(db, f"failed-{delivery.id}", services.clock())
+            with services.database.begin() as db:
+                loops.note_once(db, f"failed-{delivery.id}", services.clock())
+    with services.database.begin() as db:
+        loops.note_again(db, SEARCHED, now)
 
 
 def _resend(services: Services, delivery: Delivery) -> None:

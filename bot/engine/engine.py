@@ -15,15 +15,17 @@ from bot.engine.jobs import Jobs
 from bot.engine.services import Chore, Inbox, Services
 from bot.engine.write_pace import Pacer
 from bot.github.client import App
+from bot.github.rate_limits import LONGEST_REST_SECONDS
 from bot.loop.model.events import AnyEvent, Changed
 from bot.loop.model.records import Repo
 from bot.settings import Settings
-from bot.store import timers
+from bot.store import timers, upkeep
 from bot.store.database import Database
 from bot.store.ownership import Glance
 from bot.store.replicas import Alone, Replica
 
 TICK_SECONDS = 0.5
+JUMP_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
@@ -36,6 +38,7 @@ class Engine:
         self.draining = False  # told to stop, and answering its last requests
         self._stopping, self._ticking = Event(), Lock()
         self._threads: list[Thread] = []
+        self._ticked_at: float | None = None
 
     def start(self) -> None:
         """Needs the database, but not GitHub. A second call does nothing."""
@@ -96,8 +99,17 @@ class Engine:
     def tick(self) -> None:
         """Fires the timers that are due. One fired twice does no harm, so it is dropped only afterwards."""
         with self._ticking:
+            self._follow_the_clock()
             while self._fire_some():
                 continue
+
+    def _follow_the_clock(self) -> None:
+        """At the first tick, nothing says what the clock did before."""
+        now, before = self.services.clock(), self._ticked_at
+        if before is None or now < before - JUMP_SECONDS:
+            with self.services.database.begin() as db:
+                upkeep.call_forward(db, now, beyond=now + LONGEST_REST_SECONDS if before is None else now)
+        self._ticked_at = now
 
     def _fire_some(self) -> bool:
         now = self.services.clock()

@@ -11,7 +11,7 @@ import jwt
 from bot.engine import tickets
 from bot.engine.services import Services
 from bot.github import runs
-from bot.github.client import Rejected, Unavailable
+from bot.github.client import Rejected, Unavailable, settled
 from bot.github.errors import is_about_workflows
 from bot.github.repos import WORKFLOW_PATH
 from bot.loop.model.events import AnyEvent, Claimed, Delivered, EffectFailed, PushReported
@@ -178,7 +178,10 @@ class Jobs:
 
     def _live_run_url(self, caller: Caller, claim: ClaimRequest) -> str:
         with _asking_github():
-            run = runs.by_id(self.services.github.repo(caller.loop.repo), claim.run_id)
+            run = settled(
+                lambda: runs.by_id(self.services.github.repo(caller.loop.repo), claim.run_id),
+                lambda found: found is None or found.run_attempt < claim.run_attempt,
+            )
         live = run and run.run_attempt == claim.run_attempt and run.status != "completed"
         if not (run and live and runs.order_of(run) == caller.order_id and run.head_branch == caller.branch):
             raise NotAllowed("GitHub knows no such live run of our workflow, on the default branch, for this order.")

@@ -32,6 +32,7 @@ class Envelope(Message):
     event: Annotated[AnyEvent, Field(discriminator="kind")]
     delivery: str | None = None  # GitHub's id of the webhook, for the log
     caught_up: bool = False  # we have looked for lost events that belong before it
+    repeats: list[str] = []  # ids of the same hint, queued behind it, which its decision settles too
 
     def caught(self) -> Self:
         return self.model_copy(update={"caught_up": True})

@@ -12,7 +12,7 @@ from bot.engine.services import Envelope, Services
 from bot.loop.decide import decide
 from bot.loop.invariants import check_invariants
 from bot.loop.model.effects import CloseOrder, Dispatch, Effect, Instruct, Record, Stored, Timer
-from bot.loop.model.events import Labelled, Woke
+from bot.loop.model.events import Commanded, Event, Labelled, Woke
 from bot.loop.model.facts import Facts
 from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.state import Loop
@@ -37,13 +37,18 @@ def decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
 def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
     event = envelope.event
     with services.database.begin() as db:
-        saved, applied = load(db, envelope), loops.was_applied(db, event.id)
+        saved = load(db, envelope)
+        new_ids = loops.unapplied(db, [event.id, *envelope.repeats])
     before = saved.loop if saved else None
-    if applied:
+    if not new_ids:
         return before
+    event = event.model_copy(update={"id": new_ids[0]})
     event, facts = access.look(services, before, event)
+    if isinstance(event, Labelled) and not before:
+        with services.database.begin() as db:
+            facts.dismissed_at = loops.noted_at(db, _cancel_mark(event))
     loop, effects = decide(before, event, facts)
-    if loop and (broken := check_invariants(loop)):
+    if loop and (broken := check_invariants(loop, facts.now)):
         log.error("Loop %s is in a state that cannot be: %s. Please report this.", loop.id, "; ".join(broken))
     turns = [loop.turns[effect.order] for effect in effects if loop and isinstance(effect, Dispatch)]
     new_orders = [
@@ -53,9 +58,12 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
     ]
     with services.database.begin() as db:
         loops.mark_applied(db, event.id, facts.now)
+        loops.note_all(db, new_ids[1:], facts.now)
         _check_order(db, event.order, facts, effects)
         if isinstance(event, Labelled):
             loops.note_again(db, label_mark(event.repo.id, event.number), facts.now)
+        if isinstance(event, Commanded) and event.name == "cancel" and facts.sender_may_write and not loop:
+            loops.note_again(db, _cancel_mark(event), event.written_at)
         if loop and loop != before:
             _save_loop(db, loop, saved, facts.now)
             changed(db, before, loop, facts.now, services.settings.reconcile_seconds)
@@ -106,6 +114,11 @@ def mark_of(event_id: str, index: int) -> str:
 def label_mark(repo_id: int, number: int | None) -> str:
     """Under this name we note when a label there was last heard of."""
     return f"labelled-{repo_id}-{number}"
+
+
+def _cancel_mark(event: Event) -> str:
+    """Under this name we note a `cancel` that found no loop, since its label may still be on the way."""
+    return f"cancelled-{event.repo.id}-{event.number}"
 
 
 def save_slot(db: Connection, before: Loop | None, loop: Loop, event_id: str, now: float) -> None:

@@ -1,6 +1,7 @@
 """The App itself: its registration, its installations, and the deliveries of its webhook."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from bot.github.client import App, Rejected
 from bot.github.models import Delivery, HookConfig, Installation, Registration, Repository
@@ -34,9 +35,11 @@ def repository(app: App, name: str, installation: int) -> Repo:
     return Repo(id=found.id, name=found.full_name, installation=installation)
 
 
-def failed_deliveries(app: App) -> Iterator[Delivery]:
-    """Newest first."""
-    return map(Delivery.model_validate, app.listed("/app/hook/deliveries", status="failure"))
+def failed_deliveries(app: App, since: float = 0) -> Iterator[Delivery]:
+    """Newest first. GitHub's own filter may leave out those that timed out."""
+    listed = map(Delivery.model_validate, app.listed("/app/hook/deliveries"))
+    recent = takewhile(lambda each: each.delivered_at.timestamp() > since, listed)
+    return (each for each in recent if not 200 <= each.status_code < 300)
 
 
 def resend(app: App, delivery: int) -> None:

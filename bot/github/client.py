@@ -1,29 +1,35 @@
 """githubkit with its own retries off: it would repeat a POST blindly. The engine decides what to repeat."""
 
+import json
 import ssl
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+from functools import cache, cached_property, partial
+from threading import Lock
+from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
-from githubkit import AppAuthStrategy, GitHub
+from githubkit import AppAuthStrategy, GitHub, TokenAuthStrategy
 from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError, RequestFailed
 
 from bot import metrics
+from bot.github import tokens
 from bot.github.errors import RateLimited, of_graphql, of_reply
 from bot.github.errors import Rejected as Rejected
 from bot.github.errors import Unavailable as Unavailable
-from bot.github.rate_limits import RateLimits, Throttle, weigh
+from bot.github.rate_limits import RateLimits, Replies, Reply, Throttle, weigh
 from bot.loop.model.records import Repo
 from bot.settings import Settings
 from gates.protocol.order import Author
 
 API_VERSION = "2022-11-28"
+SECOND_LOOKS = (0, 0.25, 0.75)  # seconds before each
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 class App:
@@ -36,8 +42,10 @@ class App:
         self._rate_limits = RateLimits(clock, pace)
         self._auth = AppAuthStrategy(settings.app_id, settings.private_key.get_secret_value())
         self._pool = Pool(settings.github_api_url)
-        self._clients: dict[int | None, GitHub[Any]] = {}
-        self._cache = MemCacheStrategy()  # shared, since signing the App's JWT is slow
+        self._app = self._client(self._auth)
+        self._tokens: dict[int, tokens.Token] = {}
+        self._minting: dict[int, Lock] = {}
+        self._replies = Replies()
         self._author: Author | None = None
 
     def repo(self, repo: Repo) -> "RepoApi":
@@ -48,6 +56,19 @@ class App:
 
     def call(self, method: str, path: str, installation: int | None = None, **options: Any) -> Any:
         return _json(self.request(method, path, installation, **options))
+
+    def read(self, path: str, installation: int, params: Json) -> Any:
+        """GitHub is always asked, but does not count the request if the answer is as it was."""
+        key = f"{installation} {path} {params}"
+        last = self._replies.get(key)
+        headers = {"If-None-Match": last.etag} if last else {}
+        reply = self.request("GET", path, installation, params=params, headers=headers)
+        if last and reply.status_code == 304:
+            return json.loads(last.body)
+        found = _json(reply)
+        if "etag" in reply.headers and isinstance(found, dict | list):
+            self._replies.put(key, Reply(reply.headers["etag"], reply.content))
+        return found
 
     def listed(self, path: str, installation: int | None = None, key: str = "", **params: Any) -> Iterator[Json]:
         """A list that belongs to no repository, page by page."""
@@ -80,27 +101,69 @@ class App:
     def push_token(self, repo: Repo) -> str:
         """For one repository's contents. It is never cached or stored, since the job revokes it."""
         scope = {"repository_ids": [repo.id], "permissions": {"contents": "write"}}
-        return str(self.call("POST", f"/app/installations/{repo.installation}/access_tokens", json=scope)["token"])
+        token = str(self.call("POST", f"/app/installations/{repo.installation}/access_tokens", json=scope)["token"])
+        client = self._client(token)
+        tokens.await_lag(lambda: self._is_known(client))
+        return token
 
     def _with_a_live_token(self, method: str, path: str, installation: int | None, options: Json) -> httpx.Response:
         try:
-            return self._send(method, path, installation, options)
+            return self._as(installation, method, path, options)
         except Rejected as error:
             if error.status != 401:  # a 401 did nothing, so even a POST may be repeated
                 raise
-            self._clients, self._cache = {}, MemCacheStrategy()  # githubkit never drops a refused token
-            return self._send(method, path, installation, options)
+            self._tokens.pop(installation or 0, None)
+            self._app = self._client(self._auth)  # githubkit never drops a refused JWT
+            return self._as(installation, method, path, options)
 
-    def _send(self, method: str, path: str, installation: int | None, options: Json) -> httpx.Response:
-        client = self._client(installation)
+    def _as(self, installation: int | None, method: str, path: str, options: Json) -> httpx.Response:
+        if not installation:
+            return self._send(self._app, method, path, options)
+        token, call = self._token(installation), f"{method} {path} {options.get('params')}"
+        send = partial(self._send, token.client, method, path, options)
+        if call in token.refused or not token.is_younger_than(tokens.LAG_SECONDS, self._rate_limits.clock()):
+            return send()
         try:
-            reply = client.request(method, path, headers={"X-GitHub-Api-Version": API_VERSION}, **options).raw_response
+            return tokens.despite_lag(
+                send, lambda: self._is_known(token.client), lambda: self._is_installed(installation)
+            )
+        except Rejected:
+            token.refused.add(call)
+            raise
+
+    def _token(self, installation: int) -> tokens.Token:
+        clock = self._rate_limits.clock
+        with self._minting.setdefault(installation, Lock()):
+            token = self._tokens.get(installation)
+            if token is None or not token.is_younger_than(tokens.LIFE_SECONDS, clock()):
+                reply = self._send(self._app, "POST", f"/app/installations/{installation}/access_tokens", {})
+                token = self._tokens[installation] = tokens.Token(self._client(_json(reply)["token"]), clock())
+        return token
+
+    def _is_known(self, client: GitHub[Any]) -> bool:
+        """Asks for something that no working token is refused. An outage is no sign of lag."""
+        try:
+            with suppress(Unavailable):
+                self._send(client, "GET", "/installation/repositories", {"params": {"per_page": 1}})
+        except Rejected:
+            return False
+        return True
+
+    def _is_installed(self, installation: int) -> bool:
+        try:
+            return not self.call("GET", f"/app/installations/{installation}").get("suspended_at")
+        except Rejected:
+            return False
+
+    def _send(self, client: GitHub[Any], method: str, path: str, options: Json) -> httpx.Response:
+        options = options | {"headers": {"X-GitHub-Api-Version": API_VERSION, **options.get("headers", {})}}
+        try:
+            reply = client.request(method, path, **options).raw_response
+        except RequestFailed as error:
+            reply = error.response.raw_response
         except RequestError as error:
-            cause = error if isinstance(error, RequestFailed) else error.exc  # the latter if minting a token failed
-            if not isinstance(cause, RequestFailed):
-                metrics.GITHUB.labels(method, "none").inc()
-                raise Unavailable(f"GitHub did not answer: {cause!r}") from error
-            reply = cause.response.raw_response
+            metrics.GITHUB.labels(method, "none").inc()
+            raise Unavailable(f"GitHub did not answer: {error.exc!r}") from error
         metrics.GITHUB.labels(method, reply.status_code).inc()
         if reply.is_error:
             raise of_reply(reply, self._rate_limits.clock())
@@ -108,18 +171,16 @@ class App:
             raise of_graphql(errors)
         return reply
 
-    def _client(self, installation: int | None) -> GitHub[Any]:
-        if (client := self._clients.get(installation)) is None:
-            client = self._clients[installation] = GitHub(
-                self._auth.as_installation(installation) if installation else self._auth,
-                base_url=self.settings.github_api_url,
-                auto_retry=False,
-                http_cache=False,
-                timeout=30,
-                transport=self._pool,
-                cache_strategy=self._cache,
-            )
-        return client
+    def _client(self, auth: AppAuthStrategy | str) -> GitHub[Any]:
+        return GitHub(
+            TokenAuthStrategy(auth) if isinstance(auth, str) else auth,
+            base_url=self.settings.github_api_url,
+            auto_retry=False,
+            http_cache=False,  # it keeps every reply for ever
+            timeout=30,
+            transport=self._pool,
+            cache_strategy=MemCacheStrategy(),
+        )
 
 
 @dataclass(frozen=True)
@@ -130,7 +191,7 @@ class RepoApi:
     repo: Repo
 
     def get(self, path: str, **params: Any) -> Any:
-        return self.app.call("GET", f"/repos/{self.repo.name}{path}", self.repo.installation, params=params)
+        return self.app.read(f"/repos/{self.repo.name}{path}", self.repo.installation, params)
 
     def find(self, path: str, **params: Any) -> Any:
         """Like `get`, but None for something that is not there."""
@@ -159,13 +220,23 @@ class RepoApi:
 
 
 def _json(reply: httpx.Response) -> Any:
-    redirected = any(each.is_redirect for each in reply.history)  # minting a token is history too
-    if redirected and reply.headers.get("content-type", "").startswith("text/plain"):
+    if reply.history and reply.headers.get("content-type", "").startswith("text/plain"):
         return reply.text  # a job's log, behind a redirect
     try:
         return reply.json() if reply.content else None
     except ValueError as error:  # a proxy's page, or a reply that was cut short
         raise Unavailable("GitHub's reply is not JSON") from error
+
+
+def settled(read: Callable[[], T], is_doubtful: Callable[[T], object]) -> T:
+    """GitHub may answer from a server that is behind, even with something older than it has shown before."""
+    found = read()
+    for pause in SECOND_LOOKS:
+        if not is_doubtful(found):
+            break
+        time.sleep(pause)
+        found = read()
+    return found
 
 
 _tls = cache(ssl.create_default_context)

@@ -32,7 +32,7 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
     """Never changes `state`. Returns None for the state where there is no loop."""
     if event.sender and not facts.sender_may_write:
         return state, start.turn_away(event)
-    if start.is_overtaken(state, event):
+    if start.is_overtaken(state, event, facts.dismissed_at):
         return state, []
     if start.starts_a_loop(state, event) and facts.issue and facts.issue.open:
         step = start.start(state, event, facts)

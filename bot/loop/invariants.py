@@ -1,12 +1,12 @@
 """The combinations that cannot be. The engine logs any that a decision leaves, and that fails every test."""
 
 from bot.loop.clearance import why_not_green
-from bot.loop.model.state import Loop
+from bot.loop.model.state import Loop, whose_move
 
 
-def check_invariants(loop: Loop) -> list[str]:
-    """Names each one that the loop breaks."""
-    broken = _of_phases(loop) | _of_halts(loop) | _of_turns(loop)
+def check_invariants(loop: Loop, now: float = 0) -> list[str]:
+    """Names each one that the loop breaks, just after a decision at `now`."""
+    broken = _of_phases(loop) | _of_halts(loop) | _of_turns(loop) | _of_waits(loop, now)
     return [name for name, holds in broken.items() if holds]
 
 
@@ -48,4 +48,15 @@ def _of_turns(loop: Loop) -> dict[str, object]:
             (each.stage in ("pushing", "keeping")) != bool(each.landing) for each in turns
         ),
         "waits for a slot, with nothing to do": loop.slot == "wanted" and not loop.pending,
+    }
+
+
+def _of_waits(loop: Loop, now: float) -> dict[str, object]:
+    """Every wait has a timer or names a person. Whoever frees a slot wakes those who want one."""
+    deadline = any(not each.stranded for each in loop.turns.values())
+    later = (loop.pending and loop.pending.not_before > now) or (loop.ci and loop.ci.until > now)
+    a_persons = whose_move(loop).who in ("maintainer", "author", "nobody")
+    return {
+        "waits with no timer, and for nobody": not (a_persons or deadline or later or loop.slot == "wanted"),
+        "keeps its slot while it waits for a person": loop.slot and (loop.halt or loop.waiting_for) and not deadline,
     }

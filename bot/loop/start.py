@@ -17,11 +17,12 @@ def starts_a_loop(previous: Loop | None, event: Event) -> bool:
     return (plans or isinstance(event, Labelled)) and not event.on_pull and (previous is None or previous.over)
 
 
-def is_overtaken(previous: Loop | None, event: Event) -> bool:
+def is_overtaken(previous: Loop | None, event: Event, dismissed_at: float | None = None) -> bool:
     """A label from before the loop was dismissed. The sweep and a late webhook can both tell of the same one."""
-    if not (previous and previous.dismissed_at and isinstance(event, Labelled) and event.put_on_at):
+    dismissed_at = previous.dismissed_at if previous else dismissed_at
+    if not (dismissed_at and isinstance(event, Labelled) and event.put_on_at):
         return False
-    return event.put_on_at < previous.dismissed_at
+    return event.put_on_at < dismissed_at
 
 
 def start(previous: Loop | None, event: Event, facts: Facts) -> Step:

@@ -1,9 +1,12 @@
 """The sandbox as a whole, on a loopback port."""
 
+import base64
+import hashlib
 import json
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -17,6 +20,7 @@ from bot.sandbox import api, keys  # noqa: F401  (importing `api` registers the 
 from bot.sandbox.auth import authenticate
 from bot.sandbox.errors import ApiError
 from bot.sandbox.git_http import serve_git
+from bot.sandbox.lag import Lag
 from bot.sandbox.people.owner import current_path
 from bot.sandbox.routing import Call, find_route
 from bot.sandbox.runner.runner import Runner
@@ -40,6 +44,8 @@ class Sandbox:
         )
         self.hub = Hub(root, self.url, self.app, clock)
         self.runner = Runner(self.hub)
+        self.lag = Lag(self.hub)
+        self.counted = 0  # requests with an installation's token that count against its hourly limit
         self.before: list[Callable[[Call], None]] = []  # each may refuse a call by raising `ApiError`
         self.after: list[Callable[[Call], None]] = []  # the same, once the call has taken effect
 
@@ -67,11 +73,17 @@ class Sandbox:
     def _answer(self, request: Request, body: bytes) -> Response:
         try:
             if request.url.path.count("/") > 2 and request.url.path.split("/")[2].endswith(".git"):
-                return serve_git(self.hub, request, body)
+                return self._git(request, body)
             with self.hub.lock:
                 return self._rest(request, body)
         except ApiError as error:
             return JSONResponse(error.body, error.status, error.headers)
+
+    def _git(self, request: Request, body: bytes) -> Response:
+        basic = request.headers.get("authorization", "").partition(" ")[2]
+        self.lag.use(base64.b64decode(basic).decode().partition(":")[2])
+        with self.lag.pushing() if request.url.path.endswith("/git-receive-pack") else nullcontext():
+            return serve_git(self.hub, request, body)
 
     def _rest(self, request: Request, body: bytes) -> Response:
         path = current_path(self.hub, request.method, request.scope["path"], request.url.query)
@@ -80,15 +92,24 @@ class Sandbox:
         call = Call(
             self.hub, self.runner, route, parameters, dict(request.query_params), _fields(request, body), credential
         )
+        self.lag.use(credential)
         authenticate(call)
+        counts = call.token is not None and call.user == self.hub.bot
+        self.counted += counts
         for watch in self.before:
             watch(call)
-        answer = route.handler(call)
+        answer = self.lag.seen(call, route.handler(call))
         for watch in self.after:
             watch(call)
         if isinstance(answer, Response):
             return answer
-        return Response(status_code=204) if route.status == 204 else JSONResponse(answer, route.status, call.headers)
+        reply = Response(status_code=204) if route.status == 204 else JSONResponse(answer, route.status, call.headers)
+        if route.method == "GET":  # as on GitHub, another token has other tags
+            tag = reply.headers["etag"] = f'W/"{hashlib.sha256(credential.encode() + reply.body).hexdigest()}"'
+            if request.headers.get("if-none-match") == tag:
+                self.counted -= counts
+                return Response(status_code=304, headers={"etag": tag})
+        return reply
 
 
 def _fields(request: Request, body: bytes) -> Any:

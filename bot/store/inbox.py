@@ -1,6 +1,7 @@
 """Events that are not decided yet: those that failed, those behind them, and those of the in-process inbox."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Column, Connection, Integer, MetaData, String, Table, delete, insert, inspect, select, text
@@ -19,6 +20,10 @@ _LEFT_IN_DBOS = """
 SELECT queue_partition_key, workflow_input.inputs FROM workflow_status JOIN workflow_input USING (workflow_uuid)
 WHERE status IN ('PENDING', 'ENQUEUED') ORDER BY workflow_uuid"""  # an id begins with the time
 
+_QUEUED_IN_DBOS = """
+SELECT workflow_uuid, given.inputs FROM {schema}workflow_status JOIN {schema}workflow_input given USING (workflow_uuid)
+WHERE status = 'ENQUEUED' AND queue_name = :queue AND queue_partition_key = :key ORDER BY workflow_uuid LIMIT 500"""
+
 
 class InboxEntry(NamedTuple):
     envelope: dict[str, Any]
@@ -35,6 +40,13 @@ def replace(db: Connection, key: str, events: list[InboxEntry]) -> None:
     db.execute(delete(held_events).where(held_events.c.key == key))
     if events:
         db.execute(insert(held_events), [{"key": key, "place": n, **each._asdict()} for n, each in enumerate(events)])
+
+
+def queued_in_dbos(db: Connection, queue: str, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """One key's next workflows, with their messages. DBOS itself cannot list them by key."""
+    query = _QUEUED_IN_DBOS.format(schema="" if db.dialect.name == "sqlite" else "dbos.")
+    rows = db.execute(text(query), {"queue": queue, "key": key}).all()
+    return ((id, json.loads(inputs)["positionalArgs"][0]) for id, inputs in rows)
 
 
 class Unhandled(NamedTuple):

@@ -55,6 +55,16 @@ def was_applied(db: Connection, event_id: str) -> bool:
     return db.scalar(select(applied_events.c.id).where(applied_events.c.id == event_id)) is not None
 
 
+def unapplied(db: Connection, ids: list[str]) -> list[str]:
+    applied = set(db.scalars(select(applied_events.c.id).where(applied_events.c.id.in_(ids))))
+    return [id for id in dict.fromkeys(ids) if id not in applied]
+
+
+def note_all(db: Connection, new_ids: list[str], now: float) -> None:
+    if new_ids:
+        db.execute(insert(applied_events), [{"id": id, "at": now} for id in new_ids])
+
+
 def mark_applied(db: Connection, event_id: str, now: float) -> None:
     if not note_once(db, event_id, now):
         raise Stale(event_id)

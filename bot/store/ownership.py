@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, Text, delete, select, update
 
 from bot.loop.model.state import Loop
 from bot.store import loops, tables
@@ -64,15 +64,12 @@ def hand_over(db: Connection, old: Loop, new: Loop) -> None:
 
 def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]) -> list[str]:
     """Loops that are live or cut off: in those repositories, or in the whole installation if none is named."""
-    installed = (
-        tables.loops.c.state[("repo", "installation")].as_string().cast(tables.loops.c.repo_id.type) == installation
-    )
+    # As text, since PostgreSQL's JSON operators fail on any row that holds a NUL. Quotes within strings are escaped.
+    state = tables.loops.c.state.cast(Text)
+    installed = state.contains(f'"installation": {installation}}}')
     where = tables.loops.c.repo_id.in_(repo_ids) if repo_ids else installed
-    return list(
-        db.scalars(
-            select(tables.loops.c.id).where(where, tables.loops.c.live | tables.loops.c.state["cut_off"].as_boolean())
-        )
-    )
+    wanted = tables.loops.c.live | state.contains('"cut_off": true', autoescape=True)
+    return list(db.scalars(select(tables.loops.c.id).where(where, wanted)))
 
 
 def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:

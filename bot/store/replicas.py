@@ -20,7 +20,7 @@ class Alone:
     name = "local"
 
     def __init__(self, database: Database) -> None:
-        self._file = Path(f"{database.engine.url.database}.lock").open("a")  # noqa: SIM115
+        self._file = Path(f"{Path(database.engine.url.database or '').resolve()}.lock").open("a")  # noqa: SIM115
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -1,10 +1,16 @@
 """Counts for operators, and the removal of what is no longer needed. Loops and their journals stay."""
 
+import secrets
+from threading import Lock
+
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, update
 
-from bot.store.tables import applied_events, held_events, loops, orders, outbox, timers, used_tokens
+from bot.store.database import Database, upsert
+from bot.store.tables import applied_events, held_events, links, loops, orders, outbox, timers, used_tokens
 
 KEEP_SECONDS = 30 * 86400  # well past the time in which an event can still be sent or found again
+PROOF_BYTES = 2**16
+_proving = Lock()
 
 
 def prune(db: Connection, now: float, real_now: float) -> None:
@@ -13,6 +19,24 @@ def prune(db: Connection, now: float, real_now: float) -> None:
     watched = exists().where(timers.c.name == "reconcile:" + loops.c.id)
     over = select(loops.c.id).where(loops.c.updated_at < now - KEEP_SECONDS, ~watched)
     db.execute(update(orders).where(orders.c.bundle.is_not(None), orders.c.loop_id.in_(over)).values(bundle=None))
+
+
+def prove_a_write(database: Database) -> None:
+    """As large as storing a webhook can be, since a small write may still fit into a full disk's last page."""
+    with _proving:
+        with database.begin() as db:
+            upsert(db, links, loop_id="", name="ready", digest=secrets.token_hex(PROOF_BYTES // 2))
+        with database.begin() as db:
+            db.execute(delete(links).where(links.c.loop_id == "", links.c.name == "ready"))
+
+
+def call_forward(db: Connection, now: float, beyond: float) -> None:
+    """Makes due whatever is only a retry and waits past `beyond`, which a clock that ran fast leaves behind."""
+    for table in (held_events, outbox):
+        db.execute(update(table).where(table.c.retry_at > beyond).values(retry_at=now))
+    db.execute(update(timers).where(timers.c.at > beyond, timers.c.name.endswith(":again")).values(at=now))
+    late = (timers.c.at > beyond + timers.c.every, timers.c.every.is_not(None))
+    db.execute(update(timers).where(*late).values(at=now + timers.c.every))
 
 
 def counts(db: Connection, now: float) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
-from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import metrics
@@ -23,10 +22,9 @@ def readyz(engine: TheEngine) -> dict[str, str]:
     if engine.draining or not engine.running:
         raise HTTPException(503, "The app is starting or stopping.")
     try:
-        with engine.services.database.begin() as db:
-            db.execute(select(1))
+        upkeep.prove_a_write(engine.services.database)
     except SQLAlchemyError as error:
-        raise HTTPException(503, "The database cannot be reached.") from error
+        raise HTTPException(503, "The database cannot be written to.") from error
     return {"status": "ok"}
 
 

@@ -150,7 +150,7 @@ class Table:
     def apply(self, event):
         self.last_event = event
         self.loop, new = decide(self.loop, event, self._facts(event))
-        assert not (self.loop and (broken := check_invariants(self.loop))), broken
+        assert not (self.loop and (broken := check_invariants(self.loop, self.now))), broken
         self.effects += new
         for effect in new:
             match effect:

@@ -1,5 +1,7 @@
 """What each kind of reply from GitHub does to a call."""
 
+from types import SimpleNamespace
+
 import httpx
 import pytest
 import respx
@@ -7,8 +9,10 @@ from pydantic import SecretStr
 
 from bot.engine.inbox.retry import next_try
 from bot.engine.write_pace import reserve
+from bot.github import tokens
 from bot.github.client import App, Rejected, Unavailable
 from bot.github.errors import NotYet
+from bot.github.rate_limits import KEPT_BYTES, Replies, Reply
 from bot.loop.model.records import Repo
 from bot.sandbox import keys
 from bot.settings import Settings
@@ -22,12 +26,14 @@ SECONDARY = {"message": "You have exceeded a secondary rate limit."}
 @pytest.fixture
 def github():
     with respx.mock(base_url=URL, assert_all_called=False) as mock:
-        tokens = ({"token": f"token-{n}", "expires_at": "2999-01-01T00:00:00Z"} for n in range(9))
+        minted = ({"token": f"token-{n}", "expires_at": "2999-01-01T00:00:00Z"} for n in range(9))
         mock.post("/app/installations/1/access_tokens", name="mint").mock(
-            side_effect=lambda request: httpx.Response(201, json=next(tokens))
+            side_effect=lambda request: httpx.Response(201, json=next(minted))
         )
         mock.post("/repos/a/b/issues", name="post")
         mock.get("/repos/a/b/issues", name="get").respond(json=[])
+        mock.get("/installation/repositories", name="known").respond(json={})
+        mock.get("/app/installations/1").respond(json={"id": 1})
         yield mock
 
 
@@ -78,14 +84,69 @@ def test_a_refusal_is_final(api, github, status):
         api.send("POST", "/issues", title="x")
 
 
-def test_an_expired_token_is_replaced_once(api, github):
-    github["post"].mock(side_effect=[httpx.Response(status, json={}) for status in (401, 201, 401, 401)])
+def answers(*statuses):
+    return [httpx.Response(status, json={}) for status in statuses]
 
+
+def tokens_used(route):
+    return "".join(call.request.headers["authorization"][-1] for call in route.calls)
+
+
+def test_an_expired_token_is_replaced_once(api, github, clock):
+    github["post"].mock(side_effect=answers(201, 401, 201, 401, 401, 401, 401))
     api.send("POST", "/issues", title="x")
+
+    clock.now += 60
+    api.send("POST", "/issues", title="x")
+    clock.now += 60
     with pytest.raises(Rejected, match="401"):
         api.send("POST", "/issues", title="x")
 
-    assert [call.request.headers["authorization"][-1] for call in github["post"].calls] == list("0112")
+    assert tokens_used(github["post"]) == "0011222"
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_new_token_is_kept_and_awaited_for_fifteen_seconds(api, github, monkeypatch, status):
+    slept = []
+    monkeypatch.setattr(tokens, "time", SimpleNamespace(sleep=slept.append))
+    for route in ("post", "known"):
+        github[route].mock(side_effect=lambda request: httpx.Response(status if sum(slept) < 15 else 200, json={}))
+
+    assert api.send("POST", "/issues", title="x") == {}
+    assert set(tokens_used(github["post"])) == {"0"}
+
+
+def test_two_refusals_from_servers_that_lag_hide_nothing(api, github):
+    github["get"].mock(side_effect=answers(404, 404, 200))
+
+    assert api.find("/issues") == {}
+
+
+def test_a_read_is_conditional_and_a_changed_answer_replaces_the_kept_one(api, github):
+    first, second = (httpx.Response(200, json=[n], headers={"etag": f'"{n}"'}) for n in (1, 2))
+    github["get"].mock(side_effect=[first, httpx.Response(304), second, httpx.Response(304)])
+
+    assert [api.get("/issues") for _ in range(4)] == [[1], [1], [2], [2]]
+    assert [call.request.headers.get("if-none-match") for call in github["get"].calls] == [None, '"1"', '"1"', '"2"']
+
+
+def test_kept_replies_are_bounded():
+    replies = Replies()
+    for name in "abc":
+        replies.put(name, Reply("tag", bytes(KEPT_BYTES // 3)))
+        replies.get("a")
+
+    assert [name for name in "abc" if replies.get(name)] == ["a", "c"]
+
+
+def test_a_rest_ends_when_the_clock_is_put_back(api, github, clock):
+    github["post"].mock(side_effect=answers(429, 201))
+    with pytest.raises(Unavailable):
+        api.send("POST", "/issues", title="x")
+
+    clock.now -= 600
+
+    assert api.send("POST", "/issues", title="x") == {}
 
 
 def test_a_token_that_cannot_be_minted_is_a_passing_failure(api, github):

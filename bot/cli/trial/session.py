@@ -10,7 +10,7 @@ from pathlib import Path
 from bot.cli import output
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
-from bot.cli.trial import asking, inputs, workspace
+from bot.cli.trial import asking, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
 from bot.cli.trial.summary import Summary
@@ -32,8 +32,9 @@ def run(plan_file: Path, folder: Path, config_file: Path | None, fresh: bool) ->
     with workspace.opened(project, plan, fresh) as space:
         dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
         output.progress.print(words("try.begin", resumed=space.resumed, start=space.record.start, dirty=dirty))
-        with _on_this_machine(space.root, project) as local:
+        with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
+            trial.check_disk = disk.check
             summary = _run(trial, space)
         if summary["outcome"] in ("complete", "cancel"):
             space.discard()

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
 from bot.sandbox.snapshot import FORMAT
@@ -48,7 +50,9 @@ class Workspace:
         return branch
 
     def save(self) -> None:
-        (self.root / "record.json").write_text(self.record.model_dump_json())
+        draft = self.root / "record.new"
+        draft.write_text(self.record.model_dump_json())
+        draft.replace(self.root / "record.json")
 
     def discard(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
@@ -83,7 +87,10 @@ def opened(project: Project, plan: str, fresh: bool) -> Iterator[Workspace]:
 
 def _workspace(root: Path, project: Project, fresh: bool) -> Workspace:
     file = root / "record.json"
-    record = SavedTrial.model_validate_json(file.read_bytes()) if file.is_file() and not fresh else None
+    try:
+        record = SavedTrial.model_validate_json(file.read_bytes()) if file.is_file() and not fresh else None
+    except ValidationError as error:
+        raise CannotStart(words("try.damaged", file=file)) from error
     if record and _still_wanted(project, record):
         return Workspace(root, project, record, resumed=True)
     for old in root.iterdir():

@@ -2,11 +2,11 @@
 
 from bot.engine.services import Services
 from bot.github import ci, pulls, repos, webhooks
-from bot.github.client import RepoApi
+from bot.github.client import RepoApi, settled
 from bot.loop import sync
 from bot.loop.checks import PLAN
-from bot.loop.model.events import AnyEvent, Commanded, Reviewed
-from bot.loop.model.facts import Facts, Remark, Rule
+from bot.loop.model.events import AnyEvent, Commanded, PushReported, Reviewed
+from bot.loop.model.facts import Branch, Facts, Pull, Remark, Rule
 from bot.loop.model.state import Loop
 from bot.loop.turns import preflight
 from bot.store import ownership
@@ -17,7 +17,8 @@ NEW_BRANCH_RULES = ("creation", "branch_name_pattern")
 
 def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Facts) -> None:
     assert event.number
-    pull = facts.pull = repos.pull(api, event.number)
+    pull = repos.pull(api, event.number)
+    pull = facts.pull = current(pull, repos.branch(api, pull.branch) if pull.branch else None)
     setup = facts.setup = repos.setup(api, pull.base)
     setup.app_email = services.github.author(event.repo).email
     with services.database.begin() as db:
@@ -29,6 +30,29 @@ def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Fact
     if setup.base_sha:
         facts.ci = ci.read(api, pull.head, [setup.base_sha], first_look=True)
     _add_head_since(api, event, facts)
+
+
+def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
+    """Believing a stale answer would void a pass or end the loop, so a branch that went backwards is read again."""
+    landings = [turn.landing.head for turn in loop.turns.values() if turn.stage == "pushing" and turn.landing]
+    just_pushed = landings and isinstance(event, PushReported) and not (event.error or event.kept)
+
+    def is_doubtful(found: Branch) -> object:
+        if found.head is None:
+            return just_pushed or (loop.pushed and not loop.over and "branch" not in loop.gone)
+        if found.head == loop.head:
+            return just_pushed
+        may_be_older = loop.pushed and not loop.over and found.head not in landings
+        return may_be_older and not pulls.between(api, loop.head, found.head)
+
+    return settled(lambda: repos.branch(api, loop.branch), is_doubtful)
+
+
+def current(pull: Pull, branch: Branch | None) -> Pull:
+    """A pull request's head, and whether it can be merged, lag a push to its branch."""
+    if pull.open and branch and branch.head and branch.head != pull.head:
+        return pull.model_copy(update={"head": branch.head, "mergeable": "unknown"})
+    return pull
 
 
 def push_rules(api: RepoApi, loop: Loop) -> list[Rule]:

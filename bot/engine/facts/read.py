@@ -53,9 +53,9 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     published = Published(services.database, loop.id)
     facts.issue = None if loop.adopted else repos.issue(api, loop.number)
     if loop.approved and not loop.read_only:  # before the pull request, whose merge may be why the branch is gone
-        facts.branch = repos.branch(api, loop.branch)
+        facts.branch = pull.branch(api, loop, event)
     if number := loop.pull or (published.value("pull") or {}).get("number"):
-        facts.pull = repos.pull(api, number)
+        facts.pull = pull.current(repos.pull(api, number), facts.branch)
         facts.branch = facts.branch or Branch(head=facts.pull.head)
         pull.add_for_feedback(api, loop, event, published, facts)
     if loop.approved:

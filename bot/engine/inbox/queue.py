@@ -8,7 +8,8 @@ import os
 import time
 from contextvars import Context
 from datetime import UTC, datetime
-from threading import Condition, Timer
+from itertools import takewhile
+from threading import Condition, Event, Thread, Timer
 from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
@@ -17,16 +18,20 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot import metrics
 from bot.engine.inbox.retry import insist
 from bot.engine.services import Envelope, Handler
+from bot.store import inbox
 from bot.store.database import Database
 from bot.store.replicas import Replica
 
 NAME, QUEUE = "humanize-bot", "events"
 WORKERS = 16
 STOP_SECONDS = 20
+STRANDED_SECONDS = 3  # between two looks for workflows that nothing runs
 LOST_ITS_LOCK = 75  # the exit code
 log = logging.getLogger(__name__)
 _handlers: list[Handler] = []  # the one engine's, while it runs
+_databases: list[Database] = []  # the same
 _running: set[str] = set()  # keys
+_begun: set[str] = set()  # ids of the workflows that they run
 
 
 def start(database: Database, handler: Handler, replica: str) -> None:
@@ -45,12 +50,14 @@ def start(database: Database, handler: Handler, replica: str) -> None:
     DBOS(config=config)
     DBOS.migrate(database.url)
     _register(database)
-    _handlers[:] = [handler]
+    _handlers[:], _databases[:] = [handler], [database]
     DBOS.launch()
+    _rescue.start(replica)
 
 
 def stop() -> None:
     """Events under way may finish. The rest stay queued for the next start, or for another replica."""
+    _rescue.stop()
     DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS if _running or _some("PENDING", "ENQUEUED") else 0)
     _handlers.clear()
 
@@ -119,6 +126,35 @@ class Watch:
             os._exit(LOST_ITS_LOCK)
 
 
+class _Rescue:
+    """If DBOS cannot write a workflow's start or end, as on a full disk, it stays pending and its key never moves."""
+
+    def start(self, replica: str) -> None:
+        self._stopped = Event()
+        self._thread = Thread(target=self._keep_looking, args=[replica], name="rescue", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._thread.join(STOP_SECONDS)
+
+    def _keep_looking(self, replica: str) -> None:
+        idle: set[str] = set()
+        while not self._stopped.wait(STRANDED_SECONDS):
+            try:
+                before, idle = idle, {each.workflow_id for each in _list(["PENDING"], executor_id=replica)} - _begun
+                if stranded := sorted(idle & before):
+                    DBOS.resume_workflows(stranded)
+                    log.warning("%d events were left pending by a failed write, and run again.", len(stranded))
+                    metrics.RECOVERED.labels("pending").inc(len(stranded))
+                    idle.clear()
+            except Exception as error:
+                log.warning("Pending events cannot be recovered yet: %s", error)
+
+
+_rescue = _Rescue()
+
+
 class _Intake:
     """Storing goes before deciding, since GitHub gives up on a webhook after ten seconds and an event can wait."""
 
@@ -145,15 +181,42 @@ _intake = _Intake()
 @DBOS.workflow(name="event")
 def _run(message: dict[str, Any]) -> None:
     """No steps: the handler is idempotent, so after a crash it simply runs again, and upgrades cannot strand it."""
+    id = DBOS.workflow_id or ""
     _running.add(message["key"])
+    _begun.add(id)
     try:
         _intake.give_way()
         # Out of DBOS's sight. It would record an enqueue as a step, and skip whichever comes first in a rerun.
-        Context().run(insist, _handlers[0], message, lambda: bool(_handlers))
+        Context().run(insist, _handle, message, lambda: bool(_handlers))
     finally:
         _running.discard(message["key"])
+        _begun.discard(id)
         for delay in (0.005, 0.04):  # the key's next event is free only once DBOS has recorded this one's end
             Timer(delay, _wake).start()
+
+
+def _handle(message: dict[str, Any]) -> None:
+    """One look at GitHub answers a whole run of the same hint. None of them can start while this one runs."""
+    repeats = _repeats_of(message)
+    _handlers[0](message | {"repeats": list(repeats.values())} if repeats else message)
+    if repeats:
+        DBOS.delete_workflows(list(repeats))
+
+
+def _repeats_of(message: dict[str, Any]) -> dict[str, str]:
+    """Their events' ids, by their workflows'."""
+    if (hint := _as_hint(message)) is None:
+        return {}
+    with _databases[0].begin() as db:
+        behind = inbox.queued_in_dbos(db, QUEUE, message["key"])
+    same = takewhile(lambda each: _as_hint(each[1]) == hint, behind)
+    return {id: each["event"]["id"] for id, each in same}
+
+
+def _as_hint(message: dict[str, Any]) -> object:
+    """All that the message says, if it says only that something has changed."""
+    event = message.get("event", {})
+    return (message["loop_id"], event | {"id": ""}) if event.get("kind") == "changed" else None
 
 
 def _wake() -> None:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
+from sqlalchemy.exc import OperationalError
+
 from bot.engine.services import Handler
 from bot.github.errors import NotYet, Unavailable
 from bot.store.versions import TooNew
@@ -21,7 +23,7 @@ def next_try(error: Exception, tries: int) -> tuple[int, float | None]:
     if isinstance(error, NotYet):
         return tries, error.retry_after
     tries += 1
-    if tries >= (OUTAGE_TRIES if isinstance(error, Unavailable | TooNew) else OTHER_TRIES):
+    if tries >= (OUTAGE_TRIES if isinstance(error, Unavailable | TooNew | OperationalError) else OTHER_TRIES):
         return tries, None
     return tries, max(min(2**tries, LONGEST_SECONDS), error.retry_after if isinstance(error, Unavailable) else 0)
 
@@ -45,8 +47,8 @@ def insist(handler: Handler, message: dict[str, Any], running: Callable[[], bool
         try:
             handler(message)
             return
-        except Exception:
-            if not running() or attempt == 100:
+        except Exception as error:
+            if not running() or (attempt >= 100 and not isinstance(error, OperationalError)):
                 raise
             log.exception("The database cannot be used. The event waits for it.")
-            time.sleep(min(2**attempt, 30))
+            time.sleep(min(2**attempt, 10))

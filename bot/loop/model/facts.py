@@ -105,6 +105,7 @@ class OrderFacts(Model):
 class Facts(Model):
     now: float
     sender_may_write: bool = False
+    dismissed_at: float | None = None  # when `cancel` was written here, before there was any loop
     loops_ahead: int = 0  # of this repository: at work, or longer in the queue
     issue: Issue | None = None
     additions: list[Addition] = []

@@ -7,7 +7,7 @@ from bot.loop.model.events import PushReported
 from bot.loop.model.note import note
 from bot.loop.model.records import Diff, Rejection, Suspects
 from bot.loop.model.step import Step
-from bot.loop.model.turn import Landing, PendingTurn, Turn
+from bot.loop.model.turn import Landing, MergeData, PendingTurn, Turn
 from bot.loop.rounds import finalize, findings, merge_base, phases, questions, stalls
 from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
@@ -178,6 +178,7 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
     """The commits are paid for, so they are kept and pushed later, with no agent."""
     loop = step.loop
     settle(step, turn)
+    merge_base.follow(step)
     overtaken = loop.head != turn.sha
     if carry and (turn.kind.is_round or turn.task == "replay"):
         loop.rejection = Rejection(carry=carry)
@@ -186,7 +187,9 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
         schedule_again(step, turn, attempt=turn.attempt)
     if overtaken and loop.pending and loop.pending.attempt < REPLAYS:
         return
-    if event.edits_workflows and (loop.merging.conflict or turn.task == "merge"):
+    if event.edits_workflows and isinstance(turn.data, MergeData) and turn.data.base != loop.base.tip:
+        step.schedule("merge", turn.data.replace(base=loop.base.tip))  # the workflows that it carried are outdated
+    elif event.edits_workflows and (loop.merging.conflict or turn.task == "merge"):
         step.halt("blocked", note("merge.refused", base=loop.base_branch, branch=loop.branch), ends_on_push=True)
     else:
         step.halt("blocked", note("halts.push_refused", error=event.error or "non-fast-forward"))

@@ -1,6 +1,7 @@
 """The ledger of findings: what a review adds to it, and what it closes."""
 
 import re
+from functools import lru_cache
 
 from bot.loop.model import journal
 from bot.loop.model.effects import ReplyInThread
@@ -178,7 +179,7 @@ def earlier_finding(new: NewFinding, ledger: list[Finding]) -> Finding | None:
 
 
 def _same(new: NewFinding, old: Finding) -> bool:
-    if new.path != old.path or re.findall(r"\d+", new.title) != re.findall(r"\d+", old.title):
+    if new.path != old.path or _numbers(new.title) != _numbers(old.title):
         return False
     close = new.line is None or old.line is None or abs(new.line - old.line) <= SAME_PLACE_LINES
     if old.status == "waived" and not close:  # a waiver covers one place
@@ -192,6 +193,12 @@ def _same(new: NewFinding, old: Finding) -> bool:
     return close and shared >= 3 and shared / len(ours | theirs) >= 0.7
 
 
+@lru_cache(maxsize=4096)  # each new finding meets each old one
+def _numbers(title: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\d+", title))
+
+
+@lru_cache(maxsize=4096)
 def _words(title: str) -> set[str]:
     words = re.findall(r"\w+", _FILLER.sub("", title.lower()))
     return {re.sub(r"(?<=\w{3})(ing|ety|ed|es|s|e)$", "", word) for word in words}

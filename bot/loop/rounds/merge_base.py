@@ -3,7 +3,7 @@
 from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.effects import Timer
-from bot.loop.model.records import Conflict, Diff, Rejection
+from bot.loop.model.records import Conflict, Diff, Head, Rejection
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, Landing, MergeData, PendingTurn, Turn, Upcoming
 from bot.loop.rounds import phases, verify
@@ -16,6 +16,7 @@ ASK_AGAIN_SECONDS = (15, 60, 300)  # GitHub works out mergeability in the backgr
 
 def watch(step: Step) -> None:
     loop, pull = step.loop, step.facts.pull
+    follow(step)
     if pull is None or not pull.open or loop.over:
         return
     if pull.mergeable != "unknown":
@@ -26,6 +27,14 @@ def watch(step: Step) -> None:
     if loop.outcome == "complete" and _wanted(step, "finish"):
         phases.reopen(step)
         step.schedule("finish")
+
+
+def follow(step: Step) -> None:
+    """Until its first push, a loop works on the base's tip. GitHub refuses a new branch with outdated workflows."""
+    loop, branch = step.loop, step.facts.branch
+    has_no_branch = loop.approved and not loop.pushed and branch and branch.head is None
+    if has_no_branch and not (loop.turn or loop.over) and loop.base.tip != loop.base.sha:
+        loop.base, loop.tip = loop.base.replace(sha=loop.base.tip), Head(sha=loop.base.tip)
 
 
 def comes_first(step: Step, pending: PendingTurn | Finish) -> bool:

@@ -22,5 +22,6 @@ def take(step: Step) -> bool:
 def give_back(step: Step) -> None:
     """A loop that has halted, or waits for a person, keeps no other waiting."""
     loop = step.loop
-    if not loop.turn and (loop.halt or loop.waiting_for or loop.pending is None):
+    at_work = loop.turn and not loop.turn.stranded
+    if not at_work and (loop.halt or loop.waiting_for or loop.pending is None):
         loop.slot = None

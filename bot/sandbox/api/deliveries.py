@@ -16,7 +16,7 @@ def deliveries(call: Call) -> list[Json]:
     found = [
         _json(call, id, each)
         for id, each in reversed(sent)
-        if each.status is not None and wanted in (None, "success" if 200 <= each.status < 400 else "failure")
+        if each.status is not None and wanted in (None, _outcome(each.status))
     ]
     if len(found) > size:
         query = "&".join(f"{name}={value}" for name, value in (call.query | {"cursor": found[size]["id"]}).items())
@@ -43,6 +43,14 @@ def installations(call: Call) -> list[Json]:
     return call.page([{"id": id, "suspended_at": hub.timestamp() if id in hub.suspended else None} for id in ids])
 
 
+@route("GET", "/app/installations/{installation_id}", "app")
+def installation(call: Call) -> Json:
+    hub, id = call.hub, int(call.path["installation_id"])
+    if all(repo.installation != id for repo in hub.repos.values()):
+        raise not_found()
+    return {"id": id, "suspended_at": hub.timestamp() if id in hub.suspended else None}
+
+
 @route("GET", REPO + "/issues/{issue_number}/events", "issues:read")
 def issue_events(call: Call) -> list[Json]:
     number = call.number(call.repo.issues, "issue_number")
@@ -59,3 +67,8 @@ def _json(call: Call, id: int, delivery: Delivery) -> Json:
         "event": delivery.event,
         "action": delivery.payload.get("action"),
     }
+
+
+def _outcome(status: int) -> str:
+    """GitHub does not say that `failure` includes a delivery that got no answer."""
+    return "success" if 200 <= status < 400 else "failure" if status else "unanswered"

@@ -9,14 +9,16 @@ from pathlib import Path
 
 ENV = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
 
-# Like GitHub, it refuses a whole push that changes a workflow, unless the token may.
+# Like GitHub, it refuses a whole push with a workflow that no branch has, unless the token may. That includes a new
+# branch that is merely behind, and excludes a merge that carries a branch's workflows unchanged.
 PRE_RECEIVE = """#!/bin/sh
 [ -n "$REFUSE_PUSH" ] && { echo "$REFUSE_PUSH" >&2; exit 1; }
 [ -n "$MAY_CHANGE_WORKFLOWS" ] && exit 0
 while read old new ref; do
   case "$new" in 0000000000*) continue;; esac
-  changed=$(git log --format= --name-only --diff-merges=first-parent --full-history \\
-    "$new" --not --branches -- .github/workflows)
+  known=$(for tip in $(git rev-parse --branches); do git ls-tree -r "$tip" -- .github/workflows; done)
+  changed=$(git log --format= --name-only --no-merges --full-history "$new" --not --branches -- .github/workflows
+    git ls-tree -r "$new" -- .github/workflows | grep -vxF "$known")
   if [ -n "$changed" ]; then
     echo 'refusing to allow a GitHub App to create or update a workflow without `workflows` permission' >&2
     exit 1
