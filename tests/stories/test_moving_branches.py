@@ -90,11 +90,24 @@ def test_a_clean_merge_keeps_its_verdict_with_no_model_call_once_verify_passes(s
     assert story.checks["humanize/gates"] == story.checks["humanize/review"] == "failure"
 
 
-def test_a_merge_that_carries_a_workflow_asks_a_person_and_goes_on_when_they_have_merged(story):
+def test_a_merge_that_carries_the_bases_workflow_unchanged_needs_no_person(story):
     story.repo.rules["main"] = [STRICT]
     story.run(max_rounds=1, flags="--ci-wait 0")
 
     story.push({".github/workflows/new.yml": "on: push\n"}, branch="main")
+    story.wait(minutes=1)
+
+    assert story.checks == GREEN and story.file(".github/workflows/new.yml")
+
+
+def test_a_merge_that_makes_a_workflow_of_its_own_asks_a_person_and_goes_on_when_they_have_merged(story):
+    path, text = ".github/workflows/docs.yml", "name: {}\n\n\n\non: {}\n"
+    story.install({path: text.format("a", "fork")}, max_rounds=1)
+    story.repo.rules["main"] = [STRICT]
+    story.run(flags="--ci-wait 0")
+    story.push({path: text.format("b", "fork")})
+
+    story.push({path: text.format("a", "gollum")}, branch="main")
     story.wait(minutes=1)
     assert story.outcome == "blocked" and "Merge it yourself" in story.status
 
