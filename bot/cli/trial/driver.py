@@ -43,6 +43,7 @@ class Trial:
         self.hub = self.local.sandbox.hub
         self.hub.bot["id"] = 0  # it is in the commits' address, where any other number is someone's on GitHub
         self.repo = self.hub.repos.get(REPO) or self.hub.add_repo(REPO)
+        self.local.sandbox.runner.env["HUMANIZE_OBJECTS"] = str(self.repo.git.path)  # so that no job fetches history
         self.you = Person(self.hub, self.repo, "you")
         self.number = next((number for number in self.repo.issues if self.local.loop(self.repo, number)), 0)
         self._seen = len(self.local.journal(loop)) if (loop := self.loop) else 0

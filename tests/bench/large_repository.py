@@ -1,0 +1,71 @@
+"""What a one-line change costs in a large repository, beside one plain clone of it.
+
+`HUMANIZE_BENCH_SCALE=0.1` makes the repository a tenth of the size.
+"""
+
+import json
+import os
+import time
+from collections import defaultdict
+from contextlib import ExitStack
+
+import yaml
+
+from action.git import objects
+from bot.sandbox.runner.runner import as_subprocess
+from tests.bench._report import scratch, table
+from tests.bench._repository import generate
+from tests.harness import GREEN, PLAN, Story
+from tests.harness.agents import Agents
+from tests.harness.terminal import Shell
+from tests.harness.world import World
+
+
+def timed(action):
+    started = time.monotonic()
+    result = action()
+    return time.monotonic() - started, result
+
+
+def whole_trial(shell):
+    agents = Agents()
+    shell.cleanup.callback(agents.stop)
+    config = {"builder": agents.config("one"), "reviewer": agents.config("other"), "verify": "true"}
+    shell.write({"../plan.md": PLAN, "../config.yml": yaml.safe_dump(config)})
+    seconds, done = timed(lambda: shell.bot("try", "../plan.md", "--config", "../config.yml", "--json"))
+    assert done.returncode == 0 and json.loads(done.stdout)["checks"] == GREEN, done.stderr
+    return seconds, len(agents.tasks)
+
+
+def jobs_of_each_turn(shell, root):
+    """Each job fetches over HTTP from nothing, as on Actions."""
+    turns = defaultdict(dict)
+
+    def launcher(launch):
+        turns[launch.run.inputs["order"]][launch.name], code = timed(lambda: as_subprocess(launch))
+        return code
+
+    with World(root, dbos=False) as world:
+        story, world.runner.launcher = Story(world), launcher
+        objects.share(shell.folder / ".git", story.repo.git.path)
+        with world.hub.lock:
+            world.hub.set_branch(story.repo, "main", shell.git("rev-parse", "main"), story.maintainer.user)
+        story.run(verify="true")
+        assert story.outcome == "complete", story.status
+        return list(zip(story.agents.tasks, turns.values(), strict=True))
+
+
+def main():
+    with scratch() as root, ExitStack() as cleanup:
+        shell = Shell(root, cleanup)
+        generate(shell.folder, float(os.environ.get("HUMANIZE_BENCH_SCALE", "1")))
+        megabytes = sum(pack.stat().st_size for pack in shell.folder.glob(".git/objects/pack/*.pack")) >> 20
+        commits, files = shell.git("rev-list", "--count", "main"), len(shell.git("ls-files").splitlines())
+        print(f"{commits} commits, {files} files, {megabytes} MB packed.\n")
+        clone, _ = timed(lambda: shell.git("clone", "--quiet", "--no-local", ".", root / "clone"))
+        trial, turns = whole_trial(shell)
+        rows = [["`git clone --no-local`", clone, ""], [f"`try`, a whole loop of {turns} turns", trial, "3"]]
+        (root / "world").mkdir()
+        for task, jobs in jobs_of_each_turn(shell, root / "world"):
+            rows.append([f"Both jobs of `{task}` (`deliver`: {jobs['deliver']:.1f} s)", sum(jobs.values()), "1.5"])
+    table(["Measure", "Wall", "Clones", "Target"], [[n, f"{s:.1f} s", f"{s / clone:.2f}", t] for n, s, t in rows])
