@@ -3,11 +3,20 @@ description: Runs one turn of a humanize-bot loop. The workflow that `humanize-b
 
 inputs:
   step:
-    description: "`work` runs the turn; `deliver` hands its result to the app."
+    description: "`work` runs the turn; `deliver` hands its result to the app. With no server, also `conduct` and `timer`."
     required: true
   url:
-    description: The app's public URL.
-    required: true
+    description: The app's public URL. With no server, leave it out.
+    default: ""
+  app:
+    description: With no server, the App's name as its address spells it. A turn that anyone else starts does nothing.
+    default: ""
+  app-id:
+    description: For `conduct`, the App's id.
+    default: ""
+  app-key:
+    description: For `conduct`, the App's private key.
+    default: ""
   model-key:
     description: The key of the turn's vendor. It stays with the supervisor.
     default: ""
@@ -33,6 +42,7 @@ runs:
     - name: Install
       shell: bash
       env:
+        HUMANIZE_LOCK: ${{ inputs.step == 'conduct' && 'conductor' || 'python' }}
         HUMANIZE_VENDOR: ${{ inputs.step == 'work' && github.event.inputs.vendor || 'none' }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
@@ -50,6 +60,9 @@ runs:
       env:
         HUMANIZE_STEP: ${{ inputs.step }}
         HUMANIZE_URL: ${{ inputs.url }}
+        HUMANIZE_APP: ${{ inputs.app }}
+        HUMANIZE_APP_ID: ${{ inputs.app-id }}
+        HUMANIZE_APP_KEY: ${{ inputs.app-key }}
         HUMANIZE_MODEL_KEY: ${{ inputs.model-key }}
         HUMANIZE_MODEL_URL: ${{ inputs.model-url }}
         HUMANIZE_ISOLATION: ${{ inputs.isolation }}
@@ -60,6 +73,7 @@ runs:
         HUMANIZE_CLI: ${{ runner.temp }}/humanize/cli
       run: |
         PATH="$HUMANIZE_CLI/node_modules/.bin:$PATH"
+        [ "$HUMANIZE_STEP" != conduct ] || exec "$RUNNER_TEMP/humanize/venv/bin/python" -I -m bot.conductor
         exec "$RUNNER_TEMP/humanize/venv/bin/python" -I -m action "$HUMANIZE_STEP"
 
     # A run that does not own the order leaves no file, and so replaces nothing.
@@ -70,4 +84,15 @@ runs:
         name: humanize-work
         path: ${{ runner.temp }}/humanize/artifact
         if-no-files-found: ignore
+        retention-days: 30
+
+    # With no server, the conductor reads this once the run has ended.
+    - name: Upload the result
+      if: inputs.step == 'deliver' && inputs.url == ''
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: humanize-result
+        path: ${{ runner.temp }}/humanize/result
+        if-no-files-found: ignore
+        overwrite: true
         retention-days: 30

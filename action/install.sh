@@ -19,7 +19,7 @@ find_python() {
 install_job() {
   "$python" -I -m venv --without-pip venv
   "$python" -I -m pip --python venv/bin/python install --quiet --disable-pip-version-check --no-cache-dir --no-compile \
-    --require-hashes --no-deps --only-binary :all: --requirement "$source/action/locks/python.txt"
+    --require-hashes --no-deps --only-binary :all: --requirement "$source/action/locks/${HUMANIZE_LOCK:-python}.txt"
   echo "$source" >"$(venv/bin/python -I -c 'import site; print(site.getsitepackages()[0])')/humanize.pth"
 }
 

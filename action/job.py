@@ -21,11 +21,12 @@ class Job:
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> "Job":
         # From the event file, because an expression in the workflow would print the ticket in the log.
-        inputs = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())["inputs"]
+        event = environ.get("GITHUB_EVENT_PATH")
+        inputs = (json.loads(Path(event).read_bytes()).get("inputs") if event else None) or {}
         return cls(
-            order_id=inputs["order"],
-            ticket=inputs["ticket"],
-            app_url=environ["HUMANIZE_URL"].rstrip("/"),
+            order_id=inputs.get("order", ""),
+            ticket=inputs.get("ticket", ""),
+            app_url=environ.get("HUMANIZE_URL", "").rstrip("/"),
             clone_url=f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}.git",
             artifact=Path(environ["HUMANIZE_ARTIFACT"]),
             environ=environ,

@@ -1,4 +1,4 @@
-"""Starts one of the two jobs."""
+"""Starts one of the jobs."""
 
 from collections.abc import Mapping
 from importlib import import_module
@@ -9,8 +9,8 @@ from action.job import Job, log
 
 
 def run(step: str, environ: Mapping[str, str]) -> int:
-    if step not in ("work", "deliver"):
-        log("The input `step` must be `work` or `deliver`.")
+    if step not in ("work", "deliver", "timer", "push"):
+        log("The input `step` must be `work` or `deliver`, or with no server `conduct` or `timer`.")
         return 2
     try:  # each job loads only its own code
         getattr(import_module(f"action.{step}"), step)(Job.from_environ(environ))

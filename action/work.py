@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from action.api import AppClient
 from action.git.bare import GitError, Store
 from action.job import Job, TurnFailed, log
 from action.measure import secrets
+from action.state_branch import connect
 from action.tasks.build import build
 from action.tasks.idea import explore
 from action.tasks.no_agent import merge, replay, revert
@@ -31,7 +31,7 @@ SPECIAL_TURNS: dict[str, Callable[[TurnContext], None]] = {
 
 def work(job: Job) -> None:
     started = time.monotonic()
-    order = AppClient(job).claim()
+    order = connect(job).claim()
     log(f"Claimed order {order.id}: {order.task}, round {order.round}.")
     job.artifact.mkdir(parents=True, exist_ok=True)
     report = Report(usage=Usage())

@@ -18,9 +18,20 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_modes"):
+        metafunc.parametrize("no_server", [False, True], ids=["server", "no_server"])
+
+
 @pytest.fixture
-def world(tmp_path, request):
-    with World(tmp_path, dbos=bool(request.node.get_closest_marker("dbos"))) as world:
+def no_server(request):
+    """HUMANIZE_TEST_NO_SERVER runs every story that way."""
+    return bool(request.node.get_closest_marker("no_server") or os.environ.get("HUMANIZE_TEST_NO_SERVER"))
+
+
+@pytest.fixture
+def world(tmp_path, request, no_server):
+    with World(tmp_path, dbos=bool(request.node.get_closest_marker("dbos")), no_server=no_server) as world:
         yield world
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -24,10 +25,16 @@ QUIET_GIT = {
     "LC_ALL": "C",
 }
 _PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SUDO_UID")
+_OUTAGE = re.compile(
+    r"(error:|HTTP) (5\d\d|429)|Internal Server Error|Could not resolve|Failed to connect|timed out|Connection reset"
+    r"|Empty reply"
+)
 
 
 class GitError(Exception):
-    pass
+    @property
+    def is_outage(self) -> bool:
+        return bool(_OUTAGE.search(str(self)))
 
 
 class Store:

@@ -19,7 +19,7 @@ MARK = "--elevated"
 
 def sudo(step: str, environ: Mapping[str, str]) -> list[str] | None:
     """None if root is not needed, or not to be had. The turn then says what is missing."""
-    wanted = step == "work" and environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none"
+    wanted = step in ("work", "push") and environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none"
     if not (wanted and os.geteuid() != 0 and (program := shutil.which("sudo", path=environ.get("PATH")))):
         return None
     argv = [program, "--non-interactive"]

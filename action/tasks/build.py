@@ -3,13 +3,13 @@
 import contextlib
 
 from action.agents.ask import ask
-from action.api import AppClient
 from action.git import conflicts
 from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.job import TurnFailed, log
 from action.measure import secrets
 from action.measure.diff_facts import measure
+from action.state_branch import connect
 from action.tasks import briefing
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Base
@@ -117,7 +117,7 @@ def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
 def fetch_carry(turn: TurnContext) -> bool:
     """Puts an earlier turn's unpushed commits in the store. False if there are none."""
     carry = turn.order.carry
-    if carry is None or not (bundle := AppClient(turn.job).carried_bundle()):
+    if carry is None or not (bundle := connect(turn.job).carried_bundle()):
         return False
     turn.store.fetch(carry.start)
     turn.store.git("update-ref", "refs/humanize/kept", turn.store.unbundle(bundle))

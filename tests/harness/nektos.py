@@ -23,7 +23,7 @@ _AS_RUNNER = 'mount --bind "$0" /etc/sudoers && exec setpriv --reuid=nobody --re
 # For each remote action, the inputs that the real one has and we may use, and what its stand-in does.
 _STAND_INS = {
     "actions/upload-artifact": (
-        ["name", "path", "if-no-files-found", "retention-days"],
+        ["name", "path", "if-no-files-found", "overwrite", "retention-days"],
         'if [ -n "$(ls "$FOLDER")" ]; then cp -rT "$FOLDER" "$ARTIFACTS/${{ inputs.name }}"; fi',
     ),
     "actions/download-artifact": (
@@ -100,6 +100,6 @@ class UnderAct:
                 assert set(step["with"]) <= set(inputs)
                 steps = [{"shell": "bash", "env": {"FOLDER": "${{ inputs.path }}"}, "run": script}]
                 action = {"inputs": {each: {} for each in inputs}, "runs": {"using": "composite", "steps": steps}}
-                (self.folder / name).mkdir(parents=True)
+                (self.folder / name).mkdir(parents=True, exist_ok=True)
                 (self.folder / name / "action.yml").write_text(yaml.safe_dump(action))
                 yield step["uses"], self.folder / name

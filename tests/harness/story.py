@@ -38,8 +38,7 @@ class Story:
     def install(self, files=None, **config):
         """Commits the workflow, a config and any other files to the default branch."""
         agents = {"builder": self.agents.config("one"), "reviewer": self.agents.config("other")}
-        ours = {
-            ".github/workflows/humanize.yml": self.world.local.workflow,
+        ours = self.world.local.prepare(self.repo) | {
             ".github/humanize.yml": yaml.safe_dump(agents | QUIET_CONFIG | config),
         }
         self.push({"README.md": "# Project\n"} | ours | (files or {}), branch="main")

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from action.main import run
 from bot.cli.trial.local import Local
 from tests.harness import schemas
+from tests.harness.no_server import Conducted
 
 
 class Clock:
@@ -39,9 +40,9 @@ def in_process(launch):
 
 
 class World:
-    def __init__(self, root, database_url=None, dbos=True):
+    def __init__(self, root, database_url=None, dbos=True, no_server=False):
         self.root, self.clock, self.complaints = root, Clock(), Complaints()
-        self.local = Local(root, self.clock, database_url, in_process=not dbos)
+        self.local = Conducted(root, self.clock) if no_server else Local(root, self.clock, database_url, not dbos)
         self.sandbox, self.hub, self.runner = self.local.sandbox, self.local.sandbox.hub, self.local.sandbox.runner
         self.runner.launcher = in_process
         schemas.watch(self.sandbox)
@@ -61,7 +62,7 @@ class World:
 
     def settle(self):
         """Waits until nothing more will happen without a person or the clock."""
-        self.local.engine.tick()
+        self.local.tick()
         self.until(lambda: self.local.idle)
 
     def until(self, condition, seconds=480):

@@ -61,6 +61,13 @@ class Local:
     def workflow(self) -> str:
         return workflows.workflow("sandbox/humanize-bot@local", self.url)
 
+    def prepare(self, repo: Repo) -> dict[str, str]:
+        """Readies a repository of the sandbox, and returns the workflows to commit there."""
+        return {".github/workflows/humanize.yml": self.workflow}
+
+    def tick(self) -> None:
+        self.engine.tick()
+
     @property
     def idle(self) -> bool:
         """Each side wakes the other, so both must be still across one unchanged count of webhooks."""

@@ -39,6 +39,20 @@ def _threads(call: Call, variables: Json) -> Json:
     return {"repository": {"pullRequest": {"reviewThreads": {"pageInfo": page, "nodes": nodes}}}}
 
 
+def _reviews(call: Call, variables: Json) -> Json:
+    call.require("pull_requests:read")
+    repo = call.reach(call.hub.repos.get(f"{variables['owner']}/{variables['name']}"))
+    found = [each for each in repo.reviews if each["pull_number"] == variables["number"]][-100:]
+    nodes = [
+        {
+            "fullDatabaseId": str(each["id"]),
+            "lastEditedAt": each["updated_at"] if each["updated_at"] != each["created_at"] else None,
+        }
+        for each in found
+    ]
+    return {"repository": {"pullRequest": {"reviews": {"nodes": nodes}}}}
+
+
 def _ready(call: Call, variables: Json) -> Json:
     call.require("pull_requests:write")
     call.require("contents:write")
@@ -70,6 +84,7 @@ def _resolver(name: str, resolved: bool) -> Callable[[Call, Json], Json]:
 
 _FIELDS: dict[str, Callable[[Call, Json], Json]] = {
     "reviewThreads": _threads,
+    "reviews": _reviews,
     "markPullRequestReadyForReview": _ready,
     "resolveReviewThread": _resolver("resolveReviewThread", True),
     "unresolveReviewThread": _resolver("unresolveReviewThread", False),

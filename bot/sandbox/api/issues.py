@@ -44,6 +44,13 @@ def comments(call: Call) -> list[Json]:
     return call.page([comment for comment in call.repo.comments if comment["issue_number"] == number])
 
 
+@route("GET", REPO + "/issues/comments", "issues:read")
+def all_comments(call: Call) -> list[Json]:
+    home = f"{call.hub.url}/repos/{call.repo.name}/issues"
+    recent = [each for each in call.repo.comments if each["updated_at"] >= call.query.get("since", "")]
+    return call.page([each | {"issue_url": f"{home}/{each['issue_number']}"} for each in recent])
+
+
 @route("POST", ISSUE + "/comments", "issues:write", 201)
 def comment(call: Call) -> Json:
     return call.hub.add_comment(call.repo, call.number(call.repo.issues, "issue_number"), call.user, call.body["body"])
@@ -64,6 +71,12 @@ def label(call: Call) -> Json:
     if call.path["name"] not in call.repo.labels:
         raise not_found()
     return {"name": call.path["name"]}
+
+
+@route("POST", REPO + "/labels", "issues:write", 201)
+def create_label(call: Call) -> Json:
+    call.repo.labels.add(call.body["name"])
+    return {"name": call.body["name"]}
 
 
 @route("POST", REPO + "/issues/{issue_number}/assignees", "issues:write", 201)

@@ -81,7 +81,8 @@ class Runner:
         self.offline = False  # runs then stay queued
         self.runs: dict[int, Run] = {}
         self.identities: dict[str, Json] = {}  # OIDC claims, by the request token of a live job
-        self.groups = Groups()
+        self.launchers: dict[str, Callable[[Launch], int]] = {}  # for those steps of the action that have their own
+        self.groups, self.attempts = Groups(), 0
         self.asleep: Callable[[], int] = lambda: 0  # how many jobs wait only for the clock
         self._threads: list[Thread] = []
         self._queued: list[tuple[Run, list[str]]] = []
@@ -122,6 +123,7 @@ class Runner:
     def rerun(self, id: int, jobs: list[str]) -> None:
         run = self.runs[id]
         run.json["run_attempt"] += 1
+        self.attempts += 1
         run.cancelled = Event()
         self._set_status(run, "queued", "requested")
         self._queued.append((run, jobs))
@@ -211,7 +213,8 @@ class Runner:
         env = self._environment(run, name)
         succeeded = False
         try:
-            succeeded = "HUMANIZE_STEP" not in env or self.launcher(Launch(run, name, env, cancelled)) == 0
+            step = env.get("HUMANIZE_STEP")
+            succeeded = not step or self.launchers.get(step, self.launcher)(Launch(run, name, env, cancelled)) == 0
         finally:
             self.hub.tokens.pop(env["HUMANIZE_GITHUB_TOKEN"], None)
             self.identities.pop(env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN", ""), None)
@@ -220,6 +223,7 @@ class Runner:
 
     def _environment(self, run: Run, job: str) -> dict[str, str]:
         hub, repo, permissions = self.hub, run.repo, run.workflow.permissions(job)
+        permissions["metadata"] = "read"  # every job has it
         token = Token(hub.user(ACTIONS), permissions, {repo.id}, repo.installation, hub.clock() + 86400)
         inputs = run.workflow.action_inputs(job, self._contexts(run, job)) | self.action_inputs
         env = self.env | {f"HUMANIZE_{name.upper().replace('-', '_')}": value for name, value in inputs.items()}
@@ -229,6 +233,7 @@ class Runner:
             "GITHUB_REPOSITORY": repo.name,
             "GITHUB_ACTOR": run.json["actor"]["login"],
             "GITHUB_EVENT_NAME": run.json["event"],
+            "GITHUB_REF": run.ref,
             "GITHUB_RUN_ID": str(run.json["id"]),
             "GITHUB_RUN_ATTEMPT": str(run.json["run_attempt"]),
             "GITHUB_EVENT_PATH": str(run.folder / "event.json"),

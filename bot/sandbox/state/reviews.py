@@ -15,6 +15,7 @@ def submit(hub: Hub, repo: Repo, number: int, user: Json, fields: Json) -> Json:
     review = hub.stamp("PRR", user) | about | {"body": fields.get("body", ""), "state": _STATES[fields.get("event")]}
     review["submitted_at"] = review["created_at"]
     repo.reviews.append(review)
+    repo.issues[number]["updated_at"] = review["created_at"]
     sent = review | {"state": review["state"].lower(), "body": review["body"] or None}
     hub.emit(repo, "pull_request_review", "submitted", user, review=sent, pull_request=pull)
     for comment in fields.get("comments", []):

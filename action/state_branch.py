@@ -1,0 +1,121 @@
+"""The job's side of the mode with no server: it reads its order from the state branch, and answers in an artifact."""
+
+import base64
+import time
+from typing import Any
+
+import httpx
+
+from action.api import RETRY_SECONDS, AppClient, Refused, tls
+from action.job import Job
+from gates.protocol import state_branch
+from gates.protocol.order import Instruction, Order
+from gates.protocol.result import Failure, PushReport, Report, Result, Usage
+from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, RESULT_FILE, Posting
+
+CLAIM_PAUSES = (0.2, 0.5, 1, 1, 2, 2, 3, 5, 5, 10, 10, 20, 30, 30, 60, 60, 60)  # five minutes
+NOT_NAMED = "The conductor did not name this run in time. Nothing was run, and nothing was spent."
+
+
+class BranchClient:
+    """It answers to the same calls as `AppClient`."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.folder = job, job.artifact.with_name("result")
+
+    def claim(self) -> Order:
+        """The conductor saves the run's id just after the dispatch, so we may be here first."""
+        job = self.job
+        if job.environ["GITHUB_RUN_ATTEMPT"] != "1":
+            raise Refused("Only a run's first attempt may do the work. There is nothing to do.", harmless=True)
+        self._check_trust()
+        for pause in (*CLAIM_PAUSES, 0):
+            if posting := self._posting():
+                return posting.order
+            time.sleep(pause)
+        job.artifact.mkdir(parents=True, exist_ok=True)  # so that the turn is not charged, if it is named after all
+        job.report_file.write_text(
+            Report(failure=Failure(kind="lost", detail=NOT_NAMED), usage=Usage()).model_dump_json()
+        )
+        raise Refused(NOT_NAMED, harmless=True)
+
+    def carried_bundle(self) -> bytes:
+        """If it has expired, the turn starts without it."""
+        posting = self._posting()
+        listed = posting and posting.carry_run_id and call(self.job, f"/actions/runs/{posting.carry_run_id}/artifacts")
+        id = state_branch.newest_result(listed.json()["artifacts"]) if listed else None
+        archive = call(self.job, f"/actions/artifacts/{id}/zip") if id else None
+        return (archive and state_branch.unzipped(archive.content, BUNDLE_FILE)) or b""
+
+    def order(self) -> Order:
+        self._check_trust()
+        for pause in (*CLAIM_PAUSES[:4], 0):
+            if posting := self._posting():
+                return posting.order
+            time.sleep(pause)
+        raise Refused("The order is closed. There is nothing to deliver.", harmless=True)
+
+    def submit(self, result: Result) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / RESULT_FILE).write_text(result.model_dump_json(), encoding="utf-8")
+
+    def instruction(self) -> Instruction:
+        """The conductor decides once this run has ended, so the commits always go with the result."""
+        return Instruction(action="keep")
+
+    def keep(self, bundle: bytes) -> None:
+        (self.folder / BUNDLE_FILE).write_bytes(bundle)
+
+    def report_push(self, report: PushReport) -> None:
+        """Nothing was pushed."""
+
+    def _check_trust(self) -> None:
+        """The App's name comes from the workflow, which nothing with a job's token can change."""
+        environ = self.job.environ
+        if environ["GITHUB_ACTOR"].lower() != f"{environ['HUMANIZE_APP'].lower()}[bot]":
+            raise Refused("Only the App may start this workflow. There is nothing to do.", harmless=True)
+        rules = call(self.job, f"/rules/branches/{BRANCH}", params={"per_page": 100})
+        if not (rules and state_branch.is_locked(rule["type"] for rule in rules.json())):
+            raise Refused(f"No ruleset guards `{BRANCH}`, so its orders prove nothing. Run `humanize-bot setup`.")
+
+    def _posting(self) -> Posting | None:
+        text = read(self.job, state_branch.posting_file(self.job.order_id))
+        posting = Posting.model_validate_json(text) if text else None
+        if posting and str(posting.run_id) != self.job.environ["GITHUB_RUN_ID"]:
+            raise Refused("Another run owns the order. There is nothing to do.", harmless=True)
+        return posting
+
+
+Client = AppClient | BranchClient
+
+
+def connect(job: Job) -> Client:
+    if not (job.app_url or job.environ.get("HUMANIZE_APP")):
+        raise Refused("The action needs the input `url`, or `app` if there is no server.")
+    return AppClient(job) if job.app_url else BranchClient(job)
+
+
+def read(job: Job, path: str) -> bytes | None:
+    """One file of the branch. GitHub sends one over 1 MB only as a blob."""
+    reply = call(job, f"/contents/{path}", params={"ref": state_branch.REF})
+    if reply and reply.json()["encoding"] != "base64":
+        reply = call(job, f"/git/blobs/{reply.json()['sha']}")
+    return base64.b64decode(reply.json()["content"]) if reply else None
+
+
+def call(job: Job, path: str, method: str = "GET", **options: Any) -> httpx.Response | None:
+    """With the job's own token. None for what is not there."""
+    url = f"{job.environ['GITHUB_API_URL']}/repos/{job.environ['GITHUB_REPOSITORY']}{path}"
+    options |= {"headers": {"Authorization": f"Bearer {job.read_token}"}, "follow_redirects": True, "timeout": 120}
+    for pause in (*RETRY_SECONDS, 0):
+        try:
+            reply = httpx.request(method, url, verify=tls(), **options)
+            if reply.status_code in (404, 410):
+                return None
+            if reply.is_client_error and reply.status_code != 429:
+                raise Refused(f"GitHub refused {path} ({reply.status_code}): {reply.text}")
+            return reply.raise_for_status()
+        except httpx.HTTPError as error:
+            cause = error
+            time.sleep(pause)
+    raise Refused(f"GitHub cannot be reached: {cause}. Re-run this job once it is up.")

@@ -1,0 +1,37 @@
+"""When the conductor must run next. Waking costs a job, so timers that nothing waits for fire with the next event."""
+
+from sqlalchemy import Connection, select
+
+from bot.loop.model.state import Loop
+from bot.loop.rounds.ci import APPEAR_SECONDS
+from bot.store import loops, tables
+
+
+def next_deadline(db: Connection) -> float | None:
+    deadlines = []
+    for at, every, message in db.execute(select(*tables.timers.c["at", "every", "message"])).all():
+        is_waking = "event" in message and not message["event"].get("order")
+        saved = loops.load(db, message["loop_id"]) if message["loop_id"] and (every or is_waking) else None
+        if (saved and _must_poll(saved.loop)) if every else (saved is None or _waits_for(saved.loop, at)):
+            deadlines.append(at)
+    return min(deadlines, default=None)
+
+
+def awaiting_ci(db: Connection, now: float) -> list[Loop]:
+    """Loops that have pushed, and whose CI has not shown itself yet."""
+    live = (loops.load(db, id) for id in db.scalars(select(tables.loops.c.id).where(tables.loops.c.live)).all())
+    return [each.loop for each in live if each and (ci := each.loop.ci) and ci.until > now and not ci.pending]
+
+
+def _waits_for(loop: Loop, at: float) -> bool:
+    """A turn under way has a deadline of its own. A wait for CI leaves its timers behind when it ends early."""
+    ci = loop.ci
+    left_behind = (
+        ci and at != ci.until and at in (ci.since + APPEAR_SECONDS, ci.since + loop.config.ci_wait_minutes * 60)
+    )
+    return not (loop.over or loop.turn or left_behind)
+
+
+def _must_poll(loop: Loop) -> bool:
+    """The workflow cannot tell CI on someone's own pull request from CI that concerns no loop, and drops its end."""
+    return bool(loop.adopted and not loop.halt and loop.ci and loop.ci.until)

@@ -1,0 +1,80 @@
+"""The conductor's job, from its environment to its exit code."""
+
+import json
+import logging
+import tempfile
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import jwt
+from pydantic import SecretStr
+
+from bot.conductor import trust
+from bot.conductor.branch import Halted, StateBranch
+from bot.conductor.conductor import Conductor, Machine
+from bot.conductor.events import hear
+from bot.github import apps, conducting, issues, repos
+from bot.github.client import App, Rejected, RepoApi, Unavailable
+from bot.loop.model.events import AnyEvent
+from bot.loop.model.records import Repo
+from bot.settings import Settings
+from bot.store.versions import TooNew
+
+NO_KEY = "The App's key is missing or wrong. Run `humanize-bot setup` in a clone."
+NOT_INSTALLED = "The App is not installed on this repository, or is suspended. Run `humanize-bot setup` in a clone."
+log = logging.getLogger(__name__)
+
+
+def conduct(machine: Machine) -> int:
+    try:
+        with ExitStack() as cleanup:
+            _conduct(machine, Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="humanize-"))), cleanup)
+    except (Halted, Rejected, Unavailable, TooNew) as error:
+        log.error("The conductor stops here. %s", error)
+        return 1
+    return 0
+
+
+def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
+    environ, file = machine.environ, folder / "store.sqlite"
+    payload = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())
+    url = f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}"
+    settings = Settings(
+        app_id=int(environ["HUMANIZE_APP_ID"]),
+        private_key=SecretStr(environ.get("HUMANIZE_APP_KEY", "")),
+        webhook_secret=SecretStr(""),
+        public_url=url,
+        database_url=f"sqlite:///{file}",
+        github_api_url=environ["GITHUB_API_URL"],
+        write_seconds=0,  # a save of the state comes between any two writes
+    )
+    github = App(settings, machine.clock)
+    cleanup.callback(github.close)
+    api = github.repo(_repo(github, environ["GITHUB_REPOSITORY"], payload["repository"]["id"]))
+    heard = hear(api.repo, environ["GITHUB_EVENT_NAME"], payload, environ["GITHUB_RUN_ID"])
+    try:
+        trust.require_ruleset(api)
+    except trust.Unguarded as refusal:
+        _tell(api, heard.event, str(refusal))
+        raise
+    token = github.push_token(api.repo)
+    cleanup.callback(conducting.revoke, api, token)
+    branch = StateBranch(folder / "state.git", f"{url}.git", token, environ, machine.sleep)
+    Conductor(api, branch, file, machine).run(heard)
+
+
+def _repo(github: App, name: str, id: int) -> Repo:
+    try:
+        installation = apps.installation_on(github, name)
+    except (jwt.PyJWTError, ValueError) as error:
+        raise Halted(NO_KEY) from error
+    if installation is None or installation.suspended_at:
+        raise Halted(NOT_INSTALLED)
+    return Repo(id=id, name=name, installation=installation.id)
+
+
+def _tell(api: RepoApi, event: AnyEvent | None, text: str) -> None:
+    """Nobody reads a job's log unprompted, so a maintainer who asked for something is answered."""
+    with suppress(Rejected):
+        if event and event.number and event.sender and repos.may_write(api, event.sender):
+            issues.comment(api, event.number, text)

@@ -1,0 +1,121 @@
+"""Takes in what ended runs delivered, and pushes their commits once the gates have judged the facts."""
+
+import logging
+import os
+import site
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from bot.conductor.branch import PASSED_VARIABLES
+from bot.conductor.snapshot import taken_orders
+from bot.engine.engine import Engine
+from bot.engine.jobs import Caller
+from bot.github import conducting, runs
+from bot.github.client import RepoApi
+from bot.github.models import WorkflowRun
+from bot.loop.model.events import RunEnded
+from bot.loop.model.ids import OrderId
+from bot.store import loops, orders
+from gates.protocol.order import Instruction
+from gates.protocol.result import PushReport, Result
+from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, Push, Pushed, unzipped
+
+_FOR_THE_PUSH = (*PASSED_VARIABLES, "GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "HUMANIZE_ISOLATION")
+Pusher = Callable[[Mapping[str, str]], Pushed]
+log = logging.getLogger(__name__)
+
+
+def push_apart(environ: Mapping[str, str]) -> Pushed:
+    """In a process that is given no key, and that changes user before git sees the bundle."""
+    apart = "-P" if site.ENABLE_USER_SITE else "-I"  # `-I` would hide a `pip install --user`
+    argv = [sys.executable, apart, "-m", "action", "push"]
+    done = subprocess.run(argv, cwd=os.sep, env=environ, stdin=subprocess.DEVNULL, capture_output=True)
+    try:
+        return Pushed.model_validate_json(done.stdout)
+    except ValidationError:
+        return Pushed(error=done.stderr.decode(errors="replace"), outage=True)
+
+
+@dataclass
+class Results:
+    engine: Engine
+    api: RepoApi
+    environ: Mapping[str, str]
+    drain: Callable[[], None]
+    save: Callable[[], None]
+    pusher: Pusher
+    announced: dict[int, WorkflowRun] = field(default_factory=dict)  # by the event, which the API can lag behind
+
+    def collect(self) -> None:
+        with self.engine.services.database.begin() as db:
+            taken = taken_orders(db)
+        for order, run_id in taken.items():
+            run = self.announced.get(run_id) or runs.by_id(self.api, run_id)
+            if run and run.status == "completed":
+                self._collect(order, run)
+
+    def _collect(self, order: str, run: WorkflowRun) -> None:
+        """Each attempt of a run is taken in once. One that brought nothing is the loop's to recover from."""
+        services, id = self.engine.services, f"{order}-ended-{run.run_attempt}"
+        with services.database.begin() as db:
+            if loops.was_applied(db, f"{id}-collected"):
+                return
+            status, saved = orders.status(db, order), loops.load(db, OrderId(order).loop)
+        assert status and saved
+        caller, archive, settled = Caller(order, status, saved.loop), conducting.delivered(self.api, run.id), False
+        if archive and (result := _result(archive)):
+            if not caller.status.has_result:
+                self.engine.jobs.take_result(caller, result)
+                self.drain()
+            if (instruction := self.engine.jobs.instruction(caller)) is None:
+                return  # the decision is held up, and has a timer
+            settled = self._obey(caller, instruction, unzipped(archive, BUNDLE_FILE))
+        if not settled:
+            about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url, "order": order}
+            self.engine.submit(RunEnded(id=id, repo=self.api.repo, conclusion=run.conclusion or "", **about))
+        with services.database.begin() as db:
+            loops.note_once(db, f"{id}-collected", services.clock())
+        self.drain()
+
+    def _obey(self, caller: Caller, instruction: Instruction, bundle: bytes | None) -> bool:
+        """False if `deliver` must run again. Commits that are kept stay where they are, in the artifact."""
+        if instruction.action == "done":
+            return True
+        if bundle is None:
+            return False
+        pushed = self._push(caller, instruction, bundle) if instruction.action == "push" else Pushed()
+        if pushed.outage:
+            log.warning("The push of order %s must wait: %s", caller.order_id, pushed.error)
+            return False
+        kept = instruction.action == "keep" or pushed.error is not None
+        self.engine.jobs.take_push_report(caller, PushReport(error=pushed.error, kept=kept))
+        return True
+
+    def _push(self, caller: Caller, instruction: Instruction, bundle: bytes) -> Pushed:
+        assert instruction.head and instruction.token
+        self.save()  # the commits are the loop's before they exist on GitHub
+        order = self.engine.jobs.order(caller)
+        known = [sha for sha in (order.sha, order.base_sha, order.merge) if sha]
+        with tempfile.TemporaryDirectory(prefix="humanize-") as folder:
+            (Path(folder) / BUNDLE_FILE).write_bytes(bundle)
+            environ = {name: self.environ[name] for name in _FOR_THE_PUSH if name in self.environ} | {
+                "HUMANIZE_ARTIFACT": folder,
+                "HUMANIZE_GITHUB_TOKEN": instruction.token,
+                "HUMANIZE_PUSH": Push(head=instruction.head, branch=order.branch, known=known).model_dump_json(),
+            }
+            pushed = self.pusher(environ)
+        conducting.revoke(self.api, instruction.token)
+        return pushed
+
+
+def _result(archive: bytes) -> Result | None:
+    try:
+        return Result.model_validate_json(unzipped(archive, RESULT_FILE) or "")
+    except ValidationError:
+        return None

@@ -1,0 +1,69 @@
+"""With no server, the conductor and the jobs speak through a branch that only the App can write, and artifacts."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from typing import Any
+
+from gates.limits import BUNDLE_BYTES, RESULT_BYTES
+from gates.model import Model
+from gates.protocol.order import Order
+
+BRANCH = "humanize-state"
+REF = f"refs/heads/{BRANCH}"
+STORE_FILE, ALARM_FILE = "store.sql", "alarm.json"
+CONDUCTOR_FILE = "humanize-conductor.yml"
+LOCKS = ("creation", "update", "deletion")  # the rules that must be in force on the branch
+RESULT_ARTIFACT, RESULT_FILE, BUNDLE_FILE = "humanize-result", "result.json", "commits.bundle"
+SLEEP_SECONDS = 11 * 60  # the longest that the timer's job waits; its runner is ended at 15 minutes
+
+
+class Posting(Model):
+    """An open order, and the one run that may take it."""
+
+    order: Order
+    run_id: int
+    carry_run_id: int | None = None  # whose artifact holds the commits that the order carries
+
+
+class Alarm(Model):
+    at: float | None = None  # when the conductor must run next, if no event comes first
+    armed: bool = False  # a job was started to sleep until then
+
+
+class Push(Model):
+    """What the conductor asks of the process that pushes a bundle's commits."""
+
+    head: str
+    branch: str
+    known: list[str]  # the commits that the bundle grows from
+
+
+class Pushed(Model):
+    error: str | None = None
+    outage: bool = False  # the error is no refusal, so it is worth trying again
+
+
+def posting_file(order_id: str) -> str:
+    return f"orders/{order_id}.json"
+
+
+def is_locked(rule_types: Iterable[str]) -> bool:
+    return set(LOCKS) <= set(rule_types)
+
+
+def newest_result(artifacts: list[dict[str, Any]]) -> int | None:
+    """The id of what a run's last `deliver` uploaded."""
+    return max(
+        (each["id"] for each in artifacts if each["name"] == RESULT_ARTIFACT and not each["expired"]), default=None
+    )
+
+
+def unzipped(archive: bytes, name: str) -> bytes | None:
+    """One file of that artifact, unless it is missing or larger than `deliver` would have made it."""
+    limit = RESULT_BYTES if name == RESULT_FILE else BUNDLE_BYTES
+    try:
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            return files.read(name) if files.getinfo(name).file_size <= limit else None
+    except (KeyError, zipfile.BadZipFile):
+        return None

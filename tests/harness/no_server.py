@@ -1,0 +1,89 @@
+"""A world with no server. Its stories use the same verbs, and the sandbox starts the shipped workflows for them."""
+
+from dataclasses import replace
+
+from action.job import Job
+from action.push import outcome
+from bot.cli.trial.no_server import NoServer
+from bot.github.repos import WORKFLOW_PATH
+from bot.sandbox.runner.workflow import Workflow
+from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
+
+
+class Killed(BaseException):
+    """The runner is gone, and nothing more of its job runs."""
+
+
+class Turns(dict):
+    """To a story, a run is a turn's. The others can be looked up by id, and are not listed."""
+
+    def __init__(self):
+        super().__init__()
+        self.others = {}
+
+    def __setitem__(self, id, run):
+        if getattr(run, "json", run)["path"] == WORKFLOW_PATH:
+            super().__setitem__(id, run)
+        else:
+            self.others[id] = run
+
+    def __missing__(self, id):
+        return self.others[id]
+
+
+class Conducted(NoServer):
+    """The jobs' own code, in this process, and with no real wait."""
+
+    def __init__(self, root, clock):
+        super().__init__(root, clock)
+        self.machine = replace(self.machine, sleep=lambda seconds: None, pusher=_push)
+        self.runs = self.sandbox.runner.runs = Turns()
+
+    def __exit__(self, *exception):
+        self.sandbox.runner.offline = True
+        for run in list(self.runs.others.values()):
+            run.cancelled.set()
+        super().__exit__(*exception)
+
+    def prepare(self, repo):
+        repo.runs = repo.runs or Turns()
+        return super().prepare(repo)
+
+    def conduct(self, launch):
+        try:
+            return super().conduct(launch)
+        except Killed:
+            return 137
+
+    @property
+    def jobs(self):
+        """Of each job so far besides `work` and `deliver`, its name and the event that started it."""
+        return [(name, run.json["event"]) for run in list(self.runs.others.values()) for name in run.jobs]
+
+
+def _push(environ):
+    return outcome(Job.from_environ(environ))
+
+
+def drop(world, which=lambda start: True):
+    """These runs never start. Returns the function that ends it."""
+    triggers = world.local.triggers
+    triggers.fate = lambda start: None if which(start) else triggers.start(start)
+    return lambda: setattr(triggers, "fate", triggers.start)
+
+
+def nudge(story):
+    """Any later event: here, a maintainer's "Run workflow"."""
+    path, repo = f".github/workflows/{CONDUCTOR_FILE}", story.repo
+    with story.world.hub.lock:
+        workflow = Workflow(path, story.file(path, repo.default_branch))
+        story.world.runner.dispatch(repo, workflow, repo.default_branch, {}, story.maintainer.user)
+    story.wait(seconds=1)
+
+
+def timer_is_on(story):
+    return ".github/workflows/humanize-timer.yml" not in story.world.hub.settings[story.repo.id].disabled
+
+
+def state_file(story, name):
+    return story.file(name, f"refs/heads/{BRANCH}")

@@ -1,0 +1,67 @@
+# Decides for humanize-bot, which has no server here. Written by `humanize-bot setup`.
+# It holds the App's key, so it must never check out or run this repository's code. Add no steps to it.
+name: humanize conductor
+
+# Both triggers run this file from the default branch, and nothing here reads a pull request's code.
+on: # zizmor: ignore[dangerous-triggers]
+  issues:
+    types: [labeled, edited, closed, reopened, deleted, transferred]
+  issue_comment:
+    types: [created]
+  pull_request_target:
+    types: [opened, synchronize, reopened, edited, labeled, closed]
+  push:
+    branches: ["HUMANIZE_BRANCH"]
+  check_suite:
+    types: [completed]
+  status:
+  workflow_run:
+    workflows: [humanize, humanize relay, "*"]
+    types: [completed]
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  conduct:
+    name: humanize conductor
+    # A skipped job costs nothing. These lines drop the App's own doings, and what concerns no loop.
+    if: >-
+      github.event_name == 'workflow_dispatch'
+      || github.event_name == 'push'
+      || github.event_name == 'workflow_run' && github.event.workflow_run.conclusion != 'skipped' && (
+        github.event.workflow_run.path == '.github/workflows/humanize-relay.yml'
+        || !startsWith(github.event.workflow_run.path, '.github/workflows/humanize-') && (
+          github.event.workflow_run.actor.login == 'HUMANIZE_APP[bot]'
+          || startsWith(github.event.workflow_run.head_branch, 'humanize/')))
+      || github.event_name == 'check_suite' && github.event.check_suite.app.slug != 'HUMANIZE_APP'
+        && startsWith(github.event.check_suite.head_branch, 'humanize/')
+      || github.event_name == 'status' && github.event.state != 'pending'
+        && contains(join(github.event.branches.*.name, ' '), 'humanize/')
+      || github.event_name == 'issue_comment' && github.event.sender.type == 'User'
+        && contains(github.event.comment.body, '/humanize')
+      || github.event.sender.login != 'HUMANIZE_APP[bot]' && (
+        github.event.action == 'labeled' && github.event.label.name == 'humanize'
+        || github.event_name == 'issues' && github.event.action != 'labeled'
+          && contains(github.event.issue.labels.*.name, 'humanize')
+        || github.event_name == 'pull_request_target' && (
+          contains(fromJSON('["opened", "synchronize", "reopened"]'), github.event.action)
+          || github.event.changes.base
+          || github.event.action == 'closed' && (
+            startsWith(github.event.pull_request.head.ref, 'humanize/')
+            || contains(github.event.pull_request.labels.*.name, 'humanize'))))
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    cache-mode: none
+    concurrency:
+      group: humanize-conductor
+      queue: max
+    environment:
+      name: humanize-conductor
+      deployment: false
+    steps:
+      - uses: HUMANIZE_ACTION
+        with:
+          step: conduct
+          app-id: HUMANIZE_ID
+          app-key: ${{ secrets.HUMANIZE_APP_KEY }}
