@@ -7,5 +7,7 @@ RESULT_BYTES = 32 * 2**20  # an answer with its diff facts
 FILE_BYTES = 100 * 2**20  # GitHub refuses a push with a larger file
 BUNDLE_BYTES = 200 * 2**20
 REQUEST_BYTES = 2**20  # of any other request to the app
+TRANSCRIPT_BYTES = 5 * 2**20  # of one turn
+TRANSCRIPT_TEXT_CHARS = 4000  # of one message, or of one tool's input or output
 LOG_CHARS = 6000
 FEEDBACK_CHARS = 12000

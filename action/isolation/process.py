@@ -34,22 +34,31 @@ class Dialogue:
     over: Event = field(default_factory=Event)  # set it to end the program
 
 
-Input = bytes | Dialogue
+@dataclass(frozen=True)
+class Overheard:
+    """A program's input, for one whose stderr is followed while it runs."""
+
+    input: bytes
+    hear: Callable[[bytes], None]  # gets each line, in a thread of its own
+
+
+Input = bytes | Dialogue | Overheard
 
 
 def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float, stdin: Input = b"") -> Finished:
     dialogue, pipe = stdin if isinstance(stdin, Dialogue) else None, subprocess.PIPE
     with tempfile.TemporaryFile() as file:
-        file.write(stdin if isinstance(stdin, bytes) else b"")
+        file.write(stdin.input if isinstance(stdin, Overheard) else stdin if isinstance(stdin, bytes) else b"")
         file.seek(0)
         source = pipe if dialogue else file
         child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True)
     out, err = bytearray(), bytearray()
     first = _started(dialogue.talk, child.stdin, child.stdout) if dialogue else _started(_drain, child.stdout, out)
-    second = _started(_drain, child.stderr, err)
+    heard = (stdin.hear,) if isinstance(stdin, Overheard) else ()
+    second = _started(_overhear if heard else _drain, child.stderr, err, *heard)
     timed_out = _wait(child, seconds, dialogue.over if dialogue else Event())
     first.join(10 if dialogue else 1)  # a child that left the process group may hold the pipe open for ever
-    second.join(1)
+    second.join(10 if heard else 1)
     return Finished(child.returncode, bytes(out), bytes(err), timed_out)
 
 
@@ -71,6 +80,14 @@ def _wait(child: "subprocess.Popen[bytes]", seconds: float, over: Event) -> bool
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
         waiter.join()
+
+
+def _overhear(pipe: IO[bytes], into: bytearray, hear: Callable[[bytes], None]) -> None:
+    with pipe:
+        while line := pipe.readline(2**20):
+            if len(into) < KEPT_BYTES:
+                into += line
+            hear(line)
 
 
 def _drain(pipe: IO[bytes], into: bytearray) -> None:

@@ -11,6 +11,7 @@ from action.git.checkout import Checkout
 from action.isolation.accounts import account
 from action.job import Job
 from action.proxy.meter import Meter
+from action.transcript import Transcript
 from gates.protocol.order import Order
 from gates.protocol.result import Report
 
@@ -25,6 +26,7 @@ class TurnContext:
 
     def __post_init__(self) -> None:
         self.meter = Meter(self.order, self.report)
+        self.transcript = Transcript(self.job, self.order.config)
 
     @contextmanager
     def checkout(self, role: str, extra: Sequence[str] = ()) -> Iterator[Checkout]:
@@ -34,4 +36,6 @@ class TurnContext:
 
     def session(self, checkout: Checkout) -> Session:
         assert self.order.agent is not None
-        return Session(self.job, self.order, self.order.agent, checkout, self.report, self.store, self.meter)
+        session = Session(self.job, self.order, self.order.agent, checkout, self.report, self.store, self.meter)
+        session.on_event = self.transcript.add
+        return session

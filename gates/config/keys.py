@@ -1,11 +1,11 @@
 """The keys of `.github/humanize.yml`."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from gates.config.agents import KINDS
+from gates.config.agents import KINDS, Lower
 from gates.config.agents import Agent as Agent
 from gates.config.commits import HouseRules
 from gates.config.metric import Metric
@@ -70,6 +70,9 @@ class Config(Typed):
     feedback: Strings = Field([], description="Shell commands, such as a profiler, whose output the next round gets.")
     runner: Runners = Field(Runners(), description="A runner label for both roles, or one for each.")
     env: Variables = Field([], description="Names of the job's variables that agents, `setup` and `verify` may see.")
+    transcript: Annotated[Literal["auto", "full", "names"], Lower] = Field(
+        "auto", description="What a run keeps of its agent's work. `auto` is `names` in a public repository."
+    )
     protected: Paths = Field([], description="Paths the builder may not change, in `.gitignore` syntax.")
     knowledge: Paths = Field([], description="Folders of the repository from which the selector also picks pages.")
     require_lesson: bool = Field(False, description="Turn back a round that records no lesson while there is none.")

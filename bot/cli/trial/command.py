@@ -20,6 +20,7 @@ def try_plan(
         bool, typer.Option("--fresh", help="Start over, even if this plan has an unfinished run.")
     ] = False,
     as_json: AsJson = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print all that the agents say and run.")] = False,
 ) -> None:
     """Run a plan on a local repository, with your own agents. It is taken as approved, and a branch is left there."""
     from bot.cli import output
@@ -28,7 +29,7 @@ def try_plan(
     from bot.cli.trial.summary import not_started
 
     try:
-        summary, next_steps = session.run(plan, repo, config, fresh)
+        summary, next_steps = session.run(plan, repo, config, fresh, verbose=verbose)
     except CannotStart as error:
         if as_json:
             outcome = "waiting" if isinstance(error, BadInput) else "blocked"

@@ -14,6 +14,7 @@ from bot.cli.trial import asking, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
 from bot.cli.trial.summary import Summary
+from bot.cli.trial.watching import watching
 from bot.sandbox import snapshot
 from bot.templates.terminal import words
 from gates.text.safe import visible
@@ -21,7 +22,9 @@ from gates.text.safe import visible
 _NOT_INHERITED = re.compile(r"(HUMANIZE|GITHUB|ACTIONS)_.*|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
 
 
-def run(plan_file: Path, folder: Path, config_file: Path | None, fresh: bool) -> tuple[Summary, str]:
+def run(
+    plan_file: Path, folder: Path, config_file: Path | None, fresh: bool, verbose: bool = False
+) -> tuple[Summary, str]:
     """The summary, and what the user can do next."""
     project = Project.at(folder)
     if len(project.commit("HEAD")) != 40:
@@ -35,7 +38,8 @@ def run(plan_file: Path, folder: Path, config_file: Path | None, fresh: bool) ->
         with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
             trial.check_disk = disk.check
-            summary = _run(trial, space)
+            with watching(local.sandbox.runner, output.progress, verbose):
+                summary = _run(trial, space)
         if summary["outcome"] in ("complete", "cancel"):
             space.discard()
     return summary, _next_steps(space, summary, title)
