@@ -1,4 +1,4 @@
-"""Renders the templates. For GitHub, every printed value is made inert, so a template cannot forget to."""
+"""Renders the templates. Every printed value is escaped, so a template cannot forget to."""
 
 import re
 from functools import cache
@@ -13,7 +13,8 @@ from markupsafe import Markup
 from bot.loop.model.note import Note
 from bot.loop.model.plan_text import difference
 from bot.loop.model.state import Loop, whose_move
-from bot.templates.filters import FILTERS, as_text, line
+from bot.templates.escaping import GITHUB, PROMPT, Dialect, line
+from bot.templates.filters import FILTERS
 from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
 from gates.lessons.select import Briefing
@@ -31,16 +32,15 @@ MOVED_NOTES = {  # notes are stored by key, so a released key must always lead t
 }
 
 
-def _environment(for_github: bool) -> Environment:
+def _environment(dialect: Dialect) -> Environment:
     environment = Environment(
         loader=PackageLoader("bot", "templates"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        autoescape=for_github,  # makes macros return Markup; `finalize` does the escaping that Markdown needs
-        finalize=_finalize if for_github else None,
     )
+    dialect.enforce(environment)
     environment.filters |= FILTERS
     environment.globals |= {"say": _say_within, "needs_token_cap": needs_token_cap, "difference": difference}
     environment.globals |= {"adoptable": DESCRIPTIONS, "move_in": whose_move}
@@ -48,17 +48,11 @@ def _environment(for_github: bool) -> Environment:
 
 
 @pass_context
-def _finalize(context: Context, value: Any) -> Markup:
-    """Taking the context stops Jinja from applying this to the template's own text."""
-    return as_text(value)
-
-
-@pass_context
 def _say_within(context: Context, note: Note | dict[str, Any]) -> Markup:
     return Markup(_note(context.environment, Note.model_validate(note), context.get("loop_")))
 
 
-_GITHUB, _PROMPTS = _environment(for_github=True), _environment(for_github=False)
+_GITHUB, _PROMPTS = _environment(GITHUB), _environment(PROMPT)
 
 
 def _note(environment: Environment, note: Note, loop: Loop | None, **more: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from gates.model import Typed
+from gates.text.safe import closing_nothing
 
 PLAIN_SUBJECT = "update"  # for when not even the template makes a subject fit
 _AUTHOR = r"([^<>\n]+?) <([^<>\s]+)>"
@@ -74,9 +75,12 @@ class HouseRules(Typed):
         return "\n\n".join(filter(None, paragraphs))
 
 
+def _filled(template: str, subject: str, issue: int) -> str:
+    """`fix: ` and a subject that starts with `#12` would close that issue. The template's own `#{issue}` may."""
+    return str(issue).join(closing_nothing(part.replace("{subject}", subject)) for part in template.split("{issue}"))
+
+
 def _fitted(text: str, pattern: str, template: str, issue: int) -> str:
     subjects = [text, text[:1].lower() + text[1:]] if text else []
-    reworded = [
-        template.replace("{issue}", str(issue)).replace("{subject}", each) for each in [*subjects, PLAIN_SUBJECT]
-    ]
+    reworded = [_filled(template, each, issue) for each in [*subjects, PLAIN_SUBJECT]]
     return next((each for each in [*subjects[:1], *reworded] if re.search(pattern, each)), reworded[-1])

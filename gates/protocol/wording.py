@@ -3,6 +3,8 @@
 from string import Template
 
 from gates.model import Model
+from gates.text import markdown
+from gates.text.hidden import without_invisible
 
 
 class Wording(Model):
@@ -43,4 +45,10 @@ class Wording(Model):
 
 def filled(words: str, /, **values: object) -> str:
     """A name that only a newer app knows is left as it stands."""
-    return Template(words).safe_substitute(values)
+    return Template(words).safe_substitute({name: _framed(name, str(value)) for name, value in values.items()})
+
+
+def _framed(name: str, value: str) -> str:
+    """No value can pass for a part of the prompt: a log is fenced, and other lines are indented."""
+    text = without_invisible(value)
+    return markdown.fence(text.strip("\n")) if name == "log" else markdown.hanging(text)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import accumulate, takewhile
+from itertools import accumulate, dropwhile, takewhile
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import MarkdownIt, rules_block, rules_inline
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+from gates.text import footnotes
 
 Edit = tuple[int, int, str]  # start, end, and what goes there
 Rule = Callable[[StateInline, bool], bool]
@@ -21,12 +24,17 @@ _JOINERS = re.compile("[\u200c\u200d\ufe0e\ufe0f]+")
 
 DEEPEST = 60
 _MAY_HIDE = re.compile(r"[<\[&]")
-_UNCLOSED_COMMENT = re.compile(r"<!--(?:(?!-->|<!--).)*+\Z", re.DOTALL)
-_RAW_HTML = re.compile(r"<!--.*?(?:-->|\Z)|<[!?][^>]*>?|</?[A-Za-z](?:[^>\"']|\"[^\"]*\"|'[^']*'|[\"'])*+>?", re.DOTALL)
+_UNDISPLAYED = r"<(?P<box>svg|math|noscript|template|video|audio|object|rp)\b.{0,20000}?</(?P=box)\s*>"
+_RAW_HTML = re.compile(
+    rf"{_UNDISPLAYED}|<!--.*?(?:-->|(?P<comment>\Z))|<(?:[!?]|/(?![a-z]))[^>]*>?"
+    r"""|</?[a-z](?:=\s*"[^"]*+"|=\s*'[^']*+'|=\s*["'].*(?P<value>\Z)|[^>])*+>?""",
+    re.DOTALL | re.IGNORECASE,
+)
 _TAG_NAME = re.compile(r"</?[A-Za-z][\w-]{0,23}(?![\w-])")
-_ADDRESS = re.compile(r"""\s(?:href|src)=["']?[^\s"'>]+""")
+_ATTRIBUTE = re.compile(r"""([^\s=/>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
+_LABELLED = re.compile(r"\s*(?:<(?:b|i|em|strong|code|kbd)>|[*_`])*(?:[^\W_]|<img\b)")
+_MARKS = re.compile(r"(?:[\s>|:*+_=-]|\d{1,9}[.)])*+")
 _FENCE_INFO = re.compile(r"((?:```|~~~)[`~]*\s*[\w+#.-]{0,24}).*")
-_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\](?=:)")
 
 
 def without_invisible(text: str) -> str:
@@ -56,13 +64,16 @@ def _if_needed(run: re.Match[str]) -> str:
 
 
 def _structure(lines: list[str]) -> list[str]:
-    """Between blocks, a line with words on it can only be a link's definition."""
-    return ["" if any(map(str.isalpha, line)) else line for line in lines]
+    """Between blocks, a line with words on it can only define a link, or a footnote that is not shown."""
+    return [line if _MARKS.fullmatch(line) else "" for line in lines]
 
 
 def _blocks(text: str, lines: list[str], env: dict[str, object]) -> Iterator[tuple[int, int, list[str], bool]]:
     tokens: list[Token] = []
     _parser().block.parse(text, _parser(), env, tokens)
+    if "[^" in text:
+        swallowed = any(each.type == "html_block" and _is_left_open(each.content) for each in tokens)
+        tokens = footnotes.without_unused(tokens, _parser(), env, swallowed)
     for index, token in enumerate(tokens):
         first, end = token.map or (0, 0)
         source = lines[first:end]
@@ -72,15 +83,18 @@ def _blocks(text: str, lines: list[str], env: dict[str, object]) -> Iterator[tup
             yield first, end, source, False
         elif token.type == "html_block":
             raw = token.content.rstrip("\n")
-            shown = _RAW_HTML.sub(lambda match: _bare(match[0]), raw)
-            yield first, end, _put_back(source, raw, shown), bool(_UNCLOSED_COMMENT.search(raw))
+            shown = _RAW_HTML.sub(lambda match: "" if match["box"] else _bare(match.string, *match.span()), raw)
+            yield first, end, _put_back(source, raw, shown), _is_left_open(raw)
         elif token.type == "tr_open":
             row = takewhile(lambda each: each.type != "tr_close", map(tokens.__getitem__, range(index, len(tokens))))
             yield first, end, [_row(source[0], [each.content for each in row if each.type == "inline"], env)], False
         elif token.type == "inline" and tokens[index - 1].type not in ("th_open", "td_open"):
-            footnote = _FOOTNOTE.match(token.content)
-            unused = footnote and text.count(footnote[0]) == 1
-            yield first, end, _put_back(source, token.content, "" if unused else _inline(token.content, env)), False
+            yield first, end, _put_back(source, token.content, _inline(token.content, env)), False
+
+
+def _is_left_open(html: str) -> bool:
+    """A comment or an attribute's value that never ends takes the rest of the page."""
+    return any(each["comment"] is not None or each["value"] is not None for each in _RAW_HTML.finditer(html))
 
 
 def _put_back(source: list[str], content: str, shown: str) -> list[str]:
@@ -120,24 +134,33 @@ def _bracket_depth(content: str) -> int:
     return max(accumulate(steps, lambda depth, step: max(depth + step, 0)))
 
 
-def _bare(html: str) -> str:
-    """A tag keeps its name and address: whoever typed `List<T>` or `<name>` meant it."""
-    name, address = _TAG_NAME.match(html), _ADDRESS.search(html)
-    if not name:
+def _bare(text: str, start: int, end: int) -> str:
+    """A tag keeps its name: whoever typed `List<T>` meant it. An image, or a link with words, keeps its address too."""
+    if not (name := _TAG_NAME.match(text, start, end)):
         return ""
-    return name[0] + (re.sub("=[\"']?", '="', address[0], count=1) + '"' if address else "") + ">"
+    wanted = {"<img": "src", "<a": "href" if _LABELLED.match(text, end) else None}.get(name[0].lower())
+    given = ("".join(value) for key, *value in _ATTRIBUTE.findall(text, name.end(), end) if key.lower() == wanted)
+    address = re.split(r"""[\s"'>]""", next(given, "").strip())[0]
+    return f'{name[0]} {wanted}="{address}">' if address else f"{name[0]}>"
 
 
 def _html(state: StateInline, start: int, made: list[Token]) -> Edit:
-    return start, state.pos, _bare(state.src[start : state.pos])
+    whole = _RAW_HTML.match(state.src, start)
+    return (
+        (start, whole.end(), "") if whole and whole["box"] else (start, state.pos, _bare(state.src, start, state.pos))
+    )
 
 
 def _link(state: StateInline, start: int, made: list[Token]) -> Edit:
     label_end = state.md.helpers.parseLinkLabel(state, start)
-    if not without_invisible(state.src[start + 1 : label_end]).strip():
+    opener, *label = dropwhile(lambda token: token.type != "link_open", made)
+    if not any(token.type == "image" or _is_legible(token) for token in label):
         return start, state.pos, ""
-    opener = next(token for token in made if token.type == "link_open")
     return label_end, state.pos, f"]({_first_word(opener.attrs['href'])})"
+
+
+def _is_legible(token: Token) -> bool:
+    return token.type != "html_inline" and bool(without_invisible(token.content).strip())
 
 
 def _image(state: StateInline, start: int, made: list[Token]) -> Edit:
@@ -165,6 +188,17 @@ def _noting(rule: Rule, edit: Callable[[StateInline, int, list[Token]], Edit]) -
     return noted
 
 
+def _definitions(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """For GitHub, links' definitions begin a paragraph, so the line below them is not code or an HTML block."""
+    if not rules_block.reference(state, first, end, silent):
+        return False
+    ends = state.md.block.ruler.getRules("paragraph")
+    while (line := state.line) < end and not (state.isEmpty(line) or any(it(state, line, end, True) for it in ends)):
+        if not rules_block.reference(state, line, end, False):
+            return rules_block.paragraph(state, line, end, False)
+    return True
+
+
 class _Parser(MarkdownIt):
     """Takes every address as it is written."""
 
@@ -177,7 +211,11 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = _Parser("commonmark", {"maxNesting": DEEPEST}).enable("table")
+    """For GitHub a table's head is a line that opens no other block, so tables are tried last."""
+    parser = _Parser("commonmark", {"maxNesting": DEEPEST})
+    parser.block.ruler.before("lheading", "last_table", rules_block.table, {"alt": ["paragraph", "reference"]})
     for name, edit in (("html_inline", _html), ("link", _link), ("image", _image), ("entity", _entity)):
         parser.inline.ruler.at(name, _noting(getattr(rules_inline, name), edit))
+    parser.block.ruler.at("reference", _definitions)
+    footnotes.plug_into(parser)
     return parser

@@ -25,4 +25,6 @@ def test_an_order_carries_the_apps_words_and_an_older_one_gets_the_defaults(monk
 
 
 def test_what_is_filled_in_stays_text_and_an_unknown_name_is_no_error():
-    assert filled("$command: $log $newer", command="echo $log {0}", log="$5") == "echo $log {0}: $5 $newer"
+    assert (
+        filled("$command:\n$log $newer", command="echo $log {0}", log="$5") == "echo $log {0}:\n```text\n$5\n``` $newer"
+    )

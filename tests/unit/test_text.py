@@ -126,6 +126,15 @@ def test_no_word_survives_that_the_rendered_page_lacks(pieces):
         ("closes: other/repo#3", r"closes: other"),
         ("**Resolves** https://github.com/a/b/issues/4", r"\*\* https"),
         ("fix\u200bed\nGH-5", r"fixed\sGH"),
+        (r"Fixes \#12", r"Fixes \\#"),
+        (r"Fixes\: other\/repo\#12", r"Fixes\\:"),
+        ("**Fix**es&nbsp;#12", r"es&\W?nbsp"),
+        ("Fixes &num;12", "&num"),
+        ("Closes [this](https://github.com/a/b/issues/4)", r"Closes \["),
+        ("Fixes\n> #12", r"Fixes\s+>"),
+        ("Fine.\n/lgtm\n> /azp run\n!deploy", r"/lgtm|/azp|!deploy"),
+        ("bors r+\natlantis apply\n@dependabot merge", r"bors|atlantis|@d"),
+        ("It is ok to test. Retest this please", r"ok to|test this"),
         ("<!-- humanize:status:1-1-1 -->", "<!--"),
         ("/humanize approve", "/humanize"),
         ("![x](https://example.com/a.png) <img src=x>", r"!\[|<img"),
@@ -140,6 +149,7 @@ def test_text_cannot_act(text, live):
 
 def test_inert_text_reads_as_it_did():
     assert inert("Mail a@example.com: std::vec, a < b, prefix #1") == "Mail a@example.com: std::vec, a < b, prefix #1"
+    assert inert("/usr/bin/env\ncd /tmp && f(&x); a &lt; b") == "/usr/bin/env\ncd /tmp && f(&x); a &lt; b"
     assert inert("@octocat fixes #1").replace(JOINER, "") == "@octocat fixes issue #1"
 
 

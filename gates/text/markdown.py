@@ -1,0 +1,47 @@
+"""Keeps someone's text in the one place of a Markdown document where it was put. Clean the text first."""
+
+import re
+
+from markdown_it import MarkdownIt
+
+_OPENS_A_BLOCK = re.compile(r"\s*(?:(?:#{1,6}|[-*+]|\d{1,9}[.)])(?:\s|$)|```|~~~|[>|]|[-=]+\s*$|(?:[-*_]\s*){3,}$)")
+_BLOCKS = MarkdownIt().disable("inline")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.splitlines())
+
+
+def opens_a_block(line: str) -> bool:
+    """At the start of a line, it would be a heading, a list, a quote, a rule, a table's row or a fence."""
+    return bool(_OPENS_A_BLOCK.match(line))
+
+
+def span(line: str) -> str:
+    ticks = "`" * (_longest_ticks(line) + 1)
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
+def fence(text: str, language: str = "text") -> str:
+    ticks = "`" * max(3, _longest_ticks(text) + 1)
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def quote(text: str) -> str:
+    """A quote also ends any fence that its text left open."""
+    return "\n".join(f"> {each}".rstrip() for each in text.splitlines())
+
+
+def hanging(text: str) -> str:
+    """Keeps every line, too far in to open a block."""
+    return "\n        ".join(text.strip().splitlines())
+
+
+def closed(text: str) -> str:
+    """Ends a fence that the text left open."""
+    last = _BLOCKS.parse(f"{text}\n\nnext")[-1]
+    return f"{text}\n{last.markup}" if last.type == "fence" else text
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall(r"`+", text)), default=0)
