@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     write_seconds: float = Field(1, ge=0, description="The gap between one installation's writes. 0 turns pacing off.")
     reconcile_seconds: float = Field(600, ge=1, description="How often each live loop is compared with GitHub.")
     takeover_seconds: float = Field(10, ge=0, description="How long a replica is dead before another takes over.")
+    keep_days: float | None = Field(None, ge=0, description="How long an ended loop's orders and bundles are kept.")
+    keep_uninstalled_days: float | None = Field(None, ge=0, description="The same, once the App is uninstalled.")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged.")
 
     @property

@@ -8,6 +8,7 @@ import typer
 from bot.cli import demo, doctor, gates, plan, schema
 from bot.cli.init.command import init
 from bot.cli.serve.command import serve
+from bot.cli.serve.copy_database import copy_database
 from bot.cli.status.command import stats, status
 from bot.cli.trial.command import try_plan
 
@@ -38,6 +39,7 @@ def _options(
 app.command()(demo.demo)
 app.command("try")(try_plan)
 app.command()(serve)
+app.command()(copy_database)
 app.command()(init)
 app.command()(doctor.doctor)
 app.command()(schema.schema)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from bot import metrics
-from bot.engine import missed_events
+from bot.engine import missed_events, retention
 from bot.engine.handler import Handling
 from bot.engine.inbox import retry, timers
 from bot.engine.services import Chore, Services
@@ -76,8 +76,9 @@ class Chores:
 
     def _prune(self, chore: Chore) -> None:
         with self.services.database.begin() as db:
-            upkeep.prune(db, self.services.clock(), time.time())
+            upkeep.prune(db, self.services.clock(), time.time(), bundles=self.services.settings.keep_days is None)
         self.services.inbox.prune(time.time() - HISTORY_SECONDS)
+        retention.prune(self.services)
 
     def _handling(self, chore: Chore) -> Handling:
         assert chore.repo

@@ -12,11 +12,12 @@ from bot.engine.handler import Handling
 from bot.engine.inbox.route import followers, route
 from bot.engine.inbox.timers import chores
 from bot.engine.jobs import Jobs
+from bot.engine.outbox import untitled_runs
 from bot.engine.services import Chore, Inbox, Services
 from bot.engine.write_pace import Pacer
 from bot.github.client import App
 from bot.github.rate_limits import LONGEST_REST_SECONDS
-from bot.loop.model.events import AnyEvent, Changed
+from bot.loop.model.events import AnyEvent, Changed, RunEnded
 from bot.loop.model.records import Repo
 from bot.settings import Settings
 from bot.store import timers, upkeep
@@ -86,6 +87,8 @@ class Engine:
 
     def submit(self, event: AnyEvent, delivery: str | None = None) -> bool:
         """Returns once the event is stored, or False at once if it concerns no loop."""
+        if isinstance(event, RunEnded) and not event.order:
+            event = event.model_copy(update={"order": untitled_runs.ended(self.services, event.run_id)})
         with self.services.database.begin() as db:
             envelopes = [each for each in (route(db, event), *followers(db, event)) if each]
         for envelope in envelopes:

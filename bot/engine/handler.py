@@ -11,13 +11,13 @@ from bot.engine.inbox import retry, timers
 from bot.engine.mirror import other_commits
 from bot.engine.mirror.mirror import mirror
 from bot.engine.mirror.publisher import Publisher
-from bot.engine.outbox.send import Sender
+from bot.engine.outbox.send import BLOCKING_TRIES, Sender
 from bot.engine.services import Chore, Envelope, Services
 from bot.engine.transaction import decide_and_save, mark_of
 from bot.github.client import Rejected
 from bot.loop.model.effects import Reply
-from bot.loop.model.events import AccessChanged, AnyEvent, EffectFailed, HeadSeen
-from bot.loop.model.note import note
+from bot.loop.model.events import AccessChanged, AnyEvent, Commanded, EffectFailed, HeadSeen
+from bot.loop.model.note import Note, note
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import inbox, loops, outbox
@@ -83,6 +83,9 @@ class Handling:
     def _decided(self, envelope: Envelope, loop: Loop | None) -> None:
         if loop:
             self.touched[loop.id] = loop
+        if loop and isinstance(envelope.event, Commanded):  # its sender may have mended what GitHub refused
+            with self.services.database.begin() as db:
+                outbox.hurry(db, self.key, BLOCKING_TRIES)
         metrics.EVENTS.labels(envelope.event.kind, "decided").inc()
         with logs.about(loop=loop.id if loop else None):
             log.info("Decided a %s event.", envelope.event.kind)
@@ -94,20 +97,24 @@ class Handling:
         if wait is not None:
             return [first._replace(tries=tries, retry_at=self.services.clock() + wait)]
         if not (isinstance(error, Rejected) and error.status in (401, 404)):  # without access, nobody can be told
-            self._own_up(event, str(error) if isinstance(error, Rejected) else type(error).__name__)
+            self._own_up(event, error)
         return []
 
-    def _own_up(self, event: dict[str, Any], cause: str) -> None:
+    def _own_up(self, event: dict[str, Any], error: Exception) -> None:
         """A turn's event halts its loop and keeps the work. A person's is answered, and never acted on later."""
-        id = event["id"]
+        id, cause = event["id"], str(error) if isinstance(error, Rejected) else type(error).__name__
         if event.get("order") and event["kind"] != "effect_failed":
             about = {"order": event["order"], "effect": "decide", "error": f"Event {id} failed: {cause}"}
             self.submit(EffectFailed(id=f"{id}-failed-{self.services.clock()}", repo=self.repo, **about))
         elif event.get("sender") and event.get("number"):
-            reply = Reply(number=event["number"], note=note("recovery.not_handled", event=id, cause=cause))
-            with self.services.database.begin() as db:
-                if loops.note_once(db, id, self.services.clock()):
-                    outbox.queue_effect(db, self.key, None, mark_of(id, 0), reply)
+            self._say_once(id, event, note("recovery.not_handled", event=id, cause=cause))
+        elif event["kind"] == "head_seen" and event.get("number") and isinstance(error, Rejected):
+            self._say_once(f"unchecked-{self.repo.id}-{event['number']}", event, note("refusals.checks", words=cause))
+
+    def _say_once(self, id: str, event: dict[str, Any], words: Note) -> None:
+        with self.services.database.begin() as db:
+            if loops.note_once(db, id, self.services.clock()):
+                outbox.queue_effect(db, self.key, None, mark_of(id, 0), Reply(number=event["number"], note=words))
 
     def _mirror(self, loop: Loop, tries: int) -> None:
         try:

@@ -89,4 +89,4 @@ class Services:
     github: App
     clock: Callable[[], float]
     inbox: Inbox
-    start_run: Callable[[RepoApi, str, dict[str, str], bool], None] = runs.start
+    start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start

@@ -1,12 +1,15 @@
 """The checks on a commit: the repository's own, and ours."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import yaml
+
 from bot.github.client import Json, Rejected, RepoApi
-from bot.github.models import CheckRun, CommitStatus
-from bot.github.repos import OUR_WORKFLOWS
+from bot.github.models import CheckRun, CommitStatus, WorkflowRun
+from bot.github.repos import OUR_WORKFLOWS, file_text
+from bot.github.runs import start_again
 from bot.loop.checks import NAMES, Check
 from bot.loop.model.facts import Ci, CiRun, CiState
 from bot.templates import first_line
@@ -16,6 +19,7 @@ from gates.text.safe import tail
 
 Source = CheckRun | CommitStatus
 LOGS_READ = 5
+RED = ("red", "held")
 OUR_JOBS = ("work", "deliver", "humanize conductor", "humanize timer", "humanize relay")  # they show as checks too
 _STATES: dict[str | None, CiState] = {
     None: "pending",
@@ -24,19 +28,26 @@ _STATES: dict[str | None, CiState] = {
     "error": "red",
     "timed_out": "red",
     "startup_failure": "red",
+    "action_required": "held",
 }
 _NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m", re.MULTILINE)
 
 
 def read(api: RepoApi, head: str, bases: list[str], first_look: bool) -> Ci:
-    found = _found(api, head)
+    found = _found(api, head, rerun_on=[head, bases[0]])
     ci = Ci(head=head, runs=[run for run, _ in found])
-    if red := [(run, source) for run, source in found if run.state == "red"]:
-        ci.red_on_base = [run.name for sha in set(bases) for run, _ in _found(api, sha) if run.state == "red"]
+    if red := [(run, source) for run, source in found if run.state in RED]:
+        ci.red_on_base = [run.name for sha in set(bases) for run, _ in _found(api, sha) if run.state in RED]
         for run, source in [each for each in red if each[0].name not in ci.red_on_base][:LOGS_READ]:
             run.log = tail(without_invisible(_NOISE.sub("", _log(api, source))), LOG_CHARS)
     ci.expected = first_look and not found and (_has_other_workflows(api) or bool(_found(api, bases[0])))
     return ci
+
+
+def rerun(api: RepoApi, run_id: int) -> None:
+    """Its failed jobs, unless it has been run again already."""
+    if WorkflowRun.model_validate(api.get(f"/actions/runs/{run_id}")).run_attempt == 1:
+        start_again(api, f"/actions/runs/{run_id}/rerun-failed-jobs")
 
 
 def our_runs(api: RepoApi, sha: str) -> dict[str, CheckRun]:
@@ -77,12 +88,52 @@ def _check_runs(api: RepoApi, sha: str, **filters: Any) -> Iterator[CheckRun]:
     return map(CheckRun.model_validate, api.pages(f"/commits/{sha}/check-runs", "check_runs", **filters))
 
 
-def _found(api: RepoApi, sha: str) -> list[tuple[CiRun, Source]]:
-    runs: list[tuple[str, str | None, Source]] = [(run.name, run.conclusion, run) for run in _check_runs(api, sha)]
+def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[CiRun, Source]]:
+    """`rerun_on` are the commits whose workflow files say whether a red job may run again."""
+    found: list[tuple[CiRun, Source]] = []
+    for check, run in _newest(api, sha):
+        found.append((job := CiRun(name=check.name, state=_STATES.get(check.conclusion, "green")), check))
+        if run and job.state == "red":
+            job.run_ended = run.status == "completed"
+            if run.run_attempt > 1 and not job.run_ended:  # the old attempt's job may still be the one listed
+                job.state = "pending"
+            elif run.run_attempt == 1 and rerun_on and _is_safe_to_repeat(api, run, rerun_on):
+                job.rerun = run.id
     statuses = map(CommitStatus.model_validate, api.pages(f"/commits/{sha}/status", "statuses"))
-    runs += [(each.context, each.state, each) for each in statuses]
-    theirs = [each for each in runs if each[0] not in NAMES + OUR_JOBS]
-    return [(CiRun(name=name, state=_STATES.get(state, "green")), source) for name, state, source in theirs]
+    theirs = (each for each in statuses if each.context not in NAMES + OUR_JOBS)
+    return found + [(CiRun(name=each.context, state=_STATES.get(each.state, "green")), each) for each in theirs]
+
+
+def _newest(api: RepoApi, sha: str) -> list[tuple[CheckRun, WorkflowRun | None]]:
+    """Each workflow run has its own suite, so GitHub lists an old failure beside the run that replaced it."""
+    checks = sorted((each for each in _check_runs(api, sha) if each.name not in NAMES + OUR_JOBS), key=lambda c: c.id)
+    matters = len({each.name for each in checks}) < len(checks) or any(
+        _STATES.get(each.conclusion) == "red" for each in checks
+    )
+    listed = api.pages("/actions/runs", "workflow_runs", head_sha=sha) if matters else ()
+    runs = {run.check_suite_id: run for run in map(WorkflowRun.model_validate, listed)}
+    newest = {}
+    for check in checks:
+        run = runs.get(check.check_suite.id) if check.check_suite else None
+        newest[check.app and check.app.slug, run and (run.path, run.event), check.name] = (check, run)
+    return list(newest.values())
+
+
+def _is_safe_to_repeat(api: RepoApi, run: WorkflowRun, commits: Sequence[str]) -> bool:
+    """A re-run also starts the jobs that need the failed one, so no job of the workflow may deploy."""
+    if run.event not in ("pull_request", "push") or not run.path:
+        return False
+    texts = [text for sha in commits if (text := file_text(api, run.path.partition("@")[0], sha)) is not None]
+    return bool(texts) and not any(map(may_deploy, texts))
+
+
+def may_deploy(workflow: str) -> bool:
+    """Whether a job has an Environment, or may have one: in a workflow that it calls, or in what we cannot read."""
+    try:
+        jobs = yaml.safe_load(workflow).get("jobs", {})
+        return any({"environment", "uses"} & job.keys() for job in jobs.values())
+    except (yaml.YAMLError, AttributeError, ValueError, RecursionError):
+        return True
 
 
 def _log(api: RepoApi, source: Source) -> str:

@@ -138,6 +138,7 @@ class CheckRun(Posted):
     started_at: datetime | None = None
     output: Output = Output()
     app: Maker | None = None
+    check_suite: Identified | None = None
 
 
 class CommitStatus(Model):
@@ -155,6 +156,7 @@ class WorkflowRun(Identified):
     path: str | None = None
     event: str | None = None
     display_title: str | None = None
+    check_suite_id: int | None = None
     head_sha: str | None = None
     actor: User | None = None
 

@@ -42,6 +42,8 @@ def open_draft(api: RepoApi, **fields: str) -> Posted:
     try:
         return create(api, draft=True, **fields)
     except Rejected as error:
+        if "already exists" in str(error) and (theirs := of_branch(api, fields["head"])):
+            return theirs[0]
         if "draft" not in str(error).lower():
             raise
         return create(api, **fields)  # some plans have no drafts

@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from bot.github.client import Rejected, RepoApi
+from bot.github.client import Rejected, RepoApi, Unavailable, settled
 from bot.github.models import Annotation, Job, WorkflowRun
 from bot.github.repos import WORKFLOW_FILE, WORKFLOW_PATH
 from bot.logs import redacted
@@ -13,18 +13,24 @@ _ORDER_IN_TITLE = re.compile(r"\[(\d+-\d+-\d+-\d+)\]$")  # the workflow's `run-n
 
 
 def order_of(run: WorkflowRun) -> str | None:
-    ours = (run.path or "").partition("@")[0] == WORKFLOW_PATH and run.event == "workflow_dispatch"
     match = _ORDER_IN_TITLE.search(run.display_title or "")
-    return match[1] if ours and match else None
+    return match[1] if is_ours(run) and match else None
 
 
-def dispatch(api: RepoApi, ref: str, inputs: dict[str, str]) -> None:
-    api.send("POST", f"/actions/workflows/{WORKFLOW_FILE}/dispatches", ref=ref, inputs=inputs)
+def is_ours(run: WorkflowRun) -> bool:
+    return (run.path or "").partition("@")[0] == WORKFLOW_PATH and run.event == "workflow_dispatch"
 
 
-def start(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> None:
-    if not (tried_before and find_run(api, inputs["order"])):
-        dispatch(api, ref, inputs)
+def dispatch(api: RepoApi, ref: str, inputs: dict[str, str]) -> int | None:
+    """The run's id, if this GitHub says it."""
+    path = f"/actions/workflows/{WORKFLOW_FILE}/dispatches"
+    reply = api.send("POST", path, ref=ref, inputs=inputs, return_run_details=True)
+    return int(reply["workflow_run_id"]) if reply else None
+
+
+def start(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> int | None:
+    run = find_run(api, inputs["order"]) if tried_before else None
+    return run.id if run else dispatch(api, ref, inputs)
 
 
 def find_run(api: RepoApi, order: str) -> WorkflowRun | None:
@@ -50,21 +56,40 @@ def redeliver(api: RepoApi, run_id: int, attempt: int) -> None:
         return
     for job in _jobs(api, run_id):
         if job.name == "deliver":
-            api.send("POST", f"/actions/jobs/{job.id}/rerun")
+            start_again(api, f"/actions/jobs/{job.id}/rerun")
 
 
-def facts(api: RepoApi, order: str, run_id: int | None) -> RunFacts | None:
-    """The order's run. Until one has claimed it, its title is all that we know it by."""
+def start_again(api: RepoApi, path: str) -> None:
+    """For a moment after it has announced a run's end, GitHub may still take it to be running."""
+
+    def too_soon() -> Rejected | None:
+        try:
+            api.send("POST", path)
+        except Rejected as error:
+            if error.status == 403 and "already running" in str(error):
+                return error
+            raise
+        return None
+
+    if refusal := settled(too_soon, bool):
+        raise Unavailable(str(refusal))
+
+
+def facts(api: RepoApi, order: str, run_id: int | None, lost_work: bool = False) -> RunFacts | None:
+    """The order's run, by its title if we have no id. With `lost_work`, a job has failed though the run goes on."""
     run = by_id(api, run_id) if run_id else find_run(api, order)
     if run is None:
         return None
     about = {"id": run.id, "attempt": run.run_attempt, "status": run.status, "url": run.html_url}
     artifacts = (api.find(f"/actions/runs/{run.id}/artifacts") or {}).get("artifacts", [])
+    cause = _cause(api, run.id) if run.conclusion != "success" and (run.conclusion or lost_work) else ""
+    full = not artifacts and "storage quota" in cause.lower()
     return RunFacts(
         **about,
         conclusion=run.conclusion or "",
         has_artifact=any(not each["expired"] for each in artifacts),
-        cause=_cause(api, run.id) if run.conclusion not in (None, "success") else "",
+        cause=cause,
+        trouble="startup" if run.conclusion == "startup_failure" else "storage" if full else None,
     )
 
 

@@ -35,7 +35,7 @@ from bot.github.models import (
     ThreadHook,
 )
 from bot.github.pulls import group_of, own_branch
-from bot.github.runs import order_of
+from bot.github.runs import is_ours, order_of
 from bot.loop.checks import NAMES
 from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, HeadSeen, Labelled, Reviewed, RunEnded
 from bot.loop.model.records import Repo
@@ -205,7 +205,12 @@ def _status(payload: Json, common: Json) -> AnyEvent | None:
 
 
 def _run(payload: Json, common: Json) -> AnyEvent | None:
-    if _action(payload) != "completed" or not (order := order_of(run := _fit(RunHook, payload).workflow_run)):
+    if _action(payload) != "completed":
+        return None
+    run = _fit(RunHook, payload).workflow_run
+    if not is_ours(run):  # a red job can run again only now
+        return Changed(**common, sha=run.head_sha) if run.conclusion not in ("success", "skipped") else None
+    if not (order := order_of(run)) and run.conclusion != "startup_failure":  # which may leave the title unset
         return None
     about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url}
     return RunEnded(**common, **about, order=order, conclusion=run.conclusion or "")

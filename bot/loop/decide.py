@@ -66,6 +66,8 @@ def _handle(step: Step, event: AnyEvent) -> None:
         step.do(Recheck(anew=event.recheck == "anew"))
     elif isinstance(event, Labelled) and event.on_pull:
         review.labelled(step)
+    elif isinstance(event, EffectFailed) and event.effect == "open_pull":
+        build.pull_refused(step, event.error)
     elif isinstance(event, Woke) and step.loop.cut_off:
         return  # no deadline passes while we cannot see the run
     elif isinstance(event, Labelled) and step.loop.obstacle:

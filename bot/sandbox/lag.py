@@ -28,6 +28,7 @@ class Lag:
         self.hub = hub
         self.new_token = [404, 401]  # what its first uses are answered, on REST or git
         self.stale_reads = {"pull": 1, "ref": 2}  # which read after a push by git shows what was there before
+        self._asked: set[str] = set()
         self.done: Counter[str] = Counter()
         self._tokens: dict[str, list[int]] = {}
         self._pushes: dict[tuple[int, str], _Push] = {}
@@ -37,6 +38,12 @@ class Lag:
             self.done["new tokens refused"] += 1
             raise ApiError(status := statuses.pop(0), REFUSALS[status])
         self._tokens.pop(token, None)
+
+    def admit(self, call: Call) -> None:
+        """The first request to run something again comes too soon after its end."""
+        if "/rerun" in call.route.template and (asked := str(call.path)) not in self._asked:
+            self._asked.add(asked)
+            raise ApiError(403, "This workflow is already running")
 
     @contextmanager
     def pushing(self) -> Iterator[None]:

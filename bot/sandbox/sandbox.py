@@ -96,6 +96,7 @@ class Sandbox:
         authenticate(call)
         counts = call.token is not None and call.user == self.hub.bot
         self.counted += counts
+        self.lag.admit(call)
         for watch in self.before:
             watch(call)
         answer = self.lag.seen(call, route.handler(call))

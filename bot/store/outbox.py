@@ -38,3 +38,8 @@ def drop_effect(db: Connection, seq: int) -> None:
 
 def postpone(db: Connection, queued: Queued) -> None:
     db.execute(update(outbox).where(outbox.c.seq == queued.seq).values(tries=queued.tries, retry_at=queued.retry_at))
+
+
+def hurry(db: Connection, key: str, tries: int) -> None:
+    """Makes due those that have failed that often."""
+    db.execute(update(outbox).where(outbox.c.key == key, outbox.c.tries >= tries).values(retry_at=0))

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, select
+from sqlalchemy import Connection, delete, select
 
 from bot.store.database import Database, upsert
 from bot.store.tables import links
@@ -11,6 +11,12 @@ from bot.store.tables import links
 class Publication(NamedTuple):
     value: dict[str, Any] | None  # None: we began to create it, and do not know if that worked
     digest: str | None
+
+
+def order_of_run(db: Connection, run_id: int) -> str | None:
+    """As the reply to its dispatch had it."""
+    value = db.scalar(select(links.c.value).where(links.c.name.startswith("run:"), links.c.digest == str(run_id)))
+    return str(value["order"]) if value else None
 
 
 class Published:

@@ -13,12 +13,29 @@ PROOF_BYTES = 2**16
 _proving = Lock()
 
 
-def prune(db: Connection, now: float, real_now: float) -> None:
+def prune(db: Connection, now: float, real_now: float, bundles: bool = True) -> None:
     db.execute(delete(applied_events).where(applied_events.c.at < now - KEEP_SECONDS))
     db.execute(delete(used_tokens).where(used_tokens.c.expires_at < real_now - 3600))
+    if not bundles:
+        return
     watched = exists().where(timers.c.name == "reconcile:" + loops.c.id)
     over = select(loops.c.id).where(loops.c.updated_at < now - KEEP_SECONDS, ~watched)
     db.execute(update(orders).where(orders.c.bundle.is_not(None), orders.c.loop_id.in_(over)).values(bundle=None))
+
+
+def with_orders(db: Connection, before: float) -> dict[int, list[str]]:
+    """Halted loops that still have orders and have not changed since then, by repository, oldest first."""
+    wanted = (~loops.c.live, loops.c.updated_at <= before, exists().where(orders.c.loop_id == loops.c.id))
+    found: dict[int, list[str]] = {}
+    for repo_id, id in db.execute(select(loops.c.repo_id, loops.c.id).where(*wanted).order_by(loops.c.updated_at)):
+        found.setdefault(repo_id, []).append(id)
+    return found
+
+
+def drop_orders(db: Connection, loop_id: str) -> None:
+    """With their results and bundles."""
+    db.execute(delete(orders).where(orders.c.loop_id == loop_id))
+    db.execute(delete(links).where(links.c.loop_id == loop_id, links.c.name.startswith("run:")))
 
 
 def prove_a_write(database: Database) -> None:

@@ -91,6 +91,12 @@ class Config(Typed):
     max_tokens: int = Field(50_000_000, gt=0, description="What one loop may spend on models with no known price.")
     commits: HouseRules = Field(HouseRules(), description="House rules for commits and for the pull request's title.")
     ci_wait_minutes: int = Field(60, ge=0, le=1440, description="How long the repository's pending CI is awaited.")
+    ci_rerun: bool = Field(True, description="Run a red CI job once more before a builder is paid to mend it.")
+    ci_ignore: Strings = Field([], description="Names of checks that are no evidence. `*` stands for any text.")
+    ci_for_people: Strings = Field(
+        ["cla", "cla *", "cla-*", "cla/*", "*/cla", "claassistant", "*/cla-*", "easycla", "*licen?e agreement*"],
+        description="Names of checks that only a person can mend, with `*` likewise. A red one halts the loop.",
+    )
     max_file_lines: int = Field(2000, ge=1, description="No file may grow past this many lines.")
     turn_minutes: float = Field(90, gt=0, le=300, description="Time limit for one turn of an agent.")
     verify_minutes: float = Field(

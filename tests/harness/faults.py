@@ -1,5 +1,7 @@
 """Makes one thing go wrong in a world."""
 
+import shutil
+
 from bot.sandbox.errors import ApiError
 from tests.harness.world import in_process
 
@@ -42,3 +44,19 @@ def wait_until(story, condition, seconds=5, at_most=100):
             return
         story.wait(seconds=seconds)
     raise AssertionError("It never happened.")
+
+
+def storage_is_full(world):
+    """Every upload fails its job. Returns the function that ends it."""
+
+    def launch(job):
+        code = in_process(job)
+        if job.name != "work":
+            return code
+        shutil.rmtree(job.env["HUMANIZE_ARTIFACT"])
+        message = "Failed to CreateArtifact: Artifact storage quota has been hit. Unable to upload any new artifacts."
+        job.run.jobs[job.name]["annotations"] = [{"annotation_level": "failure", "message": message}]
+        return 1
+
+    world.runner.launcher = launch
+    return lambda: setattr(world.runner, "launcher", in_process)

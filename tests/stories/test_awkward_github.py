@@ -1,6 +1,7 @@
 """Where GitHub is late, refuses, or says less than one would hope."""
 
-from tests.harness import GREEN, builds
+from tests.harness import GREEN, accepts, builds, finding, reviews
+from tests.harness.faults import fail, storage_is_full
 
 
 def test_new_tokens_and_stale_reads_cost_no_turn(story, world):
@@ -33,3 +34,59 @@ def test_a_loop_that_waited_for_a_mended_workflow_goes_on_from_the_bases_tip(sto
 
     assert story.checks == GREEN
     assert "replay" not in [entry.data["task"] for entry in story.journal if entry.what == "dispatch"]
+
+
+def test_a_full_storage_quota_is_paid_for_once_and_named(story, world):
+    storage_is_full(world)
+
+    story.run()
+
+    assert (story.outcome, story.agents.tasks) == ("blocked", ["build"])
+    assert "Artifact storage quota has been hit" in story.status
+
+
+def test_a_run_that_a_policy_forbids_is_explained_and_not_tried_again(story, world):
+    world.runner.forbidden = ["humanize-bot@"]
+
+    story.run()
+
+    assert (story.outcome, len(story.repo.runs), story.loop.spent.usd) == ("blocked", 1, 0)
+    assert "allow-list" in story.status
+
+
+def test_a_refused_pull_request_halts_in_githubs_words_and_loses_no_review(story, world):
+    world.expect_warning("refused")
+    mend = fail(world, "POST", "/pulls", 422, "Only collaborators may open pull requests")
+    story.agents.on("review", accepts(finding(4, "A remark")))
+    story.run()
+    story.say("/humanize resume")
+    assert story.outcome == "blocked" and "Only collaborators may" in story.status
+
+    mend()
+    story.say("/humanize resume")
+
+    assert story.checks == GREEN and "A remark" in story.threads[0]["body"] and "refused" not in story.status
+
+
+def test_a_refused_postmortem_is_told_and_filed_once_it_can_be(story, world):
+    world.expect_warning("refused")
+    mend = fail(world, "POST", "/issues", 403, "Resource not accessible by integration")
+    story.agents.on("build", builds({}, blocked="a GPU"))
+    story.run()
+    story.say("/humanize cancel")
+    assert "refused the postmortem" in story.status and "not accessible" in story.status
+
+    mend()
+    story.wait(hours=24)
+
+    assert len(story.postmortems) == 1 and "refused" not in story.status
+
+
+def test_findings_that_one_review_cannot_hold_go_into_more(story):
+    found = [finding(1, f"Fault {n}", path=f"old{n}.py", body=f"mark{n}x " + "w " * 1000) for n in range(40)]
+    story.agents.on("review", reviews(*found, decision="STOP"))
+
+    story.run()
+
+    shown = str(story.repo.reviews)
+    assert [shown.count(f"mark{n}x") for n in range(40)] == [1] * 40

@@ -75,3 +75,27 @@ def test_ci_that_stays_red_is_a_stall_and_never_pays_a_reviewer(story, ci):
     story.wait()
 
     assert (story.outcome, story.agents.tasks) == ("stop", ["build"] * 3)
+
+
+def test_a_flake_is_run_again_unpaid_and_the_reviewer_hears_of_it(story, ci):
+    story.run()
+
+    ci.job(story.head, "tests", "failure", "Connection reset", rerun="success")
+    story.wait()
+
+    assert story.checks == GREEN and story.agents.tasks.count("build") == 1
+    assert "`tests` was red on this commit" in story.status
+
+
+def test_a_job_that_may_deploy_is_not_run_again_and_a_replaced_run_does_not_count(story, ci):
+    story.push({".github/workflows/preview.yml": "jobs: {preview: {environment: staging}}"}, branch="main")
+    story.agents.on("build", builds(), builds({}, blocked="a look"))
+    story.run()
+
+    with story.world.hub.lock:
+        ci.job(story.head, "needs-label", "failure", "Add a label")
+        ci.job(story.head, "needs-label", "success")
+        ci.job(story.head, "preview", "failure", "No route", rerun="success", workflow="preview.yml")
+    story.wait()
+
+    assert "No route" in story.agents.prompt("build") and "Add a label" not in story.agents.prompt("build")

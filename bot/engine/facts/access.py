@@ -21,9 +21,9 @@ def look(services: Services, loop: Loop | None, event: AnyEvent) -> tuple[AnyEve
         except Rejected as error:
             if error.status not in (401, 403, 404):
                 raise
-    found = _locate(services.github, loop.repo)
+    found = locate(services.github, loop.repo)
     if isinstance(found, str) and event.repo.name != loop.repo.name:
-        found = _locate(services.github, event.repo)
+        found = locate(services.github, event.repo)
     if isinstance(found, str):
         return event, Facts(now=services.clock(), cut_off=found, order=order_facts(services, event))
     event = event.model_copy(update={"repo": found})
@@ -50,7 +50,7 @@ def _catch_up(services: Services, repo: Repo, event_id: str) -> None:
         services.inbox.send(Envelope(key=seen.key, event=seen))
 
 
-def _locate(github: App, repo: Repo) -> Repo | Loss:
+def locate(github: App, repo: Repo) -> Repo | Loss:
     """GitHub redirects an old name, until someone gives it to another repository."""
     try:
         installation = apps.installation_on(github, repo.name)

@@ -66,10 +66,13 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
     facts.order = order_facts(services, event)
-    if facts.order and event.order and not isinstance(event, Delivered):
+    result = facts.order.result if facts.order else None
+    lost_work = bool(result and result.failure and result.failure.kind == "lost")
+    if facts.order and event.order and (lost_work or not isinstance(event, Delivered)):
         queued = loop.turns[event.order].queued_run if event.order in loop.turns else None
         run_id = facts.order.run_id or (event.run_id if isinstance(event, RunEnded) else queued)
-        facts.order.run = runs.facts(api, event.order, run_id)
+        dispatched = (published.value(f"run:{event.order}") or {}).get("id")
+        facts.order.run = runs.facts(api, event.order, run_id or dispatched, lost_work)
 
 
 def order_facts(services: Services, event: AnyEvent) -> OrderFacts | None:

@@ -14,6 +14,7 @@ from bot.store.versions import TooNew
 
 OUTAGE_TRIES = 100  # about a day
 OTHER_TRIES = 5  # half a minute: a refusal or a bug will not mend itself
+REFUSAL_TRIES = 36
 LONGEST_SECONDS = 900
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,11 @@ def after(what: str, error: Exception, tries: int) -> tuple[int, float | None]:
     else:
         log.error("%s failed.", what, exc_info=error)
     return tries, wait
+
+
+def after_refusal(tries: int) -> float | None:
+    """A refusal waits for a person to mend its cause, for about a month."""
+    return float(min(60 * 4 ** min(tries, 9), 86400)) if tries < REFUSAL_TRIES else None
 
 
 def insist(handler: Handler, message: dict[str, Any], running: Callable[[], bool]) -> None:

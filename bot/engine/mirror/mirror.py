@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from bot.engine.mirror import refusals
 from bot.engine.mirror.checks import publish_checks
 from bot.engine.mirror.other_commits import rule_on_the_queue, wake_watchers
 from bot.engine.mirror.postmortem import publish_postmortem
@@ -20,8 +21,10 @@ def mirror(out: Publisher) -> None:
     for part in PARTS:
         try:
             part(out)
+            refusals.mended(out, part.__name__)
         except Rejected as error:
             log.warning("GitHub refused %s of loop %s: %s", part.__name__, out.loop.id, error)
+            refusals.tell(out, part.__name__, error)
         except NotYet:
             raise
         except Exception as error:

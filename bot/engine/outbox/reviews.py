@@ -7,7 +7,10 @@ from bot.github.client import Rejected, RepoApi
 from bot.github.markers import marked
 from bot.loop.model.effects import PostReview, ReplyInThread
 from bot.loop.model.note import note
+from bot.loop.model.records import Finding
 from bot.store.outbox import Queued
+
+PART_BYTES = 30_000  # the rest of a body is for its summary and criteria
 
 
 def post(out: Publisher, queued: Queued, effect: PostReview) -> None:
@@ -20,8 +23,27 @@ def post(out: Publisher, queued: Queued, effect: PostReview) -> None:
                 raise
             _send(out, number, queued, effect, [])  # GitHub does not say which line it could not place
     findings = {f"finding:{out.loop.id}:{id}": id for id in effect.inline}
-    for mark, comment in pulls.find_thread_comments(out.api, number, list(findings)).items():
-        out.published.put(f"thread:{findings[mark]}", {"id": comment.id, "node_id": comment.node_id}, "open")
+    threads = {findings[mark]: each for mark, each in pulls.find_thread_comments(out.api, number, [*findings]).items()}
+    for id, comment in threads.items():
+        out.published.put(f"thread:{id}", {"id": comment.id, "node_id": comment.node_id}, "open")
+    for part, more in enumerate(_without_a_thread(out, effect, list(threads))[1:]):
+        mark = f"{queued.mark}-{part}"
+        if not (queued.attempted and pulls.find_review(out.api, number, mark)):
+            text = marked(out.say(note("refusals.more_findings", findings=more)), mark)
+            pulls.post_review(out.api, number, effect.sha, text, [])
+
+
+def _without_a_thread(out: Publisher, effect: PostReview, inline: list[str]) -> list[list[Finding]]:
+    """In parts that each fit into one review's body."""
+    parts: list[list[Finding]] = [[]]
+    size = 0
+    for finding in filter(None, (out.loop.finding(id) for id in [*effect.inline, *effect.in_body] if id not in inline)):
+        length = len(out.say(note("refusals.more_findings", findings=[finding])).encode())
+        if parts[-1] and size + length > PART_BYTES:
+            parts, size = [*parts, []], 0
+        parts[-1].append(finding)
+        size += length
+    return parts
 
 
 def reply(out: Publisher, queued: Queued, effect: ReplyInThread) -> None:
@@ -43,8 +65,7 @@ def say(api: RepoApi, queued: Queued, number: int, thread: int | None, text: str
 
 
 def _send(out: Publisher, number: int, queued: Queued, effect: PostReview, inline: list[str]) -> None:
-    in_body = [out.loop.finding(id) for id in [*effect.inline, *effect.in_body] if id not in inline]
-    body = templates.say(effect.note, out.loop, in_body=in_body)
+    body = templates.say(effect.note, out.loop, in_body=_without_a_thread(out, effect, inline)[0])
     comments = [_comment(out, id) for id in inline]
     pulls.post_review(out.api, number, effect.sha, marked(body, queued.mark), comments)
 

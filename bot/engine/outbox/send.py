@@ -7,9 +7,9 @@ from bot.engine import tickets
 from bot.engine.inbox import retry
 from bot.engine.mirror import checks
 from bot.engine.mirror.publisher import Publisher
-from bot.engine.outbox import adopt, reviews
-from bot.engine.services import Services
-from bot.github import issues, runs
+from bot.engine.outbox import adopt, reviews, untitled_runs
+from bot.engine.services import Envelope, Services
+from bot.github import ci, issues, runs
 from bot.github.client import Rejected, RepoApi
 from bot.loop.model.effects import (
     Adopt,
@@ -20,15 +20,19 @@ from bot.loop.model.effects import (
     Redeliver,
     Reply,
     ReplyInThread,
+    RerunCi,
     RewriteIssue,
 )
 from bot.loop.model.events import AnyEvent, EffectFailed
+from bot.loop.model.ids import LoopId
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import loops, outbox
 from bot.store.outbox import Queued
+from bot.store.published import Published
 
 BLOCKING_TRIES = 5  # failures, after which later effects may pass it
+KEPT = Reply | ReplyInThread | PostReview  # when GitHub refuses them. The loop itself hears of the others
 
 
 class Sender:
@@ -41,7 +45,7 @@ class Sender:
             effects = outbox.queued_effects(db, key)
         stopped, waiting = set(), []
         for queued in effects:
-            lane = isinstance(queued.effect, Dispatch | CancelRun | Redeliver)
+            lane = isinstance(queued.effect, Dispatch | CancelRun | Redeliver | RerunCi)
             if lane in stopped or ((loop := self._loop(queued.loop_id)) and loop.cut_off):
                 continue
             if left := queued if queued.retry_at > self.services.clock() else self._try(repo, queued):
@@ -60,6 +64,8 @@ class Sender:
             perform(services, services.github.repo(loop.repo if loop else repo), loop, queued)
         except Rejected as error:
             retry.log.warning("GitHub refused a %s: %s", kind, error)
+            if kept := self._keep(queued, error):
+                return kept
             outcome = self._report(repo, queued, str(error))
         except Exception as error:
             tries, wait = retry.after(f"A {kind}", error, queued.tries)
@@ -68,8 +74,21 @@ class Sender:
             outcome = self._report(repo, queued, f"The app could not do its `{kind}`: {type(error).__name__}.")
         with services.database.begin() as db:
             outbox.drop_effect(db, queued.seq)
+        if queued.tries >= BLOCKING_TRIES and (loop := self._loop(queued.loop_id)):
+            Published(services.database, loop.id).forget(f"refused:{kind}")
+            self.known[loop.id] = loop
         metrics.EFFECTS.labels(kind, outcome).inc()
         return None
+
+    def _keep(self, queued: Queued, error: Rejected) -> Queued | None:
+        """The status comment says why, and it is tried again until someone has mended that. Others may pass it."""
+        tries, kind = max(queued.tries + 1, BLOCKING_TRIES), queued.effect.kind
+        loop, wait = self._loop(queued.loop_id), retry.after_refusal(tries - BLOCKING_TRIES)
+        if loop is None or wait is None or error.status in (404, 410) or not isinstance(queued.effect, KEPT):
+            return None
+        Published(self.services.database, loop.id).put(f"refused:{kind}", {"what": kind, "words": str(error)})
+        self.known[loop.id] = loop
+        return self._postpone(queued._replace(tries=tries, retry_at=self.services.clock() + wait))
 
     def _postpone(self, queued: Queued) -> Queued:
         with self.services.database.begin() as db:
@@ -88,6 +107,9 @@ class Sender:
         if order := getattr(queued.effect, "order", None):
             about = {"order": order, "effect": queued.effect.kind, "error": error}
             self.submit(EffectFailed(id=f"{queued.mark}-failed", repo=repo, **about))
+        elif isinstance(queued.effect, RerunCi) and queued.loop_id:
+            failed = EffectFailed(id=f"{queued.mark}-failed", repo=repo, effect=queued.effect.kind, error=error)
+            self.services.inbox.send(Envelope(key=LoopId(queued.loop_id).key, loop_id=queued.loop_id, event=failed))
         return "given_up"
 
 
@@ -99,6 +121,8 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
             runs.cancel(api, effect.run_id)
         case Redeliver():
             runs.redeliver(api, effect.run_id, effect.attempt)
+        case RerunCi():
+            ci.rerun(api, effect.run_id)
         case Dispatch() if loop:
             _dispatch(services, api, loop, queued, effect)
         case Adopt() if loop:
@@ -127,4 +151,5 @@ def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effe
     }
     if label := loop.config.runner.label(turn.kind.role):
         inputs["runner"] = label
-    services.start_run(api, turn.ref or loop.default_branch, inputs, queued.attempted)
+    if run_id := services.start_run(api, turn.ref or loop.default_branch, inputs, queued.attempted):
+        untitled_runs.dispatched(services, loop, turn.id, run_id)

@@ -60,6 +60,13 @@ class Redeliver(Model):
     attempt: int  # the one that ended
 
 
+class RerunCi(Model):
+    """Runs the failed jobs of one of the repository's own workflow runs again."""
+
+    kind: Literal["rerun_ci"] = "rerun_ci"
+    run_id: int
+
+
 class Reply(Model):
     kind: Literal["reply"] = "reply"
     number: int
@@ -106,7 +113,7 @@ class RewriteIssue(Model):
 
 Stored = Record | Timer | Instruct | CloseOrder  # done in the transaction that saves the state
 Outgoing = (
-    Dispatch | CancelRun | Redeliver | Adopt | RewriteIssue | Reply | PostReview | ReplyInThread | Recheck
+    Dispatch | CancelRun | Redeliver | RerunCi | Adopt | RewriteIssue | Reply | PostReview | ReplyInThread | Recheck
 )  # done on GitHub, in order
 Effect = Stored | Outgoing
 OUTGOING: TypeAdapter[Outgoing] = TypeAdapter(Annotated[Outgoing, Field(discriminator="kind")])

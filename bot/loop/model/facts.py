@@ -6,7 +6,7 @@ from bot.loop.model.planning import Addition
 from gates.model import Model
 from gates.protocol.result import Result
 
-CiState = Literal["pending", "red", "green"]
+CiState = Literal["pending", "red", "held", "green"]  # "held": it asks a person to act
 Mergeable = Literal["yes", "behind", "conflicts", "unknown"]  # "behind": a rule wants the base merged first
 Loss = Literal["suspended", "removed"]
 
@@ -57,6 +57,8 @@ class CiRun(Model):
     name: str
     state: CiState
     log: str = ""  # the tail, for a red one
+    rerun: int | None = None  # its workflow run, if that is a first attempt and safe to run again
+    run_ended: bool = True  # other jobs of that run may still be at work
 
 
 class Ci(Model):
@@ -94,6 +96,7 @@ class RunFacts(Model):
     conclusion: str = ""
     has_artifact: bool = False
     cause: str = ""  # GitHub's words for why it failed
+    trouble: Literal["storage", "startup"] | None = None  # a cause that another try would only meet again
 
 
 class OrderFacts(Model):

@@ -261,6 +261,10 @@ class CiWait(Model):
     since: float
     until: float = 0
     pending: list[str] = []
+    endless: list[str] = []  # checks that were awaited in vain, on this head or an earlier one
+    was_red: list[CiRun] = []  # on this head, before they were run again
+    reruns: list[int] = []  # workflow runs
+    refused: bool = False  # GitHub would not run them again
     passed: list[str] = []
 
 

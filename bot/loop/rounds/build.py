@@ -193,3 +193,14 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
         step.halt("blocked", note("merge.refused", base=loop.base_branch, branch=loop.branch), ends_on_push=True)
     else:
         step.halt("blocked", note("halts.push_refused", error=event.error or "non-fast-forward"))
+
+
+def pull_refused(step: Step, words: str) -> None:
+    """Nothing more is paid for until people can see it."""
+    loop = step.loop
+    if loop.over or loop.pull or loop.outcome not in (None, "complete"):
+        return
+    if loop.outcome == "complete":
+        phases.reopen(step)
+        step.schedule("finish")
+    step.halt("blocked", note("refusals.pull", words=words, branch=loop.branch))

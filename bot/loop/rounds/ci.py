@@ -1,9 +1,12 @@
 """The repository's own CI as evidence: red starts a round, and pending is awaited for a bounded time."""
 
 import re
+from fnmatch import fnmatchcase
 
+from bot.loop.clearance import why_not_green
 from bot.loop.model import journal
-from bot.loop.model.effects import Timer
+from bot.loop.model.effects import RerunCi, Timer
+from bot.loop.model.events import EffectFailed
 from bot.loop.model.facts import Ci, CiRun
 from bot.loop.model.note import note
 from bot.loop.model.records import CiWait, Rejection
@@ -16,10 +19,35 @@ APPEAR_SECONDS = 120  # CI that skips drafts never appears
 
 
 def watch(step: Step) -> None:
-    """CI that skips drafts first runs once the pull request is ready, so red can come after `complete`."""
-    if step.loop.outcome == "complete" and not (step.loop.over or step.loop.read_only) and _red(_on_head(step)):
+    """Only CI's present state counts. Where it skips drafts, red can even come after `complete`."""
+    loop, ci = step.loop, _on_head(step)
+    if loop.ci and isinstance(step.event, EffectFailed) and step.event.effect == "rerun_ci":
+        loop.ci.refused = True
+    if ci is None or loop.over or loop.read_only:
+        return
+    red = _red(ci)
+    if loop.outcome == "complete" and red:
         phases.reopen(step)
         step.schedule("finish")
+    elif loop.halt and loop.halt.why.key == "ci.for_a_person" and not _for_a_person(loop, red):
+        step.lift_halt()
+    if loop.rejection and loop.rejection.ci and not loop.turn:
+        _judge_again(step, loop.rejection.model_copy(update={"ci": red}))
+
+
+def _judge_again(step: Step, rejection: Rejection) -> None:
+    """No round is spent on a check that has stopped being red since."""
+    loop, pending = step.loop, step.loop.pending_turn
+    loop.rejection = None if rejection == Rejection() else rejection
+    if loop.rejection or not (pending and pending.kind.is_round) or pending.task == "finalize":
+        return
+    if why_not_green(loop) is None:
+        step.schedule("finish")
+    elif loop.rounds and loop.rounds[-1].turned_back == ["ci"] and loop.rounds[-1].head == loop.head:
+        loop.rounds[-1].turned_back = []
+        step.schedule(phases.reviewer_task(loop))
+    else:
+        phases.reconsider(step)
 
 
 def holds(step: Step, pending: PendingTurn | Finish) -> bool:
@@ -38,12 +66,23 @@ def holds(step: Step, pending: PendingTurn | Finish) -> bool:
 
 
 def _on_head(step: Step) -> Ci | None:
-    ci = step.facts.ci
-    return ci if ci and step.loop.pushed and ci.head == step.loop.head else None
+    loop, ci = step.loop, step.facts.ci
+    if not (ci and loop.pushed and ci.head == loop.head):
+        return None
+    return ci.model_copy(update={"runs": [run for run in ci.runs if not _is_among(run.name, loop.config.ci_ignore)]})
+
+
+def _is_among(name: str, patterns: list[str]) -> bool:
+    """Brackets are common in checks' names, so they stand for themselves."""
+    return any(fnmatchcase(name.lower(), each.strip().lower().replace("[", "[[]")) for each in patterns)
 
 
 def _red(ci: Ci | None) -> list[CiRun]:
-    return [run for run in ci.runs if run.state == "red" and run.name not in ci.red_on_base] if ci else []
+    return [run for run in ci.runs if run.state in ("red", "held") and run.name not in ci.red_on_base] if ci else []
+
+
+def _for_a_person(loop: Loop, red: list[CiRun]) -> list[CiRun]:
+    return [run for run in red if run.state == "held" or _is_among(run.name, loop.config.ci_for_people)]
 
 
 def _act_on(step: Step, pending: PendingTurn | Finish, red: list[CiRun], judges: bool) -> bool:
@@ -51,9 +90,14 @@ def _act_on(step: Step, pending: PendingTurn | Finish, red: list[CiRun], judges:
     if hopeless := [run for run in red if pattern and re.search(pattern, run.name, re.IGNORECASE)]:
         step.halt("blocked", note("ci.history_check", run=hopeless[0]))
         return True
+    if theirs := _for_a_person(loop, red):
+        step.halt("blocked", note("ci.for_a_person", run=theirs[0]))
+        return True
     if not judges and pending.task != "finalize":  # a round is coming anyway
         loop.rejection = (loop.rejection or Rejection()).model_copy(update={"ci": red})
         return False
+    if _runs_again(step, red):
+        return True
     if pending.task in ("finish", "finalize"):  # the cleared tree itself is red, so there is nothing to revert to
         phases.reopen(step)
         loop.simplification = loop.simplification.replace(begun=loop.simplification.begun and pending.task == "finish")
@@ -62,21 +106,45 @@ def _act_on(step: Step, pending: PendingTurn | Finish, red: list[CiRun], judges:
     return True
 
 
+def _runs_again(step: Step, red: list[CiRun]) -> bool:
+    """Flakes are common, and a job costs less than a round. That saves nothing if some other check needs one."""
+    config, wait = step.loop.config, _wait_on_head(step)
+    if wait.refused or not (config.ci_rerun and config.ci_wait_minutes and all(run.rerun for run in red)):
+        return _until(step, wait, 0)
+    new = [run for run in red if run.run_ended and run.rerun not in wait.reruns]
+    for id in sorted({run.rerun for run in new if run.rerun}):
+        step.do(RerunCi(run_id=id))
+        wait.since, wait.reruns = step.now, [*wait.reruns, id]
+    wait.was_red, wait.pending = [*wait.was_red, *new], [run.name for run in red]
+    return _until(step, wait, wait.since + config.ci_wait_minutes * 60)
+
+
 def _waits(step: Step, ci: Ci) -> bool:
+    loop, wait = step.loop, _wait_on_head(step)
+    limit, ended = loop.config.ci_wait_minutes * 60, {run.name for run in ci.runs if run.state != "pending"}
+    wait.endless = [name for name in wait.endless if name not in ended]
+    wait.pending = [run.name for run in ci.runs if run.state == "pending" and run.name not in wait.endless]
+    seconds = limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0
+    if _until(step, wait, wait.since + seconds):
+        return True
+    loop.ci_names = [run.name for run in ci.runs]
+    wait.endless += wait.pending if limit else []
+    return False
+
+
+def _wait_on_head(step: Step) -> CiWait:
     loop = step.loop
-    if loop.ci is None or loop.ci.head != ci.head:
-        loop.ci = CiWait(head=ci.head, since=step.now)
-    wait, limit = loop.ci, loop.config.ci_wait_minutes * 60
-    wait.pending = [run.name for run in ci.runs if run.state == "pending"]
-    wait.passed = [run.name for run in ci.runs if run.state == "green"]
-    until = wait.since + (limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0)
-    if step.now >= until:
-        loop.ci_names, wait.until = [run.name for run in ci.runs], 0
-        return False
-    if wait.until != until:
-        wait.until = until
+    if loop.ci is None or loop.ci.head != loop.head:
+        loop.ci = CiWait(head=loop.head, since=step.now, endless=loop.ci.endless if loop.ci else [])
+    return loop.ci
+
+
+def _until(step: Step, wait: CiWait, until: float) -> bool:
+    """Whether there is still time."""
+    if step.now < until != wait.until:
         step.do(Timer(at=until))
-    return True
+    wait.until = until if step.now < until else 0
+    return bool(wait.until)
 
 
 def _more_to_come(loop: Loop, ci: Ci) -> bool:

@@ -95,7 +95,12 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     schedule_again(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))
     agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     about = {"task": turn.task, "failure": failure, "url": turn.run_url}
-    if failure.kind in NEEDS_A_PERSON:
+    run = step.facts.order.run if step.facts.order else None
+    if run and run.trouble == "storage":
+        step.halt("blocked", note("refusals.storage", task=turn.task, cause=run.cause, url=run.url))
+    elif run and run.trouble == "startup":
+        step.halt("blocked", note("refusals.startup", task=turn.task, url=run.url))
+    elif failure.kind in NEEDS_A_PERSON:
         step.halt("blocked", note("halts.environment", vendor=agent and agent.vendor, **about))
     elif turn.attempt < RETRIES:
         return

@@ -9,6 +9,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import REPO, Call, route
 from bot.sandbox.runner.workflow import Workflow
+from bot.sandbox.state import ci_runs
 from bot.sandbox.state.model import Json
 
 WORKFLOW, RUN = REPO + "/actions/workflows/{workflow_id}", REPO + "/actions/runs/{run_id}"
@@ -59,7 +60,8 @@ def runs(call: Call) -> Json:
 
 @route("GET", RUN, "actions:read")
 def run(call: Call) -> Json:
-    return _run(call)
+    theirs = ci_runs.of(call.repo).get(int(call.path["run_id"]))
+    return ci_runs.shown(theirs) if theirs else _run(call)
 
 
 @route("GET", RUN + "/jobs", "actions:read")

@@ -2,6 +2,7 @@
 
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state import ci_runs
 from bot.sandbox.state.model import Json
 from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
 
@@ -31,7 +32,10 @@ def update(call: Call) -> Json:
 @route("GET", REPO + "/commits/{ref}/check-runs", "checks:read")
 def listed(call: Call) -> Json:
     name, app = call.query.get("check_name"), call.query.get("app_id")
-    runs = {(run["app"]["id"], run["name"]): run for run in call.repo.check_runs if run["head_sha"] == call.path["ref"]}
+    on_it = [ci_runs.shown(run) for run in call.repo.check_runs if run["head_sha"] == call.path["ref"]]
+    runs = {
+        ((run.get("check_suite") or run["app"])["id"], run["name"]): run for run in on_it
+    }  # the latest of each suite
     found = [run for run in runs.values() if name in (None, run["name"]) and app in (None, str(run["app"]["id"]))]
     return {"total_count": len(found), "check_runs": call.page(found)}
 

@@ -2,8 +2,9 @@
 
 from starlette.responses import RedirectResponse, Response
 
-from bot.sandbox.errors import not_found
+from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import REPO, Call, route
+from bot.sandbox.state import ci_runs
 from bot.sandbox.state.model import Json
 
 
@@ -32,3 +33,19 @@ def workflows(call: Call) -> Json:
     off = call.hub.settings[call.repo.id].disabled
     found = [{"path": path, "state": "disabled_manually" if path in off else "active"} for path in paths]
     return {"total_count": len(paths), "workflows": call.page(found)}
+
+
+@route("GET", REPO + "/actions/runs", "actions:read")
+def all_runs(call: Call) -> Json:
+    runs = sorted((call.repo.runs | ci_runs.of(call.repo)).items(), reverse=True)
+    found = [ci_runs.shown(run) for _, run in runs if call.query.get("head_sha") in (None, run["head_sha"])]
+    return {"total_count": len(found), "workflow_runs": call.page(found)}
+
+
+@route("POST", REPO + "/actions/runs/{run_id}/rerun-failed-jobs", "actions:write", 201)
+def rerun_failed(call: Call) -> Json:
+    run = call.one(list(ci_runs.of(call.repo).values()), "run_id")
+    if run["status"] != "completed":
+        raise ApiError(403, "This workflow is already running")
+    ci_runs.rerun(call.hub, call.repo, run)
+    return {}

@@ -78,6 +78,7 @@ class Runner:
         self.secrets: dict[str, str] = {}
         self.vars: dict[str, str] = {}
         self.action_inputs: dict[str, str] = {}  # these override the workflow's
+        self.forbidden: list[str] = []  # actions that a policy forbids: a run that names one never starts
         self.offline = False  # runs then stay queued
         self.runs: dict[int, Run] = {}
         self.identities: dict[str, Json] = {}  # OIDC claims, by the request token of a live job
@@ -117,7 +118,11 @@ class Runner:
         run = self.runs[id] = Run(repo, workflow, inputs, repo.runs[id], self.hub.root / "runs" / str(id))
         run.folder.mkdir(parents=True)
         (run.folder / "event.json").write_text(json.dumps(payload))
-        self.rerun(id, list(workflow.jobs))
+        if any(action in workflow.text for action in self.forbidden):
+            run.json.update(display_title=workflow.path, run_attempt=1)
+            self._set_status(run, "completed", "completed", "startup_failure")
+        else:
+            self.rerun(id, list(workflow.jobs))
         return run
 
     def rerun(self, id: int, jobs: list[str]) -> None:

@@ -1,0 +1,27 @@
+"""A run that fails to start may have no title to name its order, so the reply to its dispatch must.
+
+Its end can be announced before that reply is stored. Each side therefore writes first, and then looks for the other.
+"""
+
+from bot.engine.services import Envelope, Services
+from bot.loop.model.events import Woke
+from bot.loop.model.state import Loop
+from bot.store import loops
+from bot.store.published import Published, order_of_run
+
+
+def dispatched(services: Services, loop: Loop, order: str, run_id: int) -> None:
+    Published(services.database, loop.id).put(f"run:{order}", {"id": run_id, "order": order}, str(run_id))
+    with services.database.begin() as db:
+        has_ended = loops.was_applied(db, f"untitled-{run_id}")
+    if has_ended:
+        woke = Woke(id=f"{order}-untitled", repo=loop.repo, order=order)
+        services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=woke))
+
+
+def ended(services: Services, run_id: int) -> str | None:
+    """Its order, if that is known yet."""
+    with services.database.begin() as db:
+        loops.note_once(db, f"untitled-{run_id}", services.clock())
+    with services.database.begin() as db:
+        return order_of_run(db, run_id)

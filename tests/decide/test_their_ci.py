@@ -1,0 +1,128 @@
+"""The repository's own CI, judged by its state at each decision."""
+
+import pytest
+
+from bot.github.ci import may_deploy
+from bot.loop.model import effects, events
+from bot.loop.model.facts import Ci, CiRun
+from tests.harness import GREEN, builds, reviews
+
+TESTS = {"name": "tests", "state": "red", "log": "It failed."}
+
+
+@pytest.fixture
+def ci(table):
+    """What every head shows. A change is noticed with `tell`."""
+    runs = []
+    table.more_facts = lambda: {"ci": Ci(head=table.head or "", runs=[CiRun(**each) for each in runs])}
+    table.agents.always("build", builds({"calc.py": "x = 1\n"}))
+    return runs
+
+
+def tell(table, ci, *runs):
+    ci[:] = runs
+    table.send(events.Changed)
+
+
+@pytest.mark.parametrize("config", [{}, {"max_rounds": 1}])
+def test_resume_spends_no_round_on_a_check_that_is_green_by_now(table, ci, config):
+    ci.append(TESTS)
+    table.run(**config)
+    paid = table.agents.tasks.count("build")
+    assert table.outcome in ("stop", "maxiter")
+
+    ci[:] = [TESTS | {"state": "green"}]
+    table.say("/humanize resume")
+
+    assert table.checks == GREEN and table.agents.tasks.count("build") == paid
+
+
+def test_a_red_job_is_run_again_once_and_only_when_its_run_has_ended(table, ci):
+    ci.append(TESTS | {"rerun": 7, "run_ended": False})
+    table.run(max_rounds=1)
+    assert not table.of(effects.RerunCi)
+
+    for _ in range(2):
+        tell(table, ci, TESTS | {"rerun": 7})
+    assert table.of(effects.RerunCi) == [effects.RerunCi(run_id=7)] and table.outcome is None
+
+    tell(table, ci, TESTS)
+    assert table.outcome == "maxiter"
+
+
+@pytest.mark.parametrize("how", ["refused", "never"])
+def test_a_rerun_that_does_not_happen_leaves_the_check_red(table, ci, how):
+    ci.append(TESTS | {"rerun": 7})
+    table.run(max_rounds=1)
+
+    table.send(events.EffectFailed, effect="rerun_ci", error="403") if how == "refused" else table.wait(hours=1)
+
+    assert table.outcome == "maxiter"
+
+
+@pytest.mark.parametrize(("config", "more"), [({"ci_rerun": False}, []), ({}, [TESTS | {"name": "lint"}])])
+def test_nothing_is_run_again_if_that_is_off_or_a_round_is_needed_anyway(table, ci, config, more):
+    ci += [TESTS | {"rerun": 7}, *more]
+
+    table.run(max_rounds=1, **config)
+
+    assert table.outcome == "maxiter" and not table.of(effects.RerunCi)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [{"name": name} for name in ("CLAAssistant", "license/cla", "cla/google", "EasyCLA", "CLA Signing")]
+    + [{"name": "chromatic", "state": "held"}],
+)
+def test_a_check_for_a_person_is_their_move_and_needs_no_resume(table, ci, check):
+    ci.append(TESTS | check)
+    table.run()
+    assert (table.outcome, table.agents.tasks) == ("blocked", ["build"]) and check["name"] in table.status
+
+    tell(table, ci, TESTS | check | {"state": "green"})
+
+    assert table.checks == GREEN
+
+
+@pytest.mark.parametrize("name", ["clang-tidy", "classes", "nuclear", "license-headers", "tests (scala)"])
+def test_other_checks_are_the_builders(table, ci, name):
+    ci.append(TESTS | {"name": name})
+
+    table.run(max_rounds=1)
+
+    assert table.outcome == "maxiter"
+
+
+@pytest.mark.parametrize("ignored", ["codecov/*", "Codecov/Patch [py]", ["other", " codecov/patch [py] "]])
+@pytest.mark.parametrize("state", ["red", "pending"])
+def test_an_ignored_check_is_neither_mended_nor_awaited(table, ci, ignored, state):
+    ci.append({"name": "codecov/patch [py]", "state": state})
+
+    table.run(ci_ignore=ignored)
+
+    assert table.checks == GREEN
+
+
+def test_a_check_that_never_ends_is_awaited_once(table, ci):
+    table.agents.on("build", builds({"a.py": ""}), builds({"b.py": ""}))
+    table.agents.on("review", reviews(criteria={"AC-1": "MET", "AC-2": "NOT_MET"}))
+    ci.append({"name": "hold-before-deploy", "state": "pending"})
+    table.run()
+    assert table.agents.tasks == ["build"]
+
+    table.wait(hours=1)
+
+    assert table.checks == GREEN and table.agents.tasks.count("build") == 2
+
+
+@pytest.mark.parametrize(
+    ("workflow", "may"),
+    [
+        ("jobs: {tests: {steps: [{uses: actions/checkout@v5}], env: {environment: test}}}", False),
+        ("jobs: {tests: {}, ship: {needs: tests, environment: {name: live}}}", True),
+        ("jobs: {tests: {uses: ./.github/workflows/other.yml}}", True),
+        ("jobs: [", True),
+    ],
+)
+def test_which_workflows_may_deploy(workflow, may):
+    assert may_deploy(workflow) == may
