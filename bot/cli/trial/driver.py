@@ -36,7 +36,7 @@ class Trial:
     on_entry: Callable[[Entry], None]
     ask: Callable[[Loop, list[str]], str | None] = lambda loop, replies: None  # a comment, or None to end there
     on_wait: Callable[[float], None] = lambda until: None
-    check_disk: Callable[[], None] = field(default=lambda: None, init=False)
+    check_disk: Callable[[], None] = field(default_factory=lambda: lambda: None, init=False)
     interrupted: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
