@@ -22,7 +22,7 @@ from gates.protocol.tasks import TASKS
 
 DECISION_SECONDS = 600
 TOO_LARGE = Failure(
-    kind="environment",
+    kind="too_large",
     detail=f"The result is over the limit of {RESULT_BYTES >> 20} MB. Should `.gitignore` cover some of its files?",
 )
 _OUTAGE = re.compile(

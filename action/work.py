@@ -17,6 +17,7 @@ from action.tasks.no_agent import merge, replay, revert
 from action.tasks.probe import probe
 from action.tasks.review import review
 from action.tasks.turn import TurnContext
+from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report, Usage
 from gates.protocol.tasks import TASKS
 
@@ -34,6 +35,14 @@ def work(job: Job) -> None:
     order = connect(job).claim()
     log(f"Claimed order {order.id}: {order.task}, round {order.round}.")
     job.artifact.mkdir(parents=True, exist_ok=True)
+    report = take_turn(job, order)
+    report.usage = (report.usage or Usage()) + Usage(seconds=time.monotonic() - started)
+    job.report_file.write_text(report.model_dump_json(), encoding="utf-8")
+    log(f"The turn failed: {report.failure.detail}" if report.failure else "The turn is done.")
+
+
+def take_turn(job: Job, order: Order) -> Report:
+    """It never raises, and its report holds no secret."""
     report = Report(usage=Usage())
     with tempfile.TemporaryDirectory(prefix="humanize-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
@@ -48,10 +57,7 @@ def work(job: Job) -> None:
         except Exception as error:  # whatever went wrong, the cost is reported and the bundle stays
             log(secrets.mask(traceback.format_exc()))
             report.failure = Failure(kind="crash", detail=_plain(f"The job failed: {error!r:.1000}"))
-    report.usage = (report.usage or Usage()) + Usage(seconds=time.monotonic() - started)
-    report = Report.model_validate(_masked(report.model_dump()))
-    job.report_file.write_text(report.model_dump_json(), encoding="utf-8")
-    log(f"The turn failed: {report.failure.detail}" if report.failure else "The turn is done.")
+    return Report.model_validate(_masked(report.model_dump()))
 
 
 def _take(turn: TurnContext) -> None:

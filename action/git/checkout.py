@@ -80,20 +80,9 @@ class Checkout:
                 break
         return runs
 
-    def commit_leftovers(self, message: str) -> None:
-        """Uncommitted work would vanish with the runner."""
-        self.git("add", "--all")
-        if self.git("diff", "--cached", "--name-only"):
-            self.git("commit", "--quiet", "--message", message)
-
     def discard_leftovers(self) -> None:
         self.git("reset", "--quiet", "--hard")
         self.git("clean", "--quiet", "-d", "--force")
-
-    def ignore_untracked(self) -> None:
-        """Keeps what `setup` left behind out of the builder's commits."""
-        script = "git ls-files --others --exclude-standard --directory | sed 's|^|/|' >> .git/info/exclude"
-        self.account.run(["sh", "-c", script], self.path, seconds=600, env=QUIET_GIT)
 
     def bundle(self) -> bytes | None:
         """The new commits, on a pipe. None if there are none."""
@@ -103,7 +92,7 @@ class Checkout:
         self.git("update-ref", WORK_REF, "HEAD")
         bundle = self.raw("bundle", "create", "--quiet", "-", WORK_REF, *known)
         if len(bundle) > BUNDLE_BYTES:
-            raise TurnFailed("environment", f"The round's commits are over the limit of {BUNDLE_BYTES >> 20} MB.")
+            raise TurnFailed("too_large", f"The round's commits are over the limit of {BUNDLE_BYTES >> 20} MB.")
         return bundle
 
     def _keep_bytes(self) -> None:

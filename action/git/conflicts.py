@@ -1,7 +1,5 @@
 """A merge of the base in a work tree. git, not the builder, says whether its conflicts are resolved."""
 
-import contextlib
-
 from action.git.bare import GitError, Store
 from action.git.checkout import Checkout
 from gates.lessons.file import LESSONS_PATH, merge_lessons
@@ -33,12 +31,6 @@ def left_unresolved(checkout: Checkout) -> list[str]:
 def resume_merge(checkout: Checkout, base: str) -> None:
     """Makes the next commit a merge again, after its first try was undone."""
     checkout.account.run(["tee", ".git/MERGE_HEAD"], checkout.path, 60, f"{base}\n".encode())
-
-
-def conclude_merge(checkout: Checkout, message: str) -> None:
-    checkout.git("add", "--all")
-    with contextlib.suppress(GitError):  # the builder has committed it already
-        checkout.git("commit", "--quiet", "--message", message)
 
 
 def _names(checkout: Checkout, *options: str) -> list[str]:

@@ -3,7 +3,7 @@
 import contextlib
 
 from action.agents.ask import ask
-from action.git import conflicts
+from action.git import conflicts, leftovers
 from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.job import TurnFailed, log
@@ -14,6 +14,7 @@ from action.tasks import briefing
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Base
 from gates.lessons.file import LESSONS_PATH
+from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import DiffFacts
 from gates.protocol.wording import filled
@@ -29,10 +30,15 @@ def build(turn: TurnContext) -> None:
         _lay_out(turn, checkout, carried)
         try:
             _attempt(turn, checkout, advice)
-        except TurnFailed:
+        except Exception:  # whatever it was, the work so far is paid for
             with contextlib.suppress(GitError):
                 save(turn, checkout, "Save unfinished work")
             raise
+        if large := [f"`{each.path}`" for each in turn.report.left_out if each.why == "large"]:
+            limits = f"{FILE_BYTES >> 20} MB for a file, or {BUNDLE_BYTES >> 20} MB for a round"
+            raise TurnFailed(
+                "too_large", f"These are over the limit of {limits}, and were dropped: {', '.join(large)}."
+            )
 
 
 def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
@@ -62,20 +68,33 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
             return
         turn.report.answer = answer
         parsed = BuildAnswer.model_validate(answer)
-        facts = save(turn, checkout, secrets.mask(parsed.objective).strip()[:72] or f"Round {turn.order.round}")
-        if not tries_left or facts.unresolved or not (advice := _advice(turn, checkout, parsed, facts, base)):
+        facts = save(turn, checkout, _subject(parsed.objective) or f"Round {turn.order.round}")
+        if not tries_left or facts.unresolved or any(each.why == "large" for each in turn.report.left_out):
+            return
+        try:
+            advice = _advice(turn, checkout, parsed, facts, base)
+        except Exception as error:  # the work is saved, and the app judges it in any case
+            log(secrets.mask(f"The checks could not be run here: {error!r}"))
+            return
+        if not advice:
             return
         log(f"Checks failed; the builder tries again ({tries_left} left).")
 
 
+def _subject(objective: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in secrets.mask(objective)).strip()[:72]
+
+
 def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
+    checkout.account.run(["rm", "-f", ".git/index.lock"], checkout.path, 60)  # of a git that was ended with its agent
     with contextlib.suppress(GitError):  # the plugin has its users ignore `.humanize/`
         checkout.git("add", "--force", LESSONS_PATH)
     if turn.order.merge:
         turn.report.conflicts = conflicts.left_unresolved(checkout)
-        conflicts.conclude_merge(checkout, message)
-    checkout.commit_leftovers(message)
+    named = [each for each in turn.report.left_out if each.why in ("environment", "worktree")]  # ignored since then
+    named += leftovers.commit(checkout, message)
+    turn.report.left_out = named + leftovers.ignored(checkout, named)
     bundle = checkout.bundle()
     facts = measure(turn.store, turn.order, turn.store.unbundle(bundle) if bundle else turn.order.sha)
     facts.secrets += secrets.in_answer(turn.store, turn.order, turn.report.answer)
@@ -106,7 +125,7 @@ def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
     """A failure on untouched code is the environment's. After that it may be the builder's, to mend."""
     failed = [run for run in checkout.shell(turn.order.config.setup, stop_at_failure=True) if run.exit_code]
     if turn.order.config.setup:
-        checkout.ignore_untracked()
+        leftovers.set_aside(checkout)
         checkout.git("reset", "--quiet", "--hard")
     problems = [filled(turn.order.wording.setup_failed, **dict(run)) for run in failed]
     if problems and turn.store.contains(turn.order.base_sha, turn.order.sha):

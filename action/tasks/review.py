@@ -1,11 +1,13 @@
 """Turns that only read: `verify` first where the task has it, then the agent on a copy of its own."""
 
+from contextlib import closing
+
 from action.agents.ask import ask
 from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
 from action.tasks import briefing
 from action.tasks.turn import TurnContext
-from action.tasks.verify import consult, failed_setup
+from action.tasks.verify import Prepared, consult, failed_setup
 from gates.protocol.result import CommandRun, Report
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import Wording, filled
@@ -16,7 +18,8 @@ def review(turn: TurnContext) -> None:
     if TASKS[turn.order.task].verifies:
         if _is_unmended(turn):
             return
-        consult(turn)
+        with closing(Prepared(turn)) as copy:
+            consult(turn, copy)
     if turn.report.unfit_for_review or turn.order.agent is None or _is_cleared(turn):
         return
     with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:

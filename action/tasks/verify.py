@@ -1,10 +1,13 @@
 """The commands that judge a tree: `verify`, `metric` and `feedback`, and how the base fares under the same."""
 
+import re
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from action.git.checkout import Checkout
 from action.isolation.process import Finished
+from action.job import TurnFailed
 from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
 from gates.limits import FEEDBACK_CHARS, LOG_CHARS
@@ -14,6 +17,9 @@ from gates.text.safe import clip, tail
 NO_NUMBER = (
     "\nThe last line that `metric.run` prints must hold one number, and no other."
     " Write it as `90.5`: forms such as `1m30s`, `1_000` and `0,5` are not read."
+)
+_NO_SUCH_TOOL = re.compile(
+    r"^\S*python[\d.]*: (No module named |can't open file )|^npm \S+ Missing script", re.MULTILINE
 )
 
 
@@ -33,6 +39,9 @@ class Base:
         known = self.turn.order.baseline.get(command)
         return any(run.command == command and run.exit_code for run in self.outcome.runs) if known is None else known
 
+    def cannot_run(self, command: str) -> bool:
+        return any(run.command == command and could_not_run(run) for run in self.outcome.runs)
+
     @cached_property
     def outcome(self) -> Outcome:
         order = self.turn.order
@@ -41,24 +50,65 @@ class Base:
             return Outcome() if failed_setup(checkout) else _judge(checkout)
 
 
-def consult(turn: TurnContext) -> None:
-    """The builder's code runs here, so it gets an account and a copy that the reviewer never uses."""
+class Prepared:
+    """The copy where `setup` has run, made when first needed. The builder's code runs here, and no agent does."""
+
+    def __init__(self, turn: TurnContext) -> None:
+        self.turn = turn
+        self.failed: list[CommandRun] = []  # of `setup`
+        self._stack = ExitStack()
+        self._checkout: Checkout | None = None
+
+    @property
+    def checkout(self) -> Checkout:
+        if self._checkout is None:
+            self._checkout = self._stack.enter_context(self.turn.checkout("verify"))
+            self.failed = failed_setup(self._checkout)
+        return self._checkout
+
+    def close(self) -> None:
+        self._stack.close()
+        self._checkout = None
+
+
+def consult(turn: TurnContext, copy: Prepared) -> None:
     config, report = turn.order.config, turn.report
     report.verify = []
     if not (config.verify or config.metric or config.feedback):
         return
-    with turn.checkout("verify") as checkout:
-        if failed := failed_setup(checkout):
-            report.verify = failed
-            return
-        outcome = _judge(checkout)
-        report.verify, report.metric = outcome.runs, outcome.metric
-        report.feedback = checkout.shell(config.feedback, log=_both_ends)
+    checkout = copy.checkout
+    if copy.failed:
+        report.verify = copy.failed
+        return
+    outcome = _judge(checkout)
+    report.verify, report.metric = outcome.runs, outcome.metric
+    report.feedback = checkout.shell(config.feedback, log=_both_ends)
+    reads_base = report.metric is not None and turn.order.measure_base
+    if reads_base or any(could_not_run(r) or r.command not in turn.order.baseline for r in report.failed_commands):
+        copy.close()  # a server that `setup` started would be in the way of the base's
     base = Base(turn)
     for run in report.failed_commands:
-        run.fails_on_base = base.fails(run.command)
-    if report.metric is not None and turn.order.measure_base:
+        run.fails_on_base = _fails_on_base(run, base)
+    if reads_base:
         report.base_metric = base.outcome.metric
+
+
+def could_not_run(run: CommandRun) -> bool:
+    """The shell found no such program, or the program no such module, script or revision. That judges no code."""
+    fatal = run.exit_code == 128 and "fatal: " in run.log
+    return run.exit_code in (126, 127) or fatal or bool(run.exit_code and _NO_SUCH_TOOL.match(run.log))
+
+
+def _fails_on_base(run: CommandRun, base: Base) -> bool:
+    if not could_not_run(run):
+        return base.fails(run.command)
+    if not base.cannot_run(run.command):
+        return False
+    raise TurnFailed(
+        "setup",
+        f"`{run.command}` cannot run, here or on the base, so it says nothing about the work. "
+        f"Mend the command, or have `setup` install what it needs. It exited with {run.exit_code}:\n{run.log}",
+    )
 
 
 def failed_setup(checkout: Checkout) -> list[CommandRun]:

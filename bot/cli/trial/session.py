@@ -36,6 +36,7 @@ def run(
         dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
         output.progress.print(words("try.begin", resumed=space.resumed, start=space.record.start, dirty=dirty))
         with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
+            local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, space.record.base)
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
             trial.check_disk = disk.check
             with watching(local.sandbox.runner, output.progress, verbose):
@@ -57,6 +58,12 @@ def _on_this_machine(root: Path, project: Project) -> Local:
     runner.action_inputs["url"] = local.url  # a run from an earlier start has that start's port
     snapshot.keep(local.sandbox, root / "sandbox.pickle")
     return local
+
+
+def _base_names(project: Project, branch: str) -> str:
+    """What the user's scripts may call the base, as in `git diff origin/main...HEAD`."""
+    default = project.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    return f"{default} {branch}"
 
 
 def _run(trial: Trial, space: workspace.Workspace) -> Summary:

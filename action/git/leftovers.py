@@ -1,0 +1,167 @@
+"""Commits what the builder made, all of it and nothing else, and says what stayed out."""
+
+import contextlib
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from action.git.bare import GitError
+from action.git.checkout import Checkout, pattern
+from action.git.clone import LITTER, SET_UP
+from gates.limits import BUNDLE_BYTES, FILE_BYTES
+from gates.protocol.result import LeftOut
+
+CROWD = 200  # a folder in which `setup` left more files is ignored whole, since git tries every pattern on every path
+NESTING = 4
+LISTED = 30
+_UNTRACKED = ("ls-files", "--others", "--exclude-standard", "-z")
+_CACHE = re.compile(r"(.+/)(?:conda-meta/history|CACHEDIR\.TAG)", re.DOTALL)
+
+
+def set_aside(checkout: Checkout) -> None:
+    """Has git ignore what is untracked now. File by file, so that what is later put beside them still counts."""
+    files = checkout.names(*_UNTRACKED)
+    whole = _environments(files)
+    if len(files) > CROWD:
+        whole += _crowded(files, checkout.names(*_UNTRACKED, "--directory"))
+    _ignore(checkout, [*whole, *(file for file in files if not file.startswith(tuple(whole)))])
+    checkout.account.run(["touch", SET_UP], checkout.path, 60)
+
+
+def commit(checkout: Checkout, message: str) -> list[LeftOut]:
+    """Uncommitted work would vanish with the runner. This also concludes a merge."""
+    left_out = _sort_out(checkout)
+    try:
+        checkout.git("add", "--all", "--ignore-errors")
+    except GitError:
+        if not (refused := checkout.names(*_UNTRACKED)):
+            raise
+        left_out += [LeftOut.of(path, "refused") for path in refused[:LISTED]]
+    try:
+        checkout.git("commit", "--quiet", "--message", message)
+    except GitError:
+        if checkout.git("diff", "--cached", "--name-only"):  # otherwise there was nothing to commit
+            raise
+    return left_out + _shrink(checkout, message)
+
+
+def ignored(checkout: Checkout, named: list[LeftOut]) -> list[LeftOut]:
+    """Files written since `setup` that git ignores. The builder's own commands see them, and nobody else will."""
+    entries = checkout.names(*_UNTRACKED, "--ignored", "--directory")
+    told = tuple(each.path for each in named)
+    entries = [entry for entry in entries if not entry.startswith(told)]
+    litter = [each.rstrip("/") for each in LITTER]
+    entries = [entry for entry in entries if not any(map(PurePosixPath(entry).match, litter))][: 10 * LISTED]
+    if not entries:
+        return []
+    pruned = [word for name in litter for word in ("-name", name, "-prune", "-o")]
+    find = ["find", *(f"./{entry}" for entry in entries), *pruned, "!", "-type", "d", "-newer", SET_UP, "-print0"]
+    files = {os.fsdecode(name)[2:] for name in checkout.account.run(find, checkout.path, 120).stdout.split(b"\0")[:-1]}
+    by_entry, known = defaultdict(list), set(entries)
+    for file in sorted(file for file in files if not file.startswith(told)):
+        by_entry[next((each for each in reversed(_folders(file)) if each in known), file)].append(file)
+    paths = [path for entry, inside in by_entry.items() for path in (inside if len(inside) <= 3 else [entry])]
+    return [LeftOut.of(path, "ignored") for path in paths[:LISTED]]
+
+
+def _sort_out(checkout: Checkout) -> list[LeftOut]:
+    """Environments and linked work trees stay out, even if committed. A project with its own `.git` comes in."""
+    left_out = []
+    for _ in range(NESTING):
+        added = _added(checkout)
+        paths = [*added, *checkout.names(*_UNTRACKED)]
+        environments, nested = _environments(paths), _undeclared(checkout, [p for p in paths if p.endswith("/")])
+        if not (environments or nested):
+            break
+        linked = [path for path in nested if checkout.account.read(checkout.path / path / ".git") is not None]
+        dropped = [path.rstrip("/") for path in added if path.startswith((*environments, *nested))]
+        checkout.raw("update-index", "--force-remove", "-z", "--stdin", stdin=_joined(dropped))
+        _ignore(checkout, environments + linked)
+        own = [f"{path}.git" for path in nested if path not in linked]
+        checkout.account.run(["rm", "-rf", "--", *own], checkout.path, 600)
+        left_out += [LeftOut.of(path, "environment") for path in environments]
+        left_out += [LeftOut.of(path, "worktree") for path in linked]
+    return left_out[:LISTED]
+
+
+def _added(checkout: Checkout) -> list[str]:
+    """What the index has that neither the start nor the base being merged had. A gitlink ends in a slash."""
+    found = [
+        {path + "/" * (mode == "160000") for path, (mode, _) in _staged(checkout, sha, "--diff-filter=A").items()}
+        for sha in filter(None, (checkout.order.sha, checkout.order.merge))
+    ]
+    return sorted(set.intersection(*found))
+
+
+def _staged(checkout: Checkout, against: str, *options: str) -> dict[str, tuple[str, str]]:
+    """The mode and the object of each path that differs."""
+    fields = checkout.names("diff-index", "--cached", "--raw", "-z", *options, against, "--")
+    return {path: (each.split()[1], each.split()[3]) for each, path in zip(fields[::2], fields[1::2], strict=True)}
+
+
+def _undeclared(checkout: Checkout, repositories: list[str]) -> list[str]:
+    declared = []
+    if repositories:
+        with contextlib.suppress(GitError):  # there are no submodules
+            declared = checkout.names(
+                "config", "--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"
+            )
+    submodules = {entry.partition("\n")[2].rstrip("/") + "/" for entry in declared}
+    return [path for path in repositories if path not in submodules]
+
+
+def _environments(paths: list[str]) -> list[str]:
+    known = set(paths)
+    folders = [path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg")]
+    caches = [match[1] for match in map(_CACHE.fullmatch, paths) if match]
+    return sorted({*(folder for folder in folders if f"{folder}bin/python" in known), *caches})
+
+
+def _crowded(files: list[str], untracked: list[str]) -> list[str]:
+    """The folders that hold a crowd, and not merely one folder that does."""
+    counts = Counter(folder for file in files for folder in _folders(file))
+    fullest: dict[str, int] = defaultdict(int)
+    for folder, count in counts.items():
+        for parent in _folders(folder)[-1:]:
+            fullest[parent] = max(fullest[parent], count)
+    tops = tuple(path for path in untracked if path.endswith("/"))
+    return [folder for folder, count in counts.items() if count - fullest[folder] > CROWD and folder.startswith(tops)]
+
+
+def _shrink(checkout: Checkout, message: str) -> list[LeftOut]:
+    """If the commits are too large to deliver, they become one, without as many of its largest files as it takes."""
+    order = checkout.order
+    new = checkout.raw("rev-list", "--objects", "--no-object-names", "HEAD", "--not", order.sha, order.base_sha)
+    listing = checkout.raw("cat-file", "--batch-check=%(objectname) %(objectsize) %(objectsize:disk)", stdin=new)
+    sizes = {id: (int(size), int(packed)) for id, size, packed in map(str.split, listing.decode().splitlines())}
+    if all(size <= FILE_BYTES for size, _ in sizes.values()) and sum(p for _, p in sizes.values()) <= BUNDLE_BYTES:
+        return []
+    files = [(*sizes[id], path) for path, (_, id) in _staged(checkout, order.sha).items() if id in sizes]
+    room, dropped = BUNDLE_BYTES * 0.9, []  # the rest is for trees
+    for size, packed, path in sorted(files):
+        if size > FILE_BYTES or packed > room:
+            dropped.append(path)
+        else:
+            room -= packed
+    if dropped:
+        listed = _joined(f":(literal){path}" for path in dropped)
+        checkout.raw("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", order.sha, stdin=listed)
+    merged = order.merge and checkout.git("merge-base", "HEAD", order.merge) == order.merge
+    parents = [f"-p{sha}" for sha in (order.sha, merged and order.merge) if sha]
+    checkout.git("reset", "--soft", checkout.git("commit-tree", checkout.git("write-tree"), *parents, "-m", message))
+    return [LeftOut.of(path, "large") for path in reversed(dropped[-LISTED:])]
+
+
+def _ignore(checkout: Checkout, paths: list[str]) -> None:
+    checkout.append(".git/info/exclude", map(pattern, paths))
+
+
+def _folders(path: str) -> list[str]:
+    """Those above it, the outermost first."""
+    return [path[: match.end()] for match in re.finditer("/", path.rstrip("/"))]
+
+
+def _joined(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
