@@ -44,6 +44,7 @@ runs:
       env:
         HUMANIZE_LOCK: ${{ inputs.step == 'conduct' && 'conductor' || 'python' }}
         HUMANIZE_VENDOR: ${{ inputs.step == 'work' && github.event.inputs.vendor || 'none' }}
+        HUMANIZE_FETCH_TOKEN: ${{ inputs.step == 'work' && inputs.github-token || '' }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
     # By pattern, so that no artifact is no error. A failed download still is one, and `deliver` is then run again.
@@ -70,6 +71,7 @@ runs:
         HUMANIZE_READ_ONLY: ${{ inputs.read-only }}
         HUMANIZE_GITHUB_TOKEN: ${{ inputs.github-token }}
         HUMANIZE_ARTIFACT: ${{ runner.temp }}/humanize/artifact
+        HUMANIZE_OBJECTS: ${{ runner.temp }}/humanize/history.git
         HUMANIZE_CLI: ${{ runner.temp }}/humanize/cli
       run: |
         PATH="$HUMANIZE_CLI/node_modules/.bin:$PATH"

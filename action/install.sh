@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# Installs what one job needs, by version and hash, under the runner's temporary folder.
+# Installs what one job needs, by version and hash, under the runner's temporary folder. All parts run side by side.
 set -euo pipefail
 umask 022
+token=${HUMANIZE_FETCH_TOKEN:-}
+unset HUMANIZE_FETCH_TOKEN # only git gets it
 source=$(cd "$(dirname "$0")/.." && pwd)
 target=$RUNNER_TEMP/humanize
 mkdir -p "$target/artifact" "$target/cli"
@@ -16,11 +18,22 @@ find_python() {
   exit 1
 }
 
-install_job() {
-  "$python" -I -m venv --without-pip venv
-  "$python" -I -m pip --python venv/bin/python install --quiet --disable-pip-version-check --no-cache-dir --no-compile \
-    --require-hashes --no-deps --only-binary :all: --requirement "$source/action/locks/${HUMANIZE_LOCK:-python}.txt"
-  echo "$source" >"$(venv/bin/python -I -c 'import site; print(site.getsitepackages()[0])')/humanize.pth"
+# Into the environment $1, those lines of the lock that the other arguments pick with grep.
+install_packages() {
+  grep "${@:2}" "$source/action/locks/${HUMANIZE_LOCK:-python}.txt" >"$1.txt"
+  "$python" -I -m venv --without-pip "$1"
+  "$python" -I -m pip --python "$1/bin/python" install --quiet --disable-pip-version-check --no-cache-dir --no-compile \
+    --require-hashes --no-deps --only-binary :all: --requirement "$1.txt"
+}
+
+# The job borrows these objects, and fetches whatever they lack. So a failure here costs only time.
+fetch_history() {
+  local basic
+  basic=$(printf 'x-access-token:%s' "$token" | base64 | tr -d '\n')
+  GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_TERMINAL_PROMPT=0 GIT_CONFIG_COUNT=1 \
+    GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraHeader" GIT_CONFIG_VALUE_0="Authorization: Basic $basic" \
+    GIT_HTTP_LOW_SPEED_LIMIT=1 GIT_HTTP_LOW_SPEED_TIME=120 \
+    git clone --quiet --bare --single-branch --template= "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" history.git || true
 }
 
 # Only the vendor's own package may run its install script: those of its dependencies download unpinned files.
@@ -33,15 +46,23 @@ install_cli() {
 }
 
 find_python
-install_job
+parts=()
+# pip spends half its time on the index page of pydantic-core, which lists some 15,000 wheels.
+install_packages venv -v '^pydantic-core==' & parts+=($!)
+install_packages core '^pydantic-core==' & parts+=($!)
+if [ -n "$token" ]; then
+  fetch_history & parts+=($!)
+fi
 while read -r vendor package <&3; do
   [ "$vendor" = "$HUMANIZE_VENDOR" ] || continue
   if command -v npm >/dev/null; then
-    install_cli "$vendor" "$package"
+    install_cli "$vendor" "$package" & parts+=($!)
   else # go on, so that the turn fails where a maintainer will read why
     echo "::warning::This runner has no npm to install $package. Add Node 20 or newer in a trusted step."
   fi
 done 3<"$source/action/agents/pins.txt"
+for part in "${parts[@]}"; do wait "$part"; done
+printf '%s\n' "$source" "$target"/core/lib/python*/site-packages >"$(echo venv/lib/python*/site-packages)/humanize.pth"
 
 # Codex's sandbox needs user namespaces, which Ubuntu withholds. A host that outlives the job is left alone.
 restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
