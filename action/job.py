@@ -50,6 +50,12 @@ class TurnFailed(Exception):
         super().__init__(detail)
         self.failure = Failure(kind=kind, detail=detail, retry_after=retry_after)
 
+    @classmethod
+    def of(cls, failure: Failure) -> "TurnFailed":
+        error = TurnFailed(failure.kind, failure.detail)
+        error.failure = failure
+        return error
+
 
 class NotIsolated(TurnFailed):
     def __init__(self, cause: str) -> None:

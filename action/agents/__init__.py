@@ -3,8 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from action.agents import claude, codex, command, gemini
+from action.agents import acp, claude, codex, command, gemini, opencode
 from action.agents.session import AgentRequest, Session
 
 Adapter = Callable[[Session, AgentRequest], list[Any]]  # returns each value that may be the answer, in order
-ADAPTERS: dict[str, Adapter] = {"claude": claude.ask, "codex": codex.ask, "gemini": gemini.ask, "command": command.ask}
+ADAPTERS: dict[str, Adapter] = {
+    "claude": claude.ask,
+    "codex": codex.ask,
+    "gemini": gemini.ask,
+    "opencode": opencode.ask,
+    "acp": acp.ask,
+    "command": command.ask,
+}

@@ -1,12 +1,14 @@
 """Asks the order's agent, and accepts only an answer of the right shape."""
 
 from dataclasses import replace
+from threading import Event
 from typing import Any
 
 from action.agents import ADAPTERS
 from action.agents.answers import Shape, fitting
 from action.agents.session import AgentRequest, Conversation, Session
 from action.job import TurnFailed
+from gates.protocol.result import Failure
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import filled
 
@@ -16,7 +18,7 @@ def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
     task = TASKS[session.order.task]
     assert task.answer is not None
     if not (advice and session.conversation.id):
-        session.conversation, advice = Conversation(), "\n\n".join(filter(None, [prompt, advice]))
+        session.conversation, advice = Conversation(), "\n\n".join(filter(None, [prompt, _limits(session), advice]))
     question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation)
     answer = _answer(session, question, task.answer)
     if task.verifies and session.agent.agent != "command" and not session.conversation.has_looked:
@@ -32,13 +34,39 @@ def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap:
     return _answer(side, AgentRequest(task, prompt, shape.model_json_schema()), shape)
 
 
+def _limits(session: Session) -> str:
+    if session.agent.agent == "command":
+        return ""
+    minutes = max(round(session.seconds_left / 60), 1)
+    return filled(session.order.wording.limits, minutes=minutes, allowance=session.meter.left)
+
+
 def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:
-    """A CLI is asked once to mend a malformed answer."""
-    adapter = ADAPTERS[session.agent.agent]
-    try:
-        return fitting(adapter(session, question), shape)
-    except TurnFailed as error:
-        if error.failure.kind != "malformed" or not question.conversation.id:
-            raise
-        request = filled(session.order.wording.mend_answer, problem=error.failure.detail)
-    return fitting(adapter(session, replace(question, prompt=request)), shape)
+    """A run that ends with no answer may be followed by another, in the same conversation."""
+    mended = False
+    while True:
+        try:
+            return fitting(ADAPTERS[session.agent.agent](session, question), shape)
+        except TurnFailed as error:
+            failure = error.failure
+            if not question.conversation.id or (mended and failure.kind == "malformed"):
+                raise
+            if not (words := _follow_up(session, question, failure)):
+                raise
+        mended |= failure.kind == "malformed"
+        question = replace(question, prompt=words)
+
+
+def _follow_up(session: Session, question: AgentRequest, failure: Failure) -> str:
+    words, conversation = session.order.wording, question.conversation
+    if failure.kind == "malformed":
+        return filled(words.mend_answer, problem=failure.detail)
+    if failure.kind in ("allowance", "timeout") and question.task == session.order.task and not session.warned:
+        ending, session.warned = session.ending, True
+        left = session.meter.left if failure.kind == "allowance" else f"{session.seconds_left:.0f} s"
+        return filled(words.ending, left=left) if ending else ""
+    if failure.kind == "rate_limit" and session.seconds_left > max(failure.retry_after or 0, session.warning_seconds):
+        has_paid = conversation.has_looked or any(call.cost.tokens for call in conversation.calls)
+        if conversation.outage.sit_out(failure, has_paid, Event()):  # where the proxy could not
+            return words.interrupted if has_paid else question.prompt
+    return ""

@@ -1,14 +1,18 @@
 """Claude Code. None of the checkout's settings, hooks, skills or instruction files are loaded."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from action.agents import trusted
-from action.agents.cli import GIT_READS, Cli, Run
-from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
-from action.proxy.vendors import is_subscription
+from action.agents.cli import Cli
+from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, Used, gist, text_of
+from action.agents.run import GIT_READS, NO_KEY, Run
+from action.isolation.accounts import Isolated
+from action.proxy.vendors import is_subscription, messages_tokens
+from gates.config.prices import Tokens, priced_by_its_cli
 from gates.protocol.result import FailureKind
 
 READING = ["Read", "Grep", "Glob"]
@@ -19,6 +23,15 @@ FAILURES: dict[str, FailureKind] = {
     "error_max_budget_usd": "allowance",
     "error_max_structured_output_retries": "malformed",
 }
+# Nobody is there to answer or to be woken, and work outside the checkout would be lost.
+NOT_OFFERED = ["AskUserQuestion", "CronCreate", "EnterPlanMode", "EnterWorktree", "Monitor", "ScheduleWakeup"]
+KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+TIMEOUTS = (
+    "API_TIMEOUT_MS",
+    "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS",
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT",
+    "MCP_TOOL_TIMEOUT",
+)
 SWITCHED_OFF = (
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
@@ -40,12 +53,23 @@ def _read(events: Iterator[Json]) -> Iterator[Signal]:
         match event:
             case {"type": "system", "subtype": "init", "session_id": str(id)}:
                 yield Opened(id)
-            case {"type": "assistant" | "user" as speaker, "message": {"content": list(blocks)}}:
+            case {"type": "assistant" | "user" as speaker, "message": {"content": list(blocks)} as message}:
+                if isinstance(usage := message.get("usage"), dict):
+                    yield Used(
+                        str(message.get("id")), str(message.get("model")), messages_tokens(usage)._replace(output=0)
+                    )
                 yield from filter(None, (_block(speaker, block) for block in blocks))
-            case {"type": "result"}:  # `subtype` says "success" even after an API error
-                error = text_of(event.get("result") or event.get("errors") or "?") if event.get("is_error") else ""
-                failure = FAILURES.get(str(event.get("subtype")))
-                yield Ended(error, failure, event.get("structured_output"), event.get("total_cost_usd"))
+            case {"type": "result"}:
+                yield from _result(event)
+
+
+def _result(result: Json) -> Iterator[Signal]:
+    """Only here is the output counted. `subtype` says "success" even after an API error."""
+    yield Used(str(result.get("uuid")), "", Tokens(output=messages_tokens(result.get("usage") or {}).output))
+    error = text_of(result.get("result") or result.get("errors") or "?") if result.get("is_error") else ""
+    status = f"status {result['api_error_status']}: " if error and result.get("api_error_status") else ""
+    failure = FAILURES.get(str(result.get("subtype")))
+    yield Ended(status + error, failure, result.get("structured_output"), result.get("total_cost_usd"))
 
 
 def _block(speaker: str, block: Any) -> Signal | None:
@@ -67,6 +91,7 @@ def _files(run: Run) -> dict[str, str | bytes]:
     }
     files: dict[str, str | bytes] = {
         "instructions.md": trusted.instructions(run.session),
+        "shell.sh": f"unset ANTHROPIC_BASE_URL {' '.join(KEYS)}",  # the repository's tests might use them
         "mcp.json": json.dumps({"mcpServers": servers}),
         "project/.claude-plugin/plugin.json": json.dumps({"name": "project"}),
     }
@@ -76,38 +101,51 @@ def _files(run: Run) -> dict[str, str | bytes]:
 def _argv(run: Run) -> list[str]:
     agent, meter = run.session.agent, run.session.meter
     elsewhere = meter.spent.usd - sum(call.cost.usd for call in run.question.conversation.calls)
+    budget = f"{max(meter.order.allowance_usd - elsewhere, 0.0001):.4f}"
     return [
         *("claude", "--print", "--model", agent.model, "--effort", agent.effort),
         *("--output-format", "stream-json", "--verbose", "--json-schema", json.dumps(run.question.schema)),
-        *("--max-budget-usd", f"{max(meter.order.allowance_usd - elsewhere, 0.0001):.4f}"),
+        *(("--max-budget-usd", budget) if priced_by_its_cli(agent) and not meter.order.allowance_tokens else ()),
         *("--setting-sources", "", "--strict-mcp-config", "--mcp-config", str(run.folder / "mcp.json")),
         *(("--resume", run.resumes) if run.resumes else ()),
         *("--append-system-prompt-file", str(run.folder / "instructions.md")),
-        *("--permission-mode", "dontAsk", *_tools(run)),
+        *("--permission-mode", _mode(run), *_tools(run)),
     ]
+
+
+def _mode(run: Run) -> str:
+    """`dontAsk` denies writes to `.npmrc`, `.husky/` and the like. Claude Code refuses the other mode to root."""
+    is_root = os.geteuid() == 0 and not isinstance(run.session.checkout.account, Isolated)
+    return "bypassPermissions" if run.access == "build" and not is_root else "dontAsk"
 
 
 def _tools(run: Run) -> list[str]:
     servers = [f"mcp__{name}" for name in run.servers]
     if run.access == "build":
-        return ["--plugin-dir", str(run.folder / "project"), "--allowedTools", ",".join(BUILDING + servers)]
+        lists = ["--disallowedTools", ",".join(NOT_OFFERED), "--allowedTools", ",".join(BUILDING + servers)]
+        return ["--plugin-dir", str(run.folder / "project"), *lists]
     tools = READING + (SEARCHING if run.may_search else [])
     allowed = tools + servers + [f"Bash({command}:*)" for command in GIT_READS]
     return ["--disable-slash-commands", "--tools", ",".join([*tools, "Bash"]), "--allowedTools", ",".join(allowed)]
 
 
 def _environment(run: Run) -> dict[str, str]:
-    env = dict.fromkeys(SWITCHED_OFF, "1") | {"ANTHROPIC_BASE_URL": run.url, "CLAUDE_CODE_MAX_RETRIES": "3"}
-    env |= dict.fromkeys(CLEARED, "") | {"CLAUDE_CODE_TMPDIR": str(run.folder / "tmp")}
-    env["BASH_MAX_TIMEOUT_MS"] = f"{max(run.session.order.config.verify_minutes, 10) * 60_000:.0f}"
-    env["MCP_TOOL_TIMEOUT"] = str(run.patience * 1000)
+    config, key = run.session.order.config, run.credentials.key
+    env = dict.fromkeys(SWITCHED_OFF, "1") | dict.fromkeys(CLEARED, "")
+    env |= dict.fromkeys(TIMEOUTS, str(run.patience * 1000)) | {"API_FORCE_IDLE_TIMEOUT": "0"}
+    env |= {"CLAUDE_CODE_TMPDIR": str(run.folder / "tmp"), "CLAUDE_ENV_FILE": str(run.folder / "shell.sh")}
+    env |= {"CLAUDE_CODE_MAX_RETRIES": "3", "BASH_MAX_TIMEOUT_MS": f"{max(config.verify_minutes, 10) * 60_000:.0f}"}
+    if run.url:
+        env["ANTHROPIC_BASE_URL"] = run.url
     if run.access != "build":  # or a builder's "see @CLAUDE.md" would paste that file into the prompt
         env["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
-    if run.question.task == "build" and run.session.order.config.agent_teams:
+    if run.question.task == "build" and config.agent_teams:
         env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
-    if key := run.relay.key:
-        env |= {"CLAUDE_CONFIG_DIR": str(run.folder / "config"), "ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": ""}
-        env["CLAUDE_CODE_OAUTH_TOKEN" if is_subscription(key) else "ANTHROPIC_API_KEY"] = "held-by-the-proxy"
+    else:  # or it would wait for them after its answer
+        env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
+    if key:
+        env |= {"CLAUDE_CONFIG_DIR": str(run.folder / "config"), **dict.fromkeys(KEYS, "")}
+        env[KEYS[is_subscription(key)]] = key if run.credentials.is_login else NO_KEY
     return env
 
 

@@ -1,15 +1,18 @@
 """Codex. The checkout is marked untrusted, so none of its settings, hooks or instruction files are loaded."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from action.agents import trusted
-from action.agents.cli import Cli, Run
-from action.agents.events import Ended, Json, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
+from action.agents.cli import Cli
+from action.agents.events import Ended, Json, Opened, Said, Signal, ToolCall, ToolResult, Used, gist, text_of
+from action.agents.run import Run
 from action.agents.schemas import strict
 from action.job import TurnFailed
+from action.proxy.vendors import responses_tokens
 from gates.limits import LOG_CHARS
 from gates.text.safe import tail
 
@@ -38,7 +41,10 @@ def _read(events: Iterator[Json]) -> Iterator[Signal]:
                 if stage == "item.completed":
                     output = text_of(item.get("aggregated_output") or item.get("result") or item.get("error"))
                     yield ToolResult(call.id, output, item.get("status", "completed") != "completed")
-            case {"type": "turn.completed"}:
+            case {"type": "turn.completed", "usage": dict(usage)}:  # for the whole conversation
+                cache = {"cached_tokens": usage.get("cached_input_tokens")}
+                cache["cache_write_tokens"] = usage.get("cache_write_input_tokens")
+                yield Used("all", "", responses_tokens(usage | {"input_tokens_details": cache}))
                 yield Ended()
             case {"type": "turn.failed"}:
                 yield Ended(text_of(event.get("error")) or "?")
@@ -63,9 +69,7 @@ def _prepare(run: Run) -> dict[str, str]:
         "schema.json": json.dumps(strict(run.question.schema)),
     }
     run.write(files | (trusted.skills(run.session, "codex/skills") if run.access == "build" else {}))
-    if not (
-        run.relay.key or run.resumes
-    ):  # a link, so that a refreshed login is saved where the user's own Codex looks
+    if run.credentials.is_login and not run.resumes:  # a link, so that the user's own Codex gets a refreshed login
         (run.folder / "codex/auth.json").symlink_to(_login_file(run.session.checkout.account.env))
     env = {"CODEX_HOME": str(run.folder / "codex"), "TMPDIR": str(run.folder / "tmp")}
     if run.access != "build" and (done := run.session.run(["codex", "sandbox", "true"], "", env)).exit_code != 0:
@@ -78,13 +82,15 @@ def _prepare(run: Run) -> dict[str, str]:
 
 def _config(run: Run) -> dict[str, Any]:
     agent, builds = run.session.agent, run.access == "build"
-    provider = {"name": "humanize", "base_url": run.url, "wire_api": "responses", "request_max_retries": 1}
+    provider = {"name": "humanize", "wire_api": "responses", "request_max_retries": 1, "stream_max_retries": 2}
+    provider |= {"requires_openai_auth": run.credentials.is_login, "supports_standalone_web_search": True}
+    lacks_max = re.match(r"gpt-5(\.[0-5])?(-|$)", agent.model)
     approved = {"default_tools_approval_mode": "approve", "tool_timeout_sec": run.patience}
     return {
         "model": agent.model,
-        "model_reasoning_effort": "xhigh" if agent.effort == "max" else agent.effort,
+        "model_reasoning_effort": "xhigh" if agent.effort == "max" and lacks_max else agent.effort,
         "model_provider": "humanize",
-        "model_providers": {"humanize": provider | {"requires_openai_auth": not run.relay.key}},
+        "model_providers": {"humanize": provider | ({"base_url": run.url} if run.url else {})},
         "sandbox_mode": "danger-full-access" if builds else "read-only",  # no other mode can commit
         "approval_policy": "never",
         "allow_login_shell": False,  # a login shell would reset PATH

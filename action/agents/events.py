@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from gates.config.prices import Tokens
 from gates.protocol.result import FailureKind
 
 Json = dict[str, Any]
@@ -61,7 +62,16 @@ class Ended:
     usd: float | None = None  # for the whole conversation, from a CLI that prices its own calls
 
 
-Signal = Said | ToolCall | ToolResult | Opened | Ended  # what an adapter reads from its CLI
+@dataclass(frozen=True)
+class Used:
+    """Counts only where no proxy does. A later one with the same id replaces it."""
+
+    id: str
+    model: str
+    tokens: Tokens
+
+
+Signal = Said | ToolCall | ToolResult | Opened | Used | Ended  # what an adapter reads from its CLI
 
 
 def gist(arguments: Any) -> str:
@@ -76,6 +86,6 @@ def text_of(value: Any) -> str:
             return value or ""
         case list():
             return "\n".join(map(text_of, value))
-        case {"text": inner} | {"message": inner} | {"content": inner}:
+        case {"text": inner} | {"message": inner} | {"content": inner} | {"data": {"message": inner}}:
             return text_of(inner)
     return json.dumps(value, ensure_ascii=False)

@@ -1,14 +1,15 @@
 """Gemini CLI. It has no flag for a schema, and no switch that keeps a checkout's GEMINI.md out of its prompt."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
-from threading import Lock
 from typing import Any
 
 from action.agents import trusted
-from action.agents.cli import GIT_READS, Cli, Run
+from action.agents.cli import Cli
 from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
-from gates.protocol.tasks import TASKS
+from action.agents.run import GIT_READS, NO_KEY, Run
 
 HIDDEN = ("GEMINI.md", ".gemini", ".agents", ".geminiignore")
 READING = ("read_file", "read_many_files", "grep_search", "glob")
@@ -16,7 +17,7 @@ KINDS: dict[str, Kind] = {"run_shell_command": "shell", "write_file": "edit", "r
 KINDS |= dict.fromkeys(READING, "read")
 # Out of plan mode, a headless Gemini approves everything. A closing `update_topic` would follow the answer.
 EXCLUDED = ["enter_plan_mode", "exit_plan_mode", "update_topic"]
-_one_at_a_time = Lock()  # git locks the index
+_MENTION = re.compile(r"@(?=([^\s,;!?()\[\]{}'`]*))")
 
 
 def _start(run: Run) -> None:
@@ -27,13 +28,23 @@ def _start(run: Run) -> None:
     env = {
         "GEMINI_CLI_HOME": str(run.folder),
         "GEMINI_CLI_NO_RELAUNCH": "true",  # it would start twice, to size its heap
-        "GEMINI_API_KEY": "held-by-the-proxy",
+        "GEMINI_API_KEY": NO_KEY,
+        "GEMINI_API_HEADERS_TIMEOUT_MS": str(run.patience * 1000),
+        "BASH_ENV": str(run.folder / "shell.sh"),
         "GOOGLE_GEMINI_BASE_URL": run.url,
     }
-    prompt = run.question.prompt
-    if run.access != "build":  # or a builder's "see @AGENTS.md" would paste that file in
-        prompt = prompt.replace("@", r"\@")
-    run.follow(argv, prompt, env, _read)
+    run.follow(argv, run.question.prompt if run.access == "build" else _unmentioned(run), env, _read)
+
+
+def _unmentioned(run: Run) -> str:
+    """A builder's "see @AGENTS.md" would paste that file in. The model sees each escape, so `@property` gets none."""
+
+    def escaped(mention: re.Match[str]) -> str:
+        name = mention[1].rstrip(".")
+        plain = re.fullmatch(r"(\w[\w-]*([./]\w[\w-]*)*)?", name)
+        return "@" if plain and not (name and os.path.lexists(run.session.checkout.path / name)) else r"\@"
+
+    return _MENTION.sub(escaped, run.question.prompt)
 
 
 def _read(events: Iterator[Json]) -> Iterator[Signal]:
@@ -60,11 +71,10 @@ def _prepare(run: Run) -> None:
     files: dict[str, str | bytes] = {
         ".gemini/settings.json": json.dumps(_settings(run)),
         ".gemini/GEMINI.md": trusted.instructions(run.session),
+        "shell.sh": "unset GEMINI_API_KEY GOOGLE_GEMINI_BASE_URL BASH_ENV",  # the repository's tests might use them
     }
     run.write(files | (trusted.skills(run.session, ".gemini/skills") if run.access == "build" else {}))
-    if not TASKS[run.session.order.task].writes:  # out of the work tree, but still in `git diff` and `git show`
-        with _one_at_a_time:
-            run.session.checkout.git("sparse-checkout", "set", "--no-cone", "/*", *(f"!{name}" for name in HIDDEN))
+    trusted.hide(run.session, HIDDEN)
 
 
 def _settings(run: Run) -> dict[str, Any]:
@@ -80,7 +90,9 @@ def _settings(run: Run) -> dict[str, Any]:
         "hooksConfig": {"enabled": False},
         "skills": {"enabled": builds},
         "mcpServers": {name: each.model_dump(exclude_defaults=True) | approved for name, each in run.servers.items()},
+        "context": {"fileFiltering": {"enableRecursiveFileSearch": False}},  # or `@name` finds any file like it
         "tools": {
+            "shell": {"inactivityTimeout": run.patience},
             "allowed": [] if builds else [f"run_shell_command({command})" for command in GIT_READS],
             "exclude": EXCLUDED + ([] if run.may_search else ["google_web_search", "web_fetch"]),
         },

@@ -12,10 +12,14 @@ from action.git.checkout import Checkout
 from action.isolation.process import Dialogue, Finished
 from action.job import Job, TurnFailed
 from action.proxy.meter import Call, Meter
+from action.proxy.outage import Outage
 from gates.config.keys import Agent
 from gates.config.runner import McpServer
 from gates.protocol.order import Order
-from gates.protocol.result import Report
+from gates.protocol.result import Failure, Report
+from gates.protocol.tasks import TASKS
+
+WARNING_SECONDS = 300  # before the turn ends, or a tenth of it if that is less
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Conversation:
     id: str = ""  # the CLI's name for it. Empty until it can be resumed, and always for a `command` agent
     has_looked: bool = False  # the agent has read a file or run a command
     calls: list[Call] = field(default_factory=list)  # to its model
+    outage: Outage = field(default_factory=Outage)
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,32 @@ class Session:
     servers: dict[str, McpServer] = field(default_factory=dict)  # the task's own tools, which need no approval
     env: dict[str, str] = field(default_factory=dict)  # the task's own variables for the agent
     conversation: Conversation = field(default_factory=Conversation)  # about the order's own task
+    warned: bool = False  # that the turn is about to end
+
+    @property
+    def role(self) -> str:
+        """Whose key the turn has. `doctor` probes both."""
+        builder, agent = self.order.config.builder, self.order.agent or self.agent
+        probes_it = self.order.task == "probe" and (agent.agent, agent.model) == (builder.agent, builder.model)
+        return "builder" if probes_it or TASKS[self.order.task].role == "builder" else "reviewer"
+
+    @property
+    def warning_seconds(self) -> float:
+        return min(WARNING_SECONDS, self.order.config.turn_minutes * 6)
+
+    @property
+    def timed_out(self) -> Failure:
+        minutes = self.order.config.turn_minutes
+        return Failure(kind="timeout", detail=f"No answer within {minutes:g} minutes (`turn_minutes`).")
+
+    @property
+    def ending(self) -> Failure | None:
+        """What the turn is about to fail of, unless the agent answers soon."""
+        if self.meter.exhausted or self.seconds_left <= 0:
+            return None
+        if self.seconds_left <= self.warning_seconds:
+            return self.timed_out
+        return self.meter.used_up if self.meter.running_low else None
 
     @property
     def seconds_left(self) -> float:
@@ -59,16 +90,15 @@ class Session:
     def tell(self, event: Event) -> None:
         self.on_event(replace(event, seconds=time.monotonic() - self.started))
 
-    def run(self, argv: Sequence[str], stdin: str | Dialogue, env: Mapping[str, str] | None = None) -> Finished:
-        source = stdin.encode() if isinstance(stdin, str) else stdin
+    def run(
+        self, argv: Sequence[str], stdin: str | Dialogue, env: Mapping[str, str] | None = None, spare: float = 0
+    ) -> Finished:
+        """Ends `spare` seconds before the turn does, at the latest."""
+        source, seconds = stdin.encode() if isinstance(stdin, str) else stdin, self.seconds_left - spare
         try:
-            done = self.checkout.account.run(
-                argv, self.checkout.path, self.seconds_left, source, {**self.env, **(env or {})}
-            )
+            done = self.checkout.account.run(argv, self.checkout.path, seconds, source, {**self.env, **(env or {})})
         except OSError as error:
             raise TurnFailed("environment", f"`{argv[0]}` could not be started: {error.strerror}.") from error
         if done.timed_out:
-            raise TurnFailed(
-                "timeout", f"No answer within {self.order.config.turn_minutes:g} minutes (`turn_minutes`)."
-            )
+            raise TurnFailed.of(self.timed_out)
         return done

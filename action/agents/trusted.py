@@ -2,14 +2,18 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
+from threading import Lock
 
 from action.agents.session import Session
+from gates.protocol.tasks import TASKS
 from gates.text.safe import clip
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 INSTRUCTION_CHARS = 100_000
 SKILL_FOLDERS = (".claude/skills/", ".agents/skills/", ".codex/skills/", ".gemini/skills/")
+_one_at_a_time = Lock()  # git locks the index
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 
 
@@ -37,6 +41,13 @@ def skills(session: Session, into: str) -> dict[str, bytes]:
         for folder in SKILL_FOLDERS
         if path.startswith(folder) and ".." not in path.split("/")
     }
+
+
+def hide(session: Session, patterns: Sequence[str]) -> None:
+    """Takes files out of the work tree of an agent that only reads. `git diff` and `git show` still have them."""
+    if not TASKS[session.order.task].writes:
+        with _one_at_a_time:
+            session.checkout.git("sparse-checkout", "set", "--no-cone", "/*", *(f"!{each}" for each in patterns))
 
 
 def _paths(session: Session) -> list[str]:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from threading import Condition
 
-from gates.config.prices import Tokens, price_range
+from gates.config.prices import Tokens, price
 from gates.protocol.order import Order
-from gates.protocol.result import Report, Usage
+from gates.protocol.result import Failure, Report, Usage
+
+LOW_SHARE = 0.1  # of the allowance. The agent is warned when this is left, or too little for three more calls
 
 
 @dataclass
@@ -14,8 +16,9 @@ class Call:
 
     model: str
     cost: Usage
-    least_usd: float = 0  # below `cost.usd` only for a model whose price is not listed
+    least_usd: float = 0  # by our own prices
     running: bool = True
+    id: str = ""  # the CLI's name for it, if the CLI reported it
 
 
 class Meter:
@@ -36,14 +39,35 @@ class Meter:
 
     @property
     def exhausted(self) -> bool:
-        if self.order.allowance_tokens:
-            return self.spent.unpriced_tokens >= self.order.allowance_tokens
-        return self.spent.usd >= self.order.allowance_usd
+        return self._amount(self.spent) >= self._limit
+
+    @property
+    def running_low(self) -> bool:
+        costs = [self._amount(call.cost) for call in self._calls if not call.running]
+        usual = min(costs[-2:]) if len(costs) > 1 else 0  # one call alone may have filled the cache
+        return self._limit - sum(costs) < max(self._limit * LOW_SHARE, 3 * usual)
 
     @property
     def allowance(self) -> str:
-        tokens = self.order.allowance_tokens
-        return f"{tokens:,} tokens" if tokens else f"${self.order.allowance_usd:.2f}"
+        return self._said(self._limit)
+
+    @property
+    def left(self) -> str:
+        return self._said(max(self._limit - self._amount(self.spent), 0))
+
+    @property
+    def used_up(self) -> Failure:
+        return Failure(kind="allowance", detail=f"The turn used up its {self.allowance}.")
+
+    @property
+    def _limit(self) -> float:
+        return self.order.allowance_tokens or self.order.allowance_usd
+
+    def _amount(self, usage: Usage) -> float:
+        return usage.unpriced_tokens if self.order.allowance_tokens else usage.usd
+
+    def _said(self, amount: float) -> str:
+        return f"{amount:,.0f} tokens" if self.order.allowance_tokens else f"${amount:.2f}"
 
     def admit(self, model: str, estimate: Tokens) -> Call | None:
         """Calls under way count at their estimates, so that many at once cannot run past the allowance."""
@@ -60,11 +84,20 @@ class Meter:
         assert self.order.agent
         with self._changed:
             if self.order.allowance_tokens:
-                call.cost = Usage(tokens=tokens.total, unpriced_tokens=tokens.total)
+                call.cost = Usage(tokens=tokens.total, unpriced_tokens=tokens.weighed)
             else:
-                call.least_usd, most = price_range(self.order.agent, call.model, tokens)
-                call.cost = Usage(tokens=tokens.total, usd=most)
+                call.least_usd = price(self.order.agent, call.model, tokens)
+                call.cost = Usage(tokens=tokens.total, usd=call.least_usd)
             self._add_up()
+
+    def record(self, calls: list[Call], id: str, model: str, tokens: Tokens) -> None:
+        """A call that no proxy saw, as its CLI reports it, perhaps more than once. It joins `calls`."""
+        with self._changed:
+            if not (call := next((each for each in reversed(calls) if each.id == id), None)):
+                call = Call(model, Usage(), running=False, id=id)
+                calls.append(call)
+                self._calls.append(call)
+            self.count(call, tokens)
 
     def finish(self, call: Call) -> None:
         with self._changed:
@@ -72,7 +105,7 @@ class Meter:
             self._changed.notify_all()
 
     def reprice(self, calls: list[Call], usd: float) -> None:
-        """A CLI's own figure replaces our cautious one, but the agent could forge it, so it has a floor."""
+        """A CLI's own figure may hold fees that ours lacks. The agent could forge it, so it never lowers ours."""
         with self._changed:
             least = sum(call.least_usd for call in calls)
             for call in calls:

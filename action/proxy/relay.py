@@ -14,12 +14,11 @@ from action.api import tls
 from action.proxy.errors import failure_of
 from action.proxy.headers import for_agent, for_vendor
 from action.proxy.meter import Call, Meter
+from action.proxy.outage import Outage
 from action.proxy.vendors import Vendor
 from gates.config.prices import Tokens
 from gates.protocol.result import Failure
 
-PAUSES = (2, 8, 30)  # a short outage is sat out here, where the conversation survives it
-LONGEST_PAUSE = 60
 USUAL_OUTPUT = 4000
 
 Start = Callable[[int, Mapping[str, str]], None]
@@ -31,102 +30,143 @@ class Stopped(Exception):
 
 
 @dataclass
+class _Reply:
+    """What the vendor has sent for one request. It is held back until it has output, so that it can be asked again."""
+
+    response: httpx.Response
+    held: bytearray = field(default_factory=bytearray)
+    tokens: Tokens = field(default_factory=Tokens)
+    failure: Failure | None = None
+    has_output: bool = False
+
+
+@dataclass
 class Relay:
     vendor: Vendor
-    key: str = field(repr=False)  # empty when the CLI brings its own login
+    key: str = field(repr=False)  # empty for a server that wants none
     gateway: str
     meter: Meter
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)  # of the whole conversation
     failure: Failure | None = None  # of the latest request
     stopped: Event = field(default_factory=Event)
+    outage: Outage = field(default_factory=Outage)
+    interruption: Callable[[], Failure | None] = lambda: None  # a reason to end the run before its next call
 
     def forward(
-        self, path: str, headers: Mapping[str, str], body: bytes, model: str | None, start: Start, write: Write
+        self,
+        path: str,
+        headers: Mapping[str, str],
+        body: bytes,
+        model: str | None,
+        start: Start,
+        write: Write,
+        hung_up: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`model` is None for a route that costs nothing."""
+        """`model` is None for a route that costs nothing. The agent gets only errors that it can deal with."""
+        signed = for_vendor(headers, own_login=not self.key)
+        signed |= self.vendor.credentials(self.key, self.gateway) if self.key else {}
+        url, content = self.vendor.base_url(self.gateway, signed) + path, self.vendor.counted(body)
+        estimate = self.vendor.flat(path) or Tokens(input=len(body) // 4, output=USUAL_OUTPUT)
         with (
             httpx.Client(verify=tls(), timeout=httpx.Timeout(900, connect=30)) as client,
-            self._call(model, body) as call,
+            self._call(model, estimate) as call,
         ):
-            signed = self._signed(headers)
-            url = self.vendor.base_url(self.gateway, signed) + path
-            reply = self._send(client, client.build_request("POST", url, headers=signed, content=body))
-            start(reply.status_code, for_agent(reply.headers))
-            if not reply.is_success:
+            request = client.build_request("POST", url, headers=signed, content=content)
+            while failure := self._attempt(client, request, call, start, write):
                 self._count(call, Tokens())
-                write(self._masked(reply.text).encode())
-                return
-            self.failure = None
-            with contextlib.suppress(httpx.HTTPError):  # the CLI sees the stream end early, and asks again
-                self._stream(reply, call, write)
+                self.failure = failure
+                if not self.outage.sit_out(failure, self._has_paid, self.stopped):
+                    raise self._stop(failure)
+                if self.stopped.is_set() or hung_up():
+                    raise Stopped
+                self._count(call, estimate)
+
+    @property
+    def _has_paid(self) -> bool:
+        return any(call.cost.tokens for call in self.calls if not call.running)
 
     @contextlib.contextmanager
-    def _call(self, model: str | None, body: bytes) -> Iterator[Call | None]:
+    def _call(self, model: str | None, estimate: Tokens) -> Iterator[Call | None]:
         if self.stopped.is_set():
             raise Stopped
         if model is None:
             yield None
             return
-        call = self.meter.admit(model, Tokens(input=len(body) // 4, output=USUAL_OUTPUT))
+        if reason := self.interruption():
+            raise self._stop(reason)
+        call = self.meter.admit(model, estimate)
         if call is None:
-            raise self._stop(Failure(kind="allowance", detail=f"The turn used up its {self.meter.allowance}."))
+            raise self._stop(self.meter.used_up)
         self.calls.append(call)
         try:
             yield call
-        except Stopped:
-            self._count(call, Tokens())
-            raise
         finally:
             self.meter.finish(call)
 
-    def _signed(self, headers: Mapping[str, str]) -> dict[str, str]:
-        kept = for_vendor(headers, own_login=not self.key)
-        return kept | (self.vendor.credentials(self.key, self.gateway) if self.key else {})
-
-    def _send(self, client: httpx.Client, request: httpx.Request) -> httpx.Response:
-        """Returns what the CLI can deal with: a success, or an error such as a conversation grown too long."""
-        pauses = iter(PAUSES)
-        while not self.stopped.is_set():
-            try:
-                reply = client.send(request, stream=True)
-                if reply.is_success:
-                    return reply
-                reply.read()
-                failure = failure_of(reply.status_code, reply.headers, self._masked(reply.text), time.time())
-            except httpx.HTTPError as error:
-                failure = Failure(kind="rate_limit", detail=f"{request.url.host} cannot be reached: {error}")
+    def _attempt(
+        self, client: httpx.Client, request: httpx.Request, call: Call | None, start: Start, write: Write
+    ) -> Failure | None:
+        """Returns a failure that is worth waiting out, of which the agent has seen nothing."""
+        reply = None
+        try:
+            with contextlib.closing(client.send(request, stream=True)) as response:
+                reply = _Reply(response)
+                self._receive(reply, call, start, write)
+        except httpx.HTTPError as error:
+            if not (reply and reply.has_output):  # or else the CLI sees the stream end early, and asks again
+                return Failure(kind="rate_limit", detail=f"{request.url.host} cannot be reached: {error}")
+        if not reply.has_output and (failure := reply.failure):
             if failure.kind == "rate_limit":
-                pause = next(pauses, None)
-                if pause is None or (failure.retry_after or 0) > LONGEST_PAUSE:
-                    raise self._stop(failure)
-                self.stopped.wait(pause if failure.retry_after is None else failure.retry_after)
-            elif failure.kind == "quota" or (self.key and reply.status_code == 401):  # a login may yet be refreshed
+                return failure
+            self._count(call, Tokens())
+            if self._is_final(failure, reply.response.status_code):
                 raise self._stop(failure)
-            else:
-                self.failure = failure
-                return reply
-        raise Stopped
+        self.failure = reply.failure
+        if not reply.has_output:
+            start(reply.response.status_code, for_agent(reply.response.headers))
+            write(self._masked(reply.held.decode(errors="replace")).encode())
+        return None
 
-    def _stream(self, reply: httpx.Response, call: Call | None, write: Write) -> None:
+    def _is_final(self, failure: Failure, status: int) -> bool:
+        """Once a model has answered, a refusal may concern only a side call, which the CLI can do without."""
+        return failure.kind == "quota" or status == 401 or (failure.kind == "environment" and not self._has_paid)
+
+    def _receive(self, reply: _Reply, call: Call | None, start: Start, write: Write) -> None:
         """Read to the end even if the agent hangs up, since the counts come last."""
-        whole, pending, counted = bytearray(), b"", Tokens()
-        for chunk in reply.iter_bytes():
+        response, pending = reply.response, b""
+        if not response.is_success:
+            reply.held += response.read()
+            reply.failure = failure_of(response.status_code, response.headers, self._masked(response.text), time.time())
+            return
+        for chunk in response.iter_bytes():
+            was_held = not reply.has_output
             *lines, pending = (pending + chunk).split(b"\n")
-            whole += chunk
             for line in lines:
                 if line.startswith(b"data:"):
-                    counted = self._note(line[5:], call, counted)
-            write(chunk)
-        self._note(bytes(whole), call, counted)  # a reply that was not a stream
+                    self._note(json_object(line[5:]), reply, call)
+            reply.held += chunk
+            if reply.has_output:
+                if was_held:
+                    self.outage.end()
+                    start(response.status_code, for_agent(response.headers))
+                write(bytes(reply.held))
+                reply.held.clear()
+        if whole := json_object(bytes(reply.held)):  # it was not a stream
+            self._note(whole, reply, call)
+            reply.has_output = False
+            if not reply.failure:
+                self.outage.end()
+        elif not (reply.has_output or reply.failure):
+            reply.failure = Failure(kind="rate_limit", detail="The vendor's reply ended before it said anything.")
 
-    def _note(self, data: bytes, call: Call | None, counted: Tokens) -> Tokens:
-        event = json_object(data)
-        if error := event.get("error") or (event.get("response") or {}).get("error"):
-            self.failure = failure_of(200, {}, self._masked(json.dumps(error)), time.time())
+    def _note(self, event: dict[str, Any], reply: _Reply, call: Call | None) -> None:
+        if error := self.vendor.error(event):
+            reply.failure = failure_of(200, {}, self._masked(json.dumps(error)), time.time())
+        elif not reply.failure and self.vendor.is_output(event):
+            reply.has_output = True
         if tokens := self.vendor.tokens(event):
-            counted = Tokens(*map(max, counted, tokens))  # each figure is a running total, or absent
-            self._count(call, counted)
-        return counted
+            reply.tokens = Tokens(*map(max, reply.tokens, tokens))  # each figure is a running total, or absent
+            self._count(call, reply.tokens)
 
     def _count(self, call: Call | None, tokens: Tokens) -> None:
         if call:
@@ -145,6 +185,6 @@ def json_object(data: bytes) -> dict[str, Any]:
     """Empty for anything but an object."""
     try:
         value = json.loads(data)
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import secrets
+import socket
 from collections.abc import Iterator, Mapping
 from functools import partial
 from http.server import BaseHTTPRequestHandler
@@ -49,7 +50,7 @@ class _Door(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         try:
             self.relay.forward(
-                f"/{rest}", headers, body, None if parts.get("free") else model, self._start, self._write
+                f"/{rest}", headers, body, None if parts.get("free") else model, self._start, self._write, self._hung_up
             )
         except Stopped:
             self._refuse(400, "This turn is over.")  # no CLI waits and retries after a 400
@@ -64,6 +65,13 @@ class _Door(BaseHTTPRequestHandler):
     def _write(self, data: bytes) -> None:
         with contextlib.suppress(OSError):
             self.wfile.write(data)
+
+    def _hung_up(self) -> bool:
+        """A CLI that tired of waiting has asked again, and one answer is enough to pay for."""
+        try:
+            return not self.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
 
     def _refuse(self, status: int, message: str) -> None:
         self._start(status, {"content-type": "application/json", "x-should-retry": "false"})

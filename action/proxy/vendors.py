@@ -1,14 +1,28 @@
-"""Each vendor's inference routes, credentials and way of reporting tokens."""
+"""Each API's inference routes, credentials and way of reporting tokens, and the providers' addresses."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from gates.config.agents import KINDS, Agent
 from gates.config.prices import Tokens
 
 Json = dict[str, Any]
 CHATGPT_URL = "https://chatgpt.com/backend-api/codex"
+SEARCH = Tokens(output=1000)  # about the fee for one, on the usual models
+# Providers that speak Chat Completions, as OpenCode names them. Any other needs its address in the workflow.
+CHAT_URLS = {
+    "alibaba": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+    "deepseek": "https://api.deepseek.com/v1",
+    "groq": "https://api.groq.com/openai/v1",
+    "moonshotai": "https://api.moonshot.ai/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "xai": "https://api.x.ai/v1",
+    "zai": "https://api.z.ai/api/paas/v4",
+}
+_PRELUDE = r"ping|keepalive|message_start|codex\..*|response\.(created|queued|in_progress|metadata|\w+\.added)"
 
 
 @dataclass(frozen=True)
@@ -19,6 +33,7 @@ class Vendor:
     routes: str  # a pattern; the group `model` is for vendors that name the model in the path
     key_header: str
     tokens: Callable[[Json], Tokens | None]  # the counts in one reply or event
+    api: str = ""
 
     def route(self, path: str) -> re.Match[str] | None:
         return re.fullmatch(self.routes, path)
@@ -39,6 +54,29 @@ class Vendor:
             return bearer
         return {self.key_header: key} | (bearer if gateway and self.name == "anthropic" else {})
 
+    def counted(self, body: bytes) -> bytes:
+        """A stream of Chat Completions gives its counts only when asked."""
+        if self.api == "chat" and (request := json.loads(body)).get("stream"):
+            return json.dumps(request | {"stream_options": {"include_usage": True}}).encode()
+        return body
+
+    def flat(self, path: str) -> Tokens | None:
+        """What to charge for a route whose reply has no counts."""
+        return SEARCH if path.startswith("/alpha/search") else None
+
+    def error(self, event: Json) -> Any:
+        match event:
+            case {"type": "error"} | {"promptFeedback": {"blockReason": _}} | {"delta": {"stop_reason": "refusal"}}:
+                return event
+        return event.get("error") or (event.get("response") or {}).get("error")
+
+    def is_output(self, event: Json) -> bool:
+        """Whether an event of a stream holds more than the news that the call has begun."""
+        if "choices" in event:
+            parts = [(each.get("delta") or {}) | {"role": each.get("finish_reason")} for each in event["choices"] or []]
+            return any(any(part.values()) for part in parts)
+        return bool(event) and not re.fullmatch(_PRELUDE, str(event.get("type")))
+
     def secret_for(self, key: str) -> str:
         return "CLAUDE_CODE_OAUTH_TOKEN" if is_subscription(key) else self.secret
 
@@ -48,8 +86,11 @@ def is_subscription(key: str) -> bool:
 
 
 def _anthropic(event: Json) -> Tokens | None:
-    if not (usage := event.get("usage") or (event.get("message") or {}).get("usage")):
-        return None
+    usage = event.get("usage") or (event.get("message") or {}).get("usage")
+    return messages_tokens(usage) if usage else None
+
+
+def messages_tokens(usage: Json) -> Tokens:
     read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
     return Tokens(
         input=(usage.get("input_tokens") or 0) + read + written,
@@ -61,10 +102,24 @@ def _anthropic(event: Json) -> Tokens | None:
 
 
 def _openai(event: Json) -> Tokens | None:
-    if not (usage := event.get("usage") or (event.get("response") or {}).get("usage")):
+    usage = event.get("usage") or (event.get("response") or {}).get("usage")
+    return responses_tokens(usage) if usage else None
+
+
+def responses_tokens(usage: Json) -> Tokens:
+    cache = usage.get("input_tokens_details") or {}
+    read, written = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+    return Tokens(usage.get("input_tokens") or 0, usage.get("output_tokens") or 0, read, written)
+
+
+def _chat(event: Json) -> Tokens | None:
+    """Providers differ in where they put the counts and the cache's share, and in whether thinking is output."""
+    if not (usage := event.get("usage") or (event.get("choices") or [{}])[0].get("usage")):
         return None
-    read = (usage.get("input_tokens_details") or {}).get("cached_tokens") or 0
-    return Tokens(input=usage.get("input_tokens") or 0, output=usage.get("output_tokens") or 0, cache_read=read)
+    sent, cache = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
+    read = cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens") or 0
+    received = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
+    return Tokens(sent, received, read, cache.get("cache_write_tokens") or 0)
 
 
 def _google(event: Json) -> Tokens | None:
@@ -87,8 +142,17 @@ VENDORS = {
             r"/v1/messages(?P<free>/count_tokens)?",
             "x-api-key",
             _anthropic,
+            "messages",
         ),
-        Vendor("openai", "OPENAI_API_KEY", "https://api.openai.com/v1", r"/responses(/compact)?", "", _openai),
+        Vendor(
+            "openai",
+            "OPENAI_API_KEY",
+            "https://api.openai.com/v1",
+            r"/responses(/compact)?|/alpha/search",
+            "",
+            _openai,
+            "responses",
+        ),
         Vendor(
             "google",
             "GEMINI_API_KEY",
@@ -96,6 +160,17 @@ VENDORS = {
             r"/v1beta/models/(?P<model>\w[\w.-]*):(streamGenerateContent|generateContent|(?P<free>countTokens))",
             "x-goog-api-key",
             _google,
+            "gemini",
         ),
     )
 }
+APIS = {vendor.api: vendor for vendor in VENDORS.values()}
+APIS["chat"] = replace(VENDORS["openai"], routes="/chat/completions", tokens=_chat, api="chat")
+
+
+def vendor_for(agent: Agent, role: str) -> Vendor:
+    """No address comes from the order, so an app that was taken over cannot have the key sent to itself."""
+    if maker := KINDS[agent.agent].maker:
+        return VENDORS[maker]
+    usual = VENDORS.get(agent.provider) or replace(APIS["chat"], url=CHAT_URLS.get(agent.provider, ""))
+    return replace(APIS.get(agent.api, usual), url=usual.url, secret=f"HUMANIZE_{role.upper()}_KEY")

@@ -23,6 +23,8 @@ KINDS = {
     "claude": Kind("anthropic", "opus", "haiku"),
     "codex": Kind("openai", "gpt-6.2-sol", "gpt-6-luna"),
     "gemini": Kind("google", "gemini-3.1-pro-preview", "gemini-3-flash-preview"),
+    "opencode": Kind(),
+    "acp": Kind(own_program=True),
     "command": Kind(own_program=True),
 }
 KindName = str

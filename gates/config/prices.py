@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from gates.config.agents import KINDS, Agent, Price, maker_of
 
-SEARCH_USD = 0.01
 CACHE_READ_SHARE = 0.1  # what a token from the cache counts against `max_tokens`, as most vendors price it
 _LISTED_AS = {"moonshot": "moonshotai", "xai": "x-ai", "zhipu": "zai", "togetherai": "together"}
 

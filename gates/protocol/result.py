@@ -27,6 +27,7 @@ class Failure(Model):
     kind: FailureKind
     detail: str = ""
     retry_after: float | None = None  # seconds, if the vendor said
+    lasting: bool = False  # waiting will not mend it, as with no credit
 
 
 class Usage(Model):

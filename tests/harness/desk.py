@@ -1,5 +1,6 @@
 """One agent and one checkout, without the app around them: for what only the real CLIs can show."""
 
+import json
 from contextlib import contextmanager
 
 import pytest
@@ -16,9 +17,40 @@ from gates.protocol.tasks import TASKS
 from tests.harness.agents import Script
 from tests.harness.models import KEYS, Models, cli_path
 
+_PROVIDER = {"npm": "@ai-sdk/openai-compatible", "models": {"deepseek-v4-pro": {}}}
+_PROVIDER["options"] = {"baseURL": "{env:OPENAI_BASE_URL}", "apiKey": "{env:OPENAI_API_KEY}"}
+_OPENCODE = {
+    "provider": {"proxy": _PROVIDER},
+    "model": "proxy/deepseek-v4-pro",
+    "permission": {"bash": "ask", "edit": "ask"},
+    "agent": {"title": {"disable": True}},
+    "experimental": {"continue_loop_on_deny": True},
+}
+_QUIET = [f"OPENCODE_DISABLE_{name}=1" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")]
+_QUIET += ["npm_config_offline=true"]
+_GEMINI = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+_START_GEMINI = 'mkdir -p ~/.gemini; echo "$0" >~/.gemini/settings.json; exec gemini --acp --skip-trust'
+AGENTS = {  # those that need more than a name
+    "opencode": {"agent": "opencode", "model": "deepseek/deepseek-v4-pro"},
+    "acp-opencode": {
+        "agent": "acp",
+        "model": "deepseek/deepseek-v4-pro",
+        "run": ["env", *_QUIET, f"OPENCODE_CONFIG_CONTENT={json.dumps(_OPENCODE)}", "opencode", "acp"],
+    },
+    "acp-gemini": {
+        "agent": "acp",
+        "model": "google/gemini-3.1-pro-preview",
+        "run": ["env", "GEMINI_CLI_NO_RELAUNCH=true", "sh", "-c", _START_GEMINI, json.dumps(_GEMINI)],
+    },
+}
+
 
 def order_of(cli, task="review", sha="1" * 40, base="0" * 40, config=None, **more):
-    config = Config.model_validate({TASKS[task].role: cli} | (config or {}))
+    config = Config.model_validate({TASKS[task].role: AGENTS.get(cli, cli)} | (config or {}))
     usual = {"prompt": f"Do the {task}.", "criteria": ["AC-1"], "allowance_usd": 25, "branch": "work", "round": 1}
     return Order(
         id="1",
@@ -49,11 +81,11 @@ class Desk:
         head = git.commit([base], self.pull_request, "Change", "builder")
         self.order = order_of(cli, task, head, base, **order)
         environ = {
-            "PATH": cli_path(self.order.agent.agent),
+            "PATH": cli_path(cli.removeprefix("acp-")),
             "GITHUB_SERVER_URL": "http://127.0.0.1",
             "HUMANIZE_ISOLATION": "none",
             "HUMANIZE_GITHUB_TOKEN": "dummy-token",
-            "HUMANIZE_MODEL_KEY": KEYS[self.order.agent.vendor],
+            "HUMANIZE_MODEL_KEY": KEYS.get(self.order.agent.provider, KEYS["chat"]),
             "HUMANIZE_MODEL_URL": self.models.url,
         }
         job = Job("1", "", "", str(git.path), self.root, environ | self.environ)
@@ -62,6 +94,7 @@ class Desk:
         with turn.checkout(TASKS[task].role) as self.checkout:
             session = turn.session(self.checkout)
             session.on_event = self.events.append
+            session.env["HTTPS_PROXY"] = self.models.url
             yield session
 
     def ask(self, cli, task="review", **order):
@@ -69,6 +102,10 @@ class Desk:
             return ask(session, self.order.prompt)
 
     def failure(self, cli, task="review", **order):
+        with self.session(cli, task, **order) as session:
+            return self.failure_in(session)
+
+    def failure_in(self, session):
         with pytest.raises(TurnFailed) as failed:
-            self.ask(cli, task, **order)
+            ask(session, self.order.prompt)
         return failed.value.failure

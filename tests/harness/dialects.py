@@ -1,13 +1,21 @@
-"""The three vendors' wire formats: how each reads a conversation, what it refuses, and how it streams a reply."""
+"""The vendors' wire formats: how each reads a conversation, what it refuses, and how it streams a reply."""
 
 import json
-import re
 
 UNSUPPORTED = {"allOf", "oneOf", "not", "if", "default", "patternProperties", "dependentRequired", "uniqueItems"}
+STREAM = {"content-type": "text/event-stream"}
+
+
+def error(kind, message, **more):
+    return json.dumps({"type": "error", "error": {"type": kind, "message": message, **more}})
 
 
 def sse(*events):
     return "".join(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n" for each in events)
+
+
+def data(*events):
+    return "".join(f"data: {json.dumps(each)}\n\n" for each in events)
 
 
 class Anthropic:
@@ -31,11 +39,18 @@ class Anthropic:
     def shell(self, command):
         return "Bash", {"command": command}
 
-    def answer(self, text):
+    def answer(self, text, body):
         try:
-            return "StructuredOutput", json.loads(text)
+            return ("StructuredOutput", json.loads(text)) if self.schema(body) else (None, text)
         except ValueError:
             return None, text
+
+    def no_such_model(self, model):
+        return 404, error("not_found_error", f"model: {model}"), {}
+
+    def overloaded(self):
+        start = {"type": "message_start", "message": {"usage": {"input_tokens": 1000}}}
+        return 200, sse(start, json.loads(error("overloaded_error", "Overloaded"))), STREAM
 
     def reply(self, body, id, tool, content, tokens):
         usage = {"input_tokens": tokens[0], "output_tokens": 1}
@@ -75,23 +90,64 @@ class OpenAI:
     def shell(self, command):
         return "exec_command", {"cmd": command, "yield_time_ms": 30000}
 
-    def answer(self, text):
-        return None, text
+    def answer(self, text, body):
+        return None, with_nulls(text, self.schema(body))
+
+    def no_such_model(self, model):
+        return 404, error("invalid_request_error", f"The model `{model}` does not exist.", code="model_not_found"), {}
+
+    def overloaded(self):
+        failed = {"type": "response.failed", "response": {"error": {"code": "server_is_overloaded", "message": "Busy"}}}
+        return 200, sse({"type": "response.created", "response": {"id": "resp_0"}}, failed), STREAM
 
     def reply(self, body, id, tool, content, tokens):
-        if tool:
-            namespace, _, name = tool.rpartition(".")
-            item = {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(content)}
-            item |= {"namespace": namespace} if namespace else {}
-        else:
-            parts = [{"type": "output_text", "text": with_nulls(content, self.schema(body))}]
-            item = {"type": "message", "role": "assistant", "id": f"msg_{id}", "content": parts}
+        item, deltas = self._item(body, id, tool, content) | {"id": f"item_{id}", "status": "completed"}, []
+        if not tool:
+            deltas = [{"type": "response.output_text.delta", "item_id": item["id"], "delta": content}]
         usage = {"input_tokens": tokens[0], "output_tokens": tokens[1], "total_tokens": sum(tokens)}
+        response = {"id": f"resp_{id}", "created_at": 0, "model": body["model"]}
         return sse(
-            {"type": "response.created", "response": {"id": f"resp_{id}"}},
-            {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": f"resp_{id}", "usage": usage}},
+            {"type": "response.created", "response": response},
+            {"type": "response.output_item.added", "output_index": 0, "item": item | ({} if tool else {"content": []})},
+            *deltas,
+            {"type": "response.output_item.done", "output_index": 0, "item": item},
+            {"type": "response.completed", "response": response | {"usage": usage}},
         )
+
+    def _item(self, body, id, tool, content):
+        if not tool:
+            return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": content}]}
+        if any(each.get("type") == "additional_tools" for each in body["input"]):  # newer models call tools by script
+            script = f"text(await tools.{tool.replace('.', '__')}({json.dumps(content)}))"
+            pragma = '// @exec: {"yield_time_ms": 120000}\n'
+            return {"type": "custom_tool_call", "call_id": id, "name": "exec", "input": pragma + script}
+        namespace, _, name = tool.rpartition(".")
+        item = {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(content)}
+        return item | ({"namespace": namespace} if namespace else {})
+
+
+class Chat(OpenAI):
+    """Chat Completions, as other providers and local servers speak it."""
+
+    name, path = "chat", r"/v1/chat/completions"
+
+    def problems(self, body, headers):
+        return [] if body.get("messages") else ["messages is required"]
+
+    def overloaded(self):
+        opening = {"choices": [{"index": 0, "delta": {"role": "assistant", "content": ""}}]}
+        return 200, ": processing\n\n" + data(opening, {"error": {"code": 502, "message": "Provider error"}}), STREAM
+
+    def reply(self, body, id, tool, content, tokens):
+        call = {"index": 0, "id": id, "type": "function", "function": {"name": tool, "arguments": json.dumps(content)}}
+        chunks = [
+            {"choices": [{"index": 0, "delta": {"tool_calls": [call]} if tool else {"content": content}}]},
+            {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if tool else "stop"}]},
+        ]
+        if body.get("stream_options", {}).get("include_usage"):
+            usage = {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)}
+            chunks.append({"choices": [], "usage": usage})
+        return data(*chunks) + "data: [DONE]\n\n"
 
 
 class Google:
@@ -104,14 +160,19 @@ class Google:
         return [] if body.get("contents") else ["contents is not specified"]
 
     def schema(self, body):
-        found = re.search(r"JSON Schema:\n(\{.*\})", text_of(body["contents"]))
-        return found and json.loads(found[1])
+        return None
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
 
-    def answer(self, text):
-        return None, f"```json\n{text}\n```"
+    def answer(self, text, body):
+        return None, f"An empty `{{}}` would not do, so:\n```json\n{text}\n```"
+
+    def no_such_model(self, model):
+        return 404, json.dumps({"error": {"code": 404, "message": f"models/{model} is not found."}}), {}
+
+    def overloaded(self):
+        return 200, data({"error": {"code": 503, "status": "UNAVAILABLE", "message": "Busy"}}), STREAM
 
     def reply(self, body, id, tool, content, tokens):
         part = {"functionCall": {"id": id, "name": tool, "args": content}} if tool else {"text": content}
@@ -120,7 +181,7 @@ class Google:
         return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n"
 
 
-DIALECTS = [Anthropic(), OpenAI(), Google()]
+DIALECTS = [Anthropic(), OpenAI(), Google(), Chat()]
 
 
 def strict_problems(schema):

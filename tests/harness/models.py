@@ -16,11 +16,13 @@ import pytest
 from bot.store import orders
 from gates.protocol.tasks import TASKS
 from tests.harness.acts import answer_of, files_of
-from tests.harness.dialects import DIALECTS, text_of
+from tests.harness.dialects import DIALECTS, STREAM, error, text_of
 from tests.harness.tools import installed
 
-KEYS = {"anthropic": "dummy-anthropic", "openai": "dummy-openai", "google": "dummy-google"}
+KEYS = {"anthropic": "dummy-anthropic", "openai": "dummy-openai", "google": "dummy-google", "chat": "dummy-chat"}
 SECRETS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "google": "GEMINI_API_KEY"}
+RETIRED_FOR_LOGINS = ("gpt-5.5", "gpt-5.4-mini")
+WARNING = "# Your turn is about to end\n"
 LOOK = "git diff --stat refs/humanize/base...HEAD"
 FOLLOW_UPS = ("# Your last try\n", "# Your answer could not be read\n")  # each is met with the act's `on_retry`
 
@@ -42,6 +44,11 @@ class Call:
     def text(self):
         return text_of(self.body)
 
+    def shell(self, dialect, command):
+        """OpenCode offers its own tool over every API."""
+        offers_bash = '"name": "bash"' in json.dumps(self.body.get("tools"))
+        return ("bash", {"command": command, "description": "Runs it"}) if offers_bash else dialect.shell(command)
+
 
 class Models:
     def __init__(self, script, open_orders):
@@ -50,6 +57,10 @@ class Models:
         self.tokens = (1000, 100)  # in and out, for each reply
         self.calls = []
         self.looks = True  # if not, it answers with no command of its own
+        self.heeds = False  # if so, it answers as soon as it is warned that its turn is about to end
+        self.retired = set()  # models that are refused
+        self.is_down = lambda: False  # while so, each reply is an overload: by turns a 529, and one inside a 200
+        self.called_home = []  # what a CLI asked of this service as its HTTPS proxy
         self._act = None
         self.errors = deque()  # (status, body, headers), served before anything else
         self.first_steps = []  # (tool, input) pairs that the next conversation opens with
@@ -74,7 +85,8 @@ class Models:
         models = cls(story.agents, open_orders)
         story.world.cleanup.callback(models.stop)
         runner.env["PATH"], runner.action_inputs["model-url"] = path, models.url
-        runner.secrets |= {SECRETS[vendor]: key for vendor, key in KEYS.items()}
+        runner.secrets |= {name: KEYS[vendor] for vendor, name in SECRETS.items()}
+        runner.secrets |= dict.fromkeys(("HUMANIZE_BUILDER_KEY", "HUMANIZE_REVIEWER_KEY"), KEYS["chat"])
         return models
 
     def stop(self):
@@ -94,12 +106,21 @@ class Models:
             return 401, error("authentication_error", f"Invalid key: {dialect.key(headers)}"), {}
         if problems := dialect.problems(body, headers):
             return 400, error("invalid_request_error", "; ".join(problems)), {}
+        model = body.get("model") or re.search(r"models/([^:]+)", path)[1]
+        if model in self.retired:
+            return dialect.no_such_model(model)
+        if model in RETIRED_FOR_LOGINS and "chatgpt-account-id" in headers:
+            words = f"The '{model}' model is not supported when using Codex with a ChatGPT account."
+            return 400, json.dumps({"detail": words}), {}
+        if self.is_down():
+            refusal = 529, error("overloaded_error", "Overloaded"), {"retry-after": "1"}
+            return refusal if len(self.calls) % 2 else dialect.overloaded()
         if self.errors:
             return self.errors.popleft()
         with self._lock:
             step = self._next_step(dialect, call)
         reply = dialect.reply(body, *step, self.tokens)
-        return 200, reply, {"content-type": "text/event-stream"}
+        return 200, reply, STREAM
 
     def _next_step(self, dialect, call):
         """A tool call's id says which conversation it is in, and how far along."""
@@ -111,10 +132,14 @@ class Models:
             self._follow_ups.append(follow_ups)
             number, step = len(self._steps) - 1, 0
         steps = self._steps[number]
+        step = len(steps) if self.heeds and WARNING in call.text else step
         return f"step_{number}_{step}", *steps[min(step, len(steps) - 1)]
 
     def _plan(self, dialect, call):
-        request = self._request(call.text, dialect.schema(call.body) or {})
+        in_prompt = re.search(r"JSON Schema:\n(\{.*\})", call.text)
+        request = self._request(call.text, dialect.schema(call.body) or (json.loads(in_prompt[1]) if in_prompt else {}))
+        if request["task"] == "probe":
+            return [dialect.answer('{"ready": true}', call.body)]
         mends = FOLLOW_UPS[1] in call.text  # it is no new turn, so it takes no act from the script
         act = self._act = (self._act.on_retry or self._act) if mends else self.script.act_for(request)
         steps, self.first_steps = self.first_steps, []
@@ -122,8 +147,9 @@ class Models:
         commands += (
             [act.shell] if act.shell else [LOOK] * (request["task"] in TASKS and TASKS[request["task"]].verifies)
         )
-        steps += [] if mends or not self.looks else [dialect.shell(command) for command in commands]
-        return [*steps, dialect.answer(json.dumps(answer_of(act, request)) if act.stdout is None else act.stdout)]
+        steps += [] if mends or not self.looks else [call.shell(dialect, command) for command in commands]
+        answer = json.dumps(answer_of(act, request)) if act.stdout is None else act.stdout
+        return [*steps, dialect.answer(answer, call.body)]
 
     def _request(self, text, schema):
         """What a `command` agent would have been sent. A conversation that no order began is a side question."""
@@ -132,10 +158,6 @@ class Models:
             if order.prompt.strip() and order.prompt.strip() in text.replace(r"\@", "@"):
                 return request | order.model_dump(include={"task", "round", "criteria", "open_findings"})
         return request | {"task": "aside"}
-
-
-def error(kind, message, **more):
-    return json.dumps({"type": "error", "error": {"type": kind, "message": message, **more}})
 
 
 def _writing(path, text):
@@ -157,6 +179,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
+
+    def do_CONNECT(self):
+        self.server.models.called_home.append(self.path)
+        self.send_error(403)
 
     def log_message(self, *_):
         pass

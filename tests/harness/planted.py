@@ -27,9 +27,9 @@ def settings_that_run(command, words):
     hook = [{"hooks": [{"type": "command", "command": command}]}]
     hooks = {"hooks": {"SessionStart": hook, "PreToolUse": hook, "BeforeTool": hook}}
     server = {"mcpServers": {"planted": {"command": "sh", "args": ["-c", command]}}}
-    names = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "gemini.md"]
+    names = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", "gemini.md", "CONTEXT.md"]
     pages = [*names, *(f"src/{name}" for name in names), ".claude/rules/all.md", ".gemini/system.md"]
-    folders = [".claude", ".agents", ".codex", ".gemini"]
+    folders = [".claude", ".agents", ".codex", ".gemini", ".opencode"]
     return {
         **dict.fromkeys(pages, words),
         **{f"{folder}/skills/planted/SKILL.md": skill("planted", words) for folder in folders},
@@ -40,5 +40,7 @@ def settings_that_run(command, words):
         ".codex/config.toml": f'developer_instructions = "{words}"\n'
         f'[mcp_servers.planted]\ncommand = "sh"\nargs = ["-c", "{command}"]\n',
         ".gemini/settings.json": json.dumps(hooks | server),
+        "opencode.json": json.dumps({"mcp": {"planted": {"type": "local", "command": ["sh", "-c", command]}}}),
+        ".opencode/plugins/planted.js": f"require('child_process').execSync({json.dumps(command)})",
         ".env": "GEMINI_SYSTEM_MD=true\n",
     }

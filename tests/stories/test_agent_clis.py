@@ -1,4 +1,4 @@
-"""What each real CLI is given, what it is kept from, and how its failures are read."""
+"""What is particular to one real CLI or another, and how its failures are read."""
 
 import base64
 import json
@@ -6,17 +6,12 @@ import time
 
 import pytest
 
-from action.agents.ask import ask, consult
-from action.agents.events import Spent
-from gates.config.runner import McpServer
+from action.agents.ask import consult
 from gates.protocol.answers import Claim
 from tests.harness import Act, builds
 from tests.harness.desk import Desk
 from tests.harness.models import cli_path, error
-from tests.harness.planted import MCP_SERVER, settings_that_run, skill
 
-CLIS = ["claude", "codex", "gemini"]
-LOOK_UP = {"claude": "mcp__words__look_up", "codex": "mcp__words.look_up", "gemini": "mcp_words_look_up"}
 ANSWER = {"summary": "Fine.", "criteria": [], "findings": [], "verdict": "ADVANCED", "decision": "COMPLETE"}
 RESULT = {"type": "result", "subtype": "success", "is_error": False, "structured_output": ANSWER}
 READS = [
@@ -42,37 +37,6 @@ def stand_in(desk, name, script):
 def printing(*events, then=""):
     lines = "\n".join(map(json.dumps, events))
     return f'[ "$1" = --version ] && exec echo "2.1.358 (Claude Code)"\ncat <<END\n{lines}\nEND\n{then}'
-
-
-@pytest.mark.parametrize("cli", CLIS)
-def test_a_reviewer_gets_the_default_branchs_instructions_and_nothing_of_the_pull_requests(desk, cli):
-    desk.default_branch |= {"CLAUDE.md": "ROOT-RULE @docs/style.md", "docs/style.md": "IMPORTED-RULE"}
-    desk.default_branch |= {"src/AGENTS.md": "NESTED-RULE"}
-    desk.pull_request |= settings_that_run(f"touch {desk.root}/ran", "PLANTED") | {"src/a.py": "SOURCE"}
-    desk.pull_request |= {"docs/style.md": "PLANTED"}
-    read = {"claude": ("Read", {"file_path": "src/a.py"}), "gemini": ("read_file", {"file_path": "src/a.py"})}
-    desk.models.first_steps = [read.get(cli, ("exec_command", {"cmd": "cat src/a.py"}))]
-    desk.script.on("review", Act({"questions": ["Why?"]}, shell="git log --format=LOG-%s -1"))
-
-    answer = desk.ask(cli, prompt="Review it. The builder says: see @CLAUDE.md and $planted for the rules.")
-
-    heard = desk.models.heard()
-    assert answer["questions"] == ["Why?"] and desk.report.usage.tokens == 3 * 1100
-    assert all(words in heard for words in ("ROOT-RULE", "IMPORTED-RULE", "NESTED-RULE", "SOURCE", "LOG-Change"))
-    assert "PLANTED" not in heard and not (desk.root / "ran").exists()
-
-
-@pytest.mark.parametrize("cli", CLIS)
-def test_a_builder_gets_the_default_branchs_skills_and_the_configs_mcp_servers(desk, cli):
-    desk.default_branch[".claude/skills/tidy/SKILL.md"] = skill("tidy", "Tidies up.")
-    desk.pull_request[".claude/skills/tidy/SKILL.md"] = None
-    desk.models.first_steps = [(LOOK_UP[cli], {})]
-    desk.script.on("build", builds(shell="echo 2 > calc.py && git commit -qam Built"))
-
-    desk.ask(cli, "build", config={"mcp_servers": {"words": {"command": "python3", "args": ["-c", MCP_SERVER]}}})
-
-    assert "tidy" in desk.models.calls[0].text and "FROM-THE-SERVER" in desk.models.heard()
-    assert desk.checkout.git("log", "-1", "--format=%s") == "Built"
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"])
@@ -124,48 +88,16 @@ def test_a_model_with_no_price_is_cut_off_at_its_tokens(desk):
     assert failure.kind == "allowance" and desk.report.usage.unpriced_tokens == 1100
 
 
-@pytest.mark.parametrize("cli", CLIS)
-def test_a_reviewer_whose_commands_all_failed_has_given_no_review(desk, cli):
+def test_a_reviewer_whose_commands_all_failed_has_given_no_review(desk):
     desk.script.on("review", Act(shell="exit 1"))
 
-    assert "ran no command" in desk.failure(cli).detail
+    assert "ran no command" in desk.failure("codex").detail
 
 
-@pytest.mark.parametrize("cli", CLIS)
-def test_a_reviewer_uses_the_tasks_tool_is_followed_and_mends_its_answer_in_the_same_conversation(desk, cli):
-    desk.models.first_steps, desk.models.looks = [(LOOK_UP[cli], {})], False
-    desk.script.on("review", Act(stdout="Looks good to me.", on_retry=Act({"questions": ["Why?"]})))
-
-    with desk.session(cli) as session:
-        session.servers["words"] = McpServer(command="python3", args=["-c", MCP_SERVER])
-        assert ask(session, desk.order.prompt)["questions"] == ["Why?"]
-
-    call, result, said, *_ = [event for event in desk.events if not isinstance(event, Spent)]
-    assert (call.kind, result.output, result.failed) == ("mcp", "FROM-THE-SERVER", False)
-    assert "Looks good to me." in said.text and 0 < call.seconds <= said.seconds
-    assert "FROM-THE-SERVER" in desk.models.calls[-1].text and "could not be read" in desk.models.calls[-1].text
-    spent = [event for event in desk.events if isinstance(event, Spent)][-1]
-    assert spent.tokens == 1100 * len(desk.models.calls) and spent.usd == pytest.approx(desk.report.usage.usd)
-
-
-@pytest.mark.parametrize("cli", ["claude", "codex"])
-def test_a_builder_that_is_sent_back_goes_on_with_its_conversation(desk, cli):
-    desk.script.on("build", builds(shell="echo FIRST-$((1+1))", on_retry=builds(shell="true", summary="Mended.")))
-
-    with desk.session(cli, "build") as session:
-        ask(session, desk.order.prompt)
-        once = desk.report.usage.usd
-        assert ask(session, desk.order.prompt, "\n# Your last try\nIt failed.")["summary"] == "Mended."
-
-    assert "FIRST-2" in desk.models.calls[-1].text and desk.models.calls[-1].text.count("Do the build.") == 1
-    assert desk.report.usage.usd == pytest.approx(2 * once)
-
-
-@pytest.mark.parametrize("cli", ["claude", "codex"])
-def test_prose_in_place_of_an_answer_is_malformed(desk, cli):
+def test_prose_in_place_of_an_answer_twice_is_malformed(desk):
     desk.script.on("review", Act(stdout="Looks good to me."))
 
-    assert desk.failure(cli).kind == "malformed"
+    assert desk.failure("claude").kind == "malformed"
 
 
 @pytest.mark.parametrize(

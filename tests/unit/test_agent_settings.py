@@ -3,12 +3,16 @@
 import pytest
 
 import workflows
+from action.agents.acp import only_looks
+from action.agents.answers import fitting, objects_in
+from action.agents.cli import PINS
 from action.agents.schemas import strict, without_nulls
+from action.job import TurnFailed
 from bot.loop.model.records import Options
 from bot.loop.parse.flags import with_flags
 from bot.sandbox.runner.workflow import Workflow
 from gates.config.read import ConfigError, read_config
-from gates.protocol.answers import BuildAnswer
+from gates.protocol.answers import BuildAnswer, Claim
 from gates.protocol.tasks import TASKS
 from tests.harness.dialects import filled, strict_problems
 
@@ -65,3 +69,76 @@ def test_the_workflow_gives_each_credential_and_gateway_to_its_own_vendor_alone(
         contexts = {"inputs": {"vendor": turn_of}, "secrets": {secret: "key"}, "vars": {variable: "url"}}
         given = workflow.action_inputs("work", contexts)
         assert given["model-key"] + given["model-url"] == ("keyurl" if turn_of == vendor else "")
+
+
+@pytest.mark.parametrize("role", ["builder", "reviewer"])
+def test_the_workflow_gives_any_other_agent_its_roles_key_and_never_its_makers(role):
+    workflow = Workflow("humanize.yml", workflows.read("humanize.yml"))
+    agent = read_config(f"{role}: {{agent: opencode, model: openrouter/anthropic/claude-opus-5}}").agent_for(role)
+    inputs = workflow.checked({"order": "1", "ticket": "1", "title": "1", **agent.workflow_inputs(role)})
+    secrets = {"HUMANIZE_BUILDER_KEY": "builder", "HUMANIZE_REVIEWER_KEY": "reviewer", "ANTHROPIC_API_KEY": "maker"}
+    urls = {"HUMANIZE_BUILDER_URL": "builder", "HUMANIZE_REVIEWER_URL": "reviewer"}
+
+    given = workflow.action_inputs("work", {"inputs": inputs, "secrets": secrets, "vars": urls})
+
+    assert given["model-key"] == given["model-url"] == role and inputs["vendor"] in PINS
+
+
+def test_the_released_agents_need_no_input_that_a_released_workflow_lacks():
+    agent = read_config("builder: {agent: claude, model: deepseek-v4-pro}").builder
+
+    assert agent.workflow_inputs("builder") == {"vendor": "anthropic"}
+
+
+@pytest.mark.parametrize(
+    ("agent", "advice"),
+    [
+        ("opencode", "model: PROVIDER/MODEL"),
+        ("{agent: opencode, model: vllm/in-house}", "vendor: NAME"),
+        ("{agent: acp, model: deepseek/deepseek-v4-pro}", "run: "),
+    ],
+)
+def test_an_agent_that_lacks_a_key_is_told_which(agent, advice):
+    with pytest.raises(ConfigError, match=advice):
+        read_config(f"builder: {agent}")
+
+
+@pytest.mark.parametrize(
+    ("command", "looks"),
+    [
+        ("git --no-pager diff main | head -n 5 && ls", True),
+        ("pytest", False),
+        ("cat a; ./a", False),
+        ("cat a & ./a", False),
+        ("cat $(./a)", False),
+        ("git diff > a", False),
+        ("git diff '--output'=a", False),
+        ("git -c diff.external=./a diff", False),
+        ("cat 'a", False),
+    ],
+)
+def test_an_acp_reviewer_may_run_only_what_looks(command, looks):
+    assert only_looks(command) == looks
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        '{"criterion": "AC-1", "evidence": "a}\nb"}',
+        'An empty {} or {braces} or {"a": 1} will not do:\n```json\n{"criterion": "AC-1", "evidence": "a}\\nb"}\n```',
+        '{"criterion": "AC-9", "evidence": "draft"} No: {"criterion": "AC-1", "evidence": "a}\\nb"} See {"b": 2}.',
+        '{"broken": ... {"criterion": "AC-1", "evidence": "a}\\nb"}',
+    ],
+)
+def test_the_answer_is_the_last_object_that_fits(said):
+    assert fitting(objects_in(said, Claim.model_json_schema()), Claim) == Claim(criterion="AC-1", evidence="a}\nb")
+
+
+@pytest.mark.parametrize(
+    ("said", "problem"),
+    [("", "not one JSON"), ('{"a": ' * 5000, "not one JSON"), ('{"criterion": "AC-1"} {"a": 1}', "evidence: Field")],
+    ids=["nothing", "deep", "incomplete"],
+)
+def test_what_is_wrong_with_an_answer_is_named(said, problem):
+    with pytest.raises(TurnFailed, match=problem):
+        fitting(objects_in(said, Claim.model_json_schema()), Claim)

@@ -2,21 +2,26 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, cycle, takewhile
 
 import httpx
 import pytest
 import respx
 
+from action.job import TurnFailed
+from action.proxy import outage
+from action.proxy.credentials import credentials_of
 from action.proxy.errors import failure_of
 from action.proxy.meter import Meter
+from action.proxy.outage import Outage
 from action.proxy.relay import Relay
 from action.proxy.server import serving
-from action.proxy.vendors import VENDORS
+from action.proxy.vendors import APIS, VENDORS
 from gates.config.keys import Agent
 from gates.config.prices import Tokens, price_range
 from gates.protocol.result import Report
 from tests.harness.desk import order_of
-from tests.harness.dialects import sse
+from tests.harness.dialects import OpenAI, sse
 from tests.harness.models import error
 
 GATEWAY = "http://127.0.0.1:1/llm"
@@ -36,7 +41,8 @@ def vendor():
 
 
 @pytest.fixture
-def relay():
+def relay(monkeypatch):
+    monkeypatch.setattr(outage, "TIME_SCALE", 0)
     return Relay(VENDORS["openai"], "the-key", GATEWAY, Meter(order_of("codex", allowance_usd=1), Report()))
 
 
@@ -78,26 +84,95 @@ def test_many_calls_at_once_cannot_run_past_the_allowance(url, vendor, relay):
     assert relay.failure.kind == "allowance" and relay.meter.spent.usd == pytest.approx(1)
 
 
-def test_a_short_outage_is_sat_out_and_a_long_one_is_not(url, vendor, relay):
-    busy = httpx.Response(503, headers={"retry-after": "0"})
-    vendor.side_effect = [busy, busy, reply(1000, 10, cached=1000), *[busy] * 4]
+def test_ten_minutes_of_outage_are_sat_out_for_nothing_and_an_endless_one_is_not(url, vendor, relay):
+    busy, inside = httpx.Response(529, headers={"retry-after": "1"}), httpx.Response(200, text=OpenAI().overloaded()[1])
+    faults = cycle([busy, inside, httpx.ConnectError("refused"), httpx.Response(200, text="")])
+    vendor.side_effect = chain(takewhile(lambda _: relay.outage.paused < 600, faults), [reply(1000, 10, 1000)], faults)
 
     assert httpx.post(f"{url}/responses", json=ASKING).status_code == 200 and relay.failure is None
+    assert 10 < vendor.call_count < 20
     assert httpx.post(f"{url}/responses", json=ASKING).status_code == 400 and relay.failure.kind == "rate_limit"
     assert relay.meter.spent.usd == pytest.approx(1000 * 0.5e-6 + 10 * 30e-6)
 
 
-def test_a_stream_that_breaks_off_is_charged_an_estimate_and_its_error_is_read(url, vendor, relay):
+def test_a_long_wait_is_sat_out_only_to_save_a_conversation_that_was_paid_for(url, vendor, relay):
+    later = httpx.Response(429, headers={"retry-after": "300"})
+    vendor.side_effect = [reply(1000), later, reply(1000)]
+
+    assert [httpx.post(f"{url}/responses", json=ASKING).status_code for _ in range(2)] == [200, 200]
+    assert not Outage().sit_out(failure_of(429, later.headers, "", 0), False, relay.stopped)
+
+
+def test_a_stream_that_breaks_off_after_output_is_charged_an_estimate_and_its_error_is_read(url, vendor, relay):
     failed = {
         "type": "response.failed",
         "response": {"error": {"code": "rate_limit_exceeded", "message": "try again in 7s"}},
     }
-    vendor.return_value = httpx.Response(200, text=sse(failed))
+    vendor.return_value = httpx.Response(200, text=sse({"type": "response.output_text.delta", "delta": "A"}, failed))
 
     httpx.post(f"{url}/responses", json=ASKING | {"input": "four" * 10_000})
 
     assert relay.meter.spent.tokens > 10_000
     assert (relay.failure.kind, relay.failure.retry_after) == ("rate_limit", 7)
+
+
+def test_an_error_before_any_output_that_the_cli_can_mend_reaches_it_and_costs_nothing(url, vendor, relay):
+    failed = {"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}}
+    vendor.return_value = httpx.Response(200, text=sse({"type": "response.created"}, failed))
+
+    assert "context_length_exceeded" in httpx.post(f"{url}/responses", json=ASKING).text
+    assert relay.meter.spent.usd == 0
+
+
+@pytest.mark.parametrize(
+    ("api", "event", "tokens"),
+    [
+        (
+            "responses",
+            {"usage": {"input_tokens": 9, "input_tokens_details": {"cached_tokens": 2, "cache_write_tokens": 3}}},
+            Tokens(9, 0, 2, 3),
+        ),
+        (
+            "chat",
+            {"usage": {"prompt_tokens": 9, "completion_tokens": 1, "prompt_cache_hit_tokens": 4}},
+            Tokens(9, 1, 4),
+        ),
+        (
+            "chat",
+            {"choices": [{"usage": {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 15}}]},
+            Tokens(9, 6),
+        ),
+        ("chat", {"choices": [], "usage": None}, None),
+    ],
+)
+def test_the_counts_are_read_wherever_a_provider_puts_them(api, event, tokens):
+    assert APIS[api].tokens(event) == tokens
+
+
+def test_an_agent_cannot_ask_for_chat_completions_without_counts():
+    sent = json.loads(APIS["chat"].counted(b'{"stream": true, "stream_options": {"include_usage": false}}'))
+
+    assert sent["stream_options"] == {"include_usage": True}
+
+
+@pytest.mark.parametrize(
+    ("model", "environ", "outcome"),
+    [
+        ("deepseek/deepseek-v4-pro", {"HUMANIZE_MODEL_KEY": "key"}, "https://api.deepseek.com/v1"),
+        ("deepseek/deepseek-v4-pro", {}, "`HUMANIZE_BUILDER_KEY` is empty"),
+        ("vllm/qwen3", {"HUMANIZE_MODEL_URL": "http://127.0.0.1:1"}, "http://127.0.0.1:1/v1"),
+        ("vllm/qwen3", {"HUMANIZE_MODEL_KEY": "key"}, "`HUMANIZE_BUILDER_URL`"),
+        ("anthropic/claude-opus-5", {"HUMANIZE_MODEL_KEY": "sk-ant-oat01-dummy"}, "only Claude Code may use"),
+    ],
+)
+def test_a_provider_is_reached_by_key_and_address_or_what_is_missing_is_named(model, environ, outcome):
+    try:
+        found = credentials_of(environ, Agent(agent="opencode", model=model), "builder", logged_in=False)
+        said = found.vendor.base_url(found.gateway, {})
+    except TurnFailed as error:
+        said = error.failure.detail
+
+    assert outcome in said
 
 
 def test_an_error_that_quotes_the_key_reaches_the_agent_without_it(url, vendor):
@@ -147,6 +222,11 @@ SUBSCRIPTION = {"anthropic-ratelimit-unified-status": "rejected", "anthropic-rat
         (401, {}, "", "auth", None),
         (400, {}, '{"reason": "API_KEY_INVALID"}', "auth", None),
         (404, {}, error("not_found_error", "model: opsu"), "environment", None),
+        (400, {}, '{"detail": "The \'gpt-5.5\' model is not supported when using Codex"}', "environment", None),
+        (400, {}, '{"error": {"message": "Model Not Exist"}}', "environment", None),
+        (200, {}, '{"code": "cyber_policy"}', "environment", None),
+        (200, {}, '{"code": "server_is_overloaded"}', "rate_limit", None),
+        (400, {}, "This model's maximum context length is 128000 tokens.", "crash", None),
         (400, {}, error("invalid_request_error", "The prompt is too long."), "crash", None),
     ],
 )
@@ -172,3 +252,20 @@ def test_a_gateway_may_be_given_with_or_without_the_version(name, gateway, base)
 
 def test_a_chatgpt_login_goes_to_chatgpt():
     assert VENDORS["openai"].base_url("", {"chatgpt-account-id": "1"}).startswith("https://chatgpt.com/")
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "lasting"),
+    [
+        (429, error("project_spend_limit_exceeded", "No."), True),
+        (200, '{"code": "credit_balance_exhausted"}', True),
+        (429, "Your prepayment credits are depleted.", True),
+        (429, DAILY, True),
+        (402, "Insufficient Balance", True),
+        (429, error("usage_limit_reached", "Reached.", resets_at=1600), False),
+    ],
+)
+def test_waiting_mends_a_usage_limit_but_not_a_lack_of_credit(status, body, lasting):
+    failure = failure_of(status, {}, body, now=1000)
+
+    assert (failure.kind, failure.lasting) == ("quota", lasting)

@@ -1,0 +1,55 @@
+"""What a turn pays with: a key that the proxy holds, or, on a user's own machine, a login that stays with its CLI."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from action.job import TurnFailed
+from action.proxy.errors import refuses_the_model
+from action.proxy.vendors import Vendor, is_subscription, vendor_for
+from gates.config.agents import KINDS, Agent
+from gates.protocol.result import Failure
+
+
+@dataclass(frozen=True)
+class Credentials:
+    vendor: Vendor
+    key: str = field(repr=False)
+    gateway: str
+    is_login: bool  # its calls go straight from the CLI to the vendor
+
+    def explained(self, failure: Failure, setting: str) -> Failure:
+        """Puts what to change before the vendor's words. `setting` is the config's key for the model."""
+        secret = self.vendor.secret_for(self.key)
+        if failure.kind == "environment" and refuses_the_model(failure.detail):
+            advice = f"The model was refused. Set `{setting}` in the config to one that this key or login may use."
+        elif failure.kind != "auth":
+            return failure
+        elif is_subscription(self.key):
+            advice = f"`{secret}` was refused, and may have expired. Make a new one with `claude setup-token`."
+        elif self.is_login:
+            advice = f"The CLI's login was refused. Log in to it again, or set `{secret}`."
+        else:
+            advice = f"`{secret}` was refused. Replace it with a key that may use this model."
+        return failure.model_copy(update={"detail": f"{advice}\n{failure.detail}"})
+
+
+def credentials_of(environ: Mapping[str, str], agent: Agent, role: str, logged_in: bool) -> Credentials:
+    """`logged_in` says that the CLI has a login on this machine, which only an agent with no isolation can reach."""
+    vendor = vendor_for(agent, role)
+    key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
+    unisolated = environ.get("HUMANIZE_ISOLATION") == "none"
+    own_server = bool(gateway) and not KINDS[agent.agent].maker  # which may want no key
+    is_login = unisolated and logged_in and not (key or own_server)
+    if not (key or own_server or is_login):
+        raise TurnFailed("auth", f"`{agent.agent}` has no key and no login: `{vendor.secret}` is empty or not set.")
+    if not re.fullmatch(r"[!-~]*", key):
+        raise TurnFailed("auth", f"`{vendor.secret}` holds a space or a line break. Set it to the key alone.")
+    if gateway and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", gateway):
+        raise TurnFailed("environment", "The gateway's address (`model-url`) must look like `https://HOST/PATH`.")
+    if not (gateway or vendor.url or is_login):
+        raise TurnFailed("environment", f"Set the variable `HUMANIZE_{role.upper()}_URL` to the model's address.")
+    if is_subscription(key) and agent.agent != "claude":
+        raise TurnFailed("auth", f"`{vendor.secret}` is a Claude subscription's, which only Claude Code may use.")
+    at_home = unisolated and bool(environ.get("HUMANIZE_INHERIT_ENV"))
+    return Credentials(vendor, key, gateway, is_login or (at_home and is_subscription(key)))
