@@ -4,7 +4,9 @@ import json
 from typing import Any
 
 from action.agents import trusted
+from action.agents.events import Said
 from action.agents.session import AgentRequest, Session
+from action.isolation.process import Dialogue
 from action.job import TurnFailed
 from gates.limits import LOG_CHARS
 from gates.text.safe import clip, tail
@@ -20,7 +22,11 @@ def ask(session: Session, question: AgentRequest) -> list[Any]:
         "criteria": order.criteria,
         "open_findings": order.open_findings,
     }
-    done = session.run(session.agent.run, json.dumps(request))
+
+    def hear(line: bytes) -> None:
+        session.tell(Said(line.decode(errors="replace").rstrip()))
+
+    done = session.run(session.agent.run, Dialogue(json.dumps(request).encode(), hear=hear))
     if done.exit_code != 0:
         raise TurnFailed("crash", f"The agent exited with {done.exit_code}.\n{tail(done.output, LOG_CHARS)}")
     if not done.stdout.strip():

@@ -28,37 +28,33 @@ class Finished:
 
 @dataclass(frozen=True)
 class Dialogue:
-    """In place of a program's input, for one that is followed while it runs. Its output is then not kept."""
+    """In place of a program's input, for one that is followed while it runs."""
 
-    talk: Callable[[IO[bytes], IO[bytes]], None]  # gets the program's input and output, in a thread of its own
+    # Its whole input, or a function that gets its input and output in a thread. The output is then not kept.
+    talk: bytes | Callable[[IO[bytes], IO[bytes]], None]
     over: Event = field(default_factory=Event)  # set it to end the program
+    hear: Callable[[bytes], None] = lambda line: None  # gets each line of its stderr, in a thread
 
 
-@dataclass(frozen=True)
-class Overheard:
-    """A program's input, for one whose stderr is followed while it runs."""
-
-    input: bytes
-    hear: Callable[[bytes], None]  # gets each line, in a thread of its own
-
-
-Input = bytes | Dialogue | Overheard
+Input = bytes | Dialogue
 
 
 def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float, stdin: Input = b"") -> Finished:
-    dialogue, pipe = stdin if isinstance(stdin, Dialogue) else None, subprocess.PIPE
+    dialogue = stdin if isinstance(stdin, Dialogue) else Dialogue(stdin)
+    talk, is_followed, pipe = dialogue.talk, dialogue is stdin, subprocess.PIPE
     with tempfile.TemporaryFile() as file:
-        file.write(stdin.input if isinstance(stdin, Overheard) else stdin if isinstance(stdin, bytes) else b"")
+        file.write(b"" if callable(talk) else talk)
         file.seek(0)
-        source = pipe if dialogue else file
+        source = pipe if callable(talk) else file
         child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True)
     out, err = bytearray(), bytearray()
-    first = _started(dialogue.talk, child.stdin, child.stdout) if dialogue else _started(_drain, child.stdout, out)
-    heard = (stdin.hear,) if isinstance(stdin, Overheard) else ()
-    second = _started(_overhear if heard else _drain, child.stderr, err, *heard)
-    timed_out = _wait(child, seconds, dialogue.over if dialogue else Event())
-    first.join(10 if dialogue else 1)  # a child that left the process group may hold the pipe open for ever
-    second.join(10 if heard else 1)
+    first = _started(talk, child.stdin, child.stdout) if callable(talk) else _started(_drain, child.stdout, out)
+    second = (
+        _started(_overhear, child.stderr, err, dialogue.hear) if is_followed else _started(_drain, child.stderr, err)
+    )
+    timed_out = _wait(child, seconds, dialogue.over)
+    first.join(10 if callable(talk) else 1)  # a child that left the process group may hold the pipe open for ever
+    second.join(10 if is_followed else 1)
     return Finished(child.returncode, bytes(out), bytes(err), timed_out)
 
 
