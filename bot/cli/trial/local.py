@@ -9,6 +9,7 @@ from typing import Self
 from pydantic import SecretStr
 
 import workflows
+from bot.cli.trial.forks import Forks
 from bot.engine.engine import Engine
 from bot.engine.inbox.in_process import InProcess
 from bot.loop.model.ids import key_of
@@ -35,6 +36,7 @@ class Local:
         self.url = self.server.url
         self.sandbox = Sandbox(root / "github", workflows.manifest(), f"{self.url}/webhook", clock)
         self.sandbox.runner.action_inputs["isolation"] = "none"
+        self.sandbox.runner.launcher = self._forks = Forks()
         self.settings = Settings(
             app_id=self.sandbox.app.id,
             private_key=SecretStr(self.sandbox.app.private_key),
@@ -54,6 +56,7 @@ class Local:
 
     def __exit__(self, *exception: object) -> None:
         self.sandbox.runner.stop()
+        self._forks.close()
         self.server.stop()
         self.sandbox.stop()
 

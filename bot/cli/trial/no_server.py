@@ -51,6 +51,7 @@ class NoServer(Local):
 
     def __exit__(self, *exception: object) -> None:
         self.sandbox.runner.stop()
+        self._forks.close()
         self.sandbox.stop()
         self.server.socket.close()
         self.engine.services.github.close()
