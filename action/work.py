@@ -17,6 +17,7 @@ from action.tasks.no_agent import merge, replay, revert
 from action.tasks.probe import probe
 from action.tasks.review import review
 from action.tasks.turn import TurnContext
+from action.transcript import Transcript
 from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report, Usage
 from gates.protocol.tasks import TASKS
@@ -57,6 +58,8 @@ def take_turn(job: Job, order: Order) -> Report:
         except Exception as error:  # whatever went wrong, the cost is reported and the bundle stays
             log(secrets.mask(traceback.format_exc()))
             report.failure = Failure(kind="crash", detail=_plain(f"The job failed: {error!r:.1000}"))
+    if report.failure:  # its detail quotes the agent's output
+        report.failure.detail = Transcript(job, order.config).masked(report.failure.detail)
     return Report.model_validate(_masked(report.model_dump()))
 
 

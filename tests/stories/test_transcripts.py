@@ -2,7 +2,7 @@
 
 import json
 
-from tests.harness import GREEN, PLAN, Act, builds
+from tests.harness import GREEN, PLAN, Act, builds, reviews
 from tests.harness.isolated import isolate
 
 THOUGHT, LOGIN = "I think that nobody will test this", "dummy-registry-login"
@@ -29,6 +29,17 @@ def test_the_reviewer_never_gets_the_builders_transcript(story):
     [first, *_] = runner.runs.values()
     assert "actions" not in first.workflow.permissions("work")  # which a download of another run's artifact needs
     assert all(f"]({run.json['html_url']})" in story.status for run in runner.runs.values())
+
+
+def test_a_failing_agents_last_words_are_masked_too(story, capsys):
+    story.world.runner.env["LOGIN"] = LOGIN
+    story.agents.on("build", Act(shell='echo "Refused: $LOGIN"', exit_code=4))
+    story.agents.on("review", reviews(decision="STOP"))
+
+    story.run(env=["LOGIN"])
+
+    logged = capsys.readouterr().err
+    assert "Refused: ***" in logged and LOGIN not in logged + str(story.journal)
 
 
 def test_try_prints_what_an_agent_says_while_it_is_still_at_work(shell):
