@@ -13,7 +13,7 @@ from action.api import AppClient, Refused, tls
 from action.git.bare import GitError, Store
 from action.git.restamp import restamp
 from action.job import Job, log
-from action.measure.diff_facts import measure
+from action.measure.diff_facts import measure, named_files
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
 from gates.protocol.diff import IN_THE_ANSWER, DiffFacts
 from gates.protocol.order import Instruction, Order
@@ -85,6 +85,7 @@ def _add_facts(job: Job, store: Store, order: Order, result: Result) -> None:
                 raise GitError(f"The bundle is over the limit of {BUNDLE_BYTES >> 20} MB.")
             head = restamp(store, order, store.unbundle(bundle.read_bytes()))
         result.facts = measure(store, order, head)
+        result.facts.named_files = named_files(store, order, result.facts, result.answer)
         result.facts.secrets += result.secrets
         result.facts.unresolved = result.conflicts
     except GitError as error:

@@ -23,14 +23,21 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("no_server", [False, True], ids=["server", "no_server"])
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def no_server(request):
+    return _runs_without_a_server(request)
+
+
+def _runs_without_a_server(request):
     """HUMANIZE_TEST_NO_SERVER runs every story that way."""
     return bool(request.node.get_closest_marker("no_server") or os.environ.get("HUMANIZE_TEST_NO_SERVER"))
 
 
 @pytest.fixture
-def world(tmp_path, request, no_server):
+def world(tmp_path, request):
+    """It asks for no fixture of ours, so that another suite can import it alone."""
+    is_ours = "no_server" in request.fixturenames
+    no_server = request.getfixturevalue("no_server") if is_ours else _runs_without_a_server(request)
     with World(tmp_path, dbos=bool(request.node.get_closest_marker("dbos")), no_server=no_server) as world:
         yield world
 

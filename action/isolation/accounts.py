@@ -44,6 +44,11 @@ class Account:
     def own(self, path: Path) -> None:
         """Hands over something that the supervisor made, before any untrusted code has run."""
 
+    @contextmanager
+    def sealed(self, root: Path, paths: Sequence[Path]) -> Iterator[None]:
+        """Meanwhile an isolated account cannot change, move or add to these paths below `root`."""
+        yield
+
     def read(self, path: Path) -> bytes | None:
         """As the account, so that a link which it planted leads nowhere new. None if there is no such file."""
         done = self.run(["cat", "--", str(path)], self.folder, seconds=60)
@@ -80,6 +85,14 @@ class Isolated(Account):
     def own(self, path: Path) -> None:
         chown = ["chown", "-hRP", f"{self.user.uid}:{self.user.gid}", "--", str(path)]
         subprocess.run(chown, env={"PATH": namespaces.SYSTEM_PATH}, check=True)
+
+    @contextmanager
+    def sealed(self, root: Path, paths: Sequence[Path]) -> Iterator[None]:
+        if paths:
+            namespaces.seal(self.entrance, root, paths)
+        yield
+        if paths:
+            namespaces.seal(self.entrance, root, [])
 
 
 def _wrapped(env: Mapping[str, str]) -> tuple[dict[str, str], str]:

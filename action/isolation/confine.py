@@ -13,6 +13,7 @@ from pathlib import Path
 
 READY = b"ready\n"
 _NOSUID_NODEV, _BIND, _RECURSIVE = 0x6, 0x1000, 0x4000
+_DETACH_NOFOLLOW = 0xA
 _MOUNT_SETATTR, _AT_FDCWD, _AT_RECURSIVE, _READ_ONLY = 442, -100, 0x8000, 0x1
 
 
@@ -62,7 +63,24 @@ def _call(function: str, path: str, *arguments: object) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), path)
 
 
+def seal(namespace: str, root: str, paths: list[str]) -> None:
+    """In a running account, makes `paths` read-only. With none, undoes that.
+
+    Each folder above them becomes a mount too, since a mount cannot be renamed to make way for another folder.
+    """
+    _call("setns", namespace, os.open(namespace, os.O_RDONLY), 0)
+    if not paths:
+        _call("umount2", root, os.fsencode(root), _DETACH_NOFOLLOW)
+    for folder in sorted({parent for path in paths for parent in Path(path).parents if parent.is_relative_to(root)}):
+        _bind(folder, folder, writable=True)
+    for path in map(Path, paths):
+        _bind(path, path, writable=False)
+
+
 def main() -> None:
+    if sys.argv[1:] == ["seal"]:
+        seal(*json.load(sys.stdin))
+        return
     if os.getpid() != 1:
         sys.exit("This must start in new namespaces, or it would change the host's mounts.")
     os.umask(0o022)

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from action.isolation import confine, mounts, users
@@ -33,6 +33,17 @@ def opened(job: Job, folder: Path, role: str) -> Iterator[tuple[User, list[str]]
     finally:
         with contextlib.suppress(subprocess.TimeoutExpired):  # all are killed by then; one may be stuck in a driver
             holder.communicate(timeout=60)
+
+
+def seal(entrance: Sequence[str], root: Path, paths: Sequence[Path]) -> None:
+    """See `confine.seal`. No path may lead through a link."""
+    namespace = next(word.removeprefix("--mount=") for word in entrance if word.startswith("--mount="))
+    wanted = json.dumps([namespace, str(root), list(map(str, paths))]).encode()
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", confine.__file__, "seal"], input=wanted, env={}, capture_output=True
+    )
+    if done.returncode != 0:
+        raise NotIsolated(f"Protected paths could not be made read-only: {done.stderr.decode(errors='replace')[-300:]}")
 
 
 def _lay_out(holder: "subprocess.Popen[bytes]", wanted: list[mounts.Mount]) -> None:

@@ -4,6 +4,9 @@ import hashlib
 import re
 from collections.abc import Iterator
 from itertools import accumulate, chain, groupby, pairwise
+from typing import Any
+
+from pydantic import ValidationError
 
 from action.git import lfs
 from action.git.bare import GitError, Store
@@ -11,6 +14,7 @@ from action.git.diff import PATCH, Changed, Patch, changed_files, own_range, pat
 from action.measure import secrets
 from action.measure.whole_files import examine
 from gates.lessons.file import LESSONS_PATH, lesson_facts
+from gates.protocol.answers import CodeReviewAnswer
 from gates.protocol.diff import Commit, DiffFacts, Hunks, Spot
 from gates.protocol.order import Order
 
@@ -133,7 +137,20 @@ def _changed_since(store: Store, since: str | None, head: str) -> dict[str, Hunk
         store.fetch(since)
     except GitError:  # lost to a force push
         return None
-    return {patch.path: patch.hunks for patch in _patches(store, since, head)}
+    unlined: dict[str, Hunks] = {each.file.path: [] for each in changed_files(store, since, head)}  # binary, or moved
+    return unlined | {patch.path: patch.hunks for patch in _patches(store, since, head)}
+
+
+def named_files(store: Store, order: Order, facts: DiffFacts, answer: dict[str, Any] | None) -> list[str]:
+    """The files that a review's findings name, and that the first code review had before it too."""
+    if order.since is None or facts.since is None:
+        return []
+    try:
+        named = {each.path for each in CodeReviewAnswer.model_validate(answer).findings}
+    except ValidationError:
+        return []
+    files = store.git("ls-tree", "-r", "-z", facts.head).split("\0") if named else []
+    return [path for kind, _, path in (each.partition("\t") for each in files) if path in named and kind[:3] == "100"]
 
 
 def _merge_tree(store: Store, ours: str, base: str) -> str | None:

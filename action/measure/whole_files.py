@@ -1,10 +1,10 @@
 """Facts that need whole files, not only their changed lines."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from action.git.bare import Store
 from action.git.diff import Changed, each_object, read_objects
+from action.measure.guarded import add_guarded
 from gates.protocol.diff import DiffFacts, Spot
 from gates.protocol.order import Order
 from gates.rules import frozen, generated, weakened_tests
@@ -35,9 +35,7 @@ def examine(store: Store, order: Order, facts: DiffFacts, whole: list[Changed], 
     known, touched = {(spot.path, spot.what) for spot in facts.weakened_tests}, set(facts.touched)
     ours = [each for each in own if each.file.path in touched or each.file.old_path in touched]  # not the base's
     facts.weakened_in_turn = [spot for spot in _weakened(ours, gists) if (spot.path, spot.what) not in known]
-    marked = {e.old_path for e in whole + own if gists[e.old_blob].marks_regions or gists[e.blob].marks_regions}
-    paths = sorted(path for path in {*marked, *order.flagged} if path.isprintable())
-    facts.thawed = [spot for path in paths for spot in _thawed(store, order, facts, path)]
+    add_guarded(store, order, facts, any_marks=any(gist.marks_regions for gist in gists.values()))
     facts.links = _links(store, facts.head) if facts.touched else {}
 
 
@@ -93,21 +91,6 @@ def _weakened(changes: list[Changed], gists: Gists) -> list[Spot]:
             if weakened_tests.concerns(each.old_path) and not each.file.binary
         ]
     )
-
-
-def _thawed(store: Store, order: Order, facts: DiffFacts, path: str) -> list[Spot]:
-    reference = next(_set_by_people(store, order, facts.merge_base, path), facts.merge_base)
-    return frozen.thawed(path, *store.texts(path, reference, facts.head))
-
-
-def _set_by_people(store: Store, order: Order, merge_base: str, path: str) -> Iterator[str]:
-    """The branch's commits in which a person changed the file's frozen regions, newest first."""
-    log = ("log", "--no-merges", "--full-history", "--format=%H %an", f"{merge_base}..{order.sha}")
-    for sha, _, author in (line.partition(" ") for line in store.git(*log, "--", f":(literal){path}").splitlines()):
-        if author != order.author.name:
-            before, after = ([body for _, body in frozen.regions(text)] for text in store.texts(path, f"{sha}^", sha))
-            if before != after:
-                yield sha
 
 
 def _links(store: Store, head: str) -> dict[str, str]:

@@ -1,9 +1,11 @@
 """The turns that need no agent: merging the base, reverting to a cleared tree, and replaying kept commits."""
 
 from action.git.bare import GitError
+from action.git.checkout import Checkout
 from action.git.conflicts import begin_merge, unmerged
 from action.tasks.build import fetch_carry, save
 from action.tasks.review import verify
+from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
 
 
@@ -14,7 +16,7 @@ def merge(turn: TurnContext) -> None:
         turn.report.conflicts = begin_merge(turn.store, checkout, turn.order.merge)
         if not turn.report.conflicts:
             save(turn, checkout, "Merge the base branch")
-            turn.report.verify = verify(checkout)
+            _verify(turn, checkout)
 
 
 def revert(turn: TurnContext) -> None:
@@ -22,7 +24,7 @@ def revert(turn: TurnContext) -> None:
     with turn.checkout("verify") as checkout:
         checkout.git("read-tree", "--reset", "-u", turn.order.target)
         save(turn, checkout, "Revert the simplifying pass")
-        turn.report.verify = verify(checkout)
+        _verify(turn, checkout)
 
 
 def replay(turn: TurnContext) -> None:
@@ -45,3 +47,8 @@ def replay(turn: TurnContext) -> None:
                 raise
         else:
             save(turn, checkout, "Replay the round's work")
+
+
+def _verify(turn: TurnContext, checkout: Checkout) -> None:
+    with sealed(turn.store, checkout) as broken:
+        turn.report.verify = verify(checkout) + broken()

@@ -3,11 +3,14 @@
 from contextlib import closing
 
 from action.agents.ask import ask
+from action.agents.trusted_program import with_trusted_program
 from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
 from action.tasks import briefing
+from action.tasks.suspects import noticed, show_every_diff
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Prepared, consult, failed_setup
+from gates.protocol.diff import DiffFacts
 from gates.protocol.result import CommandRun, Report
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import Wording, filled
@@ -15,16 +18,20 @@ from gates.rules import unmended
 
 
 def review(turn: TurnContext) -> None:
-    if TASKS[turn.order.task].verifies:
-        if _is_unmended(turn):
+    order = turn.order
+    facts = measure(turn.store, order, order.sha) if TASKS[order.task].verifies else None
+    if facts:
+        if unmended(facts, order.config, order.flagged):
             return
         with closing(Prepared(turn)) as copy:
             consult(turn, copy)
-    if turn.report.unfit_for_review or turn.order.agent is None or _is_cleared(turn):
+    if turn.report.unfit_for_review or turn.order.agent is None or (facts and _is_cleared(turn, facts)):
         return
     with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
-        prompt = briefing.for_reviewer(turn, checkout)
-        turn.report.answer = ask(turn.session(checkout), prompt + _measured(turn.order.wording, turn.report))
+        show_every_diff(checkout)
+        prompt = briefing.for_reviewer(turn, checkout) + (noticed(order, facts) if facts else "")
+        session = with_trusted_program(turn.session(checkout))
+        turn.report.answer = ask(session, prompt + _measured(order.wording, turn.report))
 
 
 def verify(checkout: Checkout) -> list[CommandRun]:
@@ -39,15 +46,9 @@ def _measured(words: Wording, report: Report) -> str:
     return "\n\n".join(["", words.measured, *facts]) if facts else ""
 
 
-def _is_unmended(turn: TurnContext) -> bool:
-    order = turn.order
-    return bool(order.flagged and unmended(measure(turn.store, order, order.sha), order.config, order.flagged))
-
-
-def _is_cleared(turn: TurnContext) -> bool:
+def _is_cleared(turn: TurnContext, facts: DiffFacts) -> bool:
     """A clean merge of the base that leaves the diff the same is not worth a model call."""
     cleared = turn.order.cleared
     if cleared is None or turn.report.failed_commands:
         return False
-    facts = measure(turn.store, turn.order, turn.order.sha)
     return (facts.clean_merge_of, facts.patch_id) == (cleared.head, cleared.patch_id)

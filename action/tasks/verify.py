@@ -8,6 +8,7 @@ from functools import cached_property
 from action.git.checkout import Checkout
 from action.isolation.process import Finished
 from action.job import TurnFailed
+from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
 from gates.limits import FEEDBACK_CHARS, LOG_CHARS
@@ -46,7 +47,8 @@ class Base:
     def outcome(self) -> Outcome:
         order = self.turn.order
         sha = self.turn.store.git("merge-base", order.base_sha, order.sha)
-        with replace(self.turn, order=order.model_copy(update={"sha": sha})).checkout("verify") as checkout:
+        base = replace(self.turn, order=order.model_copy(update={"sha": sha}))
+        with base.checkout("verify") as checkout, sealed(base.store, checkout):
             return Outcome() if failed_setup(checkout) else _judge(checkout)
 
 
@@ -66,6 +68,14 @@ class Prepared:
             self.failed = failed_setup(self._checkout)
         return self._checkout
 
+    def judged(self) -> Outcome:
+        """Makes the copy, in which `setup` and the oracles cannot write what is protected."""
+        checkout = self._checkout = self._stack.enter_context(self.turn.checkout("verify"))
+        with sealed(self.turn.store, checkout) as broken:
+            self.failed = failed_setup(checkout)
+            outcome = Outcome(self.failed) if self.failed else _judge(checkout)
+            return Outcome(outcome.runs + written) if (written := broken()) else outcome
+
     def close(self) -> None:
         self._stack.close()
         self._checkout = None
@@ -76,12 +86,10 @@ def consult(turn: TurnContext, copy: Prepared) -> None:
     report.verify = []
     if not (config.verify or config.metric or config.feedback):
         return
-    checkout = copy.checkout
-    if copy.failed:
-        report.verify = copy.failed
-        return
-    outcome = _judge(checkout)
+    outcome, checkout = copy.judged(), copy.checkout
     report.verify, report.metric = outcome.runs, outcome.metric
+    if copy.failed:
+        return
     report.feedback = checkout.shell(config.feedback, log=_both_ends)
     reads_base = report.metric is not None and turn.order.measure_base
     if reads_base or any(could_not_run(r) or r.command not in turn.order.baseline for r in report.failed_commands):

@@ -8,6 +8,7 @@ from bot.loop.model.records import Head
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import build, ci, merge_base, phases
+from gates.protocol.order import Push
 
 
 def observe(step: Step) -> None:
@@ -53,6 +54,8 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
     """The pass is void, and the new head is reviewed. A builder at work goes on; its push will be refused."""
     loop = step.loop
     is_the_bases = head in (loop.base.sha, loop.base.tip)  # such a commit never gets our checks
+    if loop.pushes is not None:
+        loop.pushes.append(Push(before=loop.head, after=head))
     loop.tip = Head(sha=head, pushed=not is_the_bases)
     step.record(journal.PersonPushed(head=head))
     if loop.over:

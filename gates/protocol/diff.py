@@ -36,6 +36,13 @@ class Commit(Model):
     subject: str
 
 
+class Guarded(Model):
+    """Protected and frozen content of the final tree that is not as the merge base has it."""
+
+    breached: list[Spot] = []  # protected, and not as a writer pushed it either
+    by_writers: list[Spot] = []
+
+
 class DiffFacts(Model):
     head: Sha
     tree: Sha
@@ -52,11 +59,13 @@ class DiffFacts(Model):
     weakened_tests: list[Spot] = []  # against the merge base
     weakened_in_turn: list[Spot] = []  # what only this turn's diff shows, since earlier rounds wrote those tests
     thawed: list[Spot] = []  # frozen regions that changed
+    guarded: Guarded | None = None  # None from an action that judges only a turn's own commits
     links: dict[str, str] = {}  # every symlink in the head's tree, with its target
     lessons: LessonFacts = LessonFacts()
     lacks_base: bool = False  # the order was to merge the base, and the head does not hold it
     unresolved: list[str] = []  # paths that git still had as unmerged
     clean_merge_of: Sha | None = None  # the cleared commit, if this tree is just that merged with the base
+    named_files: list[str] | None = None  # of those that findings name, the ones that `since` and the head both hold
     since: dict[str, Hunks] | None = None  # what changed after the order's `since`; None if unknown
 
     @property

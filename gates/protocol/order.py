@@ -31,6 +31,13 @@ class Cleared(Model):
     patch_id: str
 
 
+class Push(Model):
+    """A writer moved the branch, by GitHub's word."""
+
+    before: Sha | None = None  # None if all of the change up to `after` is theirs
+    after: Sha
+
+
 class Author(Model):
     name: str
     email: str
@@ -64,6 +71,7 @@ class Order(Model):
     criteria: list[str] = []
     open_findings: list[str] = []
     flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
+    pushes: list[Push] | None = None  # oldest first; None if the app kept no record
     baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran
     measure_base: bool = False  # the metric has no first reading yet
     config: Config

@@ -21,6 +21,20 @@ class Wording(Model):
     fails_on_base: str = "`$command` fails, as it does on the base:\n$log"
     metric: str = "The metric is $value on this commit."
     base_metric: str = "The metric is $value on the base."
+    by_writers: str = (
+        "# Protected or frozen content that a person changed ($count)\n\n"
+        "A writer may change it. But the checks ran as changed, so decide whether they still test what they did."
+    )
+    weakened_tests: str = (
+        "# Tests that this change deletes, skips or weakens ($count)\n\nRaise a finding for each that is not justified."
+    )
+    said_generated: str = (
+        "# Long files that say they are generated ($count)\n\nIf no tool here writes one, raise a finding."
+    )
+    not_in_the_diff: str = (
+        "# Changes that `git diff` may not show ($count)\n\nRead them with `--text` or `--ignore-submodules=none`."
+    )
+    markers: str = "# Lines that look like conflict markers ($count)"
     instructions: str = (
         "# The maintainers' instructions\n\n"
         "These files come from the default branch. Each applies to its own folder and all below it. Where one "

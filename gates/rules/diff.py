@@ -19,9 +19,12 @@ def history(turn: Submission) -> Objection | None:
     remedy="Restore those paths. If the plan needs them, a maintainer must edit them.",
 )
 def protected_paths(turn: Submission) -> Objection | None:
-    """No commit changes `.github/`, `.humanize/config.json` or a path under `protected`, even by a rename or a link."""
+    """Only writers change `.github/`, `.humanize/config.json` or `protected` paths, even by rename, link or merge."""
     protection = Protection(turn.config.protected, turn.facts.links)
-    spots = [Spot(path=path, what=how) for path in turn.facts.touched if (how := protection.breach(path))]
+    guarded = turn.facts.guarded  # with it, a flagged path may be touched, since the tree shows if it was put back
+    touched = [path for path in turn.facts.touched if not (guarded and path in turn.flagged)]
+    spots = [Spot(path=path, what=how) for path in touched if (how := protection.breach(path))]
+    spots += [spot for spot in (guarded.breached if guarded else []) if spot not in spots]
     if not spots:
         return None
     return Objection(f"Protected paths were changed: {listed([spot.what for spot in spots])}.", spots)
@@ -55,7 +58,7 @@ def conflict_markers(turn: Submission) -> Objection | None:
     remedy="Restore the region, marks included. If it is wrong, say so: a maintainer can change it.",
 )
 def frozen_statements(turn: Submission) -> Objection | None:
-    """Each region from `humanize:freeze` to `humanize:unfreeze` stays as a person last left it."""
+    """Each region from `humanize:freeze` to `humanize:unfreeze` stays as a writer last left it."""
     if not (spots := turn.facts.thawed):
         return None
     return Objection(f"Frozen regions were changed: {listed([f'{spot.path} ({spot.what})' for spot in spots])}.", spots)

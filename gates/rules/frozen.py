@@ -24,13 +24,21 @@ def regions(text: str) -> list[tuple[int, str]]:
     return [(number, "\n".join(lines)) for number, lines in found]
 
 
+def bodies(text: str) -> Counter[str]:
+    return Counter(body for _, body in regions(text))
+
+
 def thawed(path: str, reference: str, text: str) -> list[Spot]:
     """The regions of `reference` that `text` no longer has."""
-    now = regions(text)
-    lost = Counter(body for _, body in regions(reference)) - Counter(body for _, body in now)
-    changed = iter(number for number, body in now if body not in reference.replace("\r\n", "\n"))
+    return missing(path, bodies(reference), text)
+
+
+def missing(path: str, wanted: Counter[str], text: str) -> list[Spot]:
+    changed = iter(number for number, body in regions(text) if body not in wanted)
+    lost = wanted - bodies(text)
     return [Spot(path=path, line=next(changed, None), what=_first_statement(body)) for body in lost.elements()]
 
 
 def _first_statement(region: str) -> str:
-    return next((line.strip() for line in region.split("\n")[1:] if line.strip()), "")[:80]
+    statement = next((line.strip() for line in region.split("\n")[1:] if line.strip()), "")
+    return statement[:80].encode(errors="replace").decode()

@@ -1,6 +1,7 @@
 """Which paths a builder may not change, under any name that they go by."""
 
 import posixpath
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
@@ -14,8 +15,9 @@ LINKS_FOLLOWED = 8
 class Protection:
     def __init__(self, patterns: Sequence[str], links: Mapping[str, str]) -> None:
         """`links` holds every symlink of the tree. Case is ignored, as the file systems of macOS and Windows do."""
-        patterns = [pattern.strip().removeprefix("./").lower() for pattern in patterns]
+        patterns = [_folded(pattern.strip().removeprefix("./")) for pattern in patterns]
         self._specs = [GitIgnoreSpec.from_lines(lines) for lines in (ALWAYS_PROTECTED, patterns)]  # no `!` undoes ours
+        self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
         self._above = {folder for pattern in (*ALWAYS_PROTECTED, *patterns) for folder in _folders(pattern.strip("/"))}
         self._targets = {link: posixpath.normpath(posixpath.join(link, "..", target)) for link, target in links.items()}
         self._links_to = defaultdict(list)
@@ -26,7 +28,7 @@ class Protection:
         """How changing `path` changes something protected, or None if it does not."""
         if self._covers(path):
             return path
-        if path.lower() in self._above:
+        if _folded(path) in self._above:
             return f"{path} (in place of a folder that holds protected paths)"
         if target := next((each for each in self._followed(path) if self._covers(each)), None):
             return f"{path} (a link to {target})"
@@ -34,9 +36,14 @@ class Protection:
             return f"{path} (which {alias} links to)"
         return None
 
+    def outermost(self, path: str) -> str:
+        """The highest folder above a protected path that is protected as a whole, or else the path."""
+        folders = [] if self._has_exceptions else reversed(_folders(path))
+        return next((folder for folder in folders if self._covers(folder) and self._covers(f"{folder}/?")), path)
+
     def _covers(self, path: str) -> bool:
         """A link or a submodule can stand where a pattern expects a folder."""
-        return any(spec.match_file(name) for spec in self._specs for name in (path.lower(), path.lower() + "/"))
+        return any(spec.match_file(name) for spec in self._specs for name in (_folded(path), _folded(path) + "/"))
 
     def _followed(self, path: str) -> list[str]:
         chain = [path]
@@ -52,6 +59,11 @@ class Protection:
             if len(names) > LINKS_FOLLOWED**2:
                 break
         return names[1:]
+
+
+def _folded(name: str) -> str:
+    """Neither case, nor how an accent is composed, nor a line break takes a name out of a pattern."""
+    return unicodedata.normalize("NFC", name).lower().replace("\n", "?")
 
 
 def _folders(path: str) -> list[str]:

@@ -92,8 +92,9 @@ def judge(submission: Submission) -> list[Verdict]:
 
 
 def unmended(facts: DiffFacts, config: Config, flagged: Sequence[str]) -> list[Verdict]:
-    """What the gates objected to in an earlier round and is still there, however the head came to be reviewed."""
-    return judge(Submission("review", None, facts, config, flagged=flagged)) if flagged else []
+    """What the gates object to in this tree, however the head came to be reviewed."""
+    is_altered = facts.guarded and (facts.guarded.breached or facts.thawed)
+    return judge(Submission("review", None, facts, config, flagged=flagged)) if flagged or is_altered else []
 
 
 def listed(names: Sequence[str], limit: int = 10) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 from difflib import SequenceMatcher
 
-from gates.protocol.diff import Commit, DiffFacts, FileChange, Spot
+from gates.protocol.diff import Commit, DiffFacts, FileChange, Guarded, Spot
 
 
 def digest(value):
@@ -78,6 +78,8 @@ class History:
             commits=[Commit(sha=head, subject="Work")] if head != start else [],
             touched=list(self.changed(start, head)),
             markers=[Spot(path=path, line=1) for path in changed if files.get(path, "").startswith("<" * 7)],
+            guarded=Guarded(),
+            named_files=list(files),
             since=self.changed(since, head) if since else None,
             clean_merge_of=cleared if cleared and self.is_clean_merge(head, cleared, base) else None,
         )

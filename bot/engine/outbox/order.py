@@ -43,6 +43,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         answer_schema=task.answer.model_json_schema() if task.answer else {},
         criteria=loop.approved.plan.ids if loop.approved else [],
         open_findings=[finding.id for finding in loop.blockers],
+        pushes=loop.pushes,
         flagged=loop.flagged,
         baseline=loop.oracles.baseline,
         measure_base=wants_base_reading(loop),

@@ -25,7 +25,7 @@ def show(step: Step, issue: Issue) -> None:
     current = digest(text)
     if loop.approved and loop.approved.digest == current:
         loop.proposed = None
-    elif not loop.proposed or loop.proposed.digest != current:
+    elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, visible(issue.title)):
         loop.planning.objection = None
         loop.replaced_text = loop.proposed.text if loop.proposed else None
         plan = plan_in(issue)
@@ -64,7 +64,7 @@ def _begin(step: Step) -> None:
     loop, setup = step.loop, step.facts.setup
     assert setup and setup.base_sha
     loop.base = Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha)
-    loop.tip = Head(sha=setup.base_sha)
+    loop.tip, loop.pushes = Head(sha=setup.base_sha), []
     step.move("approve")
     step.lift_halt()
     step.schedule("build")

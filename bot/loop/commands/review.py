@@ -12,6 +12,7 @@ from bot.loop.parse.flags import refuse_strays, with_flags
 from bot.loop.rounds import phases
 from bot.loop.turns import preflight
 from gates.plan import Plan
+from gates.protocol.order import Push
 from gates.text.safe import visible
 
 NEED_A_PLAN = ("idea", "plan", "refine", "approve")
@@ -52,6 +53,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         approved=version,
         base=Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha),
         tip=Head(sha=pull.head, pushed=True),
+        pushes=[Push(after=pull.head)] if pull.branch else [],
         pull=pull.number,
         simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )
@@ -109,6 +111,7 @@ def follow_author(step: Step, head: str) -> None:
     if head == loop.head:
         return
     loop.tip, loop.rejection = Head(sha=head, pushed=True), None
+    loop.pushes = loop.pushes and [Push(after=head)]  # a stranger's fork has none
     step.record(journal.PersonPushed(head=head))
     if not loop.over:
         phases.reopen(step)

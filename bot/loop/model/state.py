@@ -38,6 +38,7 @@ from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
 from bot.loop.model.turn import Finish, PendingTurn, Turn, TurnRun
 from gates.config.keys import Config
 from gates.model import Model
+from gates.protocol.order import Push
 from gates.protocol.result import Usage
 
 STATE_VERSION = 2
@@ -85,6 +86,8 @@ class Loop(Model):
     orders: int = 0
     rounds: list[Round] = []
     rejection: Rejection | None = None
+    pushes: list[Push] | None = None  # by writers; None for a loop that began before these were kept
+    older_action: bool = False  # the last job to measure the head did not judge the final tree
     flagged: list[str] = []
     suspects: Suspects = Suspects()
     refusal: Note | None = None  # why the reviewer's last COMPLETE did not stand

@@ -9,6 +9,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Finding, FindingStatus
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.parse import rulings
 from gates.protocol.answers import BuildAnswer, CodeReviewAnswer, EarlierRuling, NewFinding
 from gates.protocol.diff import DiffFacts, near
 
@@ -19,7 +20,7 @@ CONTEXT_LINES = 3
 
 def take_responses(step: Step, answer: BuildAnswer) -> None:
     """The builder's word closes nothing. Putting off a blocker is a dispute like any other."""
-    for id, response in {each.finding.strip().upper(): each for each in answer.responses}.items():
+    for id, response in rulings.responses(answer.responses).items():
         finding = step.loop.finding(id)
         if finding is None or not finding.blocks:
             continue
@@ -34,8 +35,8 @@ def take_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> list[
     before = list(loop.findings)
     matched = [(new, earlier_finding(new, before)) for new in answer.findings]
     repeated = {old.id for _, old in matched if old}
-    for ruling in answer.earlier:
-        finding = loop.finding(ruling.id)
+    for id, ruling in rulings.on_findings(answer.earlier).items():
+        finding = loop.finding(id)
         if finding and finding.id not in repeated:
             _rule(step, finding, ruling)
     for new, old in matched:
@@ -122,7 +123,7 @@ def _add(step: Step, new: NewFinding, facts: DiffFacts) -> None:
         round=loop.round,
         **new.model_dump(exclude={"repeats", "reverses"}),
     )
-    undone = loop.finding(new.reverses or "")
+    undone = loop.finding(rulings.finding_id(new.reverses))
     loop.findings.append(finding)
     step.record(
         journal.FindingMoved(id=finding.id, priority=finding.priority, status=finding.status, title=finding.title)
@@ -141,12 +142,19 @@ def _serious(loop: Loop, priority: int, lane: str) -> bool:
 def _blocks(loop: Loop, new: NewFinding, facts: DiffFacts) -> bool:
     if not _serious(loop, new.priority, new.lane):
         return False
-    if facts.since is None or new.priority <= ALWAYS_BLOCKS or loop.config.block_priority == 9 or not new.path:
-        return True
-    if new.path.startswith(("/", "../")):  # no diff lists such a path, so its absence proves nothing
-        return True
+    return new.priority <= ALWAYS_BLOCKS or loop.config.block_priority == 9 or not _was_reviewed(new, facts)
+
+
+def _was_reviewed(new: NewFinding, facts: DiffFacts) -> bool:
+    """It lies in a real file, on lines that have not changed since a finished review. In doubt, it does not."""
+    file = next((file for file in facts.files if file.path == new.path), None)
+    is_real = file is not None and bool(file.hunks) if facts.named_files is None else new.path in facts.named_files
+    if facts.since is None or not new.path or not is_real:
+        return False
+    if file and new.line is not None and not 0 < new.line <= file.lines:
+        return False
     changed = facts.since.get(new.path)
-    return changed is not None and (new.line is None or near(changed, new.line, CONTEXT_LINES))
+    return changed is None or bool(changed and new.line and not near(changed, new.line, CONTEXT_LINES))
 
 
 def _check_for_a_circle(step: Step, finding: Finding) -> None:
@@ -173,7 +181,7 @@ _FILLER = re.compile(r"\b(an?|and|are|a[st]|be|by|can|for|from|has|i[nst]|its|ma
 
 def earlier_finding(new: NewFinding, ledger: list[Finding]) -> Finding | None:
     """The reviewer's own pointer wins. Without one we are cautious, since a wrong match would hide a fault."""
-    named = (new.repeats or "").strip().upper()
+    named = rulings.finding_id(new.repeats)
     pointed = [old for old in ledger if old.id == named]
     return next(iter(pointed or (old for old in reversed(ledger) if _same(new, old))), None)
 

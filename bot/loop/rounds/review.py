@@ -9,6 +9,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
+from bot.loop.parse import rulings
 from bot.loop.rounds import build, finalize, findings, phases, questions, stalls, verify
 from bot.loop.turns.turn import settle
 from gates.model import Model
@@ -17,8 +18,6 @@ from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 from gates.protocol.diff import DiffFacts
 from gates.protocol.result import Result
 from gates.rules import unmended
-
-_WORST_FIRST = ["BLOCKED", "NOT_MET", "DEFERRED", "PARTIAL", "MET"]
 
 
 def turned_back(step: Step, turn: Turn, result: Result) -> bool:
@@ -29,6 +28,7 @@ def turned_back(step: Step, turn: Turn, result: Result) -> bool:
     settle(step, turn)
     for verdict in failed:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
+    loop.flagged = sorted({*loop.flagged, *(spot.path for verdict in failed for spot in verdict.spots)})
     build.turn_back(step, Rejection(gates=failed), [verdict.gate for verdict in failed])
     return True
 
@@ -66,12 +66,17 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
 
 def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
     """Silence on a criterion is not a pass. A ruling on a part can lower its whole, but never meet it."""
-    rulings = sorted(answer.criteria, key=lambda ruling: _WORST_FIRST.index(ruling.status), reverse=True)
-    loop.criteria = {id: CriterionState() for id in (loop.approved.plan.ids if loop.approved else [])}
-    for ruling in rulings:
-        id, is_part = criterion_id(ruling.id), "." in ruling.id.rstrip(". ")
-        if id in loop.criteria and not (is_part and ruling.status == "MET"):
-            loop.criteria[id] = CriterionState(status=ruling.status, evidence=ruling.evidence)
+    ruled = rulings.on_criteria(answer.criteria)
+    loop.criteria = {
+        id: CriterionState(status=ruled[id].status, evidence=ruled[id].evidence) if id in ruled else CriterionState()
+        for id in (loop.approved.plan.ids if loop.approved else [])
+    }
+
+
+def _is_finished(loop: Loop, answer: CodeReviewAnswer) -> bool:
+    """A review that gave up, or passed over a criterion, was no full pass over the change."""
+    required = set(loop.approved.plan.required if loop.approved else [])
+    return answer.decision not in ("STOP", "BLOCKED") and required <= rulings.on_criteria(answer.criteria).keys()
 
 
 def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
@@ -123,7 +128,8 @@ def _route_code_review(
     work_left = loop.unmet or loop.blockers or loop.oracles.objects
     clean = not (work_left or answer.decision in ("STOP", "BLOCKED"))
     stalls.judge_round(step, clean)
-    clearance.take_code_review(loop, facts.head)
+    if _is_finished(loop, answer):
+        clearance.take_code_review(loop, facts.head)
     if clean:
         clearance.make(step, turn, facts, metric)
         finalize.cleared(step)

@@ -1,0 +1,161 @@
+"""Holds the final tree's protected and frozen content against the merge base, and against what writers pushed.
+
+It compares trees, so it does not matter by which commits, merges or renames the content came.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from action.git.bare import GitError, Store
+from action.git.diff import each_object, read_objects
+from gates.protocol.diff import DiffFacts, Guarded, Spot
+from gates.protocol.order import Order, Push
+from gates.rules import frozen
+from gates.rules.protected_paths import Protection
+
+MODULES = ".gitmodules"
+_LINK, _NO_BLOB = "120000", ("000000", "160000")
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+    @property
+    def blob(self) -> str:
+        return "" if self.mode in _NO_BLOB else self.id
+
+
+class Change(NamedTuple):
+    old: Entry
+    new: Entry
+
+
+@dataclass
+class Written:
+    """One push by a writer: the pull request's change before it, and after."""
+
+    sha: str
+    before: dict[str, Change]
+    after: dict[str, Change]
+
+
+def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -> None:
+    """`any_marks` says whether a changed file mentions a frozen region."""
+    changes, pushes = _changes(store, facts.merge_base, facts.head), list(_written(store, order, facts))
+    facts.guarded = found = Guarded()
+    for path, how in _protected(store, order, facts, changes):
+        theirs = _is_a_writers(store, facts, path, changes[path].new, pushes)
+        (found.by_writers if theirs else found.breached).append(Spot(path=_shown(path), what=_shown(how)))
+    if any_marks or pushes:
+        _add_frozen(store, facts, found, changes, pushes)
+
+
+def _changes(store: Store, old: str, new: str) -> dict[str, Change]:
+    """By each path's own bytes, so that no two names are taken for one."""
+    fields = store.raw("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new)
+    listed, changes = os.fsdecode(fields).split("\0"), {}
+    for header, path in zip(listed[::2], listed[1::2], strict=False):
+        old_mode, mode, old_id, id, _ = header[1:].split()
+        changes[path] = Change(Entry(old_mode, old_id), Entry(mode, id))
+    return changes
+
+
+def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
+    def change_at(sha: str | None) -> dict[str, Change]:
+        store.fetch(sha)
+        return _changes(store, store.git("merge-base", order.base_sha, sha), sha) if sha else {}
+
+    for push in _by_authors(store, order, facts) if order.pushes is None else order.pushes:
+        with suppress(GitError):  # a commit that is gone vouches for nothing
+            yield Written(push.after, change_at(push.before), change_at(push.after))
+
+
+def _by_authors(store: Store, order: Order, facts: DiffFacts) -> list[Push]:
+    """For a loop that began before the app kept GitHub's word on who pushed."""
+    log = store.git("log", "--reverse", "--no-merges", "--format=%H %P%x00%an", f"{facts.merge_base}..{order.sha}")
+    commits = (line.partition("\0") for line in log.split("\n") if line)
+    return [Push(after=ids[:40], before=ids[41:] or None) for ids, _, name in commits if name != order.author.name]
+
+
+def _protected(store: Store, order: Order, facts: DiffFacts, changes: dict[str, Change]) -> Iterator[tuple[str, str]]:
+    links = links_in(store, facts.head) if changes else {}
+    protection = Protection(order.config.protected, links)
+    for path in changes:
+        if how := protection.breach(path):
+            yield path, how
+        elif path == MODULES and len({_modules(store, sha, protection) for sha in (facts.merge_base, facts.head)}) > 1:
+            yield path, f"{path} (the settings of a protected submodule)"
+
+
+def links_in(store: Store, head: str) -> dict[str, str]:
+    entries = re.findall(rf"(?:^|\0){_LINK} blob (\w+)\t([^\0]*)", os.fsdecode(store.raw("ls-tree", "-r", "-z", head)))
+    targets = read_objects(store, [blob for blob, _ in entries])
+    return {path: os.fsdecode(targets[blob][:4096]) for blob, path in entries}
+
+
+def _modules(store: Store, sha: str, protection: Protection) -> tuple[str, ...]:
+    """Each setting of the submodules at protected paths. One can leave the folder empty, or fill it from elsewhere."""
+    try:
+        settings = store.git("config", "--null", "--list", "--no-includes", f"--blob={sha}:{MODULES}").split("\0")
+    except GitError:
+        return ()
+    pairs = (setting.partition("\n") for setting in settings)
+    sections = tuple(key[:-4] for key, _, path in pairs if key.endswith(".path") and protection.breach(path))
+    return tuple(setting for setting in settings if setting.startswith(sections))
+
+
+def _is_a_writers(store: Store, facts: DiffFacts, path: str, entry: Entry, pushes: list[Written]) -> bool:
+    """The last push that changed the path left it so, or that merged with the base does."""
+    last = next((each for each in reversed(pushes) if _new(each.before, path) != _new(each.after, path)), None)
+    if last is None or path not in last.after:
+        return False
+    if last.after[path].new == entry:
+        return True
+    with suppress(GitError):
+        merged = store.git("merge-tree", "--write-tree", last.sha, facts.merge_base)
+        return path not in _changes(store, merged, facts.head)
+    return False
+
+
+def _new(changes: dict[str, Change], path: str) -> Entry | None:
+    return changes[path].new if path in changes else None
+
+
+def _add_frozen(
+    store: Store, facts: DiffFacts, found: Guarded, changes: dict[str, Change], pushes: list[Written]
+) -> None:
+    deltas = [changes, *(each for push in pushes for each in (push.before, push.after))]
+    blobs = list({entry.blob for delta in deltas for change in delta.values() for entry in change} - {""})
+    contents = zip(blobs, each_object(store, blobs), strict=True)
+    texts = {blob: os.fsdecode(content) for blob, content in contents if frozen.MENTION.search(content)}
+
+    def thaw(delta: dict[str, Change], path: str) -> tuple[Counter[str], Counter[str]]:
+        """The regions that the change takes away, and those that it adds."""
+        old, new = (frozen.bodies(texts.get(entry.blob, "")) for entry in delta.get(path) or [Entry("", "")] * 2)
+        return old - new, new - old
+
+    for path in sorted(
+        {path for delta in deltas for path, both in delta.items() if any(e.blob in texts for e in both)}
+    ):
+        theirs = [thaw(each.after, path) for each in pushes if thaw(each.after, path) != thaw(each.before, path)]
+        lifted, added = theirs[-1] if theirs else (Counter[str](), Counter[str]())
+        same = "" if path in changes else _text(store, facts.head, path)
+        old, new = [texts.get(entry.blob, "") for entry in changes.get(path, ())] or (same, same)
+        facts.thawed += frozen.missing(_shown(path), (frozen.bodies(old) - lifted) | added, new)
+        found.by_writers += frozen.missing(_shown(path), frozen.bodies(old) & lifted, new)
+
+
+def _text(store: Store, sha: str, path: str) -> str:
+    with suppress(GitError):  # it has no such file
+        return os.fsdecode(store.raw("cat-file", "blob", f"{sha}:{path}"))
+    return ""
+
+
+def _shown(text: str) -> str:
+    return os.fsencode(text).decode(errors="replace")

@@ -1,0 +1,49 @@
+"""Keeps protected paths as they were checked out while the oracles run the builder's code."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from action.git.bare import Store
+from action.git.checkout import Checkout
+from action.measure.guarded import links_in
+from gates.protocol.result import CommandRun
+from gates.rules.protected_paths import Protection
+from gates.rules.registry import listed
+
+CHECK = "protected paths stay read-only"
+
+
+@contextmanager
+def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[CommandRun]]]:
+    """Enter it before any of the repository's code has run. What it yields gives a failed run if a path was written.
+
+    Mounts refuse the write. The check is for `isolation: none`, which has no mounts, and for links, which take none.
+    """
+    patterns = checkout.order.config.protected
+    if not patterns:
+        yield list
+        return
+    protection = Protection(patterns, links_in(store, checkout.order.sha))
+    tracked = os.fsdecode(checkout.raw("ls-files", "-z", "--recurse-submodules")).split("\0")[:-1]
+    names = [name for name in tracked if protection.breach(name)]
+    before = {name: _state(checkout.path / name) for name in names}
+
+    def broken() -> list[CommandRun]:
+        written = [ascii(name) for name in names if _state(checkout.path / name) != before[name]]
+        log = f"`setup`, `verify` or `metric` wrote to {listed(written)}. They may only read what is protected."
+        return [CommandRun(command=CHECK, exit_code=1, log=log)] if written else []
+
+    tops = {checkout.path / protection.outermost(name) for name in names}
+    with checkout.account.sealed(checkout.path, sorted(top for top in tops if top.exists() and top.resolve() == top)):
+        yield broken
+
+
+def _state(path: Path) -> tuple[int, ...] | None:
+    """It opens nothing. A file's change time also tells of a write that was undone."""
+    try:
+        found = path.lstat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_mode, found.st_size, found.st_ctime_ns

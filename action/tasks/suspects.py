@@ -1,0 +1,47 @@
+"""Gives every review the same facts, whoever made the commit and whatever the branch says of how to show it."""
+
+from collections.abc import Iterator
+
+from action.git.checkout import Checkout
+from gates.protocol.diff import DiffFacts, Spot
+from gates.protocol.order import Order
+from gates.protocol.wording import filled
+from gates.text.markdown import one_line, span
+
+MOST = 150  # of each kind
+
+
+def show_every_diff(checkout: Checkout) -> None:
+    """The repository's own attributes outrank the branch's, which could mark any file as having no diff."""
+    file = checkout.path / ".git/info/attributes"
+    checkout.account.write(file, (checkout.account.read(file) or b"") + b"\n* !diff\n")
+
+
+def noticed(order: Order, facts: DiffFacts) -> str:
+    """For the end of the prompt. The app knows such things only of a builder's turn, and has said those already."""
+    words, sections = order.wording, [""]
+    kinds = {
+        words.by_writers: facts.guarded.by_writers if facts.guarded else [],
+        words.weakened_tests: [spot for spot in facts.weakened_tests if _line(spot) not in order.prompt],
+        words.said_generated: [Spot(path=file.path) for file in facts.files if file.generated == "claimed"],
+        words.not_in_the_diff: list(_without_lines(facts)),
+        words.markers: facts.markers,
+    }
+    for heading, spots in kinds.items():
+        if spots:
+            lines = [f"- {span(_line(spot))}" for spot in spots[:MOST]]
+            sections += [filled(heading, count=len(spots)), "\n".join(lines)]
+    return "\n\n".join(sections)
+
+
+def _without_lines(facts: DiffFacts) -> Iterator[Spot]:
+    for file in facts.files:
+        if "160000" in (file.mode, file.old_mode):
+            yield Spot(path=file.path, what="a submodule")
+        elif file.binary or not (file.hunks or file.old_path or file.mode != file.old_mode):
+            yield Spot(path=file.path, what="binary")
+
+
+def _line(spot: Spot) -> str:
+    place = f"{spot.path}:{spot.line}" if spot.line else spot.path
+    return one_line(place if spot.what in ("", spot.path) else f"{place}: {spot.what}")[:600]

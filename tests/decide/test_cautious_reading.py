@@ -1,0 +1,95 @@
+"""An answer that is partial or contradicts itself, or a finding that cannot be placed, is read the worse way."""
+
+import pytest
+
+from bot.loop.parse import rulings
+from gates.protocol.answers import CriterionRuling, EarlierRuling, Response
+from tests.harness import GREEN, Act, builds, finding, reviews
+
+LINES = "".join(f"line {number}\n" for number in range(60))
+
+
+def criteria(*given):
+    ruled = rulings.on_criteria(CriterionRuling(id=id, status=status) for id, status in given)
+    return {id: each.status for id, each in ruled.items()}
+
+
+@pytest.mark.parametrize("id", ["AC-2", "ac2", "**AC-02**", "AC-2:", " AC‑2. "])
+def test_a_whole_criterion_is_met_however_it_is_spelled(id):
+    assert criteria((id, "MET")) == {"AC-2": "MET"}
+
+
+@pytest.mark.parametrize(
+    "id",
+    ["AC-2.1", "AC-2a", "AC-2-1", "AC-2 (negative test)", "AC-2: text", "AC-1, AC-2", "AC-1/2", "2", "AC-1 to AC-3"],
+)
+def test_a_part_or_a_loose_name_can_lower_a_criterion_but_never_meet_it(id):
+    assert "AC-2" not in criteria((id, "MET"))
+    assert criteria((id, "NOT_MET"), ("AC-2", "MET"))["AC-2"] == "NOT_MET"
+    assert criteria(("AC-2", "MET"), (id, "NOT_MET"))["AC-2"] == "NOT_MET"
+
+
+@pytest.mark.parametrize("id", ["AC-1.2", "AC-1-2", "AC-1: adds 2 numbers", "AC-12"])
+def test_a_bad_ruling_leaves_other_criteria_alone(id):
+    assert criteria((id, "NOT_MET"), ("AC-2", "MET"))["AC-2"] == "MET"
+
+
+def test_a_ruling_on_a_part_does_not_turn_the_checks_green(table):
+    for task in ("review", "code_review"):
+        table.agents.always(task, reviews(criteria={"AC-1": "MET", "AC-2a": "MET"}, decision="COMPLETE"))
+
+    table.run(max_rounds=3)
+
+    assert table.checks != GREEN
+
+
+@pytest.mark.parametrize("id", ["F-1", "f1", "**F-01**", "F-1: the total", "F-1.2", "F-2, F-1"])
+@pytest.mark.parametrize("turned", [1, -1])
+def test_a_finding_that_is_called_both_open_and_fixed_is_open(id, turned):
+    given = [EarlierRuling(id=id, status="open"), EarlierRuling(id="F-1", status="fixed")][::turned]
+
+    assert rulings.on_findings(given)["F-1"].status == "open"
+
+
+def test_only_a_whole_id_closes_a_finding_and_a_dispute_outweighs_a_fix():
+    assert list(rulings.on_findings(EarlierRuling(id=id, status="fixed") for id in ("F-1a", "F-2.1", "f3"))) == ["F-3"]
+    given = [Response(finding="f1", action="disputed"), Response(finding="F-1", action="fixed")]
+    assert rulings.responses(given)["F-1"].action == "disputed"
+
+
+@pytest.mark.parametrize("older_action", [False, True])
+@pytest.mark.parametrize(
+    ("path", "line", "status"),
+    [
+        ("calc.py", 50, "queued"),
+        *((path, 50, "open") for path in ("calc.py:50", "b/calc.py", "Calc.py", "src", "`calc.py`")),
+        *(("calc.py", line, "open") for line in (1, None, 0, -9, 999)),
+    ],
+)
+def test_only_a_real_unchanged_line_demotes_a_finding(table, path, line, status, older_action):
+    if older_action:
+        table.tamper = lambda order, result: setattr(result.facts, "named_files", None)
+    table.agents.on("build", builds({"calc.py": LINES}))
+    table.agents.on("fix", builds({"calc.py": LINES.replace("line 0", "mended")}))
+    table.agents.on("code_review", reviews(finding(1)), reviews(finding(2, "It leaks", path=path, line=line)))
+
+    table.run(max_review_rounds=1)
+
+    assert table.findings["F-2"] == status
+
+
+@pytest.mark.parametrize("act", [reviews(decision="BLOCKED"), reviews(decision="STOP"), Act({"criteria": []})])
+def test_a_review_that_did_not_finish_is_not_the_one_full_pass(table, act):
+    table.agents.on("code_review", act)
+
+    table.run(max_review_rounds=0)
+
+    assert table.loop.halt and table.loop.review.first is None
+
+
+def test_the_check_says_when_an_older_action_measured_less(table):
+    table.tamper = lambda order, result: setattr(result.facts, "guarded", None)
+
+    table.run()
+
+    assert table.checks == GREEN and "The pinned action is an older one" in table.check_text("gates")
