@@ -1,12 +1,13 @@
 """Turns that only read: `verify` first where the task has it, then the agent on a copy of its own."""
 
-from contextlib import closing
+import json
+from contextlib import closing, nullcontext
 
 from action.agents.ask import ask
 from action.agents.trusted_program import with_trusted_program
 from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
-from action.tasks import briefing
+from action.tasks import briefing, old_code, run_tool
 from action.tasks.suspects import noticed, show_every_diff
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Prepared, consult, failed_setup
@@ -19,23 +20,36 @@ from gates.rules import unmended
 
 def review(turn: TurnContext) -> None:
     order = turn.order
-    facts = measure(turn.store, order, order.sha) if TASKS[order.task].verifies else None
-    if facts:
-        if unmended(facts, order.config, order.flagged):
-            return
-        with closing(Prepared(turn)) as copy:
-            consult(turn, copy)
-    if turn.report.unfit_for_review or turn.order.agent is None or (facts and _is_cleared(turn, facts)):
+    if not TASKS[order.task].verifies:
+        _ask(turn)
         return
-    with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
-        show_every_diff(checkout)
-        prompt = briefing.for_reviewer(turn, checkout) + (noticed(order, facts) if facts else "")
-        session = with_trusted_program(turn.session(checkout))
-        turn.report.answer = ask(session, prompt + _measured(order.wording, turn.report))
+    facts = measure(turn.store, order, order.sha)
+    if unmended(facts, order.config, order.flagged):
+        return
+    turn.report.old_code = old_code.try_tests(turn)
+    with closing(Prepared(turn)) as copy:
+        consult(turn, copy)
+        if not (turn.report.unfit_for_review or _is_cleared(turn, facts)):
+            _ask(turn, copy, noticed(order, facts))
 
 
 def verify(checkout: Checkout) -> list[CommandRun]:
     return failed_setup(checkout) or checkout.shell(checkout.order.config.verify)
+
+
+def _ask(turn: TurnContext, copy: Prepared | None = None, suspects: str = "") -> None:
+    """The oracles that count have finished, so the agent may do what it likes with `copy`."""
+    if turn.order.agent is None:
+        return
+    if copy and turn.order.config.setup:
+        _ = copy.checkout  # before the agent's time begins
+    with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
+        show_every_diff(checkout)
+        prompt = briefing.for_reviewer(turn, checkout) + suspects
+        session = with_trusted_program(turn.session(checkout))
+        with run_tool.offered(session, copy) if copy else nullcontext("") as tool:
+            parts = [prompt, tool, _measured(turn.order.wording, turn.report)]
+            turn.report.answer = ask(session, "\n\n".join(filter(None, parts)))
 
 
 def _measured(words: Wording, report: Report) -> str:
@@ -43,7 +57,20 @@ def _measured(words: Wording, report: Report) -> str:
     facts = [filled(words.fails_on_base, **dict(run)) for run in report.failed_commands]
     readings = [(words.metric, report.metric), (words.base_metric, report.base_metric)]
     facts += [filled(text, value=f"{value:.10g}") for text, value in readings if value is not None]
-    return "\n\n".join(["", words.measured, *facts]) if facts else ""
+    facts += _of_old_code(words, report)
+    return "\n\n".join([words.measured, *facts]) if facts else ""
+
+
+def _of_old_code(words: Wording, report: Report) -> list[str]:
+    """A command that fails on this commit too shows nothing either way."""
+    old, failing = report.old_code, {run.command for run in report.failed_commands}
+    if old is None:
+        return []
+    about = {"tests": ", ".join(map(json.dumps, old.tests)), "sha": old.sha}
+    failed = [run for run in old.runs if run.exit_code]
+    if not failed:
+        return [filled(words.old_code_passes, **about)]
+    return [filled(words.old_code_fails, **about, **dict(run)) for run in failed if run.command not in failing]
 
 
 def _is_cleared(turn: TurnContext, facts: DiffFacts) -> bool:

@@ -12,7 +12,7 @@ from bot.engine import tickets
 from bot.engine.services import Services
 from bot.github import runs
 from bot.github.client import Rejected, Unavailable, settled
-from bot.github.errors import is_about_workflows
+from bot.github.errors import is_about_size, is_about_workflows
 from bot.github.repos import WORKFLOW_PATH
 from bot.loop.model.events import AnyEvent, Claimed, Delivered, EffectFailed, PushReported
 from bot.loop.model.note import note
@@ -156,6 +156,7 @@ class Jobs:
         error = report.error and tail(report.error, LOG_CHARS)
         id = f"{caller.order_id}-pushed-{time.time_ns()}"
         about = {"error": error, "kept": report.kept, "edits_workflows": is_about_workflows(error or "")}
+        about["too_large"] = is_about_size(error or "")
         self.submit(PushReported(id=id, repo=caller.loop.repo, order=caller.order_id, **about))
 
     def _caller(self, order_id: str) -> Caller:

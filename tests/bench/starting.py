@@ -12,10 +12,10 @@ from tests.harness.tools import ROOT
 
 
 def timed(argv, **env):
-    before, started = sum(os.times()[2:4]), time.monotonic()
+    started = time.monotonic()
     done = subprocess.run(argv, env=os.environ | env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return f"{time.monotonic() - started:.1f} s", f"{sum(os.times()[2:4]) - before:.1f} s"
+    return f"{time.monotonic() - started:.1f} s"
 
 
 def install(vendor):
@@ -24,7 +24,7 @@ def install(vendor):
 
 
 def main():
-    rows = [["Install, with no CLI", *install("none"), "3 s"]]
-    rows += [[f"Install, with `{package}`", *install(vendor), "8 s"] for vendor, package in PINS.items()]
-    rows += [["`demo`", *timed([Path(sys.executable).parent / "humanize-bot", "demo", "--json"]), "15 s"]]
-    table(["Measure", "Wall", "CPU", "Target"], rows)
+    rows = [["Install, with no CLI", install("none"), "3 s"]]
+    rows += [[f"Install, with `{package}`", install(vendor), "8 s"] for vendor, package in PINS.items()]
+    rows += [["`demo`", timed([Path(sys.executable).parent / "humanize-bot", "demo", "--json"]), "15 s"]]
+    table(["Measure", "Wall", "Target"], rows)

@@ -63,7 +63,8 @@ class Jobs:
             self.commit({"README.md": "# Project\n"})
         self.agents.always(task, act)
         about = {"base_branch": "main", "default_branch": "main", "wording": templates.job_wording()} | self.order
-        self.ordered = order_of(self.agent, task, self.head, self.base, config, **about)
+        config = {"builder": self.agent, "reviewer": self.agent} | config
+        self.ordered = order_of("command", task, self.head, self.base, config, **about)
         self.job = Job("1", "", "", str(self.origin.path), Path(tempfile.mkdtemp(dir=self.root)), self.environ)
         return take_turn(self.job, self.ordered)
 

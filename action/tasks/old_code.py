@@ -1,0 +1,65 @@
+"""Runs a round's tests on the code as it was before. If they pass there too, they prove nothing about the change."""
+
+import os
+
+from action.git.bare import GitError
+from action.job import log
+from action.tasks.turn import TurnContext
+from action.tasks.verify import failed_setup
+from gates.protocol.result import OldCode
+from gates.rules.weakened_tests import is_test
+
+NAMED = 20
+
+
+def try_tests(turn: TurnContext) -> OldCode | None:
+    """None if there is nothing to learn. It has a copy of its own, since `setup` may build or install the code."""
+    order = turn.order
+    if not (order.config.test_old_code and order.config.verify) or order.before == order.sha:
+        return None
+    before, tests, code = _split(turn)
+    if not (tests and code):
+        return None
+    try:
+        with turn.checkout("verify") as checkout:
+            paths = os.fsencode("\0".join(f":(literal){path}" for path in code))
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            checkout.raw("restore", f"--source={before}", "--staged", "--worktree", *listed, stdin=paths)
+            checkout.git("commit", "--quiet", "--allow-empty", "--message", "Undo all but the tests")
+            checkout.submodules.follow(checkout.raw)
+            runs = None if failed_setup(checkout) else checkout.shell(order.config.verify)
+    except GitError as error:
+        log(f"The tests could not be put on the old code. {error}")
+        return None
+    names = [path.encode(errors="replace").decode() for path in tests[:NAMED]]
+    return None if runs is None else OldCode(sha=before, tests=names, runs=runs)
+
+
+def _split(turn: TurnContext) -> tuple[str, list[str], list[str]]:
+    """The commit to go back to, the tests that were added or changed since, and the other paths that were.
+
+    A round that changed only tests is held against the base, since they are for the code of earlier rounds.
+    """
+    order, store = turn.order, turn.store
+    base = store.git("merge-base", order.base_sha, order.sha)
+    whole = recent = _changed(turn, base)
+    before = base
+    if order.before and _is_behind(turn, order.before):
+        before = order.before
+        recent = {path: status for path, status in _changed(turn, before).items() if path in whole}
+    tests = [path for path, status in recent.items() if is_test(path) and status != "D"]
+    if code := [path for path in recent if not is_test(path)]:
+        return before, tests, code
+    return base, tests, [path for path in whole if not is_test(path)]
+
+
+def _changed(turn: TurnContext, since: str) -> dict[str, str]:
+    fields = os.fsdecode(turn.store.raw("diff-tree", "-r", "-z", "--name-status", since, turn.order.sha)).split("\0")
+    return dict(zip(fields[1::2], fields[::2], strict=False))
+
+
+def _is_behind(turn: TurnContext, sha: str) -> bool:
+    try:
+        return turn.store.contains(turn.order.sha, sha)
+    except GitError:  # lost to a force push
+        return False
