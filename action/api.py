@@ -75,4 +75,4 @@ class AppClient:
             except httpx.HTTPError as error:
                 cause = error
                 time.sleep(pause)
-        raise Refused(f"The app at {self.job.app_url} cannot be reached: {cause}. Re-run this job once it is up.")
+        raise Refused(f"The app at {self.job.app_url} cannot be reached: {cause}. Re-run only this job once it is up.")

@@ -10,7 +10,7 @@ on:
       vendor: {description: Whose key the turn needs, required: true}
       role: {description: Whose key an `opencode` or `acp` turn needs, default: ""}
       title: {description: What the turn is, required: true}
-      runner: {description: The config's runner label for this role, default: ubuntu-latest}
+      runner: {description: The config's runner label for this role, default: ubuntu-24.04}
 
 permissions: {}
 
@@ -54,7 +54,7 @@ jobs:
     name: deliver
     needs: work
     if: always()
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     cache-mode: none
     permissions:

@@ -37,7 +37,7 @@ def objects_in(text: str, schema: Schema) -> list[Any]:
 def fitting(values: list[Any], shape: type[Shape]) -> Shape:
     """The last value of the right shape. If there is none, the longest is taken to be the attempt."""
     faults = {}
-    for text in map(json.dumps, reversed(values)):
+    for text in (json.dumps(value, ensure_ascii=False) for value in reversed(values)):
         _check_size(text)
         try:
             return shape.model_validate_json(text)
@@ -48,5 +48,5 @@ def fitting(values: list[Any], shape: type[Shape]) -> Shape:
 
 
 def _check_size(text: str) -> None:
-    if len(text) > ANSWER_BYTES:
+    if len(text.encode(errors="replace")) > ANSWER_BYTES:
         raise TurnFailed("malformed", f"The answer is over the limit of {ANSWER_BYTES >> 20} MB.")

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,8 @@ QUIET_GIT = {
     "GIT_DEFAULT_REF_FORMAT": "files",
     "LC_ALL": "C",
 }
+LAG_PAUSES = (0, 0.5, 1.5, 3, 5, 5)
+_UNKNOWN_TOKEN = re.compile(r"Authentication failed|could not read Username|error: 40[134]|repository '.*' not found")
 _PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SUDO_UID")
 _OUTAGE = re.compile(
     r"(error:|HTTP) (5\d\d|429)|Internal Server Error|Could not resolve|Failed to connect|timed out|Connection reset"
@@ -119,6 +122,14 @@ class Store:
             self._tags[sha] = dict(os.fsdecode(line).split(" ") for line in listed.splitlines())
         return self._tags[sha]
 
+    def merge_base(self, base: str, head: str) -> str:
+        try:
+            return self.git("merge-base", base, head)
+        except GitError as error:  # git itself says nothing
+            if str(error).strip() != "git merge-base:":
+                raise
+            raise GitError(f"{head[:10]} shares no history with the base. Rebase the branch onto it.") from error
+
     def contains(self, head: str, sha: str) -> bool:
         """By `merge-base`, since `rev-list` gives up early on commits with misleading dates."""
         return self.git("merge-base", sha, head) == sha
@@ -137,7 +148,16 @@ class Store:
         return self.raw("bundle", "create", "--quiet", "-", WORK_REF, "--not", *known)
 
     def push(self, head: str, branch: str, token: str) -> None:
-        self.git("push", "--quiet", self.job.clone_url, f"{head}:refs/heads/{branch}", token=token)
+        """`branch` may be a whole ref of ours. GitHub may not know a new token for some seconds."""
+        ref = branch if branch.startswith("refs/humanize/") else f"refs/heads/{branch}"
+        for pause in (*LAG_PAUSES, None):
+            try:
+                self.git("push", "--quiet", self.job.clone_url, f"{head}:{ref}", token=token)
+                return
+            except GitError as error:
+                if pause is None or not _UNKNOWN_TOKEN.search(str(error)):
+                    raise
+                time.sleep(pause)
 
     def _fetch(self, shas: list[str], *options: str) -> None:
         refs = [f"{sha}:refs/humanize/{sha}" for sha in shas]

@@ -23,7 +23,7 @@ _PIECE_BYTES = 2**16
 
 
 def measure(store: Store, order: Order, head: str) -> DiffFacts:
-    merge_base = store.git("merge-base", order.base_sha, head)
+    merge_base = store.merge_base(order.base_sha, head)
     tree, start_tree = store.git("rev-parse", f"{head}^{{tree}}", f"{order.sha}^{{tree}}").split()
     files = changed_files(store, merge_base, head)
     patch_id, markers = _read_patches(files, _patches(store, merge_base, head))

@@ -46,7 +46,7 @@ class Base:
     @cached_property
     def outcome(self) -> Outcome:
         order = self.turn.order
-        sha = self.turn.store.git("merge-base", order.base_sha, order.sha)
+        sha = self.turn.store.merge_base(order.base_sha, order.sha)
         base = replace(self.turn, order=order.model_copy(update={"sha": sha}))
         with base.checkout("verify") as checkout, sealed(base.store, checkout):
             return Outcome() if failed_setup(checkout) else _judge(checkout)

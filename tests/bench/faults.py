@@ -1,37 +1,44 @@
 """Takes the same loops to their ends in calm, then through a storm on SQLite and on two PostgreSQL replicas."""
 
+import re
 import sys
 import time
 from contextlib import nullcontext, redirect_stderr
 from io import StringIO
 
 from tests.bench._report import scratch, table
+from tests.harness import disks
 from tests.harness.postgres import postgres, programs
 from tests.harness.served import Served
 from tests.harness.storm import HASTY, Storm, play
 
 
-def run(loops, seed=None, database_url=None, replicas=1):
+def run(loops, seed=None, database_url=None, replicas=1, disk=None):
     with scratch() as root, Served(root, database_url, replicas, **HASTY) as world:
         world.start()
-        started, storm = time.monotonic(), Storm(world, seed)
+        started, storm = time.monotonic(), Storm(world, seed, disk=disk)
         try:
             with redirect_stderr(StringIO()):  # the jobs' logs
                 ends = play(world, loops, nullcontext() if seed is None else storm.raging())
         finally:
             for line in (line for replica in world.replicas for line in replica.lines):
-                if line["level"] in ("error", "critical"):
+                if line["level"] in ("error", "critical") and not re.search("disk is full|No space left", str(line)):
                     print(line, file=sys.stderr)
         return ends, storm.done, time.monotonic() - started
 
 
 def main(loops=50, seed=1):
-    runs = {"Calm": run(loops), "SQLite": run(loops, seed)}
-    if programs():
-        with postgres() as url:
-            runs["Two PostgreSQL replicas"] = run(loops, seed, url, replicas=2)
-    else:
-        print("PostgreSQL is not installed, so its run is left out.\n")
+    runs = {"Calm": run(loops)}
+    with scratch() as root, disks.small(root / "disk", 256) as disk:
+        root.chmod(0o755)  # for PostgreSQL's user
+        if disk is None:
+            print("No small disk can be mounted without root, so none is filled.\n")
+        runs["SQLite"] = run(loops, seed, disk and f"sqlite:///{disk}/app.sqlite", disk=disk)
+        if programs():
+            with postgres(disk) as url:
+                runs["Two PostgreSQL replicas"] = run(loops, seed, url, replicas=2, disk=disk)
+        else:
+            print("PostgreSQL is not installed, so its run is left out.\n")
     calm, results = runs["Calm"][0], runs.values()
     faults = sorted({fault for _, done, _ in results for fault in done})
     rows = [

@@ -69,5 +69,6 @@ def main(rounds=12):
         *([f"Whole `{name}` job", spread(seconds), "2 s"] for name, seconds in watch.jobs.items()),
         ["Things created per round", f"{watch.calls['made'] / rounds:.1f}, over {rounds} rounds", "6"],
         ["Requests to GitHub per round", f"{watch.calls['all'] / rounds:.0f}", ""],
+        ["Of those, counted against its limit", f"{world.sandbox.counted / rounds:.1f}", "25"],
     ]
     table(["Measure", "Result", "Target"], rows)

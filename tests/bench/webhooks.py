@@ -46,7 +46,7 @@ def stored(world, stories, seconds):
     p50, p99 = (percentile(waits.values(), share) for share in (0.5, 0.99))
     yield [f"Stored, 100 a second for {seconds} s: acknowledged", f"p50 {p50:.3f} s, p99 {p99:.3f} s", "p99 1 s"]
     yield ["Lost", f"{len(lost)} of {len(waits):,}", "0"]
-    yield ["Time to drain after the last", f"{drain:.0f} s", ""]
+    yield ["Time to drain after the last", f"{drain:.0f} s", "30 s"]
     if lost:
         sys.exit("Acknowledged webhooks were lost.")
 

@@ -72,7 +72,14 @@ class UnderAct:
         shutil.copy(launch.env["GITHUB_EVENT_PATH"], home / "event.json")
         argv = ["unshare", "--mount", "--propagation=private", "sh", "-c", _AS_RUNNER, self.folder / "sudoers"]
         argv += [self.program, "workflow_dispatch", "-W", home / "humanize.yml", "-e", home / "event.json"]
-        argv += ["-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"]
+        argv += [
+            "-P",
+            "ubuntu-latest=-self-hosted",
+            "-P",
+            "ubuntu-24.04=-self-hosted",
+            "--action-offline-mode",
+            "--no-cache-server",
+        ]
         argv += ["--container-daemon-socket", "-", "--artifact-server-addr", "127.0.0.1", *self._givens(launch, home)]
         own = {"HOME": str(home), "ACT_DISABLE_VERSION_CHECK": "1", "DOCKER_HOST": f"unix://{home}/none"}
         env = self.runner.env | registry_settings() | own

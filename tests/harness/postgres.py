@@ -30,8 +30,8 @@ def reserved_port():
 
 
 @contextmanager
-def postgres():
-    """Yields the URL of an empty database."""
+def postgres(disk=None):
+    """Yields the URL of an empty database. With a `disk`, its tables are there, and its log is not."""
     if (folder := programs()) is None:
         pytest.skip("needs PostgreSQL in /usr/lib/postgresql, which .ci/install-tools installs")
     with tempfile.TemporaryDirectory(prefix="humanize-pg-") as data, reserved_port() as port:
@@ -46,7 +46,7 @@ def postgres():
         try:
             url = f"postgresql://app@127.0.0.1:{port}/postgres"
             _await(server, url)
-            yield url
+            yield _on(disk, url) if disk else url
         finally:
             server.send_signal(signal.SIGQUIT)
             server.wait()
@@ -59,3 +59,14 @@ def _await(server, url):
         except psycopg.OperationalError:
             time.sleep(0.05)
     raise RuntimeError("PostgreSQL did not start.")
+
+
+def _on(disk, url):
+    """A log that cannot be written stops the whole server, which is no fault that the app could mend."""
+    (space := disk / "tables").mkdir()
+    if os.geteuid() == 0:
+        chown(space, "nobody")
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute(f"CREATE TABLESPACE small LOCATION '{space}'")
+        db.execute("CREATE DATABASE app TABLESPACE small")
+    return url.removesuffix("postgres") + "app"

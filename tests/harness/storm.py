@@ -6,10 +6,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from threading import Event, Thread, Timer
+from threading import Event, Lock, Thread, Timer
 
 from bot.sandbox.errors import ApiError
-from tests.harness import Story, builds, finding, reviews
+from tests.harness import Story, builds, disks, finding, reviews
 from tests.harness.served import until
 
 HASTY = {"reconcile_seconds": 8, "takeover_seconds": 3}  # so that what is lost is found in seconds
@@ -112,11 +112,13 @@ class Storm:
     """The seed fixes the odds. What each fault hits still depends on the scheduler.
 
     Besides `kills` at random, the app is killed between the first POST to each of `kill_after` and its reply.
+    `disk` is a small file system that holds the database, and is filled now and then.
     """
 
-    def __init__(self, world, seed, kill_every=(2, 10), kills=10**6, kill_after=()):
+    def __init__(self, world, seed, kill_every=(2, 10), kills=10**6, kill_after=(), disk=None):
         self.world, self.dice, self.kill_every, self.kills = world, random.Random(seed), kill_every, kills
         self.done, self._over, self._aims = Counter(), Event(), list(kill_after)
+        self.disk, self._room = disk, Lock()  # an app cannot start on a full disk
 
     @contextmanager
     def raging(self):
@@ -127,13 +129,31 @@ class Storm:
         sandbox.after.append(self._kill_if_aimed_at)
         sandbox.before.append(lambda call: self._fail(call, "502s before the call", 0.01))
         sandbox.after.append(lambda call: self._fail(call, "502s after a write", 0.05 * (call.route.method != "GET")))
-        killer = Thread(target=self._keep_killing, daemon=True)
-        killer.start()
+        sandbox.before.append(self._lag_at_random)
+        threads = [Thread(target=each, daemon=True) for each in (self._keep_killing, self._keep_filling)]
+        for thread in threads:
+            thread.start()
         try:
             yield
         finally:
             self._over.set()
-            killer.join()
+            for thread in threads:
+                thread.join()
+            self.done += sandbox.lag.done
+
+    def _lag_at_random(self, call):
+        """Beyond the sandbox's own habits: any refusal for a new token, and any of the first reads stale."""
+        lag = self.world.sandbox.lag
+        lag.new_token = self.dice.choices([401, 403, 404], k=self.dice.randrange(6))
+        lag.stale_reads = {kind: self.dice.randint(1, 3) for kind in ("pull", "ref")}
+
+    def _keep_filling(self):
+        while self.disk and not self._over.wait(self.dice.uniform(10, 25)):
+            with self._room:
+                self.world.await_start()
+                with disks.full(self.disk, self.world.database):
+                    time.sleep(6)
+                self.done["full disks"] += 1
 
     def _strikes(self, fault, odds):
         hit = not self._over.is_set() and self.dice.random() < odds
@@ -168,8 +188,9 @@ class Storm:
         for _ in range(self.kills):
             if self._over.wait(self.dice.uniform(*self.kill_every)):
                 return
-            self._kill([self.dice.choice(self.world.replicas)])
-            self.world.await_start()
+            with self._room:
+                self._kill([self.dice.choice(self.world.replicas)])
+                self.world.await_start()
 
     def _kill(self, victims):
         for victim in victims:

@@ -1,5 +1,7 @@
 """Where GitHub is late, refuses, or says less than one would hope."""
 
+from bot.sandbox import sandbox
+from bot.sandbox.errors import ApiError
 from tests.harness import GREEN, accepts, builds, finding, reviews
 from tests.harness.faults import fail, storage_is_full
 
@@ -90,3 +92,19 @@ def test_findings_that_one_review_cannot_hold_go_into_more(story):
 
     shown = str(story.repo.reviews)
     assert [shown.count(f"mark{n}x") for n in range(40)] == [1] * 40
+
+
+def test_a_push_outwaits_a_git_server_that_does_not_know_its_token_yet(story, world, monkeypatch):
+    statuses, serve = [404, 401], sandbox.serve_git
+
+    def lagging(hub, request, body):
+        if statuses and request.query_params.get("service") == "git-receive-pack":
+            raise ApiError(statuses.pop(0), "Not Found")
+        return serve(hub, request, body)
+
+    monkeypatch.setattr(sandbox, "serve_git", lagging)
+    story.agents.on("build", builds(blocked="a GPU"))
+
+    story.run()
+
+    assert story.head and not statuses and "a GPU" in story.status

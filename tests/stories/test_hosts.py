@@ -1,14 +1,12 @@
 """What goes wrong on the app's own machine, and what one loop or repository must not do to the others."""
 
-import os
-import shutil
-import sqlite3
 import subprocess
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import httpx
 import pytest
+import yaml
 from sqlalchemy import func, select
 
 from bot.engine import write_pace
@@ -17,7 +15,8 @@ from bot.loop.model.events import Changed
 from bot.store import loops, ownership, paces, tables
 from bot.store.database import Database, Unusable
 from bot.store.replicas import Alone
-from tests.harness import Story, builds
+from tests.harness import PLAN, Story, builds, disks
+from tests.harness.agents import Agents
 from tests.harness.busy import FREE
 from tests.harness.faults import jobs_die, never_send
 from tests.harness.postgres import postgres
@@ -26,12 +25,8 @@ from tests.harness.world import World
 
 @pytest.fixture
 def disk(tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk]
-    if os.geteuid() or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("needs root, for a small disk")
-    yield disk
-    subprocess.run(["umount", "-l", disk])
+    with disks.small(tmp_path / "disk", 8) as disk:
+        yield disk or pytest.skip("needs root, for a small disk")
 
 
 @pytest.fixture
@@ -45,15 +40,29 @@ def paced(world, monkeypatch):
 def test_a_full_disk_is_not_ready(tmp_path, disk):
     with World(tmp_path, f"sqlite:///{disk}/app.sqlite", dbos=False) as world:
         world.settle()
-        with closing(sqlite3.connect(disk / "app.sqlite")) as db:
-            db.execute("PRAGMA wal_checkpoint(truncate)")
-        with suppress(OSError):
-            (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 8192))
-        full = httpx.get(f"{world.local.url}/readyz").status_code
-
-        (disk / "filler").unlink()
+        with disks.full(disk, world.local.engine.services.database):
+            full = httpx.get(f"{world.local.url}/readyz").status_code
 
         assert (full, httpx.get(f"{world.local.url}/readyz").status_code) == (503, 200)
+
+
+def test_try_ends_with_one_line_when_its_disk_fills(shell, disk):
+    agents, filling = Agents(), shell.cleanup.enter_context(ExitStack())
+    shell.cleanup.callback(agents.stop)
+    shell.commit({"README.md": "# Project\n"})
+    config = {"builder": agents.config("one"), "reviewer": agents.config("other")}
+    shell.write({"../plan.md": PLAN, ".github/humanize.yml": yaml.safe_dump(config)})
+    agents.on("build", builds(meanwhile=lambda: filling.enter_context(disks.full(disk))))
+    env = shell.env | {"XDG_STATE_HOME": str(disk)}
+
+    done = subprocess.run(
+        ["humanize-bot", "try", "../plan.md"], cwd=shell.folder, env=env, input=b"", capture_output=True
+    )
+
+    said = (done.stdout + done.stderr).decode()
+    assert (
+        done.returncode and "Traceback" not in said and "No space left on device). Make room" in " ".join(said.split())
+    )
 
 
 @pytest.mark.dbos

@@ -33,7 +33,7 @@ def test_a_busy_runner_spends_no_retry_and_a_missing_one_is_named_within_a_day(s
     story.world.settle()
 
     assert story.head and story.loop.round == 1
-    assert story.loop.turn.task == "review" and labels(runner)[-1] == "ubuntu-latest"
+    assert story.loop.turn.task == "review" and labels(runner)[-1] == "ubuntu-24.04"
     assert not [entry for entry in story.journal if entry.what == "failure" and entry.data["task"] == "build"]
 
 
