@@ -34,4 +34,4 @@ def full(disk, database=None):
     try:
         yield
     finally:
-        (disk / "filler").unlink()
+        (disk / "filler").unlink(missing_ok=True)

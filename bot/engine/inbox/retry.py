@@ -57,4 +57,6 @@ def insist(handler: Handler, message: dict[str, Any], running: Callable[[], bool
             if not running() or (attempt >= 100 and not isinstance(error, OperationalError)):
                 raise
             log.exception("The database cannot be used. The event waits for it.")
-            time.sleep(min(2**attempt, 10))
+            again = time.monotonic() + min(2**attempt, 10)
+            while running() and time.monotonic() < again:
+                time.sleep(0.1)
