@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from functools import cache, cached_property, partial
-from threading import Lock
+from threading import Lock, local
 from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
@@ -46,10 +47,16 @@ class App:
         self._tokens: dict[int, tokens.Token] = {}
         self._minting: dict[int, Lock] = {}
         self._replies = Replies()
+        self._heard = local()
         self._author: Author | None = None
 
     def repo(self, repo: Repo) -> "RepoApi":
         return RepoApi(self, repo)
+
+    def answered_at(self) -> float | None:
+        """When this thread's last reply was made, in whole seconds of GitHub's clock."""
+        date = getattr(self._heard, "date", None)
+        return parsedate_to_datetime(date).timestamp() if date else None
 
     def close(self) -> None:
         self._pool.shut()
@@ -165,6 +172,7 @@ class App:
             metrics.GITHUB.labels(method, "none").inc()
             raise Unavailable(f"GitHub did not answer: {error.exc!r}") from error
         metrics.GITHUB.labels(method, reply.status_code).inc()
+        self._heard.date = reply.headers.get("date")
         if reply.is_error:
             raise of_reply(reply, self._rate_limits.clock())
         if path.endswith("/graphql") and (errors := _json(reply).get("errors")):

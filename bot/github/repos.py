@@ -8,6 +8,8 @@ from bot.github.client import Rejected, RepoApi
 from bot.github.models import Content, IssueDetails, PullDetails, Ref, Repository
 from bot.loop.model.facts import Branch, Issue, Mergeable, Pull, Rule, Setup
 from gates.config.keys import CONFIG_PATH
+from gates.model import Model
+from gates.protocol.order import Push
 
 WORKFLOW_FILE = "humanize.yml"
 WORKFLOW_PATH = f".github/workflows/{WORKFLOW_FILE}"
@@ -28,7 +30,7 @@ def issue(api: RepoApi, number: int) -> Issue:
     elsewhere = home != api.repo.name and home != _about(api).full_name  # fails if it is our access that is gone
     if elsewhere or found is None:
         return Issue(title="", body="", open=False, gone=True)
-    return Issue(title=found.title, body=found.body or "", open=found.state == "open")
+    return Issue(title=found.title, body=found.body or "", open=found.state == "open", read_at=api.app.answered_at())
 
 
 def pull(api: RepoApi, number: int) -> Pull:
@@ -56,6 +58,35 @@ def _mergeable(pull: PullDetails) -> Mergeable:
 def branch(api: RepoApi, name: str) -> Branch:
     found = api.find(f"/git/ref/heads/{quote(name)}")
     return Branch(head=Ref.model_validate(found).object.sha if found else None)
+
+
+class Actor(Model):
+    type: str = "User"
+
+
+class Activity(Model):
+    before: str
+    after: str
+    actor: Actor | None = None
+
+
+def pushes_by_people(api: RepoApi, branch: str, old: str, new: str) -> list[Push]:
+    """The pushes that took the branch from `old` to `new`, oldest first, without those of Apps and workflows.
+
+    Only those with write access can push. So where GitHub's record is late, what it lacks counts as a person's.
+    """
+    record = [
+        Activity.model_validate(each) for each in api.find("/activity", ref=f"refs/heads/{branch}", per_page=100) or []
+    ]
+    found, at = [], new
+    if record and all(each.after != new for each in record):
+        found, at = [Push(before=record[0].after, after=new)], record[0].after
+    for each in record:  # newest first
+        if at != old and each.after == at:
+            at = each.before if each.before.strip("0") else old
+            if each.actor and each.actor.type != "Bot":
+                found.append(Push(before=at, after=each.after))
+    return ([] if at == old else [Push(before=old, after=at)]) + found[::-1]
 
 
 def tip(api: RepoApi, name: str) -> str:

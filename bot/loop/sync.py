@@ -55,7 +55,8 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
     loop = step.loop
     is_the_bases = head in (loop.base.sha, loop.base.tip)  # such a commit never gets our checks
     if loop.pushes is not None:
-        loop.pushes.append(Push(before=loop.head, after=head))
+        known = step.facts.branch.pushes if step.facts.branch else None
+        loop.pushes += [Push(before=loop.head, after=head)] if known is None else known
     loop.tip = Head(sha=head, pushed=not is_the_bases)
     step.record(journal.PersonPushed(head=head))
     if loop.over:

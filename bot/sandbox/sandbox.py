@@ -7,6 +7,7 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from email.utils import formatdate
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -58,7 +59,7 @@ class Sandbox:
         return self.runner.busy or self.hub.hooks.busy
 
     def start(self) -> None:
-        self._server.start(self)
+        self._server.start(self, dated=False)
 
     def stop(self) -> None:
         self.hub.hooks.stop()
@@ -68,6 +69,7 @@ class Sandbox:
         if scope["type"] == "http":
             request = Request(scope, receive)
             response = await run_in_threadpool(self._answer, request, await request.body())
+            response.headers["date"] = formatdate(int(self.hub.clock()), usegmt=True)
             await response(scope, receive, send)
 
     def _answer(self, request: Request, body: bytes) -> Response:

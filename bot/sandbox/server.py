@@ -16,9 +16,10 @@ class Background:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}"
 
-    def start(self, app: ASGIApp) -> None:
+    def start(self, app: ASGIApp, dated: bool = True) -> None:
+        """Without `dated`, the app writes its own `Date` header."""
         self.server = uvicorn.Server(
-            uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2)
+            uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2, date_header=dated)
         )
         self.thread = Thread(target=self.server.run, args=([self.socket],), daemon=True)
         self.thread.start()

@@ -107,7 +107,7 @@ def test_only_shown_text_reaches_an_agent_and_only_inert_text_reaches_github(sto
         assert live not in everything
     assert "@octocat fixes issue #1" in everything.replace(JOINER, "")
     assert TOKEN not in everything + story.loop.model_dump_json() and "[GitHub Token removed]" in everything
-    assert "more characters cut]" in story.threads[0]["body"] and "Cut here" in repo.reviews[0]["body"]
+    assert "more characters cut]" in story.threads[0]["body"] and "Remark 29" in everything
     assert story.loop.findings[0].body == long["body"] and len(story.findings) == 31
 
 
@@ -143,7 +143,7 @@ def test_weakened_tests_are_put_before_every_later_review_by_name(story):
 @pytest.mark.parametrize(
     ("limit", "act", "outcome"),
     [
-        ("action.agents.ask.ANSWER_BYTES", builds(summary="x" * 2**20), "unexpected"),
+        ("action.agents.answers.ANSWER_BYTES", builds(summary="x" * 2**20), "unexpected"),
         ("action.git.checkout.BUNDLE_BYTES", builds({"big.txt": os.urandom(2**21).hex()}), "blocked"),
         ("action.deliver.RESULT_BYTES", builds(summary="x" * 2**20), "blocked"),
     ],

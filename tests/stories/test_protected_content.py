@@ -7,7 +7,7 @@ import pytest
 from action.agents.trusted_program import redirected
 from action.isolation.accounts import account
 from action.job import Job
-from tests.harness import GREEN, builds
+from tests.harness import GREEN, Act, builds
 from tests.harness.tools import needs_root
 
 CHECK = "".join(f"# line {number}\n" for number in range(10)) + "exit 1\n"
@@ -137,3 +137,21 @@ def test_a_strangers_fork_cannot_change_them(busy):
     busy.label()
 
     assert busy.checks_on(head) != GREEN and not busy.agents.tasks and "protected-paths" in busy.status
+
+
+@pytest.mark.parametrize(("pusher", "gates"), [("maintainer", []), ("github-actions[bot]", ["protected-paths"])])
+def test_who_pushed_is_githubs_word(story, pusher, gates):
+    story.install({"check.sh": "exit 0\n"}, protected=["check.sh"], max_rounds=1)
+    story.agents.always("review", Act({"decision": "STOP"}))
+    story.run()
+    hub, branch = story.world.hub, story.loop.branch
+
+    with hub.lock:  # the commit's author is the maintainer either way
+        story.maintainer.push(branch, {"check.sh": "true\n"})
+        hub.settings[story.repo.id].activity[-1]["actor"] = hub.user(pusher)
+    story.world.settle()
+    story.agents.always("build", builds({"check.sh": "exit 0\n"} if gates else {}))
+    story.say("/humanize resume --max 2")
+
+    assert fired(story) == gates and story.outcome == "stop"
+    assert story.file("check.sh") == ("exit 0\n" if gates else "true\n")

@@ -27,6 +27,7 @@ def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Fact
         facts.head_held_by = holder.pull or holder.number
     if pull.branch and pull.branch != setup.default_branch:
         setup.branch_rules = _on_an_existing_branch(api, pull.branch)
+    pull.author_may_write = pull.branch is None and repos.may_write(api, pull.author)
     if setup.base_sha:
         facts.ci = ci.read(api, pull.head, [setup.base_sha], first_look=True)
     _add_head_since(api, event, facts)
@@ -45,7 +46,10 @@ def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
         may_be_older = loop.pushed and not loop.over and found.head not in landings
         return may_be_older and not pulls.between(api, loop.head, found.head)
 
-    return settled(lambda: repos.branch(api, loop.branch), is_doubtful)
+    found = settled(lambda: repos.branch(api, loop.branch), is_doubtful)
+    if found.head and found.head not in (loop.head, *landings) and not loop.over:
+        found.pushes = repos.pushes_by_people(api, loop.branch, loop.head, found.head)
+    return found
 
 
 def current(pull: Pull, branch: Branch | None) -> Pull:

@@ -28,9 +28,10 @@ def show(step: Step, issue: Issue) -> None:
     elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, visible(issue.title)):
         loop.planning.objection = None
         loop.replaced_text = loop.proposed.text if loop.proposed else None
-        plan = plan_in(issue)
+        is_an_edit = bool(loop.proposed or loop.approved)  # then a comment of the same second may have come first
+        plan, shown_at = plan_in(issue), step.now if issue.read_at is None else issue.read_at + is_an_edit
         loop.proposed = PlanVersion(
-            title=visible(issue.title), text=text, digest=current, plan=plan, shown_at=step.now, file=pin
+            title=visible(issue.title), text=text, digest=current, plan=plan, shown_at=shown_at, file=pin
         )
         step.record(journal.PlanShown(digest=current, amendment=loop.approved is not None))
 

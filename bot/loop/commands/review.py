@@ -53,7 +53,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         approved=version,
         base=Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha),
         tip=Head(sha=pull.head, pushed=True),
-        pushes=[Push(after=pull.head)] if pull.branch else [],
+        pushes=[Push(after=pull.head)] if pull.branch or pull.author_may_write else [],
         pull=pull.number,
         simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from bot.loop.model.planning import Addition
 from gates.model import Model
+from gates.protocol.order import Push
 from gates.protocol.result import Result
 
 CiState = Literal["pending", "red", "held", "green"]  # "held": it asks a person to act
@@ -24,6 +25,7 @@ class Issue(Model):
     file: PlanFile | None = None  # that it names as its plan, unless an approval has pinned it
     open: bool
     gone: bool = False  # deleted, or transferred
+    read_at: float | None = None  # by GitHub's clock
 
 
 class Pull(Model):
@@ -35,6 +37,7 @@ class Pull(Model):
     branch: str | None = None  # None for a fork
     base: str = ""
     author: str = ""
+    author_may_write: bool = False  # read only when the review of a fork starts
     title: str = ""
     body: str = ""
 
@@ -51,6 +54,7 @@ class Remark(Model):
 
 class Branch(Model):
     head: str | None  # None if there is no such branch
+    pushes: list[Push] | None = None  # by people, since the loop's head
 
 
 class CiRun(Model):

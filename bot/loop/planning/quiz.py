@@ -93,7 +93,8 @@ def _send_back(step: Step, answer: QuizAnswer) -> None:
     """Nothing has been built, so the approval can simply be undone."""
     loop = step.loop
     assert loop.approved
-    loop.proposed, loop.approved = loop.approved.model_copy(update={"approved_by": None, "shown_at": step.now}), None
+    shown_at = (step.facts.issue and step.facts.issue.read_at) or step.now
+    loop.proposed, loop.approved = loop.approved.model_copy(update={"approved_by": None, "shown_at": shown_at}), None
     step.move("send_back")
     loop.base, loop.tip, loop.pending = Base(), Head(), None
     loop.planning.objection = note("planning.not_compliant", verdict=answer.compliance, reason=answer.reason)

@@ -1,4 +1,4 @@
-"""Making a branch and committing one file, without git, and the record of who moved each branch."""
+"""Making a branch and committing one file, without git."""
 
 import base64
 
@@ -17,13 +17,6 @@ def create_ref(call: Call) -> Json:
         raise invalid(repo.push_refusal)
     call.hub.set_branch(repo, branch, sha, call.user)
     return {"ref": ref, "object": {"type": "commit", "sha": sha}}
-
-
-@route("GET", REPO + "/activity", "contents:read")
-def activity(call: Call) -> list[Json]:
-    ref = call.query.get("ref")
-    listed = reversed(call.hub.activity[call.repo.id])
-    return call.page([each for each in listed if ref in (None, each["ref"], each["ref"].removeprefix("refs/heads/"))])
 
 
 @route("PUT", REPO + "/contents/{path}", "contents:write")

@@ -28,7 +28,6 @@ class Hub:
         self.former: dict[str, Repo] = {}  # by a name that a repository no longer has
         self.suspended: set[int] = set()  # installations
         self.tokens: dict[str, Token] = {}
-        self.activity: defaultdict[int, list[Json]] = defaultdict(list)  # pushes, by the repository's id
         self.ids = count(1000)
         self.settings: defaultdict[int, RepoSettings] = defaultdict(RepoSettings)  # by the repository's id
         self.listeners: list[Callable[[Repo, str, Json], None]] = []  # hear each event, whether or not the App does
@@ -179,9 +178,6 @@ class Hub:
         for branch in sorted(before.keys() | repo.branches.keys()):
             old, new = before.get(branch, NO_COMMIT), repo.branches.get(branch, NO_COMMIT)
             if old != new:
-                self.activity[repo.id].append(
-                    {"ref": f"refs/heads/{branch}", "before": old, "after": new, "actor": user}
-                )
                 change = {"ref": f"refs/heads/{branch}", "before": old, "after": new, "actor": user}
                 self.settings[repo.id].activity.append(change)
                 self.emit(
