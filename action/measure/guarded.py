@@ -71,6 +71,8 @@ def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
         store.fetch(sha)
         return _changes(store, store.git("merge-base", order.base_sha, sha), sha) if sha else {}
 
+    if order.sha == facts.merge_base:  # the branch holds nobody's commits yet
+        return
     for push in _by_authors(store, order, facts) if order.pushes is None else order.pushes:
         with suppress(GitError):  # a commit that is gone vouches for nothing
             yield Written(push.after, change_at(push.before), change_at(push.after))

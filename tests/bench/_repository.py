@@ -17,7 +17,7 @@ def generate(folder, scale=1.0):
 
 
 def _stream(chance, commits, files):
-    """Each file's versions come together, since that is how fast-import finds its deltas."""
+    """Each file's versions come together and newest first, so that its deltas run as in a repacked repository."""
     starts = [chance.randrange(files - IN_A_COMMIT) for _ in range(commits - 1)]
     edits = [range(files), *(range(start, start + IN_A_COMMIT) for start in starts)]
     marks = {}
@@ -32,7 +32,7 @@ def _stream(chance, commits, files):
         yield b"commit refs/heads/main\ncommitter a <a@example.invalid> %d +0000\ndata 6\nChange\n" % (10**9 + number)
         for file in edit:
             folder = file // IN_A_FOLDER
-            yield b"M 100644 :%d src/%d/%d/file%d.c\n" % (marks[file].pop(0), folder // 25, folder, file)
+            yield b"M 100644 :%d src/%d/%d/file%d.c\n" % (marks[file].pop(), folder // 25, folder, file)
         if number % 500 == 0:
             yield b"reset refs/tags/v%d\nfrom refs/heads/main\n" % (number // 500)
 
