@@ -16,7 +16,7 @@ from gates.model import Model
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 from gates.protocol.diff import DiffFacts
-from gates.protocol.result import Result
+from gates.protocol.result import CommandRun, Result
 from gates.rules import unmended
 
 
@@ -49,13 +49,14 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     loop.rejection = None
     _take_criteria(loop, answer)
     new = findings.take_review(step, answer, facts)
+    _mark_reproduced(new, answer, result.ran)
     questions.take(step, answer.questions, "reviewer")
     _note_in_round(step, turn, answer)
     if isinstance(answer, ReviewAnswer):
         _route_implementation(step, answer)
     else:
         _route_code_review(step, turn, answer, facts, result.metric)
-    _post(step, turn, answer, facts, new)
+    _post(step, turn, answer, facts, new, result.ran)
     if why := _reviewer_halt(loop, answer):
         kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
         if loop.phase != "finalize":
@@ -77,6 +78,14 @@ def _is_finished(loop: Loop, answer: CodeReviewAnswer) -> bool:
     """A review that gave up, or passed over a criterion, was no full pass over the change."""
     required = set(loop.approved.plan.required if loop.approved else [])
     return answer.decision not in ("STOP", "BLOCKED") and required <= rulings.on_criteria(answer.criteria).keys()
+
+
+def _mark_reproduced(new: list[Finding], answer: CodeReviewAnswer, ran: list[CommandRun]) -> None:
+    """Only by a run that is in the supervisor's log."""
+    commands = {number: run.command for number, run in enumerate(ran, 1)}
+    cited = {(each.title, each.path, each.line): each.reproduced_by or 0 for each in answer.findings}
+    for finding in new:
+        finding.seen_in = commands.get(cited.get((finding.title, finding.path, finding.line), 0))
 
 
 def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
@@ -150,7 +159,9 @@ def _reviewer_halt(loop: Loop, answer: CodeReviewAnswer) -> Note | None:
     return None
 
 
-def _post(step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, new: list[Finding]) -> None:
+def _post(
+    step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, new: list[Finding], ran: list[CommandRun]
+) -> None:
     loop = step.loop
     inline = [finding.id for finding in new if findings.in_diff(finding, facts)]
     body = note(
@@ -160,6 +171,7 @@ def _post(step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, ne
         summary=answer.summary,
         criteria=loop.criteria,
         refusal=loop.refusal if isinstance(answer, ReviewAnswer) else None,
+        ran=[{"command": run.command[:600], "exit_code": run.exit_code} for run in ran[:100]],
         still_open=[finding.id for finding in loop.blockers if finding not in new],
     )
     step.do(PostReview(sha=turn.sha, note=body, inline=inline, in_body=[f.id for f in new if f.id not in inline]))
