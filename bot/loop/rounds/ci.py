@@ -122,6 +122,7 @@ def _runs_again(step: Step, red: list[CiRun]) -> bool:
 def _waits(step: Step, ci: Ci) -> bool:
     loop, wait = step.loop, _wait_on_head(step)
     limit, ended = loop.config.ci_wait_minutes * 60, {run.name for run in ci.runs if run.state != "pending"}
+    wait.passed = [run.name for run in ci.runs if run.state == "green"]
     wait.endless = [name for name in wait.endless if name not in ended]
     wait.pending = [run.name for run in ci.runs if run.state == "pending" and run.name not in wait.endless]
     seconds = limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0
