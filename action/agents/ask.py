@@ -35,10 +35,9 @@ def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap:
 
 
 def _limits(session: Session) -> str:
-    if session.agent.agent == "command":
-        return ""
-    minutes = max(round(session.seconds_left / 60), 1)
-    return filled(session.order.wording.limits, minutes=minutes, allowance=session.meter.left)
+    words, minutes = session.order.wording, max(round(session.seconds_left / 60), 1)
+    allowance = "" if session.agent.agent == "command" else filled(words.allowance, allowance=session.meter.left)
+    return f"{filled(words.limits, minutes=minutes)} {allowance}".strip()
 
 
 def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:

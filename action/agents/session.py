@@ -62,7 +62,11 @@ class Session:
     def role(self) -> str:
         """Whose key the turn has. `doctor` probes both."""
         builder, agent = self.order.config.builder, self.order.agent or self.agent
-        probes_it = self.order.task == "probe" and (agent.agent, agent.model) == (builder.agent, builder.model)
+        probes_it = (
+            self.order.task == "probe"
+            and not self.order.issue
+            and (agent.agent, agent.model) == (builder.agent, builder.model)
+        )
         return "builder" if probes_it or TASKS[self.order.task].role == "builder" else "reviewer"
 
     @property

@@ -23,6 +23,8 @@ def mounts(job: Job, folder: Path, user: User) -> list[Mount]:
     own = [mount for path in _shown(job) for mount in _showing(path)]
     own += [Mount("hide", "", str(path)) for path in _job_files(job, folder.parent)]
     own += [Mount("memory", "", "/dev/shm"), Mount("write", str(folder), str(folder)), *_stand_ins(folder, user)]
+    if folder.name.startswith("reviewer-"):  # Codex's sandbox cannot start on a `/tmp` whose source is hidden
+        own.append(Mount("memory", "", "/tmp"))
     by_target |= {mount.target: mount for mount in own}
     return sorted(by_target.values(), key=lambda mount: Path(mount.target).parts)
 

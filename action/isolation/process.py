@@ -73,9 +73,23 @@ def _wait(child: "subprocess.Popen[bytes]", seconds: float, over: Event) -> bool
     try:
         return not over.wait(seconds)
     finally:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
+        for group in {child.pid, *(_groups_below(child.pid) if child.returncode is None else ())}:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, signal.SIGKILL)
         waiter.join()
+
+
+def _groups_below(root: int) -> set[int]:
+    """CLIs start each command in a process group of its own."""
+    try:
+        listed = subprocess.run(["/bin/ps", "-A", "-o", "pid=,ppid=,pgid="], capture_output=True, env={}).stdout
+    except OSError:
+        return set()
+    rows = [tuple(map(int, line.split())) for line in listed.splitlines()]
+    family = [root]
+    for parent in family:
+        family += [pid for pid, ppid, _ in rows if ppid == parent]
+    return {group for pid, _, group in rows if pid in family and group in family}
 
 
 def _overhear(pipe: IO[bytes], into: bytearray, hear: Callable[[bytes], None]) -> None:

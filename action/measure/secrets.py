@@ -14,7 +14,7 @@ from gates.protocol.order import Order
 _OWN = {
     "Anthropic key": r"sk-ant-[a-z]+\d*-[\w-]{20,}",
     "OpenAI key": r"sk-(?:proj|svcacct|admin)-[\w-]{40,}",
-    "Google key": r"AIza[\w-]{35}(?![\w-])",
+    "Google key": r"AIza[\w-]{35}(?![\w-])|AQ\.Ab[\w-]{40,}",
     "GitHub token": r"ghs_\d+_[\w-]+\.[\w-]+\.[\w-]+|github_pat_\w{60,}",
 }
 _EDGE = r"-{4,5} ?%s [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}"
@@ -28,6 +28,7 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
+_HASH = re.compile(r"""['"][0-9a-f]{40}['"]""")  # as long as an AWS secret, which is never all hexadecimal
 _IN_A_WORD = re.compile(r"(?<!\\)(?<!%\w)[A-Za-z0-9]")  # but `\n` and `%3D` end one
 _REST_OF_WORD = re.compile(r"[\w-]*")
 Found = list[tuple[Spot, str]]  # each with its value, which only this module reads
@@ -110,7 +111,7 @@ def _candidates(text: str) -> Iterator[Hit]:
             rest = _REST_OF_WORD.match(text, match.end())
             value = match[0] + (rest[0] if rest else "")
             within_a_word = match.start() and _IN_A_WORD.match(text, match.start() - 1)
-            if not (within_a_word or _PLACEHOLDER.search(value)):
+            if not (within_a_word or _PLACEHOLDER.search(value) or (kind.startswith("AWS") and _HASH.search(value))):
                 yield Hit(kind, match.start(), value)
 
 

@@ -1,4 +1,4 @@
-"""The turn that `doctor` orders. It goes the way of a review, and notes how far it got."""
+"""The turn that proves an agent, for `doctor` or a loop. It goes the way of a review, and notes how far it got."""
 
 from action.agents.ask import consult
 from action.isolation.accounts import Isolated

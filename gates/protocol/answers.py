@@ -1,9 +1,9 @@
 """What agents answer. The descriptions go to the model as part of the schema."""
 
 import posixpath
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from gates.model import Model
 
@@ -69,6 +69,14 @@ class NewFinding(Model):
     repeats: str | None = Field(None, description="The id of a ledger finding about the same fault; else null.")
     reverses: str | None = Field(None, description="The id of a ledger finding whose fix this would undo; else null.")
     reproduced_by: int | None = Field(None, description="The number of your run that shows the fault; else null.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _titled(cls, data: Any) -> Any:
+        """One missing title is no reason to lose a whole review."""
+        if isinstance(data, dict) and isinstance(title := data.get("title"), str) and not title.strip():
+            return data | {"title": str(data.get("body") or "").strip().partition("\n")[0][:100] or "(no title)"}
+        return data
 
     @field_validator("path")
     @classmethod

@@ -47,9 +47,8 @@ class Wording(Model):
     mend_answer: str = (
         "# Your answer could not be read\n$problem\nDo no more work. Give the whole answer again, mended."
     )
-    limits: str = (
-        "# Your limits\nYou have $minutes minutes and $allowance for this turn. Answer before either runs out."
-    )
+    limits: str = "# Your limits\nYou have $minutes minutes for this turn, and must answer within them."
+    allowance: str = "Your model calls may use $allowance in all."
     ending: str = (
         "# Your turn is about to end\nOnly $left is left. Start nothing new. "
         "Commit any work that you have, and answer now, saying what is unfinished."

@@ -47,7 +47,7 @@ class Call:
     def shell(self, dialect, command):
         """OpenCode offers its own tool over every API."""
         offers_bash = '"name": "bash"' in json.dumps(self.body.get("tools"))
-        return ("bash", {"command": command, "description": "Runs it"}) if offers_bash else dialect.shell(command)
+        return ("bash", {"command": command}) if offers_bash else dialect.shell(command)
 
 
 class Models:
@@ -133,7 +133,8 @@ class Models:
             number, step = len(self._steps) - 1, 0
         steps = self._steps[number]
         step = len(steps) if self.heeds and WARNING in call.text else step
-        return f"step_{number}_{step}", *steps[min(step, len(steps) - 1)]
+        id, (tool, content) = f"step_{number}_{step}", steps[min(step, len(steps) - 1)]
+        return id, tool, content | {"description": id} if tool == "bash" else content  # Google's SDK drops the id
 
     def _plan(self, dialect, call):
         in_prompt = re.search(r"JSON Schema:\n(\{.*\})", call.text)

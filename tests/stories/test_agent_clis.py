@@ -2,15 +2,23 @@
 
 import base64
 import json
+import subprocess
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
-from action.agents.ask import consult
+from action.agents.ask import ask, consult
+from action.isolation import process
+from action.proxy import outage
+from gates.config.agents import KINDS
+from gates.config.prices import Tokens, price
 from gates.protocol.answers import Claim
 from tests.harness import Act, builds
 from tests.harness.desk import Desk
 from tests.harness.models import cli_path, error
+from tests.harness.tools import needs_root, npm_package
 
 ANSWER = {"summary": "Fine.", "criteria": [], "findings": [], "verdict": "ADVANCED", "decision": "COMPLETE"}
 RESULT = {"type": "result", "subtype": "success", "is_error": False, "structured_output": ANSWER}
@@ -21,7 +29,8 @@ READS = [
 
 
 @pytest.fixture
-def desk(tmp_path):
+def desk(tmp_path, monkeypatch):
+    monkeypatch.setattr(outage, "TIME_SCALE", 0.001)
     desk = Desk(tmp_path)
     yield desk
     desk.models.stop()
@@ -146,10 +155,10 @@ def test_a_subscription_token_is_sent_as_one_and_named_when_it_expires(desk):
     assert "`CLAUDE_CODE_OAUTH_TOKEN`" in failure.detail and "`claude setup-token`" in failure.detail
 
 
-@pytest.mark.parametrize(("cli", "vendor"), [("claude", "anthropic"), ("codex", "openai")])
-def test_with_no_key_and_no_isolation_the_users_own_login_is_used_and_counted(desk, cli, vendor):
+def log_in(desk):
+    """Gives both CLIs a login in a scratch HOME, as a trial would find it."""
     claims = base64.urlsafe_b64encode(json.dumps({"exp": 2**33}).encode()).decode().rstrip("=")
-    token = desk.models.keys[vendor] = f"e30.{claims}.dummy"
+    token = desk.models.keys["anthropic"] = desk.models.keys["openai"] = f"e30.{claims}.dummy"
     logins = {
         ".claude/.credentials.json": {
             "claudeAiOauth": {"accessToken": token, "expiresAt": 2**43, "scopes": ["user:inference"]}
@@ -163,6 +172,140 @@ def test_with_no_key_and_no_isolation_the_users_own_login_is_used_and_counted(de
         (desk.root / "home" / path).parent.mkdir(parents=True)
         (desk.root / "home" / path).write_text(json.dumps(login))
     desk.environ = {"HUMANIZE_MODEL_KEY": "", "HUMANIZE_INHERIT_ENV": "1", "HOME": str(desk.root / "home")}
-    desk.environ |= {"HTTPS_PROXY": desk.models.url}  # a login makes a CLI call home
 
-    assert desk.ask(cli)["decision"] == "COMPLETE" and desk.report.usage.usd > 0
+
+@pytest.fixture
+def no_proxy(monkeypatch):
+    monkeypatch.setattr("action.agents.cli.serving", lambda relay: pytest.fail("A login was relayed."))
+
+
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+def test_a_login_stays_with_its_cli_is_counted_from_its_events_and_outlasts_an_outage(desk, no_proxy, cli):
+    log_in(desk)
+    desk.script.on("build", builds(shell="echo FIRST-$((1+1))", on_retry=builds(shell="true", summary="Mended.")))
+
+    with desk.session(cli, "build") as session:
+        ask(session, desk.order.prompt)
+        desk.models.is_down = once(lambda: not session.conversation.outage.tries)
+        assert ask(session, desk.order.prompt, "\n# Your last try\nIt failed.")["summary"] == "Mended."
+
+    last = desk.models.calls[-1].text
+    assert "FIRST-2" in last and last.count("Do the build.") == 1 and "You were interrupted" in last
+    assert desk.report.usage.usd == pytest.approx(4 * price(session.agent, session.agent.model, Tokens(1000, 100)))
+
+
+def once(is_down):
+    """After it has ended, it does not begin again."""
+    over = []
+    return lambda: not over and (is_down() or over.append(True))
+
+
+def test_claude_on_a_subscription_token_in_a_trial_is_warned_and_answers_in_time(desk, no_proxy):
+    log_in(desk)
+    desk.environ["HUMANIZE_MODEL_KEY"] = desk.models.keys["anthropic"] = "sk-ant-oat01-dummy"
+    desk.models.heeds, desk.models.tokens = True, (100_000, 0)
+    desk.script.on("build", builds({f"part{number}.py": "" for number in range(20)}))
+
+    assert desk.ask("claude", "build", allowance_usd=3)["summary"] == "Did the work."
+
+    assert "about to end" in desk.models.calls[-1].text and 2 < desk.report.usage.usd < 3
+
+
+def test_an_agent_whose_time_is_nearly_up_is_warned_before_its_next_call(desk):
+    desk.models.heeds = True
+
+    with desk.session("claude", "build") as session:
+        desk.script.on("build", builds(meanwhile=lambda: setattr(session, "started", session.started - 86 * 60)))
+        assert ask(session, desk.order.prompt)["summary"] == "Did the work."
+
+    assert ["about to end" in call.text for call in desk.models.calls] == [False, True]
+
+
+def test_a_command_in_a_process_group_of_its_own_ends_with_its_cli(tmp_path):
+    def talk(stdin, stdout):
+        stdout.readline()
+        dialogue.over.set()
+        heard.append(stdout.read())  # which ends when nothing holds the pipe any more
+        stdin.close()
+        stdout.close()
+
+    dialogue, heard = process.Dialogue(talk), []
+    process.run(["bash", "-mc", "sleep 60 & echo begun; wait"], tmp_path, {"PATH": "/usr/bin:/bin"}, 60, dialogue)
+
+    assert heard == [b""]
+
+
+def test_a_model_that_a_login_may_not_use_is_named_with_its_key(desk, no_proxy):
+    log_in(desk)
+
+    failure = desk.failure("codex", config={"reviewer": {"model": "gpt-5.5"}})
+
+    assert failure.kind == "environment" and "`reviewer.model`" in failure.detail and "ChatGPT" in failure.detail
+
+
+def test_a_model_that_is_refused_is_asked_once_and_named_with_its_key(desk):
+    desk.models.retired.add("claude-opus-1")
+
+    failure = desk.failure("claude", "build", config={"builder": {"model": "claude-opus-1"}})
+
+    assert failure.kind == "environment" and "`builder.model`" in failure.detail and len(desk.models.calls) == 1
+
+
+def test_the_default_models_are_current_in_the_pinned_clis_own_catalogues(tmp_path):
+    env = {"PATH": cli_path("codex"), "HOME": str(tmp_path)}
+    printed = subprocess.run(["codex", "debug", "models", "--bundled"], env=env, capture_output=True, check=True)
+    current = {each["slug"] for each in json.loads(printed.stdout)["models"] if not each.get("upgrade")}
+    bundle = npm_package("@google/gemini-cli/bundle")
+
+    assert {KINDS["codex"].model, KINDS["codex"].small_model} <= current
+    for model in (KINDS["gemini"].model, KINDS["gemini"].small_model):
+        assert subprocess.run(["grep", "-rqF", f'_MODEL = "{model}"', bundle]).returncode == 0
+
+
+@pytest.mark.parametrize("model", [KINDS["claude"].model, KINDS["claude"].small_model])
+def test_claude_code_knows_the_default_aliases_and_prices_them_as_we_do(desk, model, monkeypatch):
+    figures = []
+    monkeypatch.setattr("action.proxy.meter.Meter.reprice", lambda meter, calls, usd: figures.append(usd))
+
+    desk.ask("claude", config={"reviewer": {"agent": "claude", "model": model}})
+
+    assert desk.models.calls[0].body["model"].startswith(f"claude-{model}-")
+    assert figures == [pytest.approx(desk.report.usage.usd)]
+
+
+def test_an_unprivileged_claude_edits_dot_files_waits_for_nothing_and_hands_its_tests_no_key(desk):
+    needs_root()
+    desk.environ = {"HUMANIZE_ISOLATION": "user", "HUMANIZE_READ_ONLY": cli_path("claude").split(":")[1]}
+    desk.script.on("build", builds(shell="env | grep -c ANTHROPIC_ | sed s/^/VARIABLES-/"))
+
+    with desk.session("claude", "build") as session:
+        paths = [desk.checkout.path / name for name in (".npmrc", ".husky/pre-commit")]
+        desk.models.first_steps = [("Write", {"file_path": str(path), "content": "edited"}) for path in paths]
+        ask(session, desk.order.prompt)
+        assert [path.read_text() for path in paths] == ["edited"] * 2
+
+    tools = {tool["name"]: tool for tool in desk.models.calls[0].body["tools"]}
+    assert "run_in_background" not in tools["Bash"]["input_schema"]["properties"]
+    assert not [name for name in tools if "Wakeup" in name or "CronCreate" in name]
+    assert "VARIABLES-0" in desk.models.heard()
+
+
+def test_codex_gets_the_highest_effort_and_a_search_tool(desk):
+    desk.ask("codex", "build", config={"builder": {"agent": "codex", "effort": "max"}})
+
+    assert desk.models.calls[0].body["reasoning"]["effort"] == "max" and "search_query" in desk.models.calls[0].text
+
+
+def test_codexs_sandbox_starts_for_an_unprivileged_user_wherever_the_scratch_folder_is(request, outside_tmp):
+    needs_root()
+    desk = Desk(Path(outside_tmp))
+    request.addfinalizer(desk.models.stop)
+    desk.environ = {"HUMANIZE_ISOLATION": "user", "HUMANIZE_READ_ONLY": cli_path("codex").split(":")[1]}
+
+    assert desk.ask("codex")["decision"] == "COMPLETE"
+
+
+@pytest.fixture
+def outside_tmp():
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield folder

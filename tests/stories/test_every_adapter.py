@@ -1,5 +1,7 @@
 """What every adapter must do, with its real program. Starting one is slow, so each test shows several things."""
 
+import os
+
 import pytest
 
 from action.agents import ADAPTERS
@@ -22,7 +24,11 @@ TOOLS = {
 }
 TOOLS |= {"acp-opencode": TOOLS["opencode"], "acp-gemini": TOOLS["gemini"]}
 WORDS = {"command": "python3", "args": ["-c", MCP_SERVER]}
-every_adapter = pytest.mark.parametrize("cli", TOOLS)
+
+
+def every_adapter(but):
+    """Each ACP program takes one role here. `python -m tests.bench adapters` gives it both."""
+    return pytest.mark.parametrize("cli", [cli for cli in TOOLS if cli != but or "HUMANIZE_TEST_SLOW" in os.environ])
 
 
 @pytest.fixture
@@ -38,7 +44,7 @@ def test_every_agent_of_the_config_has_an_adapter_and_is_tested_here():
     assert set(KINDS) == set(ADAPTERS) == {name.partition("-")[0] for name in TOOLS} | {"command"}
 
 
-@every_adapter
+@every_adapter(but="acp-opencode")
 def test_a_reviewer_reads_runs_the_tasks_tool_cannot_write_ignores_the_branch_and_mends_its_answer(desk, cli):
     desk.default_branch |= {"CLAUDE.md": "ROOT-RULE @docs/style.md", "docs/style.md": "IMPORTED-RULE"}
     desk.default_branch |= {"src/AGENTS.md": "NESTED-RULE"}
@@ -69,7 +75,7 @@ def test_a_reviewer_reads_runs_the_tasks_tool_cannot_write_ignores_the_branch_an
     assert spent.tokens == 1100 * len(desk.models.calls) and spent.usd == pytest.approx(desk.report.usage.usd)
 
 
-@every_adapter
+@every_adapter(but="acp-gemini")
 def test_a_builder_sits_out_an_outage_for_nothing_and_is_warned_and_then_cut_off_at_its_allowance(desk, cli):
     desk.default_branch[".claude/skills/tidy/SKILL.md"] = skill("tidy", "Tidies up.")
     desk.pull_request[".claude/skills/tidy/SKILL.md"] = None

@@ -12,7 +12,7 @@ from bot.loop.model.records import Options
 from bot.loop.parse.flags import with_flags
 from bot.sandbox.runner.workflow import Workflow
 from gates.config.read import ConfigError, read_config
-from gates.protocol.answers import BuildAnswer, Claim
+from gates.protocol.answers import BuildAnswer, Claim, NewFinding
 from gates.protocol.tasks import TASKS
 from tests.harness.dialects import filled, strict_problems
 
@@ -142,3 +142,7 @@ def test_the_answer_is_the_last_object_that_fits(said):
 def test_what_is_wrong_with_an_answer_is_named(said, problem):
     with pytest.raises(TurnFailed, match=problem):
         fitting(objects_in(said, Claim.model_json_schema()), Claim)
+
+
+def test_a_finding_with_no_title_takes_one_from_its_body():
+    assert NewFinding(priority=1, lane="blocking", title=" ", body="It crashes.\nHere.").title == "It crashes."

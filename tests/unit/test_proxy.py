@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, cycle, takewhile
+from threading import Event
 
 import httpx
 import pytest
@@ -42,7 +43,7 @@ def vendor():
 
 @pytest.fixture
 def relay(monkeypatch):
-    monkeypatch.setattr(outage, "TIME_SCALE", 0)
+    monkeypatch.setattr(outage, "TIME_SCALE", 0.0001)
     return Relay(VENDORS["openai"], "the-key", GATEWAY, Meter(order_of("codex", allowance_usd=1), Report()))
 
 
@@ -93,6 +94,13 @@ def test_ten_minutes_of_outage_are_sat_out_for_nothing_and_an_endless_one_is_not
     assert 10 < vendor.call_count < 20
     assert httpx.post(f"{url}/responses", json=ASKING).status_code == 400 and relay.failure.kind == "rate_limit"
     assert relay.meter.spent.usd == pytest.approx(1000 * 0.5e-6 + 10 * 30e-6)
+
+
+def test_calls_that_wait_side_by_side_do_not_shorten_the_wait():
+    shared, at_once = Outage(), Event()
+    at_once.set()
+
+    assert all(shared.sit_out(failure_of(529, {}, "", 0), True, at_once) for _ in range(50))
 
 
 def test_a_long_wait_is_sat_out_only_to_save_a_conversation_that_was_paid_for(url, vendor, relay):

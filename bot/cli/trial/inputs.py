@@ -6,9 +6,11 @@ from pathlib import Path
 
 import yaml
 
+from bot.cli import output
 from bot.cli.common import BadInput, CannotStart
 from bot.cli.project import Project
 from bot.templates.terminal import words
+from gates.config.agents import KINDS
 from gates.config.keys import CONFIG_PATH, Agent
 from gates.config.read import ConfigError, read_config
 from gates.plan import read_plan
@@ -38,13 +40,21 @@ def config_text(project: Project, given: Path | None) -> str:
         argv = _located(agent, project, [Path(), file.parent, project.top])
         if not (shutil.which(argv[0]) or _is_committed(project, argv[0])):
             raise CannotStart(words("try.no_program", role=role, program=argv[0], agent=agent.agent, file=file))
-        if agent.agent == "command":
+        if KINDS[agent.agent].own_program:
             keys[role]["run"] = argv
+        if _is_counted_late(agent, role):
+            output.progress.print(words("try.login", role=role, agent=agent.agent, minutes=config.turn_minutes))
     return yaml.safe_dump(keys)
 
 
+def _is_counted_late(agent: Agent, role: str) -> bool:
+    """On its own login, which no proxy sees, Codex reports its tokens only at the end. An ACP agent reports none."""
+    names = {"codex": ["OPENAI_API_KEY"], "acp": [f"HUMANIZE_{role.upper()}_{name}" for name in ("KEY", "URL")]}
+    return agent.agent in names and not any(os.environ.get(name, "").strip() for name in names[agent.agent])
+
+
 def _located(agent: Agent, project: Project, folders: list[Path]) -> list[str]:
-    if agent.agent != "command":
+    if not KINDS[agent.agent].own_program:
         return [agent.agent]
     program, *arguments = agent.run
     program = _absolute(program, project, folders) if os.sep in program else program

@@ -51,8 +51,10 @@ def _on_this_machine(root: Path, project: Project) -> Local:
     local = Local(root, in_process=True)
     runner = local.sandbox.runner
     runner.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
-    runner.secrets = {name: runner.env.pop(name, "") for name in re.findall(r"secrets\.(\w+)", local.workflow)}
-    runner.vars = {name: runner.env.pop(name, "") for name in re.findall(r"vars\.(\w+)", local.workflow)}
+    for context, values in (("secrets", runner.secrets), ("vars", runner.vars)):
+        for name in re.findall(rf"{context}\.(\w+)", local.workflow):
+            values[name] = os.environ.get(name, "")
+            runner.env.pop(name, None)
     runner.env["HUMANIZE_INHERIT_ENV"] = "1"
     runner.env["GITHUB_WORKSPACE"] = str(project.top)  # jobs borrow its submodules and LFS objects
     runner.action_inputs["url"] = local.url  # a run from an earlier start has that start's port
