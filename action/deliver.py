@@ -1,7 +1,6 @@
 """The `deliver` job: measures what `work` left, submits it, and pushes if told to. It runs no repository code."""
 
 import contextlib
-import re
 import tempfile
 import time
 from pathlib import Path
@@ -9,11 +8,12 @@ from pathlib import Path
 import httpx
 from pydantic import ValidationError
 
-from action.api import AppClient, Refused, tls
+from action.api import Refused, tls
 from action.git.bare import GitError, Store
 from action.git.restamp import restamp
 from action.job import Job, log
 from action.measure.diff_facts import measure, named_files
+from action.state_branch import Client, connect
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
 from gates.protocol.diff import IN_THE_ANSWER, DiffFacts
 from gates.protocol.order import Instruction, Order
@@ -25,14 +25,10 @@ TOO_LARGE = Failure(
     kind="too_large",
     detail=f"The result is over the limit of {RESULT_BYTES >> 20} MB. Should `.gitignore` cover some of its files?",
 )
-_OUTAGE = re.compile(
-    r"(error:|HTTP) (5\d\d|429)|Internal Server Error|Could not resolve|Failed to connect|timed out|Connection reset"
-    r"|Empty reply"
-)
 
 
 def deliver(job: Job) -> None:
-    app = AppClient(job)
+    app = connect(job)
     order = app.order()
     with tempfile.TemporaryDirectory(prefix="humanize-") as folder:
         store = Store(job, Path(folder) / "store", recent=True)
@@ -92,7 +88,7 @@ def _add_facts(job: Job, store: Store, order: Order, result: Result) -> None:
         result.failure = result.failure or Failure(kind="malformed", detail=f"The commits cannot be read. {error}")
 
 
-def _obey(app: AppClient, store: Store, order: Order, head: str) -> None:
+def _obey(app: Client, store: Store, order: Order, head: str) -> None:
     instruction = _await_decision(app)
     if instruction.action == "done":
         return
@@ -105,7 +101,7 @@ def _obey(app: AppClient, store: Store, order: Order, head: str) -> None:
     app.report_push(report)
 
 
-def _await_decision(app: AppClient) -> Instruction:
+def _await_decision(app: Client) -> Instruction:
     deadline = time.monotonic() + DECISION_SECONDS
     while time.monotonic() < deadline:
         instruction = app.instruction()  # the app holds the request for a while
@@ -119,7 +115,7 @@ def _push(job: Job, store: Store, order: Order, instruction: Instruction) -> str
     try:
         store.push(instruction.head, order.branch, instruction.token)
     except GitError as error:
-        if _OUTAGE.search(str(error)):  # no refusal, so the app runs this job again
+        if error.is_outage:  # no refusal, so the app runs this job again
             raise
         log(str(error))
         return str(error)

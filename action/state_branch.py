@@ -14,7 +14,7 @@ from gates.protocol.result import Failure, PushReport, Report, Result, Usage
 from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, RESULT_FILE, Posting
 
 CLAIM_PAUSES = (0.2, 0.5, 1, 1, 2, 2, 3, 5, 5, 10, 10, 20, 30, 30, 60, 60, 60)  # five minutes
-NOT_NAMED = "The conductor did not name this run in time. Nothing was run, and nothing was spent."
+NOT_NAMED = "The order is closed, or the conductor did not name this run in time. Nothing was spent."
 
 
 class BranchClient:
@@ -31,9 +31,11 @@ class BranchClient:
         self._check_trust()
         for pause in (*CLAIM_PAUSES, 0):
             if posting := self._posting():
-                return posting.order
+                break
             time.sleep(pause)
-        job.artifact.mkdir(parents=True, exist_ok=True)  # so that the turn is not charged, if it is named after all
+        if posting and posting.open:
+            return posting.order
+        job.artifact.mkdir(parents=True, exist_ok=True)  # a run that is named and reports nothing is charged in full
         job.report_file.write_text(
             Report(failure=Failure(kind="lost", detail=NOT_NAMED), usage=Usage()).model_dump_json()
         )

@@ -35,6 +35,10 @@ def without_a_server(turns: str, slug: str) -> str:
     return re.sub(r"(?m)^    # environment: humanize\b.*", f"{carrying}\n{environment}", turns)
 
 
+def names_a_server(turns: str) -> bool:
+    return bool(re.search(r"(?m)^ +step: (?:work|deliver)\n +url: ", turns))
+
+
 def with_a_server(turns: str, url: str) -> str:
     """The other way. The model keys stay in their Environment."""
     turns = re.sub(r"(?m)^( +step: (?:work|deliver)\n +)app: .*", lambda match: f"{match[1]}url: {url}", turns)

@@ -7,7 +7,9 @@ import shlex
 import sys
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from bot.cli.common import AsJson
 
@@ -17,26 +19,35 @@ if TYPE_CHECKING:
 SAMPLE = Path(__file__).with_name("sample")
 
 
-def demo(as_json: AsJson = False) -> None:
+def demo(
+    as_json: AsJson = False,
+    no_server: Annotated[
+        bool, typer.Option("--no-server", help="Run it as `setup` installs it, on Actions alone.")
+    ] = False,
+) -> None:
     """Watch a whole loop on a bundled sample. Needs no key and no network."""
     from bot.cli import output
     from bot.cli.project import Project
-    from bot.cli.trial.driver import Trial
+    from bot.cli.trial.driver import REPO, Trial
     from bot.cli.trial.local import Local
+    from bot.cli.trial.no_server import NoServer
     from bot.templates.terminal import words
 
     output.progress.print("GitHub is simulated and the agents are scripted. The app, the jobs and git are real.\n")
-    with tempfile.TemporaryDirectory(prefix="humanize-demo-") as folder, Local(Path(folder), in_process=True) as local:
+    with (
+        tempfile.TemporaryDirectory(prefix="humanize-demo-") as folder,
+        NoServer(Path(folder)) if no_server else Local(Path(folder), in_process=True) as local,
+    ):
         project = Project(Path(folder) / "project")
-        _make_project(project.top)
+        _make_project(project.top, local.prepare(local.sandbox.hub.add_repo(REPO)) if no_server else {})
         plan = (SAMPLE / "plan.md").read_text(encoding="utf-8")
-        url = _open_dashboard(local)
-        output.progress.print(words("watch.demo_address", url=url), "", sep="\n")
+        if url := None if no_server else _open_dashboard(local):
+            output.progress.print(words("watch.demo_address", url=url), "", sep="\n")
         summary = Trial(local, project, "Add slugify", plan, _config(), output.show_entry).run()
         try:
             output.finish(summary, as_json)
         finally:
-            if not as_json and sys.stdin.isatty() and sys.stdout.isatty():
+            if url and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
                 output.progress.print("", words("watch.demo_waits", url=url), sep="\n")
                 with contextlib.suppress(EOFError, KeyboardInterrupt):
                     input()
@@ -50,11 +61,11 @@ def _open_dashboard(local: "Local") -> str:
     return local.url.replace("://", f"://demo:{password}@") + "/dashboard/"
 
 
-def _make_project(folder: Path) -> None:
+def _make_project(folder: Path, files: dict[str, str]) -> None:
     from bot.sandbox.state.git import Git
 
     git = Git(folder, "main")
-    git.run("update-ref", "refs/heads/main", git.commit([], {"README.md": "# Text tools\n"}, "Start", "you"))
+    git.run("update-ref", "refs/heads/main", git.commit([], {"README.md": "# Text tools\n"} | files, "Start", "you"))
 
 
 def _config() -> str:

@@ -9,7 +9,8 @@ from bot.cli import demo, doctor, gates, plan, schema
 from bot.cli.init.command import init
 from bot.cli.serve.command import serve
 from bot.cli.serve.copy_database import copy_database
-from bot.cli.status.command import stats, status
+from bot.cli.setup.command import move_to_serve, setup
+from bot.cli.status.command import dashboard, stats, status
 from bot.cli.trial.command import try_plan
 
 app = typer.Typer(
@@ -38,12 +39,15 @@ def _options(
 
 app.command()(demo.demo)
 app.command("try")(try_plan)
+app.command()(setup)
 app.command()(serve)
+app.command()(move_to_serve)
 app.command()(copy_database)
 app.command()(init)
 app.command()(doctor.doctor)
 app.command()(schema.schema)
 app.command()(status)
 app.command()(stats)
+app.command()(dashboard)
 app.command()(gates.gates)
 app.add_typer(plan.app, name="plan")

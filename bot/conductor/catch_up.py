@@ -8,8 +8,9 @@ from bot.engine.engine import Engine
 from bot.engine.missed_events import COMMENT_SECONDS
 from bot.engine.services import Chore
 from bot.engine.transaction import label_mark, mark_of
-from bot.github import conducting, missed_events, pulls, repos, webhooks
+from bot.github import missed_events, pulls, repos, webhooks
 from bot.github.client import RepoApi
+from bot.github.no_server import conducting
 from bot.loop.model.effects import Reply
 from bot.loop.model.events import AnyEvent, Commanded, HeadSeen
 from bot.loop.model.ids import key_of

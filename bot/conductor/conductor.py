@@ -12,11 +12,12 @@ from bot.conductor.catch_up import CatchUp
 from bot.conductor.events import Heard
 from bot.conductor.inbox import Stepwise
 from bot.conductor.results import Pusher, Results, push_apart
+from bot.engine import retention
 from bot.engine.engine import Engine
 from bot.engine.jobs import TryAgain
 from bot.engine.services import Chore, Envelope
-from bot.github import conducting
 from bot.github.client import App, Rejected, RepoApi, Unavailable
+from bot.github.no_server import conducting
 from bot.github.repos import TIMER_FILE
 from bot.loop.model.events import Changed, Claimed
 from bot.store import orders, timers
@@ -127,8 +128,8 @@ class Conductor:
 
     def _finish(self) -> None:
         now = self.clock()
+        retention.prune(self.engine.services)
         with self.database.begin() as db:
-            snapshot.shrink(db)
             times = [alarm.next_deadline(db), now + AGAIN_SECONDS if self._must_look_again else None]
         at = min(filter(None, times), default=None)
         wanted = Alarm(at=at, armed=at is not None and at <= now + SLEEP_SECONDS)
@@ -158,7 +159,8 @@ class Conductor:
         with self.database.begin() as db:
             if (status := orders.status(db, id)) is None or status.run_id:
                 return
-        run_id, url = conducting.start_turn(api, ref, inputs, tried_before)
+        run_id = conducting.start_turn(api, ref, inputs, tried_before)
+        url = f"{self.machine.environ['GITHUB_SERVER_URL']}/{api.repo.name}/actions/runs/{run_id}"
         with self.database.begin() as db:
             orders.claim(db, id, run_id, 1, url)
         self.engine.submit(Claimed(id=f"{id}-claimed", repo=api.repo, order=id, run_id=run_id, run_url=url))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from bot.github import conducting
 from bot.github.client import Json
 from bot.github.models import WorkflowRun
+from bot.github.no_server import conducting
 from bot.github.repos import OUR_WORKFLOWS
 from bot.loop.model.events import AnyEvent, Changed, Labelled
 from bot.loop.model.records import Repo

@@ -13,8 +13,9 @@ from bot.conductor import trust
 from bot.conductor.branch import Halted, StateBranch
 from bot.conductor.conductor import Conductor, Machine
 from bot.conductor.events import hear
-from bot.github import apps, conducting, issues, repos
+from bot.github import apps, issues, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
+from bot.github.no_server import conducting
 from bot.loop.model.events import AnyEvent
 from bot.loop.model.records import Repo
 from bot.settings import Settings
@@ -46,6 +47,7 @@ def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
         public_url=url,
         database_url=f"sqlite:///{file}",
         github_api_url=environ["GITHUB_API_URL"],
+        keep_days=0,  # orders are most of the state, and a loop that is over needs none
         write_seconds=0,  # a save of the state comes between any two writes
     )
     github = App(settings, machine.clock)

@@ -16,9 +16,10 @@ from bot.conductor.branch import PASSED_VARIABLES
 from bot.conductor.snapshot import taken_orders
 from bot.engine.engine import Engine
 from bot.engine.jobs import Caller
-from bot.github import conducting, runs
+from bot.github import runs
 from bot.github.client import RepoApi
 from bot.github.models import WorkflowRun
+from bot.github.no_server import conducting
 from bot.loop.model.events import RunEnded
 from bot.loop.model.ids import OrderId
 from bot.store import loops, orders
@@ -68,15 +69,15 @@ class Results:
                 return
             status, saved = orders.status(db, order), loops.load(db, OrderId(order).loop)
         assert status and saved
-        caller, archive, settled = Caller(order, status, saved.loop), conducting.delivered(self.api, run.id), False
+        caller, archive, reported = Caller(order, status, saved.loop), conducting.delivered(self.api, run.id), False
         if archive and (result := _result(archive)):
             if not caller.status.has_result:
                 self.engine.jobs.take_result(caller, result)
                 self.drain()
             if (instruction := self.engine.jobs.instruction(caller)) is None:
                 return  # the decision is held up, and has a timer
-            settled = self._obey(caller, instruction, unzipped(archive, BUNDLE_FILE))
-        if not settled:
+            reported = self._obey(caller, instruction, unzipped(archive, BUNDLE_FILE))
+        if not reported:
             about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url, "order": order}
             self.engine.submit(RunEnded(id=id, repo=self.api.repo, conclusion=run.conclusion or "", **about))
         with services.database.begin() as db:
@@ -84,10 +85,8 @@ class Results:
         self.drain()
 
     def _obey(self, caller: Caller, instruction: Instruction, bundle: bytes | None) -> bool:
-        """False if `deliver` must run again. Commits that are kept stay where they are, in the artifact."""
-        if instruction.action == "done":
-            return True
-        if bundle is None:
+        """False if there was nothing to report. Commits that are kept stay where they are, in the artifact."""
+        if instruction.action == "done" or bundle is None:
             return False
         pushed = self._push(caller, instruction, bundle) if instruction.action == "push" else Pushed()
         if pushed.outage:

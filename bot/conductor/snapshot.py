@@ -1,12 +1,13 @@
 """The store as the files of the state branch, and back."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, select
 
-from bot.store import loops, orders, tables
+from bot.store import inbox, orders, tables, timers
 from gates.protocol.state_branch import ALARM_FILE, STORE_FILE, Alarm, Posting, posting_file
 
 
@@ -23,23 +24,32 @@ def files(db: Connection, alarm: Alarm) -> dict[str, bytes]:
     assert isinstance(link, sqlite3.Connection)
     texts = {STORE_FILE: "\n".join(link.iterdump()), ALARM_FILE: alarm.model_dump_json()}
     for id, run_id in taken_orders(db).items():
-        order = orders.body(db, id)
-        carried = orders.status(db, order.carry.order) if order.carry else None
-        texts[posting_file(id)] = Posting(
-            order=order, run_id=run_id, carry_run_id=carried and carried.run_id
-        ).model_dump_json()
+        order, status = orders.body(db, id), orders.status(db, id)
+        carry_run_id = _runs_of(db, [order.carry.order]).get(order.carry.order) if order.carry else None
+        posting = Posting(order=order, run_id=run_id, open=bool(status and status.open), carry_run_id=carry_run_id)
+        texts[posting_file(id)] = posting.model_dump_json()
     return {name: f"{text}\n".encode() for name, text in texts.items()}
 
 
 def taken_orders(db: Connection) -> dict[str, int]:
-    """The open ones, each with its run."""
+    """Those of the turns under way, each with its run. One that was called off still reports its cost."""
+    turns = db.scalars(select(tables.loops.c.state["turns"]).where(tables.loops.c.state["turns"].as_string() != "{}"))
+    return _runs_of(db, [id for each in turns.all() for id in each])
+
+
+def carried_orders(db: Connection) -> dict[str, int]:
+    """Those whose commits a loop has yet to go on from, each with its run."""
+    carried = tables.loops.c.state[("rejection", "carry", "order")].as_string()
+    return _runs_of(db, db.scalars(select(carried).where(carried.is_not(None))).all())
+
+
+def hand_over(db: Connection) -> None:
+    """Readies the store for `serve`. A timer that is due enters any inbox, in the order of its time."""
+    for place, each in enumerate(inbox.open_unhandled(db)):
+        timers.put(db, f"moved-{each.seq}", place, each.message)
+        inbox.drop_unhandled(db, each)
+
+
+def _runs_of(db: Connection, ids: Sequence[str]) -> dict[str, int]:
     table = tables.orders
-    return {id: run for id, run in db.execute(select(table.c.id, table.c.run_id).where(table.c.open)) if run}
-
-
-def shrink(db: Connection) -> None:
-    """Of a loop that is over, only its record, its journal and what it owns stay. Orders are most of the bulk."""
-    table, ended = tables.orders, select(tables.loops.c.id).where(~tables.loops.c.live)
-    for id in db.scalars(select(table.c.loop_id).where(table.c.loop_id.in_(ended)).distinct()).all():
-        if (saved := loops.load(db, id)) and saved.loop.over and not saved.loop.turns:
-            db.execute(delete(table).where(table.c.loop_id == id))
+    return {id: run for id, run in db.execute(select(table.c.id, table.c.run_id).where(table.c.id.in_(ids))) if run}

@@ -4,8 +4,9 @@ from typing import NoReturn
 
 from bot import templates
 from bot.conductor.branch import Halted
-from bot.github import conducting, repos
+from bot.github import repos
 from bot.github.client import RepoApi
+from bot.github.no_server import conducting
 from bot.loop.model.note import note
 from gates.protocol.state_branch import BRANCH, is_locked
 

@@ -110,6 +110,8 @@ def allows(permissions: dict[str, str], need: str) -> bool:
 
 
 def covers(token: Token, repo: Repo) -> bool:
-    if token.user["login"] == "github-actions[bot]":  # a job's token owes nothing to our App's installation
+    if (
+        token.user["login"] == "github-actions[bot]" or token.user["type"] == "User"
+    ):  # their tokens owe nothing to our App
         return repo.id in (token.repo_ids or ())
     return token.installation == repo.installation and (token.repo_ids is None or repo.id in token.repo_ids)

@@ -19,10 +19,11 @@ SLEEP_SECONDS = 11 * 60  # the longest that the timer's job waits; its runner is
 
 
 class Posting(Model):
-    """An open order, and the one run that may take it."""
+    """An order under way, and the one run that may take it."""
 
     order: Order
     run_id: int
+    open: bool = True  # once it is closed, the run may only report what it has spent
     carry_run_id: int | None = None  # whose artifact holds the commits that the order carries
 
 

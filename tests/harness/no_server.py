@@ -1,10 +1,15 @@
 """A world with no server. Its stories use the same verbs, and the sandbox starts the shipped workflows for them."""
 
+import re
 from dataclasses import replace
+from functools import wraps
+from threading import local
 
 from action.job import Job
 from action.push import outcome
 from bot.cli.trial.no_server import NoServer
+from bot.conductor.branch import StateBranch
+from bot.github.client import App
 from bot.github.repos import WORKFLOW_PATH
 from bot.sandbox.runner.workflow import Workflow
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
@@ -38,6 +43,7 @@ class Conducted(NoServer):
         super().__init__(root, clock)
         self.machine = replace(self.machine, sleep=lambda seconds: None, pusher=_push)
         self.runs = self.sandbox.runner.runs = Turns()
+        self.dies, self.kills = lambda moment: False, 0
 
     def __exit__(self, *exception):
         self.sandbox.runner.offline = True
@@ -50,9 +56,12 @@ class Conducted(NoServer):
         return super().prepare(repo)
 
     def conduct(self, launch):
+        """`dies` is asked before and after each thing that the world could see: a call, a save or a push."""
+        _job.world = self
         try:
             return super().conduct(launch)
         except Killed:
+            self.kills += 1
             return 137
 
     @property
@@ -61,8 +70,26 @@ class Conducted(NoServer):
         return [(name, run.json["event"]) for run in list(self.runs.others.values()) for name in run.jobs]
 
 
-def _push(environ):
-    return outcome(Job.from_environ(environ))
+def _mortal(function, name):
+    @wraps(function)
+    def mortal(*args, **options):
+        world = getattr(_job, "world", None)
+        if world and world.dies(f"before {name(*args)}"):
+            raise Killed
+        result = function(*args, **options)
+        if world and world.dies(f"after {name(*args)}"):
+            raise Killed
+        return result
+
+    return mortal
+
+
+_job = local()  # each run has a thread of its own
+_push = _mortal(lambda environ: outcome(Job.from_environ(environ)), lambda environ: "push")
+App.request = _mortal(
+    App.request, lambda app, method, path, *rest: f"{method} {re.sub('^/repos/[^/]+/[^/]+', '', path)}"
+)
+StateBranch.save = _mortal(StateBranch.save, lambda branch, files: "save")
 
 
 def drop(world, which=lambda start: True):
@@ -73,12 +100,17 @@ def drop(world, which=lambda start: True):
 
 
 def nudge(story):
-    """Any later event: here, a maintainer's "Run workflow"."""
+    """Any later event."""
+    start_the_conductor(story)
+    story.wait(seconds=1)
+
+
+def start_the_conductor(story):
+    """A maintainer's "Run workflow"."""
     path, repo = f".github/workflows/{CONDUCTOR_FILE}", story.repo
     with story.world.hub.lock:
         workflow = Workflow(path, story.file(path, repo.default_branch))
         story.world.runner.dispatch(repo, workflow, repo.default_branch, {}, story.maintainer.user)
-    story.wait(seconds=1)
 
 
 def timer_is_on(story):

@@ -1,9 +1,13 @@
 """`humanize-bot doctor`"""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from bot.cli.doctor.findings import Diagnosis
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
@@ -19,22 +23,45 @@ def doctor(
     wait: Annotated[float, typer.Option(min=0, metavar="MINUTES", help="How long to wait for those runs.")] = 30,
 ) -> None:
     """Check an installation, and say how to mend what is wrong. Exits 1 if anything fails."""
+    from gates.text.hidden import without_invisible
+
+    failed = False
+    for finding in _of_no_server(repo, run) if _has_no_server() else _of_a_server(repo, wait * 60 if run else None):
+        label = typer.style(f"{finding.level:<6}", fg=COLOURS[finding.level])
+        typer.echo(label + without_invisible(finding.text).replace("\n", "\n      "))
+        failed |= finding.level == "FAIL"
+    raise typer.Exit(int(failed))
+
+
+def _has_no_server() -> bool:
+    """Where a server's settings are given, they are what is asked about."""
+    from bot import credentials
+    from bot.cli.status.clone import Copy
+
+    return not credentials.exist() and Copy.at_hand() is not None
+
+
+def _of_no_server(repo: str | None, run: bool) -> Iterator["Diagnosis"]:
+    from bot.cli.setup import examine
+    from bot.cli.setup.command import refusing
+    from bot.cli.setup.target import Target
+
+    with refusing():
+        yield from examine.diagnoses(Target.here(repo), run)
+
+
+def _of_a_server(repo: str | None, run_seconds: float | None) -> Iterator["Diagnosis"]:
     from bot.cli.common import CannotStart, load_settings
     from bot.cli.doctor.examination import Examination
     from bot.cli.output import refuse
     from bot.cli.project import Project, repo_name
     from bot.templates.terminal import words
-    from gates.text.hidden import without_invisible
 
-    settings, failed = load_settings(), False
+    settings = load_settings()
     try:
         name = repo_name(repo or Project.at(Path()).ask("config", "remote.origin.url"))
     except CannotStart:
         name = None
     if name is None:
         refuse(words("doctor.which_repository"))
-    for finding in Examination(settings, name).findings(wait * 60 if run else None):
-        label = typer.style(f"{finding.level:<6}", fg=COLOURS[finding.level])
-        typer.echo(label + without_invisible(finding.text).replace("\n", "\n      "))
-        failed |= finding.level == "FAIL"
-    raise typer.Exit(int(failed))
+    return Examination(settings, name).findings(run_seconds)

@@ -31,6 +31,14 @@ def install(top: Path, action: str, url: str, app_id: int) -> dict[str, Any]:
 
 def install_config(top: Path, url: str | None, beside: dict[str, str]) -> dict[str, Any]:
     """The config, and any files that go beside it."""
+    config, report = new_config(top, url)
+    files = {CONFIG_PATH: config, **beside}
+    written = [path for path, text in files.items() if _create(top / path, text)]
+    return report | {"written": written, "kept": [path for path in files if path not in written]}
+
+
+def new_config(top: Path, url: str | None) -> tuple[str, dict[str, Any]]:
+    """Its text, and what there is to say about it."""
     is_new = not (top / CONFIG_PATH).exists()
     carried = carry_over(_usual_config(), _plugin_config(top) if is_new else {})
     found = suggestion(top)
@@ -38,11 +46,7 @@ def install_config(top: Path, url: str | None, beside: dict[str, str]) -> dict[s
     if rust.is_used(top):
         carried.config.setdefault("env", [rust.VARIABLE])
     config = words("init.config", url=url, sections=_yaml(carried.config), checks=_yaml(checks))
-    files = {CONFIG_PATH: f"{config}\n", **beside}
-    written = [path for path, text in files.items() if _create(top / path, text)]
-    return {
-        "written": written,
-        "kept": [path for path in files if path not in written],
+    return f"{config}\n", {
         "suggested": bool(found.verify) or not is_new,
         "found": found if is_new and checks["verify"] == found.verify else None,
         "carried": carried.taken,

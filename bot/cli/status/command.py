@@ -1,6 +1,7 @@
-"""`humanize-bot status` and `humanize-bot stats`. They only read the app's database, and need none of its secrets."""
+"""`humanize-bot status`, `stats` and `dashboard`. They read the app's database or the state branch, and no secret."""
 
 import contextlib
+import secrets
 import time
 from typing import Annotated
 
@@ -10,7 +11,12 @@ from bot.cli.common import AsJson
 
 REFRESH_SECONDS = 2
 DatabaseUrl = Annotated[
-    str | None, typer.Option("--database", envvar="HUMANIZE_DATABASE_URL", help="The database that `serve` uses.")
+    str | None,
+    typer.Option(
+        "--database",
+        envvar="HUMANIZE_DATABASE_URL",
+        help="The database that `serve` uses. With no server, leave it out.",
+    ),
 ]
 
 
@@ -44,3 +50,22 @@ def stats(as_json: AsJson = False, database: DatabaseUrl = None) -> None:
         typer.echo(figures.model_dump_json(indent=2))
     else:
         tables.show_stats(figures)
+
+
+def dashboard(database: DatabaseUrl = None) -> None:
+    """Show the dashboard on this machine, until Ctrl-C."""
+    from pydantic import SecretStr
+
+    from bot.cli.status import tables
+    from bot.sandbox.server import Background
+    from bot.templates.terminal import words
+    from bot.web.dashboard import Dashboard, standalone
+
+    source, server, password = tables.Source(database), Background(), secrets.token_hex(8)
+    server.start(standalone(Dashboard(source.database, lambda: SecretStr(password))))
+    typer.echo(words("setup.dashboard", url=server.url.replace("://", f"://you:{password}@") + "/dashboard/"))
+    with contextlib.suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(REFRESH_SECONDS)
+            source.refresh()
+    server.stop()

@@ -1,7 +1,7 @@
 """The dashboard's list and charts, for a terminal."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -9,7 +9,9 @@ from rich.table import Table
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.cli.common import CannotStart
 from bot.cli.output import refuse
+from bot.cli.status.clone import Copy
 from bot.settings import Settings
 from bot.stats.all_loops import Stats, charts, stats_of
 from bot.stats.overview import Line, Overview
@@ -27,7 +29,12 @@ screen = Console(markup=False, highlight=False, emoji=False)
 
 class Source:
     def __init__(self, url: str | None) -> None:
+        """With no URL, in a clone of a repository that has no server, it reads the state branch."""
+        self.copy = None if url else Copy.at_hand()
         with _refusing():
+            if self.copy:
+                self.copy.refresh()
+                url = f"sqlite:///{self.copy.file}"
             self.database = Database(url or Settings.model_fields["database_url"].default)
         self._overview = Overview()
         file = Path(self.database.engine.url.database or "")
@@ -43,8 +50,15 @@ class Source:
         with self._reading() as db:
             return stats_of(reports.histories(db))
 
+    def refresh(self) -> None:
+        """The copy that we have is still worth showing while GitHub is out of reach."""
+        with suppress(CannotStart):
+            if self.copy:
+                self.copy.refresh()
+
     @contextmanager
     def _reading(self) -> Iterator[Connection]:
+        self.refresh()
         with _refusing(), self.database.begin() as db:
             yield db
 
@@ -99,5 +113,7 @@ def _row(loop: Line) -> Row:
 def _refusing() -> Iterator[None]:
     try:
         yield
+    except CannotStart as error:
+        refuse(str(error))
     except SQLAlchemyError as error:
         refuse(words("watch.no_database", cause=line(getattr(error, "orig", error))))

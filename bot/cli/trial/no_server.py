@@ -63,8 +63,8 @@ class NoServer(Local):
             key = {no_server.KEY_SECRET: app.private_key}
             settings.environments[no_server.CONDUCTOR_ENVIRONMENT] = Environment([repo.default_branch], key)
             settings.environments[no_server.WORK_ENVIRONMENT] = Environment([repo.default_branch])
-            settings.put_ruleset(repo, self.hub.new_id(), no_server.state_ruleset(app.id))
-            settings.policies[self.hub.new_id()] = no_server.policy()
+            settings.put_ruleset(repo, id := self.hub.new_id(), no_server.state_ruleset(app.id))
+            settings.policies[id] = no_server.policy() | {"id": id}
         return no_server.files(ACTION, app.slug, app.id, repo.default_branch)
 
     @property

@@ -1,4 +1,4 @@
-"""What only an administrator sets: rulesets, Environments with their secrets, and policies for Actions."""
+"""What an administrator does with their own token: rulesets, Environments, policies for Actions, and tidying up."""
 
 import base64
 import zlib
@@ -73,10 +73,11 @@ def create_policy(call: Call) -> Json:
     return _settings(call).policies.setdefault(id, call.body | {"id": id})
 
 
+@route("GET", POLICIES + "/{policy_id}", ADMIN)
 @route("PUT", POLICIES + "/{policy_id}", ADMIN)
-def update_policy(call: Call) -> Json:
+def one_policy(call: Call) -> Json:
     policy = _settings(call).policies[call.number(_settings(call).policies, "policy_id")]
-    policy.update(call.body)
+    policy.update(call.body or {})
     return policy
 
 
@@ -147,3 +148,36 @@ def secrets(call: Call) -> Json:
 def put_secret(call: Call) -> None:
     """GitHub takes it sealed with its public key. Here it is only encoded."""
     _environment(call).secrets[call.path["secret_name"]] = base64.b64decode(call.body["encrypted_value"]).decode()
+
+
+@route("GET", "/user", "token")
+def me(call: Call) -> Json:
+    assert call.token
+    call.headers["x-oauth-scopes"] = "repo, workflow" if "workflows" in call.token.permissions else "repo"
+    return call.user
+
+
+@route("GET", REPO + "/actions/permissions/workflow", ADMIN)
+def token_permissions(call: Call) -> Json:
+    return {"default_workflow_permissions": "read", "can_approve_pull_request_reviews": False}
+
+
+@route("DELETE", REPO + "/git/refs/{ref}", "contents:write", 204)
+def delete_ref(call: Call) -> None:
+    if (branch := call.path["ref"].removeprefix("heads/")) not in call.repo.branches:
+        raise invalid("Reference does not exist")
+    call.hub.set_branch(call.repo, branch, None, call.user)
+
+
+@route("DELETE", REPO + "/contents/{path}", "contents:write")
+def delete_file(call: Call) -> Json:
+    repo, path, branch = call.repo, call.path["path"], call.body["branch"]
+    if path.startswith(".github/workflows/"):
+        call.require("workflows:write")
+    if branch not in repo.branches or repo.git.read(head := repo.branches[branch], path) is None:
+        raise not_found()
+    if call.body["sha"] != repo.git.run("rev-parse", f"{head}:{path}"):
+        raise ApiError(409, f"{path} does not match {call.body['sha']}")
+    sha = repo.git.commit([head], {path: None}, call.body["message"], call.user["login"])
+    call.hub.set_branch(repo, branch, sha, call.user)
+    return {"commit": {"sha": sha}}

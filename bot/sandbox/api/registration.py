@@ -40,8 +40,8 @@ def create_app(call: Call) -> RedirectResponse:
     """The sandbox knows one App, so the new one takes the old one's place."""
     manifest, app, code = _manifest(call), call.hub.app, secrets.token_hex(20)
     app.id, app.slug = call.hub.new_id(), re.sub(r"\W+", "-", call.body["name"].lower())
-    app.webhook_url, app.webhook_secret = manifest["hook_attributes"]["url"], secrets.token_hex(20)
-    app.permissions, app.events = manifest["default_permissions"], manifest["default_events"]
+    app.webhook_url, app.webhook_secret = manifest.get("hook_attributes", {}).get("url", ""), secrets.token_hex(20)
+    app.permissions, app.events = manifest["default_permissions"], manifest.get("default_events", [])
     app.setup_url, app.codes[code] = manifest.get("setup_url", ""), call.hub.clock() + CODE_SECONDS
     call.hub.user(f"{app.slug}[bot]")
     for repo in call.hub.repos.values():
@@ -92,9 +92,9 @@ def installation(call: Call) -> Json:
 
 def _manifest(call: Call) -> Json:
     manifest: Json = json.loads(call.body["manifest"])
-    if not (manifest.get("url") and manifest.get("hook_attributes", {}).get("url")):
-        raise invalid("The manifest needs `url` and `hook_attributes.url`.")
-    for event in manifest["default_events"]:
+    if not (manifest.get("url") and manifest.get("hook_attributes", {"url": True}).get("url")):
+        raise invalid("The manifest needs `url`, and so does its `hook_attributes` if it has any.")
+    for event in manifest.get("default_events", []):
         needed = next((name for pattern, name in EVENT_PERMISSIONS.items() if re.fullmatch(pattern, event)), None)
         if needed not in manifest["default_permissions"]:
             raise invalid(f"Default events are not supported by permissions: {event}")

@@ -11,7 +11,8 @@ _COARSE = {"admin": "admin", "maintain": "write", "write": "write"}
 
 @route("GET", REPO, "metadata:read")
 def repository(call: Call) -> Json:
-    return call.repo.json
+    is_admin = call.repo.collaborators.get(call.user["login"]) == "admin"
+    return call.repo.json | {"permissions": {"admin": is_admin}}
 
 
 @route("GET", REPO + "/collaborators/{username}/permission", "metadata:read")

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from bot.sandbox.errors import ApiError
 from bot.sandbox.state import reviews
 from bot.sandbox.state.hub import Hub
-from bot.sandbox.state.model import Json, Repo
+from bot.sandbox.state.model import Json, Repo, Token
+from bot.sandbox.state.settings import satisfies
 
 
 class Person:
@@ -14,6 +15,13 @@ class Person:
         self.hub, self.repo, self.login, self.user = hub, repo, login, hub.user(login)
         if permission:
             repo.collaborators[login] = permission
+
+    def log_in(self, may_change_workflows: bool = True) -> str:
+        """A token, as `gh auth login` would get."""
+        allowed = ["actions", "checks", "contents", "issues", "metadata", "pull_requests"]
+        allowed += ["workflows"] * may_change_workflows
+        allowed += ["administration"] * (self.repo.collaborators.get(self.login) == "admin")
+        return self.hub.mint(Token(self.user, dict.fromkeys(allowed, "write"), {self.repo.id}, 0, float("inf")))
 
     def open_issue(self, title: str, body: str) -> int:
         with self.hub.lock:
@@ -97,11 +105,7 @@ class Person:
 
     def _lacks_a_required_check(self, base: str, head: str) -> bool:
         rules = [rule for rule in self.repo.rules_on(base) if rule["type"] == "required_status_checks"]
-        runs = self.repo.latest_checks(head)
-        passed = {name for name, run in runs.items() if run["conclusion"] in ("success", "neutral", "skipped")}
-        return any(
-            each["context"] not in passed for rule in rules for each in rule["parameters"]["required_status_checks"]
-        )
+        return not all(satisfies(self.repo, head, rule) for rule in rules)
 
     def _close_named(self, text: str) -> None:
         for number in re.findall(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d+)", text, re.IGNORECASE):

@@ -63,7 +63,10 @@ class Triggers:
         if event == "check_run":
             self._check_ended(repo, payload)
         elif event == "workflow_run":
-            if self._depths.get(payload["workflow_run"]["id"], 0) < CHAIN:
+            id = payload["workflow_run"]["id"]
+            if (
+                "name" in payload["workflow_run"] and self._depths.get(id, 0) < CHAIN
+            ):  # CI that is played is heard of by its checks
                 self._offer(repo, event, payload)
         elif payload["sender"]["login"] != ACTIONS:  # what a job's own token does starts nothing
             for name in (event, "pull_request_target") if event == "pull_request" else (event,):

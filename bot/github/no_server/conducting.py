@@ -1,4 +1,4 @@
-"""The calls that only the mode with no server makes."""
+"""What the conductor asks of GitHub, beyond what the engine does."""
 
 import contextlib
 import re
@@ -10,7 +10,7 @@ import httpx
 from bot.github import runs
 from bot.github.client import Json, Rejected, RepoApi, Unavailable
 from bot.github.models import Comment, Conversation, Job, PullHeads, Review, User, WorkflowRun
-from bot.github.repos import TIMER_FILE, WORKFLOW_FILE
+from bot.github.repos import TIMER_FILE
 from bot.github.webhooks import shrink
 from bot.loop.model.events import AnyEvent, Commanded, Reviewed
 from bot.loop.model.records import Repo
@@ -63,16 +63,15 @@ def revoke(api: RepoApi, token: str) -> None:
 # Runs
 
 
-def start_turn(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> tuple[int, str]:
-    """The run's id and its page. Anyone with a write token can start one with the same title, so ours is the App's."""
+def start_turn(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> int:
+    """The run's id. Anyone with a write token can start one with the same title, so ours is the App's."""
     found = runs.find_run(api, inputs["order"]) if tried_before else None
     by_us = found and found.actor and found.actor.login == api.app.login
     if found and by_us and found.status != "completed" and found.run_attempt == 1:
-        return found.id, found.html_url
-    path = f"/actions/workflows/{WORKFLOW_FILE}/dispatches"
-    if not (reply := api.send("POST", path, ref=ref, inputs=inputs, return_run_details=True)):
+        return found.id
+    if (run_id := runs.dispatch(api, ref, inputs)) is None:
         raise Unavailable("GitHub did not say which run it started")
-    return reply["workflow_run_id"], reply["html_url"]
+    return run_id
 
 
 def delivered(api: RepoApi, run_id: int) -> bytes | None:

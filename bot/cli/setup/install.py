@@ -1,0 +1,160 @@
+"""The steps of `setup`. Each looks at what GitHub has and adds what is missing, so that a second run goes on."""
+
+import sys
+import time
+import webbrowser
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from getpass import getpass
+from pathlib import Path
+
+from pydantic import SecretStr
+
+import workflows
+from bot.cli.common import CannotStart
+from bot.cli.setup import examine, files
+from bot.cli.setup.app_page import AppPage
+from bot.cli.setup.target import CONDUCTOR_PATH, SETUP_BRANCH, Target, TheApp, confirm, say
+from bot.github import apps, missed_events, pulls, repos
+from bot.github.client import App, Rejected
+from bot.github.no_server import administration, conducting
+from bot.github.no_server.administration import POLICIES, RULESETS
+from bot.github.webhooks import LABEL
+from bot.loop.checks import NAMES
+from bot.templates.terminal import words
+from gates.config.read import ConfigError, read_config
+from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
+from workflows import no_server
+from workflows.no_server import CONDUCTOR_ENVIRONMENT, KEY_SECRET, WORK_ENVIRONMENT
+
+TITLE = "Install humanize-bot"
+LOOK_SECONDS = 2
+CHECKS_SECONDS = 600
+
+
+@dataclass
+class Installer:
+    target: Target
+    yes: bool
+    merge_seconds: float
+
+    def run(self, given_action: str | None, key_file: Path | None) -> None:
+        target, api = self.target, self.target.api
+        target.check()
+        if no_server.names_a_server(target.file(repos.WORKFLOW_PATH) or ""):
+            raise CannotStart(words("setup.served"))
+        text = files.config(target)
+        try:
+            config = read_config(text)
+        except ConfigError as error:
+            raise CannotStart(words("setup.bad_config", cause=error)) from error
+        has_key = KEY_SECRET in administration.secret_names(api, CONDUCTOR_ENVIRONMENT)
+        app = target.app() or (target.app(SETUP_BRANCH) if has_key else None)
+        if app and not (has_key or key_file):
+            raise CannotStart(words("setup.no_key", page=target.app_page(app)))
+        pinned = files.pin_in(target.file(CONDUCTOR_PATH) or target.file(CONDUCTOR_PATH, SETUP_BRANCH) or "")
+        action = files.action(given_action, pinned)
+        say("plan", about=target.about, app=app, action=action, branch=BRANCH)
+        confirm(self.yes)
+
+        for environment in (CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT):
+            administration.limit_environment(api, environment, target.branch)
+        if app and key_file:
+            target.store_secret(CONDUCTOR_ENVIRONMENT, KEY_SECRET, key_file.read_text(encoding="utf-8"))
+            say("key_stored", file=key_file)
+        app = app or self._make_the_app(lambda new: self._stage(new, action, text))
+        changed = self._stage(app, action, text)
+        self._guard_the_state(app)
+        self._store_model_keys(examine.lacking_keys(target, config))
+        administration.add_label(api, LABEL, words("setup.label"))
+        administration.put(api, POLICIES, no_server.policy())
+        if changed and not self._is_merged():
+            return
+        self._require_the_checks(app)
+
+    def _stage(self, app: TheApp, action: str, config: str) -> bool:
+        return self.target.stage(SETUP_BRANCH, files.wanted(self.target, app, action, config), TITLE)
+
+    def _make_the_app(self, record: Callable[[TheApp], object]) -> TheApp:
+        """The key is stored and the App recorded at once, so that an interruption loses neither."""
+        page = AppPage(self.target)
+        with page.serving():
+            say("open_the_page", link=page.link)
+            if sys.stdout.isatty():
+                webbrowser.open(page.link)
+            made = page.made.get()
+            app = TheApp(made["id"], made["slug"])
+            self.target.store_secret(CONDUCTOR_ENVIRONMENT, KEY_SECRET, made["pem"])
+            record(app)
+            say("install_it", app=app, link=self._install_link(app), name=self.target.about.full_name)
+            self._await_the_installation(app, made["pem"])
+            page.installed.wait(LOOK_SECONDS)  # so that the browser finds our last page
+        return app
+
+    def _await_the_installation(self, app: TheApp, key: str) -> None:
+        name = self.target.about.full_name
+        settings = self.target.person.settings.model_copy(update={"app_id": app.id, "private_key": SecretStr(key)})
+        with closing(App(settings)) as github:
+            while (installation := apps.installation_on(github, name)) is None:
+                time.sleep(LOOK_SECONDS)
+            if others := [
+                each.name for each in missed_events.repositories(github, installation.id) if each.name != name
+            ]:
+                say("too_many", others=others, link=self._install_link(app))
+
+    def _install_link(self, app: TheApp) -> str:
+        return f"{self.target.website}/apps/{app.slug}/installations/new"
+
+    def _guard_the_state(self, app: TheApp) -> None:
+        try:
+            administration.put(self.target.api, RULESETS, no_server.state_ruleset(app.id))
+        except Rejected as error:
+            if error.status != 422:
+                raise
+            raise CannotStart(words("setup.not_installed", link=self._install_link(app), cause=error)) from error
+
+    def _store_model_keys(self, names: list[str]) -> None:
+        for name in names:
+            key = getpass(f"{words('setup.which_key', name=name)}: ").strip() if sys.stdin.isatty() else ""
+            if key:
+                self.target.store_secret(WORK_ENVIRONMENT, name, key)
+            else:
+                say("key_skipped", name=name, environment=WORK_ENVIRONMENT)
+
+    def _is_merged(self) -> bool:
+        api = self.target.api
+        pull = self.target.propose(SETUP_BRANCH, TITLE, words("setup.pull", branch=BRANCH))
+        say("merge_it", url=pull.html_url)
+        _wait(lambda: pulls.get(api, pull.number).state != "open", self.merge_seconds)
+        if not (merged := pulls.get(api, pull.number).merged):
+            say("not_merged")
+        return merged
+
+    def _require_the_checks(self, app: TheApp) -> None:
+        """Last, and only once the conductor has shown that it works, so that nobody is ever blocked."""
+        api = self.target.api
+
+        def is_ready() -> bool:
+            checked = (
+                set(NAMES) <= administration.checkers(api, each.head.sha, app.id) for each in pulls.open_pulls(api)
+            )
+            return repos.branch(api, BRANCH).head is not None and all(checked)
+
+        conducting.switch(api, CONDUCTOR_FILE, on=True)
+        if not is_ready():
+            say("conducting")
+            conducting.start(api, self.target.branch, CONDUCTOR_FILE)
+            if not _wait(is_ready, CHECKS_SECONDS):
+                actions = f"{self.target.website}/{api.repo.name}/actions/workflows/{CONDUCTOR_FILE}"
+                raise CannotStart(words("setup.no_checks", url=actions))
+        if examine.required_checks(self.target, app).level != "ok":  # one that works may have been tuned by its owner
+            administration.put(api, RULESETS, workflows.ruleset(app.id))
+        say("done", risky=examine.risky_workflows(self.target))
+
+
+def _wait(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not (met := condition()) and time.monotonic() < deadline:
+        time.sleep(LOOK_SECONDS)
+    return met

@@ -1,0 +1,99 @@
+"""The two ways out of the mode with no server: removing it, and moving its loops to `serve`."""
+
+import base64
+from contextlib import closing
+from pathlib import Path
+
+import workflows
+from bot.cli.common import CannotStart
+from bot.cli.setup.target import SETUP_BRANCH, Target, TheApp, confirm, say
+from bot.conductor import snapshot
+from bot.github import repos
+from bot.github.no_server import administration, conducting
+from bot.github.no_server.administration import POLICIES, RULESETS
+from bot.store import orders
+from bot.store.database import Database
+from bot.templates.terminal import words
+from bot.urls import public_url
+from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, CONDUCTOR_FILE, STORE_FILE, unzipped
+from workflows import no_server
+
+REMOVE_BRANCH, SERVE_BRANCH = "humanize-remove", "humanize-serve"
+
+
+def remove(target: Target, yes: bool) -> None:
+    """The required checks go first, since nothing will report them from here on."""
+    api, title = target.api, "Remove humanize-bot"
+    target.check()
+    if no_server.names_a_server(target.file(repos.WORKFLOW_PATH) or ""):
+        raise CannotStart(words("setup.served"))
+    app = target.app() or target.app(SETUP_BRANCH)
+    say("removal", name=target.about.full_name, branch=BRANCH)
+    confirm(yes)
+    administration.delete(api, RULESETS, workflows.ruleset(0)["name"])
+    _switch(target, on=False)
+    for environment in (no_server.CONDUCTOR_ENVIRONMENT, no_server.WORK_ENVIRONMENT):
+        administration.delete_environment(api, environment)
+    administration.delete(api, POLICIES, no_server.POLICY)
+    administration.delete(api, RULESETS, no_server.STATE_RULESET)
+    for branch in (BRANCH, SETUP_BRANCH):
+        administration.delete_branch(api, branch)
+    gone = dict.fromkeys([*repos.OUR_WORKFLOWS, *(f".github/{name}" for name in workflows.issue_templates())])
+    pull = target.stage(REMOVE_BRANCH, gone, title) and target.propose(
+        REMOVE_BRANCH, title, words("setup.removal_pull")
+    )
+    say("removed", url=pull and pull.html_url, page=app and target.app_page(app))
+
+
+def move_to_serve(target: Target, given_url: str, file: Path, yes: bool) -> None:
+    """The branch stays as it is, so turning the conductor on again undoes this."""
+    title = "Move humanize-bot to a server"
+    target.check()
+    if (url := public_url(given_url)) is None:
+        raise CannotStart(words("init.invalid", flag="--url", value=given_url))
+    if (app := target.app()) is None:
+        raise CannotStart(words("setup.not_set_up"))
+    if file.exists() or not file.parent.is_dir():
+        raise CannotStart(words("setup.file_in_the_way", file=file))
+    say("move", name=target.about.full_name, file=file, url=url)
+    confirm(yes)
+    _switch(target, on=False)
+    try:
+        _copy_the_state(target, app, file)
+    except BaseException:
+        file.unlink(missing_ok=True)
+        _switch(target, on=True)
+        conducting.start(target.api, target.branch, CONDUCTOR_FILE)  # for what happened meanwhile
+        raise
+    changes: dict[str, str | None] = dict.fromkeys(repos.OUR_WORKFLOWS)
+    changes[repos.WORKFLOW_PATH] = no_server.with_a_server(target.file(repos.WORKFLOW_PATH) or "", url)
+    target.stage(SERVE_BRANCH, changes, title)
+    pull = target.propose(SERVE_BRANCH, title, words("setup.move_pull", url=url))
+    events = workflows.manifest()["default_events"]
+    say("moved", file=file.resolve(), url=url, pull=pull.html_url, page=target.app_page(app), app=app, events=events)
+
+
+def _switch(target: Target, on: bool) -> None:
+    for file in (CONDUCTOR_FILE, repos.TIMER_FILE):
+        if target.file(f"{no_server.FOLDER}/{file}"):
+            conducting.switch(target.api, file, on)
+
+
+def _copy_the_state(target: Target, app: TheApp, file: Path) -> None:
+    """Only between turns, since a job that is under way knows no server to deliver to."""
+    api = target.api
+    if any(run.status != "completed" for run in administration.recent_runs(api, CONDUCTOR_FILE)):
+        raise CannotStart(words("setup.busy"))
+    head, saved = repos.branch(api, BRANCH).head, next(conducting.activity(api), None)
+    if not (saved and saved.after == head and saved.actor and saved.actor.login == f"{app.slug}[bot]"):
+        raise CannotStart(words("setup.not_the_apps", branch=BRANCH))
+    store = repos.content(api, STORE_FILE, ref=saved.after)
+    assert store
+    snapshot.restore(base64.b64decode(api.get(f"/git/blobs/{store.sha}")["content"]), file)
+    with closing(Database(f"sqlite:///{file}")) as database, database.begin() as db:
+        if snapshot.taken_orders(db):
+            raise CannotStart(words("setup.busy"))
+        for order, run_id in snapshot.carried_orders(db).items():  # `serve` keeps their commits in its database
+            if bundle := unzipped(conducting.delivered(api, run_id) or b"", BUNDLE_FILE):
+                orders.keep(db, order, bundle)
+        snapshot.hand_over(db)

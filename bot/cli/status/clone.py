@@ -1,0 +1,69 @@
+"""A local copy of the store of a repository that has no server, from the state branch of the clone's origin."""
+
+import sqlite3
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Self
+
+from bot.cli.common import CannotStart
+from bot.cli.project import Project
+from bot.conductor import snapshot
+from bot.store.database import Database
+from bot.store.versions import TooNew
+from bot.templates.terminal import words
+from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF, STORE_FILE
+from workflows.no_server import FOLDER
+
+FETCH_SECONDS = 10
+TRACKING = f"refs/remotes/origin/{BRANCH}"
+
+
+class Copy:
+    def __init__(self, project: Project) -> None:
+        self.project, self._folder = project, tempfile.TemporaryDirectory(prefix="humanize-")
+        self.file = Path(self._folder.name) / "store.sqlite"
+        self._sha, self._fetched_at = "", 0.0
+
+    @classmethod
+    def at_hand(cls) -> Self | None:
+        """None outside a clone of such a repository."""
+        try:
+            project = Project.at(Path())
+        except CannotStart:
+            return None
+        return cls(project) if has_no_server(project) else None
+
+    def refresh(self) -> None:
+        """In place, so that whoever has the file open sees the new state."""
+        if self._sha and time.monotonic() < self._fetched_at + FETCH_SECONDS:
+            return
+        self._fetched_at = time.monotonic()
+        done = self.project.run(
+            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{REF}:{TRACKING}"
+        )
+        if done.returncode != 0:
+            raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=done.stderr.strip()))
+        if (sha := self.project.commit(TRACKING)) != self._sha:
+            self._load(sha)
+            self._sha = sha
+
+    def _load(self, sha: str) -> None:
+        draft = self.file.with_name(f"{sha}.sqlite")
+        argv = ["git", "-C", str(self.project.top), "cat-file", "blob", f"{sha}:{STORE_FILE}"]
+        try:
+            snapshot.restore(subprocess.run(argv, capture_output=True, check=True).stdout, draft)
+            with closing(Database(f"sqlite:///{draft}")) as database:
+                database.migrate()
+        except (subprocess.CalledProcessError, sqlite3.Error, UnicodeError, TooNew) as error:
+            raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=error)) from error
+        with closing(sqlite3.connect(draft)) as new, closing(sqlite3.connect(self.file)) as kept:
+            new.backup(kept)
+        draft.unlink()
+
+
+def has_no_server(project: Project) -> bool:
+    """The clone may not have pulled `setup`'s pull request yet, and then knows only the branch."""
+    return (project.top / FOLDER / CONDUCTOR_FILE).exists() or bool(project.commit(TRACKING))

@@ -1,0 +1,177 @@
+"""`humanize-bot setup`, and the other commands of a repository with no server, run in a clone."""
+
+import json
+import re
+from contextlib import closing
+
+import httpx
+import pytest
+import yaml
+
+from bot.cli.setup.examine import jobs_that_write
+from bot.github.repos import OUR_WORKFLOWS, WORKFLOW_PATH
+from bot.sandbox.people.person import Person
+from bot.sandbox.state.settings import Environment
+from bot.store import loops
+from bot.store.database import Database
+from gates.protocol.state_branch import BRANCH
+from tests.harness import GREEN, gh
+from tests.harness.browser import browser_page
+from tests.harness.no_server import Turns
+from tests.harness.story import QUIET_CONFIG
+
+ACTION = f"example/humanize-bot@{'a' * 40}"
+RISKY = "on: pull_request\njobs:\n  format: {permissions: {contents: write}}\n"
+
+
+@pytest.fixture
+def admin(story):
+    return Person(story.world.hub, story.repo, "admin", "admin")
+
+
+def settings_of(story):
+    return story.world.hub.settings[story.repo.id]
+
+
+def merge_the_newest(story, admin):
+    admin.merge(max(story.repo.pulls))
+    story.world.settle()
+
+
+@pytest.mark.no_server
+def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_request(story, admin, shell):
+    story.repo.runs = Turns()
+    admin.push("main", {"README.md": "# Project\n", ".github/workflows/format.yml": RISKY})
+    waiting = admin.push("older", {"notes.txt": "x"})
+    admin.open_pull("older", "An older pull request")
+    gh.clone(shell, admin)
+
+    setup = shell.start("humanize-bot", "setup", "--action", ACTION)
+    assert "anyone can read its loops' state" in setup.expect("Go ahead?") and not settings_of(story).environments
+    setup.type("y")
+    setup.expect("open ")
+    link = setup.expect("\n").strip()
+    assert httpx.get(link.partition("?")[0], trust_env=False).status_code == 403
+    with browser_page() as page:
+        page.goto(link)
+        page.get_by_role("button", name="Continue to GitHub").click()
+        page.get_by_label("GitHub App name").fill("Project bot")
+        page.get_by_role("button", name="Create GitHub App").click()
+        page.get_by_role("button", name="Install").click()
+        assert page.get_by_role("heading").inner_text() == "The App is installed"
+    for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
+        setup.expect(f"{name} (not shown; Enter skips it):")
+        setup.type(f" dummy-{name} ")
+    setup.expect("Waiting for that.")
+    assert not story.repo.rules_on("main")
+
+    agents = {"builder": story.agents.config("one"), "reviewer": story.agents.config("other")}
+    admin.push("humanize-setup", {".github/humanize.yml": yaml.safe_dump(agents | QUIET_CONFIG)})
+    merge_the_newest(story, admin)
+    assert setup.wait() == 0 and ".github/workflows/format.yml (format)" in setup.screen
+
+    app, environments = story.world.hub.app, settings_of(story).environments
+    assert (app.webhook_url, app.events) == ("", []) and "humanize" in story.repo.labels
+    assert environments["humanize-conductor"] == Environment(["main"], {"HUMANIZE_APP_KEY": app.private_key})
+    assert environments["humanize"].secrets["OPENAI_API_KEY"] == "dummy-OPENAI_API_KEY"
+    assert "dummy-" not in setup.screen and shell.git("status", "--porcelain") == ""
+    assert shell.run("grep", "-rl", "PRIVATE KEY", shell.folder, shell.env["HOME"]).stdout == ""
+    assert set(story.checks_on(waiting).values()) == {"neutral"} and story.repo.rules_on("main")
+
+    story.label()
+    story.approve("--ci-wait 0")
+    assert story.checks == GREEN
+    story.merge()
+    assert story.loop.merged and story.file("calc.py", "main")
+
+
+@pytest.mark.no_server
+def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, shell):
+    ours = story.world.local.workflow.replace("      # ---- End", "      - run: our-toolchain\n      # ---- End")
+    story.install({WORKFLOW_PATH: ours})
+    story.label()
+    gh.clone(shell, admin)
+    settings, hub = settings_of(story), story.world.hub
+    [(id, rules)] = settings.rulesets.items()
+    admins = {"actor_type": "RepositoryRole", "actor_id": 5, "bypass_mode": "always"}
+    settings.put_ruleset(story.repo, id, rules | {"bypass_actors": [*rules["bypass_actors"], admins]})
+    settings.environments["humanize-conductor"].branches.append("*")
+
+    doctor = shell.bot("doctor")
+    failures = re.findall(r"(?m)^FAIL +(.*)", doctor.stdout)
+    assert doctor.returncode == 1 and len(failures) == 3, doctor.stdout + doctor.stderr
+    assert BRANCH in failures[0] and "humanize-conductor" in failures[1] and "humanize/review" in failures[2]
+    assert "Add a calculator" in shell.bot("status").stdout
+
+    assert "It is not merged" in shell.bot("setup", "--yes", "--wait", "0", "--action", ACTION).stdout
+    merge_the_newest(story, admin)
+    assert "Done." in shell.bot("setup", "--yes", "--action", ACTION).stdout
+
+    turns = story.file(WORKFLOW_PATH, "main")
+    assert "our-toolchain" in turns and turns.count(ACTION) == 2 and len(story.repo.pulls) == 1
+    assert (doctor := shell.bot("doctor")).returncode == 0, doctor.stdout
+
+    removed = shell.bot("setup", "--remove", "--yes")
+    story.world.expect_warning("The conductor stops here")
+    merge_the_newest(story, admin)
+
+    assert f"/settings/apps/{hub.app.slug}/advanced" in removed.stdout
+    assert not (settings.rulesets or settings.environments or settings.policies) and BRANCH not in story.repo.branches
+    assert not any(story.file(path, "main") for path in OUR_WORKFLOWS)
+
+
+def test_a_refusal_names_the_way_that_works_and_changes_nothing(story, admin, shell):
+    def refusal(*flags):
+        done = shell.bot("setup", "--action", ACTION, *flags)
+        assert done.returncode == 2, done.stdout + done.stderr
+        return " ".join(done.stderr.split())
+
+    admin.push("main", {"README.md": "# Project\n"})
+    gh.clone(shell, story.maintainer)
+    assert "not an administrator" in refusal("--yes")
+    gh.log_in(shell, admin, may_change_workflows=False)
+    assert "gh auth refresh --scopes workflow" in refusal("--yes")
+    gh.log_in(shell, admin)
+    assert "add --yes" in refusal()
+    story.repo.free_and_private = True
+    assert "`humanize-bot serve` or `humanize-bot try`" in refusal("--yes")
+
+    assert not settings_of(story).environments and list(story.repo.branches) == ["main"]
+
+
+@pytest.mark.no_server
+def test_the_loops_move_to_a_database_for_serve(story, admin, shell):
+    story.label()
+    gh.clone(shell, admin)
+
+    moved = shell.bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid/")
+    story.approve()
+
+    assert moved.returncode == 0 and not story.repo.runs, moved.stderr
+    with closing(Database(f"sqlite:///{shell.folder}/humanize-bot.sqlite")) as database, database.begin() as db:
+        assert loops.load(db, story.loop.id).loop == story.loop
+    jobs = yaml.safe_load(story.file(WORKFLOW_PATH, "humanize-serve"))["jobs"]
+    assert {job["steps"][-1]["with"]["url"] for job in jobs.values()} == {"https://bot.example.invalid"}
+    assert jobs["deliver"]["permissions"]["id-token"] == "write" and "id-token" not in jobs["work"]["permissions"]
+    assert "is there already" in shell.bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid").stderr
+
+
+@pytest.mark.parametrize(
+    ("on", "permissions", "by_default", "risky"),
+    [
+        ("push", None, True, True),
+        ("push", None, False, False),
+        (["pull_request"], "write-all", False, True),
+        ("pull_request", {"contents": "read", "id-token": "write"}, True, False),
+        ({"push": {"branches": ["main", "*"]}}, "write-all", True, False),
+        ({"push": {"branches": ["**"]}}, {"checks": "write"}, False, True),
+        ({"push": {"branches-ignore": ["humanize/**"]}}, "write-all", True, False),
+        ({"push": {"tags": ["v*"]}}, "write-all", True, False),
+        ({"push": {"paths": ["src/**"]}}, "write-all", True, True),
+        ("release", "write-all", True, False),
+    ],
+)
+def test_workflows_that_run_the_builders_code_with_a_write_token(on, permissions, by_default, risky):
+    workflow = {"on": on, "jobs": {"test": {}}} | ({"permissions": permissions} if permissions else {})
+
+    assert jobs_that_write(json.dumps(workflow), by_default) == ["test"] * risky
