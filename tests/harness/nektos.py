@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 import uuid
 from pathlib import Path
 
@@ -16,7 +17,14 @@ from bot.sandbox.runner.runner import identity
 from tests.harness.tools import ROOT, installed
 
 _REGISTRY_SETTINGS = re.compile(r"PIP_.*|NPM_CONFIG_.*|SSL_CERT_.*|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY", re.I)
-_CONTEXT = ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID", "GITHUB_RUN_ATTEMPT")
+_CONTEXT = (
+    "GITHUB_API_URL",
+    "GITHUB_SERVER_URL",
+    "GITHUB_REPOSITORY",
+    "GITHUB_RUN_ID",
+    "GITHUB_RUN_ATTEMPT",
+    "GITHUB_REF",
+)
 # As on GitHub, the runner's user is not root but has sudo. That rule exists only in act's own mount namespace.
 _SUDOERS = "Defaults !fqdn, !syslog, !pam_session, !pam_acct_mgmt\nnobody ALL=(root) NOPASSWD: ALL\n"
 _AS_RUNNER = 'mount --bind "$0" /etc/sudoers && exec setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"'
@@ -34,8 +42,8 @@ _STAND_INS = {
 
 
 def known_to_tools(workflow):
-    """act and actionlint do not know `cache-mode` yet."""
-    return re.sub(r"(?m)^ *cache-mode: none\n", "", workflow)
+    """act and actionlint do not know `cache-mode` or a group's `queue` yet."""
+    return re.sub(r"(?m)^ *(cache-mode: none|queue: max)\n", "", workflow)
 
 
 def registry_settings():
@@ -52,15 +60,17 @@ class UnderAct:
         self.folder = Path(world.cleanup.enter_context(tempfile.TemporaryDirectory()))  # pytest's own is private
         self.folder.chmod(0o755)
         (self.folder / "sudoers").write_text(_SUDOERS)
-        self.variables, self.logs, self._exit_codes = {}, [], {}
-        for name in ("action", "gates"):
+        self.variables, self.logs, self.seconds, self._exit_codes = {}, [], [], {}
+        for name in ("action", "bot", "gates", "workflows"):
             shutil.copytree(ROOT / name, self.folder / "ours" / name, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(ROOT / "action.yml", self.folder / "ours")
         self.actions = {"sandbox/humanize-bot@local": self.folder / "ours"} | dict(self._stand_ins())
 
     def __call__(self, launch):
-        if launch.name == "work":
+        if launch.name != "deliver":
+            started = time.monotonic()
             self._exit_codes[launch.run.folder] = self._run(launch)
+            self.seconds.append((launch.name, time.monotonic() - started))
         return self._exit_codes[launch.run.folder]
 
     def _run(self, launch):
@@ -71,21 +81,17 @@ class UnderAct:
         (home / "humanize.yml").write_text(known_to_tools(launch.run.workflow.text))
         shutil.copy(launch.env["GITHUB_EVENT_PATH"], home / "event.json")
         argv = ["unshare", "--mount", "--propagation=private", "sh", "-c", _AS_RUNNER, self.folder / "sudoers"]
-        argv += [self.program, "workflow_dispatch", "-W", home / "humanize.yml", "-e", home / "event.json"]
-        argv += [
-            "-P",
-            "ubuntu-latest=-self-hosted",
-            "-P",
-            "ubuntu-24.04=-self-hosted",
-            "--action-offline-mode",
-            "--no-cache-server",
-        ]
+        argv += [self.program, launch.env["GITHUB_EVENT_NAME"], "-W", home / "humanize.yml", "-e", home / "event.json"]
+        argv += [f"--platform=ubuntu-{each}=-self-hosted" for each in ("latest", "24.04", "slim")]
+        argv += ["--actor", launch.env["GITHUB_ACTOR"], "--action-offline-mode", "--no-cache-server"]
         argv += ["--container-daemon-socket", "-", "--artifact-server-addr", "127.0.0.1", *self._givens(launch, home)]
         own = {"HOME": str(home), "ACT_DISABLE_VERSION_CHECK": "1", "DOCKER_HOST": f"unix://{home}/none"}
         env = self.runner.env | registry_settings() | own
         done = subprocess.run(argv, cwd=home / "workspace", env=env, capture_output=True)
         self.logs.append((done.stdout + done.stderr).decode(errors="replace"))
         print(self.logs[-1])
+        if (result := home / "artifacts/humanize-result").is_dir():
+            shutil.copytree(result, launch.run.folder / "result")
         return done.returncode
 
     def _givens(self, launch, home):
@@ -97,6 +103,7 @@ class UnderAct:
             "ACTIONS_ID_TOKEN_REQUEST_TOKEN": request_token,
         }
         secrets = self.runner.secrets | {"GITHUB_TOKEN": launch.env["HUMANIZE_GITHUB_TOKEN"]}
+        secrets |= self.runner.hub.settings[launch.run.repo.id].secrets_of(launch.run.workflow.environment(launch.name))
         flags = {"--env": env, "--secret": secrets, "--var": self.variables, "--local-repository": self.actions}
         return [f"{flag}={name}={value}" for flag, pairs in flags.items() for name, value in pairs.items()]
 

@@ -7,7 +7,9 @@ from contextlib import closing
 import httpx
 import pytest
 import yaml
+from typer.testing import CliRunner
 
+from bot.cli.main import app
 from bot.cli.setup.examine import jobs_that_write
 from bot.github.repos import OUR_WORKFLOWS, WORKFLOW_PATH
 from bot.sandbox.people.person import Person
@@ -27,6 +29,13 @@ RISKY = "on: pull_request\njobs:\n  format: {permissions: {contents: write}}\n"
 @pytest.fixture
 def admin(story):
     return Person(story.world.hub, story.repo, "admin", "admin")
+
+
+@pytest.fixture
+def bot(shell, monkeypatch):
+    """The command line in this process, which spares the seconds that it takes to start."""
+    monkeypatch.chdir(shell.folder)
+    return lambda *args: CliRunner().invoke(app, args, env=shell.env, catch_exceptions=False)
 
 
 def settings_of(story):
@@ -70,9 +79,9 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
     merge_the_newest(story, admin)
     assert setup.wait() == 0 and ".github/workflows/format.yml (format)" in setup.screen
 
-    app, environments = story.world.hub.app, settings_of(story).environments
-    assert (app.webhook_url, app.events) == ("", []) and "humanize" in story.repo.labels
-    assert environments["humanize-conductor"] == Environment(["main"], {"HUMANIZE_APP_KEY": app.private_key})
+    made, environments = story.world.hub.app, settings_of(story).environments
+    assert (made.webhook_url, made.events) == ("", []) and "humanize" in story.repo.labels
+    assert environments["humanize-conductor"] == Environment(["main"], {"HUMANIZE_APP_KEY": made.private_key})
     assert environments["humanize"].secrets["OPENAI_API_KEY"] == "dummy-OPENAI_API_KEY"
     assert "dummy-" not in setup.screen and shell.git("status", "--porcelain") == ""
     assert shell.run("grep", "-rl", "PRIVATE KEY", shell.folder, shell.env["HOME"]).stdout == ""
@@ -86,7 +95,7 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
 
 
 @pytest.mark.no_server
-def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, shell):
+def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, shell, bot):
     ours = story.world.local.workflow.replace("      # ---- End", "      - run: our-toolchain\n      # ---- End")
     story.install({WORKFLOW_PATH: ours})
     story.label()
@@ -97,21 +106,21 @@ def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, sh
     settings.put_ruleset(story.repo, id, rules | {"bypass_actors": [*rules["bypass_actors"], admins]})
     settings.environments["humanize-conductor"].branches.append("*")
 
-    doctor = shell.bot("doctor")
+    doctor = bot("doctor")
     failures = re.findall(r"(?m)^FAIL +(.*)", doctor.stdout)
-    assert doctor.returncode == 1 and len(failures) == 3, doctor.stdout + doctor.stderr
+    assert doctor.exit_code == 1 and len(failures) == 3, doctor.stdout + doctor.stderr
     assert BRANCH in failures[0] and "humanize-conductor" in failures[1] and "humanize/review" in failures[2]
-    assert "Add a calculator" in shell.bot("status").stdout
+    assert "Add a calculator" in bot("status").stdout
 
-    assert "It is not merged" in shell.bot("setup", "--yes", "--wait", "0", "--action", ACTION).stdout
+    assert "It is not merged" in bot("setup", "--yes", "--wait", "0", "--action", ACTION).stdout
     merge_the_newest(story, admin)
-    assert "Done." in shell.bot("setup", "--yes", "--action", ACTION).stdout
+    assert "Done." in bot("setup", "--yes", "--action", ACTION).stdout
 
     turns = story.file(WORKFLOW_PATH, "main")
     assert "our-toolchain" in turns and turns.count(ACTION) == 2 and len(story.repo.pulls) == 1
-    assert (doctor := shell.bot("doctor")).returncode == 0, doctor.stdout
+    assert (doctor := bot("doctor")).exit_code == 0, doctor.stdout
 
-    removed = shell.bot("setup", "--remove", "--yes")
+    removed = bot("setup", "--remove", "--yes")
     story.world.expect_warning("The conductor stops here")
     merge_the_newest(story, admin)
 
@@ -120,10 +129,10 @@ def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, sh
     assert not any(story.file(path, "main") for path in OUR_WORKFLOWS)
 
 
-def test_a_refusal_names_the_way_that_works_and_changes_nothing(story, admin, shell):
+def test_a_refusal_names_the_way_that_works_and_changes_nothing(story, admin, shell, bot):
     def refusal(*flags):
-        done = shell.bot("setup", "--action", ACTION, *flags)
-        assert done.returncode == 2, done.stdout + done.stderr
+        done = bot("setup", "--action", ACTION, *flags)
+        assert done.exit_code == 2, done.stdout + done.stderr
         return " ".join(done.stderr.split())
 
     admin.push("main", {"README.md": "# Project\n"})
@@ -140,20 +149,20 @@ def test_a_refusal_names_the_way_that_works_and_changes_nothing(story, admin, sh
 
 
 @pytest.mark.no_server
-def test_the_loops_move_to_a_database_for_serve(story, admin, shell):
+def test_the_loops_move_to_a_database_for_serve(story, admin, shell, bot):
     story.label()
     gh.clone(shell, admin)
 
-    moved = shell.bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid/")
+    moved = bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid/")
     story.approve()
 
-    assert moved.returncode == 0 and not story.repo.runs, moved.stderr
+    assert moved.exit_code == 0 and not story.repo.runs, moved.stderr
     with closing(Database(f"sqlite:///{shell.folder}/humanize-bot.sqlite")) as database, database.begin() as db:
         assert loops.load(db, story.loop.id).loop == story.loop
     jobs = yaml.safe_load(story.file(WORKFLOW_PATH, "humanize-serve"))["jobs"]
     assert {job["steps"][-1]["with"]["url"] for job in jobs.values()} == {"https://bot.example.invalid"}
     assert jobs["deliver"]["permissions"]["id-token"] == "write" and "id-token" not in jobs["work"]["permissions"]
-    assert "is there already" in shell.bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid").stderr
+    assert "is there already" in bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid").stderr
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ jobs:
           || github.event.action == 'closed' && (
             startsWith(github.event.pull_request.head.ref, 'humanize/')
             || contains(github.event.pull_request.labels.*.name, 'humanize'))))
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 30
     cache-mode: none
     concurrency:
