@@ -60,15 +60,16 @@ def test_the_apps_key_and_the_model_keys_never_meet():
 
 
 def test_every_library_that_the_conductor_imports_is_pinned_by_hash():
+    distributions = packages_distributions()
     imports = re.compile(r"(?m)^ *(?:from|import) (\w+)")
     program = "import sys, bot.conductor.main, action.main, action.push; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
     ours = [file for name in loaded if (file := ROOT / f"{name.replace('.', '/')}.py").exists()]
-    foreign = {name for file in ours for name in imports.findall(file.read_text())} & packages_distributions().keys()
+    foreign = {name for file in ours for name in imports.findall(file.read_text())} & distributions.keys()
     lock = (ROOT / "action/locks/conductor.txt").read_text()
 
     pinned = re.findall(r"(?m)^([\w-]+)==\S+ .*--hash=sha256:", lock)
-    needed = {packages_distributions()[name][0].lower().replace("_", "-") for name in foreign}
+    needed = {distributions[name][0].lower().replace("_", "-") for name in foreign}
     assert {"sqlalchemy"} <= needed - {"humanize-bot"} <= set(pinned)
     assert len(pinned) == len(lock.splitlines()) and "://" not in lock
 

@@ -42,12 +42,12 @@ def _has_no_server() -> bool:
 
 
 def _of_no_server(repo: str | None, run: bool) -> Iterator["Diagnosis"]:
-    from bot.cli.setup import examine
+    from bot.cli.doctor.no_server import diagnoses
     from bot.cli.setup.command import refusing
     from bot.cli.setup.target import Target
 
     with refusing():
-        yield from examine.diagnoses(Target.here(repo), run)
+        yield from diagnoses(Target.here(repo), run)
 
 
 def _of_a_server(repo: str | None, run_seconds: float | None) -> Iterator["Diagnosis"]:

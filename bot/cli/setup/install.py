@@ -148,7 +148,9 @@ class Installer:
             if not _wait(is_ready, CHECKS_SECONDS):
                 actions = f"{self.target.website}/{api.repo.name}/actions/workflows/{CONDUCTOR_FILE}"
                 raise CannotStart(words("setup.no_checks", url=actions))
-        if examine.required_checks(self.target, app).level != "ok":  # one that works may have been tuned by its owner
+        rules = repos.rules(api, self.target.branch) or []
+        required = [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
+        if not all({"context": name, "integration_id": app.id} in required for name in NAMES):  # or it stays as tuned
             administration.put(api, RULESETS, workflows.ruleset(app.id))
         say("done", risky=examine.risky_workflows(self.target))
 

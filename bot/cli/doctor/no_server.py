@@ -1,0 +1,79 @@
+"""`doctor`, for a repository with no server. It reads with the user's `gh` login, since no key is at hand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bot.cli.doctor import findings
+from bot.cli.doctor.findings import Diagnosis, Level
+from bot.cli.setup import files
+from bot.cli.setup.examine import lacking_keys, risky_workflows
+from bot.cli.setup.target import CONDUCTOR_PATH, Target, TheApp
+from bot.github import repos
+from bot.github.no_server import administration, conducting
+from bot.github.no_server.administration import POLICIES, RULESETS, is_as_wanted, named
+from bot.github.webhooks import LABEL
+from bot.templates.terminal import words
+from gates.config.keys import CONFIG_PATH
+from gates.config.read import ConfigError, read_config
+from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
+from workflows import no_server
+from workflows.no_server import CONDUCTOR_ENVIRONMENT, KEY_SECRET, WORK_ENVIRONMENT
+
+
+def diagnoses(target: Target, wants_a_run: bool) -> Iterator[Diagnosis]:
+    api = target.api
+    target.check()
+    if (app := target.app()) is None:
+        yield _found("FAIL", "not_set_up")
+        return
+    yield from _workflows(target, app)
+    ruleset = named(api, RULESETS, no_server.STATE_RULESET)
+    yield _either(is_as_wanted(ruleset, no_server.state_ruleset(app.id)), "state_ruleset", branch=BRANCH)
+    for name in (CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT):
+        yield _either(administration.is_limited_to(api, name, target.branch), "environment", name=name)
+    yield _either(KEY_SECRET in administration.secret_names(api, CONDUCTOR_ENVIRONMENT), "app_key")
+    yield _either(is_as_wanted(named(api, POLICIES, no_server.POLICY), no_server.policy()), "policy")
+    yield _config(target)
+    yield findings.finding("ok", "label") if repos.has_label(api, LABEL) else findings.finding("warn", "no_label")
+    yield findings.ruleset(repos.rules(api, target.branch) or [], app.id, target.branch)
+    yield from _conductor(target, app)
+    risky = risky_workflows(target)
+    yield _found("warn" if risky else "ok", "risky", risky=risky)
+    yield from [_found("warn", "no_runs")] if wants_a_run else []
+
+
+def _workflows(target: Target, app: TheApp) -> Iterator[Diagnosis]:
+    action = files.pin_in(target.file(CONDUCTOR_PATH) or "") or ""
+    wanted = {path: text for path, text in files.wanted(target, app, action, "").items() if path in repos.OUR_WORKFLOWS}
+    differing = [path for path, text in wanted.items() if target.file(path) != text]
+    missing = any(target.file(path) is None for path in differing)
+    yield _found("FAIL" if missing else "warn" if differing else "ok", "workflows", differing=differing)
+    if len(action.rpartition("@")[2]) != 40:
+        yield findings.finding("warn", "not_pinned", uses=action)
+
+
+def _config(target: Target) -> Diagnosis:
+    try:
+        config = read_config(target.file(CONFIG_PATH) or "")
+    except ConfigError as error:
+        return _found("FAIL", "bad_config", cause=error)
+    lacking = lacking_keys(target, config)
+    return _found("warn" if lacking else "ok", "model_keys", lacking=lacking, environment=WORK_ENVIRONMENT)
+
+
+def _conductor(target: Target, app: TheApp) -> Iterator[Diagnosis]:
+    api = target.api
+    ended = (run for run in administration.recent_runs(api, CONDUCTOR_FILE) if run.conclusion in ("success", "failure"))
+    last, is_on = next(ended, None), administration.workflow_states(api).get(CONDUCTOR_PATH) == "active"
+    yield _either(is_on and not (last and last.conclusion == "failure"), "conductor", is_on=is_on, run=last)
+    saved = next(conducting.activity(api), None)
+    by = saved and saved.actor and saved.actor.login
+    yield _found("ok" if by == f"{app.slug}[bot]" else "warn", "saved", by=by, slug=app.slug, branch=BRANCH)
+
+
+def _either(good: bool, macro: str, /, **data: Any) -> Diagnosis:
+    return _found("ok" if good else "FAIL", macro, good=good, **data)
+
+
+def _found(level: Level, macro: str, /, **data: Any) -> Diagnosis:
+    return Diagnosis(level, words(f"setup.{macro}", **data))
