@@ -30,7 +30,7 @@ def build(turn: TurnContext) -> None:
         _lay_out(turn, checkout, carried)
         try:
             _attempt(turn, checkout, advice)
-        except Exception:  # whatever it was, the work so far is paid for
+        except (Exception, SystemExit):  # whatever it was, even a cancel, the work so far is paid for
             with contextlib.suppress(GitError):
                 save(turn, checkout, "Save unfinished work")
             raise

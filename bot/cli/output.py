@@ -21,6 +21,7 @@ STYLES = {
     "cleared": "green",
     "dispatch": "bold",
 }
+OUTCOMES = {"maxiter": "out of rounds", "budget": "budget spent", "stop": "stopped", "cancel": "cancelled"}
 progress = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -40,8 +41,9 @@ def finish(summary: dict[str, Any], as_json: bool, afterword: str = "") -> NoRet
     if as_json:
         typer.echo(json.dumps(summary, indent=2))
     else:
+        outcome = OUTCOMES.get(summary["outcome"], summary["outcome"])
         rounds = f"{summary['rounds']} round{'' if summary['rounds'] == 1 else 's'}"
-        typer.echo(f"\n{summary['outcome']} after {rounds}. {without_invisible(summary['reason'])}")
+        typer.echo(f"\n{outcome} after {rounds}. {without_invisible(summary['reason'])}")
         for name, conclusion in summary["checks"].items():
             typer.secho(f"  {name}: {conclusion or 'pending'}", fg="green" if conclusion == "success" else "yellow")
     if afterword:

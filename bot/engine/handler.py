@@ -16,12 +16,13 @@ from bot.engine.services import Chore, Envelope, Services
 from bot.engine.transaction import decide_and_save, mark_of
 from bot.github.client import Rejected
 from bot.loop.model.effects import Reply
-from bot.loop.model.events import AccessChanged, AnyEvent, Commanded, EffectFailed, HeadSeen
+from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, EffectFailed, HeadSeen
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import inbox, loops, outbox
 from bot.store.inbox import InboxEntry
+from bot.store.published import Published
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +78,9 @@ class Handling:
                 access.changed(self.services, envelope.event)
             case _:
                 loop = decide_and_save(self.services, envelope)
+                if loop and isinstance(envelope.event, Changed) and envelope.event.status_deleted:
+                    published = Published(self.services.database, loop.id)
+                    published.put("status", published.value("status"))  # with no digest, it is looked for again
                 return None if loop and loop.cut_off else loop
         return None
 

@@ -49,10 +49,11 @@ def open_draft(api: RepoApi, **fields: str) -> Posted:
         return create(api, **fields)  # some plans have no drafts
 
 
-def describe(api: RepoApi, number: int, ours: str) -> Posted:
+def describe(api: RepoApi, number: int, ours: str, title: str, our_titles: list[str]) -> Posted:
     pull = get(api, number)
     body = markers.with_our_part(pull.body or "", ours)
-    return pull if body is None else Posted.model_validate(api.send("PATCH", f"/pulls/{number}", body=body))
+    changes = ({} if body is None else {"body": body}) | ({"title": title} if pull.title in our_titles else {})
+    return Posted.model_validate(api.send("PATCH", f"/pulls/{number}", **changes)) if changes else pull
 
 
 def of_branch(api: RepoApi, branch: str) -> list[PullRequest]:

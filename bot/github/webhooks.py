@@ -37,7 +37,17 @@ from bot.github.models import (
 from bot.github.pulls import group_of, own_branch
 from bot.github.runs import is_ours, order_of
 from bot.loop.checks import NAMES
-from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, HeadSeen, Labelled, Reviewed, RunEnded
+from bot.loop.model.events import (
+    AccessChanged,
+    AnyEvent,
+    Changed,
+    Commanded,
+    Commented,
+    HeadSeen,
+    Labelled,
+    Reviewed,
+    RunEnded,
+)
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import above_command, find_command, own_words
 
@@ -103,6 +113,8 @@ def _is_new(hook: IssueHook) -> bool:
 
 def _comment(payload: Json, common: Json) -> AnyEvent | None:
     """Only a new comment commands. An edit could put words in a writer's mouth."""
+    if _action(payload) == "deleted":
+        return _deleted(_fit(CommentHook, payload), common)
     if _action(payload) != "created" or not _by_a_person(hook := _fit(CommentHook, payload)):
         return None
     about = {
@@ -111,7 +123,20 @@ def _comment(payload: Json, common: Json) -> AnyEvent | None:
         "on_pull": hook.issue.pull_request is not None,
         "sender": hook.sender.login,
     }
-    return _command_in(hook.comment, common | about)
+    return _command_in(hook.comment, common | about) or _plain_words(hook.comment, common | about)
+
+
+def _plain_words(comment: Comment, about: Json) -> Commented | None:
+    text = own_words(comment.body or "", may_quote="")
+    return (
+        Commented(**about, comment=comment.id, text=text, written_at=comment.created_at.timestamp()) if text else None
+    )
+
+
+def _deleted(hook: CommentHook, common: Json) -> Changed | None:
+    author = hook.comment.user
+    is_status = author and author.type == "Bot" and "<!-- humanize:status:" in (hook.comment.body or "")
+    return Changed(**common, number=hook.issue.number, status_deleted=True) if is_status else None
 
 
 # Pull requests

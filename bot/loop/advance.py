@@ -29,5 +29,7 @@ def advance(step: Step) -> None:
         return
     else:
         loop.pending = None
-        turn.start(step, pending)
+        turn.start(step, pending).quick = loop.config.quick
+        if pending.kind.answer and pending.kind.measures:
+            loop.guidance = [each.replace(read=True) for each in loop.guidance]
     advance(step)

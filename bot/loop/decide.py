@@ -2,13 +2,14 @@
 
 from bot.loop import postmortem, results, start
 from bot.loop.advance import advance
-from bot.loop.commands import fix_waive, review, table
+from bot.loop.commands import fix_waive, notes, review, table
 from bot.loop.model.effects import Effect, Recheck, Reply
 from bot.loop.model.events import (
     AnyEvent,
     Changed,
     Claimed,
     Commanded,
+    Commented,
     Delivered,
     EffectFailed,
     Labelled,
@@ -60,6 +61,8 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
 def _handle(step: Step, event: AnyEvent) -> None:
     if isinstance(event, Commanded):
         table.obey(step, event)
+    elif isinstance(event, Commented):
+        notes.commented(step, event)
     elif isinstance(event, Reviewed):
         fix_waive.reviewed(step, event)
     elif isinstance(event, Changed) and event.recheck:

@@ -71,9 +71,17 @@ def adopt(step: Step, command: Commanded) -> None:
         step.do(Adopt(number=command.number or step.loop.number, suggestion=id))
 
 
+def is_settled(loop: Loop) -> bool:
+    """The work is merged, and the postmortem holds nothing more to act on."""
+    analysing = any(turn.task == TASK and not turn.superseded for turn in loop.turns.values())
+    return loop.merged and not analysing and all(each.adopted_by for each in loop.postmortem.suggestions)
+
+
 def _worth_analysing(loop: Loop) -> bool:
     """Whoever cancels wants the spending to stop."""
-    wanted = loop.config.postmortem_analysis and not loop.options.privacy and loop.outcome != "cancel"
+    wanted = (
+        loop.config.postmortem_analysis and not (loop.options.privacy or loop.config.quick) and loop.outcome != "cancel"
+    )
     return (
         wanted
         and not loop.cut_off

@@ -35,6 +35,9 @@ def delivered(step: Step, turn: Turn) -> None:
     if turn.superseded:
         settle(step, turn)
         return
+    if turn.interrupted:
+        build.interrupted(step, turn, result.facts)
+        return
     failure = result.failure or _incomplete(turn, result)
     if result.facts:
         step.loop.older_action = result.facts.guarded is None

@@ -8,12 +8,15 @@ from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
+from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import flow as planning
 from bot.loop.turns import preflight
 
 
 def starts_a_loop(previous: Loop | None, event: Event) -> bool:
-    plans = isinstance(event, Commanded) and event.name in planning.COMMANDS
+    plans = isinstance(event, Commanded) and (
+        event.name in planning.COMMANDS or (event.name == "approve" and asks_for_quick(event.rest))
+    )
     return (plans or isinstance(event, Labelled)) and not event.on_pull and (previous is None or previous.over)
 
 

@@ -29,6 +29,8 @@ def observe(step: Step) -> None:
         _closed(step, "issue_closed")
     if facts.issue and not (loop.over or facts.issue.gone):
         approve.show(step, facts.issue)
+    if facts.additions and not loop.approved:
+        loop.said = facts.additions
     ci.watch(step)
     merge_base.watch(step)
 

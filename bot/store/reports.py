@@ -56,6 +56,15 @@ def run_urls(db: Connection, loop_id: str) -> dict[str, str]:
     return {row.id: row.run_url for row in db.execute(claimed)}
 
 
+def costs_of_completed(db: Connection, repo_id: int, newest: int = 20) -> list[float]:
+    """In dollars, cheapest first: of those among a repository's last loops that built a plan, at a known price."""
+    ended = select(loops.c.state).where(loops.c.repo_id == repo_id, loops.c.live.is_(False))
+    found = map(read_loop, db.scalars(ended.order_by(loops.c.updated_at.desc()).limit(newest)))
+    return sorted(
+        each.spent.usd for each in found if each.outcome == "complete" and each.spent.usd and not each.adopted
+    )
+
+
 def suggestions(db: Connection, repo_id: int) -> list[tuple[str, Suggested]]:
     """Every suggestion made in one repository, oldest first, with its loop's id."""
     theirs = select(loops.c.id).where(loops.c.repo_id == repo_id)

@@ -13,13 +13,14 @@ from markupsafe import Markup
 from bot.loop.model.note import Note
 from bot.loop.model.plan_text import difference
 from bot.loop.model.state import Loop, whose_move
+from bot.loop.planning.protected import needs_protected
 from bot.templates.escaping import GITHUB, PROMPT, Dialect, line
 from bot.templates.filters import FILTERS
 from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
 from gates.lessons.select import Briefing
 from gates.protocol.wording import Wording
-from gates.text.safe import inert, visible
+from gates.text.safe import JOINER, inert
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
 MOVED_NOTES = {  # notes are stored by key, so a released key must always lead to a macro
@@ -43,7 +44,7 @@ def _environment(dialect: Dialect) -> Environment:
     dialect.enforce(environment)
     environment.filters |= FILTERS
     environment.globals |= {"say": _say_within, "needs_token_cap": needs_token_cap, "difference": difference}
-    environment.globals |= {"adoptable": DESCRIPTIONS, "move_in": whose_move}
+    environment.globals |= {"adoptable": DESCRIPTIONS, "move_in": whose_move, "needs_protected": needs_protected}
     return environment
 
 
@@ -98,12 +99,13 @@ def _filled_form(subject: str, macros: object) -> tuple[str, str]:
     form = _postmortem_form()
     fields = [field for field in form["body"] if "id" in field]
     answers = [(field["attributes"]["label"], str(getattr(macros, field["id"])()).strip()) for field in fields]
-    body = "\n\n".join(f"### {label}\n\n{answer or '_No response_'}" for label, answer in answers)
+    body = "\n\n".join(f"### {label}\n\n{answer or 'None.'}" for label, answer in answers)
     return form["title"] + subject, _fit(body)
 
 
 def title(text: str) -> str:
-    return inert(line(visible(text), 180))
+    """GitHub shows a title as plain text, so a tag in it is no tag."""
+    return inert(line(text, 180)).replace(f"<{JOINER}", "<")
 
 
 def first_line(text: str) -> str:

@@ -76,6 +76,7 @@ class Config(Typed):
     protected: Paths = Field([], description="Paths the builder may not change, in `.gitignore` syntax.")
     knowledge: Paths = Field([], description="Folders of the repository from which the selector also picks pages.")
     require_lesson: bool = Field(False, description="Turn back a round that records no lesson while there is none.")
+    quick: bool = Field(False, description="For small jobs: one review, and no quiz, simplifying pass or analysis.")
     postmortem_analysis: bool = Field(True, description="Have the reviewer's model analyse each halt.")
     postmortem_repo: str = Field(
         "", pattern=r"^([\w-]+/[\w.-]+)?$", description="File postmortems in this OWNER/REPO, as counts only."

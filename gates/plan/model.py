@@ -33,6 +33,7 @@ class Plan(Model):
     tasks: list[PlanTask] = []
     problems: list[str] = []  # each refuses the plan
     warnings: list[str] = []
+    verbatim: bool = False  # its one criterion is the issue's own text
     attempted: bool = True  # False for a text that does not even try to give criteria
 
     @property

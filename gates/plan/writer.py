@@ -34,13 +34,14 @@ def ends_in_code(text: str) -> bool:
 
 def deliberation(agreed: list[str], resolved: list[Dispute], status: str) -> str:
     lines = ["## Deliberation"]
+    gloss = "" if status == "converged" else " (a decision is open, or the reviewer has not agreed to this text)"
     if agreed:
         lines += ["", "### Agreements", "", *(f"- {one_line(each)}" for each in agreed)]
     if resolved:
         lines += ["", "### Resolved Disagreements", ""]
     for dispute in resolved:
         lines += [f"- {one_line(dispute.topic)}", *_positions(dispute)]
-    return "\n".join([*lines, "", "### Convergence Status", "", f"- Final Status: {status}"])
+    return "\n".join([*lines, "", "### Convergence Status", "", f"- Final Status: {status}{gloss}"])
 
 
 def pending_decisions(disputes: list[Dispute], first: int) -> str:

@@ -41,6 +41,11 @@ class LessonDelta(Model):
     notes: str = ""
 
 
+class PullText(Model):
+    title: str = Field("", description="One line of plain text for the whole change, not only for this round.")
+    description: str = Field("", description="For whoever merges it: what changes, why, and what breaks.")
+
+
 class BuildAnswer(Model):
     objective: str = Field(description="The one thing this round set out to do, in a line.")
     target_criteria: list[str] = Field([], description="Ids of the criteria that the objective serves.")
@@ -51,6 +56,7 @@ class BuildAnswer(Model):
     blocked: str | None = Field(None, description="What the environment lacks, if that stops the work; else null.")
     lesson_delta: LessonDelta = LessonDelta()
     memo: str = Field("", description="What you want to remember in your next round. The reviewer never sees it.")
+    pull_request: PullText | None = Field(None, description="The pull request's text. Null keeps the last one.")
 
 
 class CriterionRuling(Model):

@@ -97,6 +97,8 @@ REPLIES = {
     "during the quiz": (MOMENTS["planning"]["the quiz is open"], ["answer maybe", "answer A A"]),
     "with a question open": (asking, ["status", "resume", "answer Q-7 Yes", "answer Q-1", "plan", "approve"]),
     "with a finding contested": (scenes.disputed, ["waive F-1", "waive F-9 No.", "fix", "release"]),
+    "during a round": (scenes.running, ["note", "note Use integers.", "note --now Use integers."]),
+    "with only a report": (MOMENTS["planning"]["an idea is being planned"], ["approve --quick"]),
     "at a limit": (MOMENTS["halted"]["max_rounds"], ["resume", "pause"]),
     "after an analysis": (scenes.eventful, ["adopt S-9", "adopt S-2"]),
     "after a merge": (MOMENTS["finished"]["merged"], ["resume"]),
@@ -113,6 +115,7 @@ ROUNDS = {  # whose last prompt says something that those above do not
     "to recover from stalls": scenes.stalled,
     "with a metric": scenes.measured,
     "after an answer": lambda: saying(asking(), "answer Q-1 To even."),
+    "after a note": lambda: saying(asking(), "note Use integers.", "answer Q-1 To even."),
     "after a ruling": lambda: saying(scenes.disputed(), "fix F-1 Refunds matter."),
 }
 
@@ -145,6 +148,12 @@ def test_the_checks(subject):
 
     tables = {title: play() for title, play in MOMENTS[subject].items()}
     assert_snapshot(f"checks/{subject}", {title: shown(table) for title, table in tables.items() if table.head})
+
+
+def test_calls_to_the_maintainer():
+    moments = MOMENTS["waiting"] | MOMENTS["halted"] | MOMENTS["finished"]
+
+    assert_snapshot("calls", {title: calls[-1] for title, play in moments.items() if (calls := play().calls)})
 
 
 def test_replies_to_commands():

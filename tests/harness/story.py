@@ -1,5 +1,7 @@
 """One repository and one issue in it, with a maintainer's verbs. Each verb returns when the app has gone quiet."""
 
+import re
+
 import yaml
 
 from bot.loop.checks import NAMES
@@ -106,7 +108,11 @@ class Story:
 
     @property
     def last_reply(self):
-        return [body for body in self.bot_comments if "<!-- humanize:status:" not in body][-1]
+        return [body for body in self.bot_comments if not re.search("<!-- humanize:(status|call):", body)][-1]
+
+    @property
+    def calls(self):
+        return [body for body in self.bot_comments if "<!-- humanize:call:" in body]
 
     @property
     def pull(self):

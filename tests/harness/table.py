@@ -6,12 +6,14 @@ import yaml
 
 from bot import templates
 from bot.engine.outbox.order import order_for
+from bot.loop.calls import call_for
 from bot.loop.checks import checks
 from bot.loop.decide import decide
 from bot.loop.invariants import check_invariants
 from bot.loop.model import effects, events, facts
+from bot.loop.model.planning import Addition
 from bot.loop.model.records import Repo
-from bot.loop.parse.comments import find_command
+from bot.loop.parse.comments import find_command, own_words
 from gates.protocol.order import Author
 from gates.protocol.result import CommandRun, Failure, Result, Usage
 from gates.protocol.tasks import TASKS
@@ -42,6 +44,7 @@ class Table:
         self.ci = None  # like `verify`, a function of the files: "green", "red" or "pending"
         self.effects, self.orders, self.results, self.instructions = [], {}, {}, {}
         self.waiting, self.timers, self.closed = [], [], set()
+        self.comments, self.called = [], {}
         self._ids = count()
 
     # What people do
@@ -59,7 +62,12 @@ class Table:
     def say(self, text):
         self.now += 1
         where = {"number": 1, "sender": "maintainer", "written_at": self.now, "on_pull": self.on_pull}
-        self.send(events.Commanded, **where, **find_command(text)._asdict())
+        if said := own_words(text, may_quote=""):
+            self.comments.append(Addition(id=len(self.comments) + 1, by="maintainer", text=said))
+        if command := find_command(text):
+            self.send(events.Commanded, **where, **command._asdict(), above=said)
+        else:
+            self.send(events.Commented, **where, comment=len(self.comments), text=said)
 
     def approve(self, flags=""):
         self.say(f"/humanize approve --skip-quiz {flags}")
@@ -117,6 +125,10 @@ class Table:
         return templates.say(self.of(effects.Reply)[-1].note, self.loop)
 
     @property
+    def calls(self):
+        return list(self.called.values())
+
+    @property
     def findings(self):
         return {finding.id: finding.status for finding in self.loop.findings}
 
@@ -152,6 +164,8 @@ class Table:
         self.loop, new = decide(self.loop, event, self._facts(event))
         assert not (self.loop and (broken := check_invariants(self.loop, self.now))), broken
         self.effects += new
+        if self.loop and (call := call_for(self.loop)) and call not in self.called:
+            self.called[call] = templates.page("call", self.loop, links={}, about=call.about)
         for effect in new:
             match effect:
                 case effects.Dispatch():
@@ -257,6 +271,7 @@ class Table:
         known = {
             "now": self.now,
             "sender_may_write": True,
+            "additions": list(self.comments),
             "issue": facts.Issue(title="Add a calculator", body=self.body, open=True),
             "branch": facts.Branch(head=self.head),
             "base": facts.Branch(head=base),

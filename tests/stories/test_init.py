@@ -114,7 +114,12 @@ def test_init_asks_for_what_is_left_out_until_it_fits(shell):
             ["cmake --build build", "ctest --test-dir build --output-on-failure --no-tests=error"],
         ),
         (
-            {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest = '*'"},
+            {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest-mock = '*'"},
+            [".venv/bin/pip install pytest-mock pytest"],
+            [".venv/bin/python -m pytest"],
+        ),
+        (
+            {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest = '*'", "poetry.lock": ""},
             ["~/poetry/bin/poetry install --no-interaction --all-groups --all-extras"],
             ["~/poetry/bin/poetry run python -m pytest"],
         ),

@@ -161,7 +161,7 @@ def test_a_result_that_the_app_fails_on_halts_the_loop_and_is_taken_once_the_app
     story.run()
     wait_until(story, lambda: story.outcome == "unexpected", seconds=20)
     story.say("/humanize cancel")
-    wait_until(story, lambda: len(story.bot_comments) == 2, seconds=20)
+    wait_until(story, lambda: len(story.bot_comments) - len(story.calls) == 2, seconds=20)
     assert "Please send it again" in story.last_reply
 
     monkeypatch.undo()

@@ -127,4 +127,4 @@ def test_comments_and_doubled_webhooks_during_a_turn_neither_cancel_nor_double_i
     story.run()
 
     assert [run["conclusion"] for run in story.repo.runs.values()] == ["success"]
-    assert story.head and len(story.bot_comments) == 2
+    assert story.head and len(story.bot_comments) - len(story.calls) == 3

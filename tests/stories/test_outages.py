@@ -34,7 +34,7 @@ def test_when_the_reply_to_every_write_is_lost_nothing_is_made_twice(story):
     posts = [write for write in writes if write[0] == "POST" and "assignees" not in write[2]]
     assert [write for write in posts if posts.count(write) > 1] == []
     assert len(story.repo.runs) == len(story.agents.tasks) and story.checks == GREEN
-    assert (len(story.bot_comments), len(story.threads), len(story.postmortems), len(story.repo.pulls)) == (2, 1, 1, 1)
+    assert (len(story.bot_comments), len(story.threads), len(story.postmortems), len(story.repo.pulls)) == (3, 1, 1, 1)
 
 
 def test_events_wait_out_an_outage_and_keep_their_order(story):
@@ -68,9 +68,9 @@ def test_a_write_that_always_fails_holds_up_no_turn_and_no_later_reply_and_is_dr
     story.say("/humanize aprove")
 
     story.approve()
-    assert story.outcome == "blocked" and len(story.bot_comments) == 1
+    assert story.outcome == "blocked" and len(story.bot_comments) == 2
 
-    wait_until(story, lambda: len(story.bot_comments) == 2, seconds=60)
+    wait_until(story, lambda: len(story.bot_comments) == 3, seconds=60)
     assert len(tries) == 5
     for _ in range(5):
         story.wait(minutes=5)

@@ -127,7 +127,7 @@ def test_a_smooth_loop_is_filed_closed_and_a_later_halt_reopens_the_same_issue(s
     story.push({"calc.py": "total = None\n"})
 
     assert story.postmortems == [issue] and issue["state"] == "open"
-    assert fields(issue)["Why it ended"].endswith("Halts so far: complete, stop.")
+    assert fields(issue)["Why it ended"].endswith("came to a halt 2 times: complete (1), stopped (1).")
 
 
 def test_privacy_files_nothing_and_asks_no_model(story):
@@ -147,7 +147,7 @@ def test_another_repository_gets_only_counts_and_categories(story):
 
     [issue] = central.issues.values()
     said = fields(issue)
-    assert (issue["title"], said["Findings"]) == ("Postmortem: maxiter after 1 round", "- P1: open 1")
+    assert (issue["title"], said["Findings"]) == ("Postmortem: out of rounds after 1 round", "- P1: open 1")
     assert (said["Main pressure"], said["Suggestions"]) == ("evidence", "- lesson: `verification_gap`")
     for private in ("calc", "example", "AC-", "#1", "total is", "maintainer", story.loop.id, story.head[:7]):
         assert private not in issue["title"] + issue["body"]

@@ -1,6 +1,8 @@
 """`try`, as a user runs it."""
 
 import json
+import re
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -12,7 +14,7 @@ from bot.cli.project import Project
 from bot.cli.trial import driver
 from bot.cli.trial.asking import as_comment, first_offer
 from bot.cli.trial.local import Local
-from tests.harness import GREEN, PLAN, builds, reviews
+from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
 from tests.harness.agents import Agents
 
 TRY = ("humanize-bot", "try", "../plan.md")
@@ -113,6 +115,48 @@ def test_a_long_plan_with_a_pending_decision_runs_on_the_users_submodule_and_lfs
     assert terminal.wait() == 1
     assert ("The last word." in agents.prompt("build"), "Twelve" in agents.prompt("build")) == (True, True)
     assert shell.git("show", "humanize/issue-1:seen.txt") == "the real content\n# Project"
+
+
+def test_a_loose_idea_is_planned_and_built_and_a_further_request_goes_on_from_there(shell, agents):
+    configure(shell, agents, planning_rounds=0, postmortem_analysis=False)
+    shell.write({"../plan.md": "A calculator.\n"})
+    agents.on("build", builds(pull_request={"title": "Add sums", "description": "Breaking: removed old sum()."}))
+    agents.on("review", accepts(finding(5, "A name is vague")))
+
+    terminal = shell.start(*TRY)
+    terminal.expect("Limits: 42 rounds")
+    terminal.type("y")
+    assert "AC-1: " in terminal.expect("Type y to approve") and "so it was not used: y" in terminal.screen
+    assert agents.tasks == ["critique", "plan"]
+    terminal.type("y")
+
+    assert terminal.wait() == 0, terminal.screen
+    body, postmortem = (
+        Path(re.search(rf"\S+/{name}.md", terminal.screen)[0]) for name in ("pull-request", "postmortem")
+    )
+    assert "--title 'Add sums'" in terminal.screen and "F-1 [P5] A name is vague" in terminal.screen
+    assert ("old sum()" in body.read_text(), "### Exit" in postmortem.read_text()) == (True, True)
+    done = shell.run(*TRY, "--quick", "--fix", "Round half up.")
+    assert (done.returncode, agents.tasks[-2:]) == (0, ["fix", "code_review"]), done.stderr
+    assert "Raised by the maintainer local-user" in agents.prompt("fix")
+    assert shell.git("show", "humanize/issue-1:calc.py") == "total = 3"
+
+
+def test_ctrl_c_keeps_what_the_builder_had_written(shell, agents, tmp_path):
+    shell.write({"../plan.md": "It cannot add.\n"})
+    commits = f"echo paid > half.py; git add half.py; git commit -qm Half; touch {tmp_path}/committed; sleep 300"
+    agents.on("build", builds(shell=commits))
+    terminal = shell.start(*TRY, "--quick")
+    terminal.expect("AC-1: It cannot add.\n")
+    while not (tmp_path / "committed").exists():
+        terminal.listen(0.1)
+
+    terminal.interrupt()
+    assert terminal.wait() == 1
+    done = shell.run(*TRY, "--quick")
+
+    assert (done.returncode, agents.tasks) == (0, ["build", "build", "review"]), done.stderr
+    assert shell.git("show", "humanize/issue-1:half.py") == "paid"
 
 
 @pytest.mark.parametrize("how", ["interrupt", "kill"])

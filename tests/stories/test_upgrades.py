@@ -56,7 +56,8 @@ def test_a_loop_that_a_version_stored_in_mid_round_is_finished(folder, tmp_path)
 
         assert story.outcome == "complete" and story.checks == GREEN and not story.pull["draft"]
         assert story.agents.tasks[:2] == ["review", "code_review"] and story.agents.asked("review")[0]["round"] == 2
-        assert story.findings == {"F-1": "fixed"} and len(story.bot_comments) == len(story.repo.pulls) == 1
+        assert story.findings == {"F-1": "fixed"} and len(story.calls) == len(story.repo.pulls) == 1
+        assert len(story.bot_comments) == 2
 
 
 def test_older_state_is_upgraded_step_by_step_and_newer_state_is_refused(table, monkeypatch):

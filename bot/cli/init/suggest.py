@@ -85,7 +85,9 @@ def _python(top: Path) -> Toolchain | None:
     if (top / "uv.lock").is_file():
         setup = [*_installed("uv"), "~/uv/bin/uv sync --frozen --all-extras"]
         return Toolchain(setup, ["~/uv/bin/uv run --frozen --with pytest pytest"], {"uv": "~/uv/bin/uv"})
-    if _at(project, "tool", "poetry"):
+    # With no lock and no lowest Python, Poetry picks versions that still run on Python 2.
+    has_python = _at(project, "project", "requires-python") or _at(project, "tool", "poetry", "dependencies", "python")
+    if _at(project, "tool", "poetry") and (has_python or (top / "poetry.lock").is_file()):
         poetry = "~/poetry/bin/poetry"
         setup = [*_installed("poetry"), f"{poetry} install --no-interaction --all-groups --all-extras"]
         setup += [] if "pytest" in str(project) else [f"{poetry} run pip install pytest"]
@@ -104,6 +106,8 @@ def _pip_arguments(top: Path, project: object) -> list[str]:
         extras = [name for name in names if _at(project, "project", "optional-dependencies", name)]
         install.append(f"-e '.[{','.join(extras)}]'" if extras else "-e .")
     groups = [group for name in names if isinstance(group := _at(project, "dependency-groups", name), list)]
+    poetrys = [_at(project, "tool", "poetry", "group", name, "dependencies") for name in names]
+    groups += [list(group) for group in poetrys if isinstance(group, dict)]
     return install + [shlex.quote(each) for group in groups for each in group if isinstance(each, str)]
 
 

@@ -1,26 +1,60 @@
 """Asks in the terminal what the app would ask on the issue."""
 
+import os
 import re
+import select
 import sys
+import termios
 
 from bot.cli import output
 from bot.cli.trial.summary import whose_move
+from bot.loop.model import state
 from bot.loop.model.state import Loop
+from bot.loop.planning.protected import needs_protected
 from bot.templates.terminal import words
+from gates.plan.writer import split_draft
+from gates.text.hidden import without_invisible
 
 _OFFER = re.compile(r"`/humanize (answer [\w-]+|fix [\w-]+|resume)([^`]*)`")
 
 
+def someone_is_there() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def ask(loop: Loop, replies: list[str]) -> str | None:
     """The user's comment, or None to stop here."""
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not someone_is_there():
         return None
-    situation = whose_move(loop)
-    for text in replies or [situation]:
-        output.show_markdown(text)
-    offer = first_offer(situation)
+    if early := _typed_ahead():
+        output.progress.print(words("try.typed_ahead", text=early), style="yellow")
+    situation, move = whose_move(loop), state.whose_move(loop).what
+    offer = {"approval": "approve", "no_plan": "plan"}.get(move) or first_offer(situation)
+    if move == "approval" and loop.proposed and not replies:
+        output.show_markdown(split_draft(loop.proposed.text)[0])
+        show_contract(loop)
+    else:
+        for text in replies or [situation]:
+            output.show_markdown(text)
     output.progress.print(words("try.prompt", offer=offer.split()), end=" ", style="bold")
     return as_comment(sys.stdin.readline().strip(), offer)
+
+
+def show_contract(loop: Loop) -> None:
+    """What is about to be built, and what it may cost."""
+    assert loop.shown_plan
+    plan = loop.shown_plan.plan
+    text = words("try.contract", plan=plan, config=loop.config, protected=needs_protected(plan, loop.config))
+    output.progress.print("", without_invisible(text), "", sep="\n")
+
+
+def _typed_ahead() -> str:
+    """What was typed before the question was shown cannot be its answer."""
+    typed = b""
+    while select.select([sys.stdin], [], [], 0)[0] and (line := os.read(sys.stdin.fileno(), 4096)):
+        typed += line
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a line that was never ended
+    return " ".join(typed.decode(errors="replace").split())
 
 
 def first_offer(situation: str) -> str:
@@ -40,8 +74,10 @@ def as_comment(typed: str, offer: str) -> str | None:
         return f"/humanize {offer} {typed}"
     if verb == "fix" and first.lower() in ("fix", "waive") and not re.match(r"(?i)F-?\d", rest):
         return f"/humanize {first} {subject} {rest}"
-    if verb == "resume" and typed.lower() in ("y", "yes"):
+    if verb in ("resume", "approve", "plan") and typed.lower() in ("y", "yes", verb):
         return f"/humanize {offer}"
+    if verb in ("approve", "plan"):
+        return f"/humanize {'refine' if verb == 'approve' else verb} {typed}"
     if verb == "resume" and subject and re.fullmatch(r"\$?\d[\d.,]*", typed):
         return f"/humanize resume {subject.split()[0]} {typed}"
     return f"/humanize {typed}"

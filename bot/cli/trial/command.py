@@ -1,35 +1,67 @@
-"""`humanize-bot try`"""
+"""`humanize-bot try` and `humanize-bot review`"""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from bot.cli.common import AsJson
 
+Repository = Annotated[Path, typer.Option(exists=True, file_okay=False, help="A git repository.")]
+ConfigFile = Annotated[
+    Path | None, typer.Option(exists=True, dir_okay=False, help="In place of the repository's .github/humanize.yml.")
+]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Print all that the agents say and run.")]
+
 
 def try_plan(
-    plan: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The plan, in Markdown.")],
-    repo: Annotated[Path, typer.Option(exists=True, file_okay=False, help="A git repository.")] = Path(),
-    config: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="In place of the repository's .github/humanize.yml."),
-    ] = None,
+    plan: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The plan, or a loose idea, in Markdown.")],
+    repo: Repository = Path(),
+    config: ConfigFile = None,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Start over, even if this plan has an unfinished run.")
     ] = False,
     as_json: AsJson = False,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print all that the agents say and run.")] = False,
+    verbose: Verbose = False,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="For a small job: one review, and no simplifying pass.")
+    ] = False,
+    fix: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Go on from this plan's run, even a complete one, with a further request."),
+    ] = None,
 ) -> None:
     """Run a plan on a local repository, with your own agents. It is taken as approved, and a branch is left there."""
+    from bot.cli.trial import session
+
+    if fix is not None and (fresh or not fix.strip()):
+        raise typer.BadParameter("It takes your request in words, and cannot go with --fresh.", param_hint="--fix")
+    _carry_out(lambda: session.run(plan, repo, config, fresh, verbose, quick=quick, request=fix or ""), as_json)
+
+
+def review(
+    repo: Repository = Path(),
+    base: Annotated[str | None, typer.Option(help="What to compare with. By default, the default branch.")] = None,
+    config: ConfigFile = None,
+    fix: Annotated[bool, typer.Option("--fix", help="Have the builder mend what blocks, on a new branch.")] = False,
+    as_json: AsJson = False,
+    verbose: Verbose = False,
+) -> None:
+    """Review the branch at hand, with your own agents and no plan. Exits 1 if anything blocks."""
+    from bot.cli.trial import session
+
+    _carry_out(lambda: session.review(repo, base, config, fix, verbose), as_json)
+
+
+def _carry_out(run: Callable[[], tuple[dict[str, Any], str]], as_json: bool) -> None:
     from bot.cli import output
     from bot.cli.common import BadInput, CannotStart
-    from bot.cli.trial import session
     from bot.cli.trial.summary import not_started
 
     try:
-        summary, next_steps = session.run(plan, repo, config, fresh, verbose=verbose)
+        summary, next_steps = run()
     except CannotStart as error:
         if as_json:
             outcome = "waiting" if isinstance(error, BadInput) else "blocked"

@@ -17,8 +17,10 @@ from gates.config.keys import CONFIG_PATH
 
 REPO = "local/project"
 BASE = "local"  # the user's commit; the sandbox's default branch has our workflow and config on top of it
+LOGIN = "local-user"  # as the agents' prompts name the maintainer
 FLAGS = f"--skip-quiz --ci-wait 0 --base-branch {BASE}"
 PLAN_PATH = ".github/humanize-plan.md"  # for a plan that is too long for an issue
+APPROVE = "/humanize approve"
 STUCK_SECONDS = 60
 
 
@@ -36,6 +38,8 @@ class Trial:
     on_entry: Callable[[Entry], None]
     ask: Callable[[Loop, list[str]], str | None] = lambda loop, replies: None  # a comment, or None to end there
     on_wait: Callable[[float], None] = lambda until: None
+    on_plan: Callable[[Loop], None] = lambda loop: None  # before anything is spent
+    request: str = ""  # a further change to the work that the sandbox holds
     check_disk: Callable[[], None] = field(default_factory=lambda: lambda: None, init=False)
     interrupted: bool = field(default=False, init=False)
 
@@ -44,7 +48,7 @@ class Trial:
         self.hub.bot["id"] = 0  # it is in the commits' address, where any other number is someone's on GitHub
         self.repo = self.hub.repos.get(REPO) or self.hub.add_repo(REPO)
         self.local.sandbox.runner.env["HUMANIZE_OBJECTS"] = str(self.repo.git.path)  # so that no job fetches history
-        self.you = Person(self.hub, self.repo, "you")
+        self.you = Person(self.hub, self.repo, LOGIN)
         self.number = next((number for number in self.repo.issues if self.local.loop(self.repo, number)), 0)
         self._seen = len(self.local.journal(loop)) if (loop := self.loop) else 0
         self._replies: list[str] = []
@@ -52,6 +56,10 @@ class Trial:
     @property
     def loop(self) -> Loop | None:
         return self.local.loop(self.repo, self.number)
+
+    @property
+    def flags(self) -> str:
+        return FLAGS
 
     @property
     def _fits(self) -> bool:
@@ -63,7 +71,7 @@ class Trial:
         try:
             loop = self._approved(self._resume() if self.number else self._start())
             while not (loop.over or loop.outcome == "complete") and (comment := self.ask(loop, self._replies)):
-                loop = self._approved(self._say(comment))
+                loop = self._approve() if comment == APPROVE else self._approved(self._say(comment))
         except Stuck:
             stuck = True
         except KeyboardInterrupt:
@@ -83,13 +91,19 @@ class Trial:
         self._install()
         self.number = self.you.open_issue(self.title, self.plan if self._fits else f"Plan file: {PLAN_PATH}")
         self.you.label(self.number)
-        return self._follow()
+        loop = self._follow()
+        self.on_plan(loop)
+        return loop if _has_criteria(loop) or loop.obstacle else self._say("/humanize plan")
 
     def _resume(self) -> Loop:
         self._install()
         assert (loop := self.loop)
         self.local.sandbox.runner.abandon(lambda run: run.inputs["order"] in loop.turns)
-        return self._say(f"/humanize resume {FLAGS}")
+        if self.request:
+            asked = self._say(f"/humanize fix\n{self.request}")
+            if loop.outcome == "complete":
+                return asked
+        return self._say(f"/humanize resume {self.flags}")
 
     def _install(self) -> None:
         files = {WORKFLOW_PATH: self.local.workflow, CONFIG_PATH: self.config}
@@ -97,10 +111,13 @@ class Trial:
         self.you.push(self.repo.default_branch, files, "Install humanize-bot", onto=self.repo.branches[BASE])
 
     def _approved(self, loop: Loop) -> Loop:
-        if loop.waiting_for != "approval":
-            return loop
+        """The user's own plan is taken as approved. One that agents wrote, or have yet to write, is not."""
+        is_theirs = _has_criteria(loop) and not (loop.planning.written or loop.planning.work)
+        return self._approve() if loop.waiting_for == "approval" and is_theirs else loop
+
+    def _approve(self) -> Loop:
         time.sleep(1 - time.time() % 1)  # comments are dated to the second, and this one must follow the display
-        return self._say(f"/humanize approve {FLAGS}")
+        return self._say(f"{APPROVE} {self.flags}")
 
     def _say(self, comment: str) -> Loop:
         before, seen = len(self.repo.comments), self._seen
@@ -138,3 +155,7 @@ class Trial:
         for entry in self.local.journal(loop)[self._seen :]:
             self._seen += 1
             self.on_entry(entry)
+
+
+def _has_criteria(loop: Loop) -> bool:
+    return loop.shown_plan is not None and loop.shown_plan.plan.attempted

@@ -1,6 +1,7 @@
 """Reads the plan and the config, and refuses at once whatever would stop the loop later."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -18,14 +19,23 @@ from gates.plan import read_plan
 ONLY_ON_GITHUB = ("approvers", "postmortem_repo")  # they name people and repositories that the sandbox lacks
 
 
-def plan_text(file: Path) -> str:
+def plan_text(file: Path, loose_will_do: bool = False) -> str:
+    """A loose text lists no criteria. It can be planned if someone is there to approve, or be one quick criterion."""
     text = file.read_text(encoding="utf-8-sig", errors="replace")
-    if problems := read_plan(text).problems:
-        raise BadInput(words("try.bad_plan", file=file, problems=problems))
+    plan = read_plan(text)
+    if plan.problems and not (loose_will_do and text.strip() and not plan.attempted):
+        raise BadInput(words("try.bad_plan", file=file, problems=plan.problems, loose=not plan.attempted))
     return text
 
 
-def config_text(project: Project, given: Path | None) -> str:
+def title_of(plan: str, file: Path) -> str:
+    """Its heading; else the first line of a loose text; else the file's name."""
+    heading = re.search(r"^# +(\S.*)", plan, re.MULTILINE)
+    untitled = file.stem if read_plan(plan).attempted else plan.strip().partition("\n")[0]
+    return (heading[1] if heading else untitled).strip()[:200]
+
+
+def config_text(project: Project, given: Path | None, quick: bool = False, builds: bool = True) -> str:
     """From the work tree, committed or not, with each command agent's files made findable from a checkout."""
     file = given or project.top / CONFIG_PATH
     text = file.read_text(encoding="utf-8-sig", errors="replace") if given or file.is_file() else ""
@@ -36,7 +46,8 @@ def config_text(project: Project, given: Path | None) -> str:
     if config.same_vendor and not config.allow_same_vendor:
         raise BadInput(words("try.same_vendor", file=file, vendor=config.builder.vendor))
     keys = config.model_dump(mode="json", exclude={"profile", "profiles", *ONLY_ON_GITHUB})  # the profile is applied
-    for role, agent in (("builder", config.builder), ("reviewer", config.reviewer)):
+    keys["quick"] |= quick
+    for role, agent in (("builder", config.builder), ("reviewer", config.reviewer))[0 if builds else 1 :]:
         argv = _located(agent, project, [Path(), file.parent, project.top])
         if not (shutil.which(argv[0]) or _is_committed(project, argv[0])):
             raise CannotStart(words("try.no_program", role=role, program=argv[0], agent=agent.agent, file=file))

@@ -7,43 +7,85 @@ import signal
 import time
 from pathlib import Path
 
+from bot import templates
 from bot.cli import output
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
-from bot.cli.trial import asking, full_disk, inputs, workspace
+from bot.cli.trial import asking, branch_review, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
 from bot.cli.trial.summary import Summary
 from bot.cli.trial.watching import watching
+from bot.loop.model.state import Loop
 from bot.sandbox import snapshot
 from bot.templates.terminal import words
-from gates.text.safe import visible
+from gates.config.read import read_config
+from gates.text.hidden import without_invisible
+from gates.text.safe import inert
 
 _NOT_INHERITED = re.compile(r"(HUMANIZE|GITHUB|ACTIONS)_.*|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
 
 
 def run(
-    plan_file: Path, folder: Path, config_file: Path | None, fresh: bool, verbose: bool = False
+    plan_file: Path,
+    folder: Path,
+    config_file: Path | None,
+    fresh: bool,
+    verbose: bool = False,
+    *,
+    quick: bool = False,
+    request: str = "",
 ) -> tuple[Summary, str]:
     """The summary, and what the user can do next."""
-    project = Project.at(folder)
-    if len(project.commit("HEAD")) != 40:
-        raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(project.commit("HEAD"))))
-    plan, config = inputs.plan_text(plan_file), inputs.config_text(project, config_file)
-    heading = re.search(r"^# +(\S.*)", plan, re.MULTILINE)
-    title = (heading[1].strip() if heading else plan_file.stem)[:200]
-    with workspace.opened(project, plan, fresh) as space:
+    project = _project(folder)
+    config = inputs.config_text(project, config_file, quick)
+    plan = inputs.plan_text(plan_file, loose_will_do=read_config(config).quick or asking.someone_is_there())
+    title = inputs.title_of(plan, plan_file)
+    with workspace.opened(project, plan, fresh, finished_too=bool(request)) as space:
+        if request and not space.record.branch:
+            if not space.resumed:
+                space.discard()
+            raise CannotStart(words("try.nothing_to_fix"))
         dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
         output.progress.print(words("try.begin", resumed=space.resumed, start=space.record.start, dirty=dirty))
         with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
             local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, space.record.base)
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
-            trial.check_disk = disk.check
-            with watching(local.sandbox.runner, output.progress, verbose):
-                summary = _run(trial, space)
-        if summary["outcome"] in ("complete", "cancel"):
+            trial.on_plan, trial.request, trial.check_disk = asking.show_contract, request, disk.check
+            summary, loop = _run(trial, space, verbose), trial.loop
+        kept = _keep_texts(space, summary, loop)
+    return summary, _afterword(_findings(loop), _next_steps(space, summary, loop, kept))
+
+
+def review(folder: Path, base: str | None, config_file: Path | None, fixes: bool, verbose: bool) -> tuple[Summary, str]:
+    """As `run`, for the branch at hand. Only a run that fixes can be gone on with."""
+    project = _project(folder)
+    base, point = branch_review.fork_point(project, base)
+    config, head = inputs.config_text(project, config_file, builds=fixes), project.commit("HEAD")
+    dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
+    with workspace.opened(project, f"\0review {point} {head} {fixes}", fresh=not fixes) as space:
+        about = {"config": read_config(config), "fixes": fixes, "dirty": dirty}
+        output.progress.print(words("review.begin", base=base, point=point, **about))
+        with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
+            local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, re.sub("^origin/(HEAD)?", "", base))
+            title, text = branch_review.described(project, point)
+            trial = branch_review.BranchReview(local, project, title, text, config, output.show_entry)
+            trial.fork_point, trial.fixes, trial.on_wait = point, fixes, _announce_wait
+            trial.ask, trial.check_disk = asking.ask if fixes else trial.ask, disk.check
+            summary, loop = _run(trial, space, verbose, unless_at=head), trial.loop
+        if not fixes or summary["outcome"] in ("complete", "cancel"):
             space.discard()
-    return summary, _next_steps(space, summary, title)
+    if loop and not fixes and loop.outcome == "maxiter":  # the cap that keeps the builder out
+        summary |= {"outcome": "waiting", "reason": words("review.not_cleared", loop_=loop), "postmortem": None}
+    fixed = words("review.fixed", branch=summary["branch"]) if summary["branch"] else ""
+    return summary, _afterword(_findings(loop), fixed)
+
+
+def _project(folder: Path) -> Project:
+    project = Project.at(folder)
+    if len(project.commit("HEAD")) != 40:
+        raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(project.commit("HEAD"))))
+    return project
 
 
 def _on_this_machine(root: Path, project: Project) -> Local:
@@ -68,14 +110,18 @@ def _base_names(project: Project, branch: str) -> str:
     return f"{default} {branch}"
 
 
-def _run(trial: Trial, space: workspace.Workspace) -> Summary:
+def _run(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: str = "") -> Summary:
+    """Leaves a branch, unless the work is still at that commit."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     if (loop := trial.loop) and (commit := space.users_own_commit()):
         trial.upload(commit, loop.branch)
-    summary = trial.run()
+    with watching(trial.local.sandbox.runner, output.progress, verbose):
+        summary = trial.run()
     if trial.interrupted and summary["outcome"] == "waiting":
         summary["reason"] = words("try.interrupted")
+    if summary["head"] == unless_at:
+        summary["branch"] = None
     if summary["branch"]:
         summary["branch"] = space.leave_branch(trial.repo.git.path, summary["head"])
     return summary
@@ -85,14 +131,37 @@ def _announce_wait(until: float) -> None:
     output.progress.print(words("try.waiting", until=time.strftime("%H:%M:%S", time.localtime(until))))
 
 
-def _next_steps(space: workspace.Workspace, summary: Summary, title: str) -> str:
+def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None) -> dict[str, Path]:
+    """Writes what a loop on GitHub would leave there, and returns where each text is."""
+    described = loop.pull_text.description if loop and loop.pull_text else ""
+    planned = loop.shown_plan.text if loop and loop.shown_plan and loop.planning.written else ""
+    texts = {"postmortem": summary["postmortem"], "pull-request": inert(described).strip(), "plan": planned}
+    folder = space.finish() if summary["outcome"] in ("complete", "cancel") else space.root
+    files = {name: folder / f"{name}.md" for name, text in texts.items() if text}
+    for name, file in files.items():
+        file.write_text(f"{texts[name]}\n", encoding="utf-8", errors="replace")
+    return files
+
+
+def _findings(loop: Loop | None) -> str:
+    queued = [each for each in loop.findings if each.status == "queued"] if loop else []
+    return words("try.findings", blocking=loop.blockers if loop else [], queued=queued)
+
+
+def _afterword(*parts: str) -> str:
+    return without_invisible("\n\n".join(filter(None, parts)))
+
+
+def _next_steps(space: workspace.Workspace, summary: Summary, loop: Loop | None, kept: dict[str, Path]) -> str:
     project, base = space.project, space.record.base
+    title = ((loop.pull_text and loop.pull_text.title.strip()) or loop.title) if loop else ""
     return words(
         "try.next",
         outcome=summary["outcome"],
         branch=summary["branch"],
         base=base and shlex.quote(base),
         folder=None if Path.cwd().is_relative_to(project.top) else shlex.quote(str(project.top)),
-        title=shlex.quote(visible(title)),
+        title=shlex.quote(loop.config.commits.title(templates.title(title), loop.number) if loop else title),
+        kept={name: shlex.quote(str(file)) for name, file in kept.items()},
         kept_in=space.root if space.root.exists() else None,
     )

@@ -18,6 +18,8 @@ from bot.sandbox.snapshot import FORMAT
 from bot.templates.terminal import words
 from gates.model import Model
 
+FINISHED_KEPT = 10
+
 
 class SavedTrial(Model):
     start: str
@@ -57,6 +59,16 @@ class Workspace:
     def discard(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
 
+    def finish(self) -> Path:
+        """Sets a complete run aside, so that the same command starts over and only a further request finds it."""
+        kept = _finished(self.root)
+        shutil.rmtree(kept, ignore_errors=True)
+        kept.parent.mkdir(mode=0o700, exist_ok=True)
+        self.root.rename(kept).touch()
+        for old in sorted(kept.parent.iterdir(), key=lambda each: each.stat().st_mtime)[:-FINISHED_KEPT]:
+            shutil.rmtree(old, ignore_errors=True)
+        return kept
+
     def _free_branch(self) -> str:
         prefix = "humanize-" if self.project.commit("refs/heads/humanize") else "humanize/"
         names = (f"{prefix}issue-{number}" for number in count(1))
@@ -67,11 +79,13 @@ class Workspace:
 
 
 @contextmanager
-def opened(project: Project, plan: str, fresh: bool) -> Iterator[Workspace]:
+def opened(project: Project, plan: str, fresh: bool, finished_too: bool = False) -> Iterator[Workspace]:
     home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "humanize-bot/trials"
     key = "\0".join([FORMAT, str(project.top), plan])
     root = home / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
     try:
+        if finished_too and _finished(root).is_dir() and not root.exists():
+            _finished(root).rename(root)
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = os.open(root, os.O_RDONLY)
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -83,6 +97,10 @@ def opened(project: Project, plan: str, fresh: bool) -> Iterator[Workspace]:
         yield _workspace(root, project, fresh)
     finally:
         os.close(lock)
+
+
+def _finished(root: Path) -> Path:
+    return root.parent.with_name("finished") / root.name
 
 
 def _workspace(root: Path, project: Project, fresh: bool) -> Workspace:

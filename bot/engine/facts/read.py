@@ -15,7 +15,6 @@ from bot.loop.planning.flow import READ_ADDITIONS
 from bot.loop.turns import preflight
 from bot.store import orders, slots
 from bot.store.published import Published
-from gates.plan import read_plan
 from gates.plan.files import named_file
 from gates.text.safe import visible
 
@@ -94,8 +93,8 @@ def add_planning_facts(api: RepoApi, loop: Loop | None, event: AnyEvent, facts: 
     command = event.name if isinstance(event, Commanded) else None
     if not (_is_pinned(live, issue.body) and command != "approve") and (path := named_file(issue.body)):
         issue.file = issues.plan_file(api, path)
-    plans_now = command in READ_ADDITIONS or (isinstance(event, Labelled) and not read_plan(issue.body).attempted)
-    if plans_now and event.number:
+    wanted = command in (*READ_ADDITIONS, "approve") or isinstance(event, Labelled)
+    if wanted and event.number and not (live and live.approved):
         facts.additions = issues.additions(api, event.number, issue.file.text if issue.file else visible(issue.body))
 
 

@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from bot.engine.services import Envelope
 from bot.loop.commands import review
-from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, HeadSeen, Reviewed
+from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, Commented, HeadSeen, Reviewed
 from bot.loop.model.ids import LoopId, OrderId, key_of
 from bot.loop.model.state import Loop
 from bot.store import loops, ownership
@@ -23,7 +23,7 @@ def route(db: Connection, event: AnyEvent) -> Envelope | None:
     if event.number is None:
         return None
     key = key_of(event.repo.id, event.number)
-    needs_a_loop = isinstance(event, Reviewed) or (isinstance(event, Changed) and not event.labelled)
+    needs_a_loop = isinstance(event, Reviewed | Commented) or (isinstance(event, Changed) and not event.labelled)
     if needs_a_loop and loops.newest_id(db, key) is None:
         return None
     return Envelope(key=key, event=event)

@@ -8,6 +8,7 @@ from bot.engine.mirror.checks import publish_checks
 from bot.engine.mirror.other_commits import rule_on_the_queue, wake_watchers
 from bot.engine.mirror.postmortem import publish_postmortem
 from bot.engine.mirror.publisher import Publisher
+from bot.engine.mirror.status import publish_call, publish_status
 from bot.github import issues, pulls
 from bot.github.client import Rejected
 from bot.github.errors import NotYet
@@ -62,11 +63,6 @@ def _threads(out: Publisher) -> None:
         out.published.put(name, comment, wanted[name])
 
 
-def _status(out: Publisher) -> None:
-    if "issue" not in out.loop.gone:  # GitHub would redirect it to the issue's new home
-        out.comment("status")
-
-
 PARTS: list[Callable[[Publisher], None]] = [
     publish_checks,
     rule_on_the_queue,
@@ -74,5 +70,6 @@ PARTS: list[Callable[[Publisher], None]] = [
     _pull,
     _threads,
     publish_postmortem,
-    _status,
+    publish_status,
+    publish_call,
 ]

@@ -8,6 +8,7 @@ from bot.engine.mirror.publisher import Publisher
 from bot.github import issues
 from bot.github.client import Json, Rejected, RepoApi
 from bot.github.markers import marked
+from bot.loop.postmortem import is_settled
 from bot.stats import all_loops
 from bot.stats.one_loop import Figures, figures_of
 from bot.store import loops, ownership
@@ -63,10 +64,12 @@ def _file(out: Publisher, api: RepoApi, name: str, mark: str, title: str, body: 
 
 
 def _open_or_close(out: Publisher, api: RepoApi, name: str, figures: Figures) -> None:
-    """Once for each halt, so that a maintainer's own choice stands until there is news."""
+    """Once for each halt and once at the merge, so that a maintainer's own choice stands until there is news."""
     issue, halts = out.published.value(name), len(figures.halts)
-    if issue is None or out.published.value(f"state:{name}") == {"halts": halts}:
+    settled = is_settled(out.loop)
+    news = {"halts": halts} | ({"settled": True} if settled else {})
+    if issue is None or out.published.value(f"state:{name}") == news:
         return
-    if figures.smooth or halts > 1:
-        issues.edit(api, issue["number"], state="closed" if figures.smooth else "open")
-    out.published.put(f"state:{name}", {"halts": halts})
+    if figures.smooth or settled or halts > 1:
+        issues.edit(api, issue["number"], state="closed" if figures.smooth or settled else "open")
+    out.published.put(f"state:{name}", news)

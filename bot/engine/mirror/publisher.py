@@ -74,20 +74,28 @@ class Publisher:
         if loop.pull and (loop.adopted or loop.released):  # it is people's, and so are its title and description
             return {"number": loop.pull}
         fields = {
-            "title": loop.config.commits.title(templates.title(loop.title), loop.number),
+            "title": self._title((loop.pull_text and loop.pull_text.title.strip()) or loop.title),
             "body": markers.sealed(self.page("pull")),
         }
         pull = self.ensure(
             "pull",
             fields,
             create=lambda: pulls.open_draft(api, head=loop.branch, base=loop.base_branch, **fields),
-            update=lambda old: pulls.describe(api, old.number, fields["body"]),
+            update=lambda old: pulls.describe(api, old.number, fields["body"], fields["title"], self._titles()),
             find=lambda: next(iter(pulls.of_branch(api, loop.branch)), None),
         )
         if loop.pull is None:
             with self.services.database.begin() as db:
                 ownership.own(db, loop, "number", pull["number"])
         return pull
+
+    def _title(self, text: str) -> str:
+        return self.loop.config.commits.title(templates.title(text), self.loop.number)
+
+    def _titles(self) -> list[str]:
+        """Every title that we may have given the pull request. Any other is a person's, and stays."""
+        texts = [each.answer.pull_request for each in self.loop.rounds if each.answer]
+        return [self._title(text) for text in (self.loop.title, *(each.title for each in texts if each))]
 
     @staticmethod
     def _updated(old: Posted | None, update: Callable[[Posted], Posted | None]) -> Posted | None:

@@ -53,7 +53,8 @@ def reply(out: Publisher, queued: Queued, effect: ReplyInThread) -> None:
     thread = finding.thread or (out.published.value(f"thread:{finding.id}") or {}).get("id")
     if thread or finding.raised_by:
         words = effect.note if thread else note("pulls.about", finding=finding, what=effect.note)
-        say(out.api, queued, out.pull()["number"], thread, out.say(words))
+        number = out.pull()["number"] if out.loop.pushed else out.loop.number
+        say(out.api, queued, number, thread, out.say(words))
 
 
 def say(api: RepoApi, queued: Queued, number: int, thread: int | None, text: str) -> None:

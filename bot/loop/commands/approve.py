@@ -1,6 +1,7 @@
 """The plan: shown, approved, and approved again if it changes."""
 
 from bot.loop import clearance
+from bot.loop.commands import notes
 from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.facts import Issue
@@ -8,9 +9,11 @@ from bot.loop.model.note import note
 from bot.loop.model.plan_text import difference, digest, plan_in
 from bot.loop.model.records import Base, Head, Pin, PlanVersion
 from bot.loop.model.step import Refusal, Step
-from bot.loop.planning import quiz, shared
+from bot.loop.parse.flags import asks_for_quick
+from bot.loop.planning import quick, quiz, shared
 from bot.loop.rounds import phases, stalls
 from bot.loop.turns import preflight
+from gates.text.hidden import without_invisible
 from gates.text.safe import visible
 
 
@@ -25,19 +28,26 @@ def show(step: Step, issue: Issue) -> None:
     current = digest(text)
     if loop.approved and loop.approved.digest == current:
         loop.proposed = None
-    elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, visible(issue.title)):
+    elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, without_invisible(issue.title)):
         loop.planning.objection = None
         loop.replaced_text = loop.proposed.text if loop.proposed else None
         is_an_edit = bool(loop.proposed or loop.approved)  # then a comment of the same second may have come first
         plan, shown_at = plan_in(issue), step.now if issue.read_at is None else issue.read_at + is_an_edit
         loop.proposed = PlanVersion(
-            title=visible(issue.title), text=text, digest=current, plan=plan, shown_at=shown_at, file=pin
+            title=without_invisible(issue.title), text=text, digest=current, plan=plan, shown_at=shown_at, file=pin
         )
         step.record(journal.PlanShown(digest=current, amendment=loop.approved is not None))
+    quick.show_as_criterion(step)
 
 
 def approve(step: Step, command: Commanded) -> None:
     loop, proposed = step.loop, step.loop.proposed
+    if proposed and not proposed.plan.attempted and asks_for_quick(command.rest):
+        preflight.load_config(step, command.rest)
+        quick.stop_planning(step)
+        quick.show_as_criterion(step)
+        step.reply(note("guidance.one_criterion"))
+        return
     shared.refuse_if_busy(loop)
     if quiz.skip(step, command):
         return
@@ -46,6 +56,8 @@ def approve(step: Step, command: Commanded) -> None:
     if command.written_at < proposed.shown_at:
         before = loop.replaced_text or (loop.approved and loop.approved.text)
         raise Refusal(note("replies.plan_changed", diff=difference(before, proposed.text) if before else ""))
+    if not (proposed.plan.attempted or loop.approved):
+        raise Refusal(note("planning.no_plan"))
     if not proposed.plan.ok:
         raise Refusal(note("obstacles.bad_plan", problems=proposed.plan.problems))
     if loop.planning.undecided(proposed.plan):
@@ -58,6 +70,7 @@ def approve(step: Step, command: Commanded) -> None:
     if amended:
         _amend(step)
     else:
+        notes.take_unheard(step, proposed.text)
         _begin(step)
 
 

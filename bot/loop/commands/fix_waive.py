@@ -39,7 +39,7 @@ def fix(step: Step, command: Commanded) -> None:
     text = command.with_above(command.text)
     if NAMED.match(command.text):
         _fix_named(step, command)
-    elif not step.loop.pushed:
+    elif not step.loop.approved:
         raise Refusal(note("pulls.no_code_yet"))
     elif "pull" in step.loop.gone:
         raise Refusal(note("pulls.not_open"))

@@ -13,6 +13,7 @@ from bot.loop.rounds import phases
 from bot.loop.turns import preflight
 from gates.plan import Plan
 from gates.protocol.order import Push
+from gates.text.hidden import without_invisible
 from gates.text.safe import visible
 
 NEED_A_PLAN = ("idea", "plan", "refine", "approve")
@@ -36,7 +37,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
     if facts.head_held_by not in (None, pull.number):
         raise Refusal(note("pulls.owned", number=facts.head_held_by))
     version = PlanVersion(
-        title=visible(pull.title),
+        title=without_invisible(pull.title),
         text=visible(pull.body),
         digest="",
         plan=Plan(),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.loop import postmortem
-from bot.loop.commands import approve, control, fix_waive, review
+from bot.loop.commands import approve, control, fix_waive, notes, review
 from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
@@ -28,6 +28,7 @@ COMMANDS: dict[str, Callable[[Step, Commanded], None]] = {
     **planning.COMMANDS,
     "approve": approve.approve,
     "answer": planning.answer,
+    "note": notes.give,
     "review": review.review,
     "fix": fix_waive.fix,
     "waive": fix_waive.waive,
@@ -39,7 +40,7 @@ COMMANDS: dict[str, Callable[[Step, Commanded], None]] = {
     "adopt": postmortem.adopt,
     "help": _help,
 }
-TAKE_FLAGS = ("approve", "review", "resume")
+TAKE_FLAGS = notes.TAKE_FLAGS
 READ_CONFIG = (*planning.COMMANDS, *TAKE_FLAGS)
 WORK_WHEN_OVER = ("release", "adopt", "status", "help")
 
@@ -75,6 +76,7 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
         if command.name in TAKE_FLAGS:
             flags.refuse_strays(command.rest, below)
         COMMANDS[command.name](trial, command)
+        notes.beside(trial, command, was_approved=step.loop.approved is not None)
     except Refusal as refusal:
         step.reply(refusal.why)
         if gate := REFUSALS.get(refusal.why.key):

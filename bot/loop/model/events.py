@@ -43,6 +43,15 @@ class Commanded(Event):
         return f"{self.above}\n\n{text}".strip()
 
 
+class Commented(Event):
+    """A person's comment with no command in it."""
+
+    kind: Literal["commented"] = "commented"
+    comment: int
+    text: str  # their own words
+    written_at: float
+
+
 class Reviewed(Event):
     """A person's review that does not approve."""
 
@@ -79,6 +88,7 @@ class Changed(Event):
     """The issue, the branch or the pull request is no longer as we last saw it."""
 
     kind: Literal["changed"] = "changed"
+    status_deleted: bool = False
     labelled: bool = False  # so its loop may still be on the way
     moved: bool = False  # the repository's name, owner, default branch or installation
     recheck: Literal["if_replaced", "anew"] | None = None  # the checks on GitHub may not be the loop's own
@@ -126,6 +136,7 @@ AnyEvent = (
     OutsideEvent
     | Labelled
     | Commanded
+    | Commented
     | Reviewed
     | Changed
     | Claimed

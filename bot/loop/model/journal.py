@@ -183,6 +183,17 @@ class Answered(Entry):
     by: str
 
 
+class Noted(Entry):
+    what = "note"
+    by: str
+    text: str
+
+
+class Interrupted(Entry):
+    what = "interrupted"
+    order: str
+
+
 class Stalled(Entry):
     what = "stall"
     why: Note

@@ -167,6 +167,18 @@ class Question(Model):
     asked_by: str
     answer: str | None = None
     answered_by: str | None = None
+    asked_at: float | None = None
+
+
+class Guidance(Frozen):
+    """A maintainer's note to both agents. It is no finding, and no part of a clearance's basis."""
+
+    by: str
+    text: str
+    round: int
+    read: bool = False  # it has been in a builder's or a reviewer's prompt
+    comment: int | None = None  # the id of a plain comment
+    halts: int = 0
 
 
 class Progress(Model):

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from bot.loop.model import released
 from bot.loop.model.ids import LoopId
 from bot.loop.model.note import Note
-from bot.loop.model.planning import Planning
+from bot.loop.model.planning import Addition, Planning
 from bot.loop.model.records import (
     AdoptedPull,
     Base,
@@ -17,6 +17,7 @@ from bot.loop.model.records import (
     CriterionState,
     Finding,
     FromIssue,
+    Guidance,
     Head,
     Merging,
     Options,
@@ -38,6 +39,7 @@ from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
 from bot.loop.model.turn import Finish, PendingTurn, Turn, TurnRun
 from gates.config.keys import Config
 from gates.model import Model
+from gates.protocol.answers import PullText
 from gates.protocol.order import Push
 from gates.protocol.result import Usage
 
@@ -94,6 +96,9 @@ class Loop(Model):
     criteria: dict[str, CriterionState] = {}
     findings: list[Finding] = []
     questions: list[Question] = []
+    said: list[Addition] = []  # writers' comments on the issue, until approval
+    guidance: list[Guidance] = []
+    turned_down: list[str] = []  # writers who were told that only approvers guide the agents
     progress: Progress = Progress()
     oracles: Oracles = Oracles()
     postmortem: Postmortem = Postmortem()
@@ -198,6 +203,12 @@ class Loop(Model):
         return self.proposed or self.approved
 
     @property
+    def pull_text(self) -> PullText | None:
+        """The builder's last account of the whole change. The simplifying pass may be reverted, so it has no say."""
+        answers = (each.answer for each in reversed(self.rounds) if each.head and each.task != "finalize")
+        return next((each.pull_request for each in answers if each and each.pull_request), None)
+
+    @property
     def round(self) -> int:
         return len(self.rounds)
 
@@ -257,6 +268,11 @@ class Loop(Model):
             "answer": self.open_questions and not self.options.builder_answers,
         }
         return None if self.halt else next((reason for reason, holds in reasons.items() if holds), None)
+
+    def unheard(self, plan: str) -> list[Addition]:
+        """The writers' comments that this plan does not hold."""
+        text, heard = " ".join(plan.split()), self.planning.heard
+        return [each for each in self.said if each.id not in heard and " ".join(each.text.split()) not in text]
 
     def finding(self, id: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.id == id.strip().upper()), None)

@@ -143,6 +143,8 @@ class Turn(_OfATask):
     deadline: float
     stage: Literal["dispatched", "running", "pushing", "keeping"] = "dispatched"
     superseded: bool = False  # its cost still counts; nothing else does
+    quick: bool = False  # its review was told that it is the only one
+    interrupted: bool = False  # its builder is being stopped, to start again with a note
     run_id: int | None = None
     run_url: str | None = None
     began_at: float | None = None  # when a run took the order

@@ -1,4 +1,4 @@
-"""The flags of `approve` and `resume`. Words that are not flags, such as a closing "thanks", are ignored."""
+"""The flags of `approve` and `resume`. The words around them are a note."""
 
 import difflib
 import re
@@ -17,6 +17,7 @@ SWITCHES: dict[str, tuple[str, ...]] = {
     "yolo": ("skip_quiz", "builder_answers"),
     "privacy": ("privacy",),
     "agent-teams": (),
+    "quick": (),
     **dict.fromkeys(STRICT_LESSONS, ()),
 }
 CONFIG_FLAGS = {
@@ -48,8 +49,8 @@ def with_flags(options: Options, text: str) -> Options:
             options.overrides[CONFIG_FLAGS[name]] = _amount(value)
         elif name in STRICT_LESSONS:
             options.overrides["require_lesson"] = STRICT_LESSONS[name]
-        elif name == "agent-teams":
-            options.overrides["agent_teams"] = True
+        elif name in ("agent-teams", "quick"):
+            options.overrides[name.replace("-", "_")] = True
         elif name == "base-branch":
             options.base_branch = value
         elif name == "codex-model":
@@ -57,6 +58,21 @@ def with_flags(options: Options, text: str) -> Options:
         elif name == "codex-timeout":
             options.overrides["turn_minutes"] = int(value) / 60 if value.isdecimal() else value
     return options
+
+
+def without_flags(text: str) -> str:
+    """The prose around the flags, of a text that `with_flags` has accepted."""
+    kept, done = [], 0
+    for match in _FLAG.finditer(text := unicodedata.normalize("NFKC", text)):
+        if found := _flag(match, [*SWITCHES, "skip-impl"], WITH_VALUE):
+            kept.append(text[done : match.start()].strip())
+            done = found[2]
+    prose = " ".join(filter(None, [*kept, text[done:].strip()]))
+    return prose if re.search(r"\w", prose) else ""
+
+
+def asks_for_quick(text: str) -> bool:
+    return any(_spelled(match["name"]) == "quick" for match in _FLAG.finditer(text))
 
 
 def refuse_strays(rest: str, more: str) -> None:

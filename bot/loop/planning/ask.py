@@ -61,7 +61,7 @@ def report_failures(step: Step) -> None:
 
 def analyses_due(loop: Loop) -> list[PlanTask]:
     """A task that depends on code waits until some has been pushed."""
-    tasks = loop.approved.plan.tasks if loop.approved else []
+    tasks = loop.approved.plan.tasks if loop.approved and not loop.config.quick else []
     waits = set() if loop.pushed else {task.id for task in tasks if task.tag != "analyze"}
     for task in tasks:
         if waits.intersection(task.depends_on):

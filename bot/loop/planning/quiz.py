@@ -28,7 +28,7 @@ _PICKS = re.compile(rf"\W*(?:quiz\W+)?{_PICK}\W*(?:and\W+)?{_PICK}(?!\w)", re.IG
 
 def is_due(loop: Loop) -> bool:
     first_time = loop.approved is not None and loop.planning.checked != loop.approved.digest
-    return first_time and not (loop.rounds or loop.adopted or loop.options.skip_quiz)
+    return first_time and not (loop.rounds or loop.adopted or loop.options.skip_quiz or loop.config.quick)
 
 
 def checked(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
@@ -76,7 +76,7 @@ def skip(step: Step, command: Commanded) -> bool:
     if loop.proposed or not (checking or loop.planning.quiz):
         return False
     preflight.load_config(step, command.rest)
-    if checking and not loop.options.skip_quiz:
+    if checking and not (loop.options.skip_quiz or loop.config.quick):
         raise Refusal(note("planning.still_checking"))
     for turn in checking:
         step.supersede(turn)

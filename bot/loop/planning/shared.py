@@ -11,6 +11,7 @@ from bot.loop.turns import preflight
 from bot.loop.turns.turn import fail
 from gates.plan.writer import ends_in_code, split_draft, unwrapped, with_draft
 from gates.protocol.result import Failure
+from gates.text.hidden import without_invisible
 from gates.text.safe import inert, visible
 
 TASKS = ("idea", "critique", "plan", "challenge", "revise", "refine")
@@ -26,7 +27,7 @@ def begin(step: Step, guidance: str = "") -> Work:
     additions = [each for each in step.facts.additions if each.id not in planning.heard][:ADDITIONS]
     if guidance:
         additions.append(Addition(id=0, by=step.sender, text=guidance))
-    title = visible(step.facts.issue.title) if step.facts.issue else loop.proposed.title
+    title = without_invisible(step.facts.issue.title) if step.facts.issue else loop.proposed.title
     planning.work = Work(title=title, text=loop.proposed.text, additions=additions, spent_before=loop.spent)
     step.move("plan")
     step.lift_halt()

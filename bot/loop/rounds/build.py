@@ -2,13 +2,15 @@
 
 from bot.loop.clearance import is_verified
 from bot.loop.model import journal
-from bot.loop.model.effects import Instruct, Timer
+from bot.loop.model.effects import CancelRun, Instruct, Timer
 from bot.loop.model.events import PushReported
 from bot.loop.model.note import note
 from bot.loop.model.records import Diff, Rejection, Suspects
+from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, MergeData, PendingTurn, Turn
 from bot.loop.rounds import finalize, findings, merge_base, phases, questions, stalls
+from bot.loop.turns import budget
 from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
@@ -75,6 +77,37 @@ def save_unfinished(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
         step.loop.rejection.carry = Carry(order=turn.id, start=turn.sha, head=facts.head)
 
 
+def interrupt(step: Step) -> bool:
+    """Stops the builder at work, so that its round starts again with a new prompt. False if there is none."""
+    turn = step.loop.turn
+    if turn is None or not turn.kind.is_round or turn.landing or turn.stranded:
+        return False
+    step.record(journal.Interrupted(order=turn.id))
+    if turn.run_id is None:
+        step.supersede(turn)
+        schedule_again(step, turn, attempt=turn.attempt)
+    elif not turn.interrupted:
+        turn.interrupted = True
+        step.do(CancelRun(run_id=turn.run_id))  # its job still saves and delivers what there is
+    return True
+
+
+def interrupted(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
+    """Even an answer that came in time was given without the note. The next try waits until we hold the work."""
+    if facts and facts.head != turn.sha and not facts.commits_hold_a_secret:
+        turn.landing = Landing(**dict(Diff.of(facts)))
+        _instruct(step, turn, Instruction(action="keep", head=facts.head), [])
+    else:
+        _start_again(step, turn, None)
+
+
+def _start_again(step: Step, turn: Turn, carry: Carry | None) -> None:
+    settle(step, turn)
+    if carry:
+        step.loop.rejection = (step.loop.rejection or Rejection()).model_copy(update={"carry": carry})
+    schedule_again(step, turn, attempt=turn.attempt)
+
+
 def landed(step: Step, turn: Turn) -> None:
     loop, landing = step.loop, turn.landing
     assert landing
@@ -123,12 +156,21 @@ def _hand_on(step: Step, landing: Landing) -> None:
         step.schedule(phases.builder_task(loop))
     elif not loop.pushed:
         turn_back(step, Rejection(note=note("stalls.nothing_built")), [])
+    elif _has_asked(loop):
+        step.schedule(phases.builder_task(loop))
     elif loop.phase == "finalize" and loop.cleared and loop.tip.tree == loop.cleared.tree and is_verified(loop):
         step.schedule("finish")
     else:
         step.schedule(phases.reviewer_task(loop))
     if missing:
         step.halt("blocked", note("halts.missing", by="builder", what=missing))
+
+
+def _has_asked(loop: Loop) -> bool:
+    """The answer goes to the builder, unless no round is left for it. The last round is always reviewed."""
+    asked = not loop.options.builder_answers and any(each.asked_by == "builder" for each in loop.open_questions)
+    next_round = PendingTurn(task=phases.builder_task(loop))
+    return asked and loop.phase != "finalize" and not budget.limit_reached(loop, next_round)
 
 
 def _withhold(step: Step, turn: Turn, facts: DiffFacts) -> None:
@@ -164,6 +206,8 @@ def push_reported(step: Step, turn: Turn, event: PushReported) -> None:
     carry = Carry(order=turn.id, start=turn.sha, head=turn.landing.head) if event.kept else None
     if turn.superseded:
         settle(step, turn)
+    elif turn.interrupted:
+        _start_again(step, turn, carry)
     elif any(verdict.withholds for verdict in turn.landing.failed):
         withheld(step, turn, carry)
     elif event.error or turn.stage == "keeping":

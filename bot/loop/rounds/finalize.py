@@ -16,7 +16,7 @@ from gates.protocol.diff import DiffFacts, near
 
 def cleared(step: Step) -> None:
     loop = step.loop
-    if loop.simplification.begun:
+    if loop.simplification.begun or loop.config.quick:
         step.schedule("finish")
     else:
         step.move("simplify")

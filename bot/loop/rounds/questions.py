@@ -14,14 +14,18 @@ def take(step: Step, texts: list[str], asked_by: str) -> None:
     questions = step.loop.questions
     for text in (text.strip() for text in texts):
         if text and all(text.casefold() != old.text.casefold() for old in questions):
-            questions.append(Question(id=f"Q-{len(questions) + 1}", text=text, asked_by=asked_by))
+            questions.append(Question(id=f"Q-{len(questions) + 1}", text=text, asked_by=asked_by, asked_at=step.now))
             step.record(journal.Asked(id=questions[-1].id, asked_by=asked_by))
 
 
 def answer(step: Step, command: Commanded) -> None:
+    take_answers(step, command.text)
+
+
+def take_answers(step: Step, said: str) -> None:
     """With no id, the text answers every open question."""
     loop, waiting = step.loop, [each.id for each in step.loop.open_questions]
-    for id, text in _answers(loop, command.text).items():
+    for id, text in _answers(loop, said).items():
         targets = [each for each in loop.questions if each.id == id] if id else loop.open_questions
         if not targets:
             raise Refusal(note("replies.no_such_question", open=waiting))

@@ -54,7 +54,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     _note_in_round(step, turn, answer)
     if isinstance(answer, ReviewAnswer):
         _route_implementation(step, answer)
-    else:
+    if not isinstance(answer, ReviewAnswer) or (turn.quick and loop.phase == "code_review"):  # one review is both
         _route_code_review(step, turn, answer, facts, result.metric)
     _post(step, turn, answer, facts, new, result.ran)
     if why := _reviewer_halt(loop, answer):

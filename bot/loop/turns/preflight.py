@@ -60,8 +60,12 @@ FREE_COMMANDS = (
 )  # so a new command is restricted until it is listed
 
 
+def is_approver(config: Config, login: str) -> bool:
+    return not config.approvers or login.lower() in map(str.lower, config.approvers)
+
+
 def require_approver(config: Config, login: str | None) -> None:
-    if login and config.approvers and login.lower() not in map(str.lower, config.approvers):
+    if login and not is_approver(config, login):
         raise Refusal(note("pulls.not_an_approver", login=login, approvers=config.approvers))
 
 

@@ -1,0 +1,43 @@
+"""The maintainer is called once for each thing that needs them, and the status comment leads with their move."""
+
+import pytest
+
+from tests.harness import builds, reviews, scenes
+from tests.harness.scenes import HALF, saying, scene
+
+
+@pytest.mark.parametrize(
+    ("play", "command"),
+    [
+        (lambda: scene(review=[reviews(criteria=HALF, questions=["Which?", "Why?"])]), "/humanize answer Q-1"),
+        (scenes.disputed, "/humanize waive F-1"),
+        (lambda: scene(review=[reviews(criteria=HALF)], config={"max_rounds": 1}), "/humanize resume --max 6"),
+        (lambda: scene(build=[builds(blocked="No licence. " * 300)]), "/humanize resume"),
+        (scene, "merge it"),
+    ],
+)
+def test_one_short_call_names_the_approver_and_the_command(play, command):
+    [call] = saying(play(), "status", "note Hm.").calls
+
+    assert call.startswith("@maintainer ") and command in call and len(call) < 1000
+
+
+def test_nobody_is_called_for_their_own_pause_or_cancel():
+    assert saying(scenes.running(), "pause", "cancel").calls == []
+
+
+def test_a_merge_of_the_base_is_no_second_completion(table):
+    table.pull, table.must_be_current = {}, True
+    table.run()
+    table.push_to_base({"other.py": ""})
+
+    assert (table.outcome, table.loop.halts, len(table.calls)) == ("complete", 2, 1)
+
+
+def test_completion_says_that_a_note_came_too_late():
+    table = scene(automatic=False, config={"quick": True})
+    scenes.step(table).work(review := table.waiting[0])
+    table.say("/humanize note Use integers.")
+    table.deliver(review)
+
+    assert "no agent has acted on it" in table.calls[0]
