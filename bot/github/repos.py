@@ -159,6 +159,7 @@ def setup(api: RepoApi, base_branch: str | None) -> Setup:
         misnamed_config=bool(sha and config is None and file_text(api, CONFIG_PATH.replace(".yml", ".yaml"), sha)),
         has_workflow=sha is not None and file_text(api, WORKFLOW_PATH, sha) is not None,
         has_rulesets=rules(api, base) is not None,
+        can_probe=True,
         base_branch=base,
         base_sha=sha if base == default else branch(api, base).head,
     )

@@ -40,7 +40,7 @@ TASKS: dict[TaskName, Task] = {
     "alignment": Task("reviewer", ReviewAnswer, verifies=True),
     "code_review": Task("reviewer", CodeReviewAnswer, verifies=True),
     "postmortem": Task("reviewer", Analysis, aside=True),
-    "probe": Task("none"),  # ordered by `doctor`, never by a loop
+    "probe": Task("reviewer", aside=True),  # `doctor` orders one for the builder too
     "idea": Task("builder", planning.IdeaAnswer),
     "critique": Task("reviewer", planning.CritiqueAnswer),
     "plan": Task("builder", planning.PlanAnswer),

@@ -135,3 +135,13 @@ def test_a_missing_key_then_a_bad_one_block_the_loop_and_a_usage_limit_is_waited
     assert not story.agents.asked("build")
     story.wait(minutes=2)
     assert story.file("calc.py") == "total = 1\n"
+
+
+def test_a_reviewers_model_that_is_refused_halts_the_loop_before_the_builder_is_paid(story):
+    models = Models.behind(story, "claude", "codex")
+    models.retired.add("gpt-4")
+
+    story.run(builder="claude", reviewer={"agent": "codex", "model": "gpt-4"}, flags="--privacy")
+
+    assert story.outcome == "blocked" and "`reviewer.model`" in story.status
+    assert [call.vendor for call in models.calls] == ["openai"] and story.loop.spent.usd == 0

@@ -36,7 +36,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         before=_before(loop, turn),
         author=author,
         agent=loop.config.agent_for(task.role, turn.data.agent),
-        prompt=templates.prompt(turn.task, loop=loop, turn=turn, **context) if task.answer else "",
+        prompt=_prompt(loop, turn, context),
         briefing=templates.briefing(loop) if task.answer and task.measures else None,
         exploration=_exploration(loop, turn),
         wording=templates.job_wording(),
@@ -47,10 +47,16 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         flagged=loop.flagged,
         baseline=loop.oracles.baseline,
         measure_base=wants_base_reading(loop),
-        config=_hurried(loop.config) if turn.task == "postmortem" else loop.config,
+        config=_config(loop.config, turn),
         allowance_usd=turn.allowance.usd,
         allowance_tokens=turn.allowance.unpriced_tokens or None,
     )
+
+
+def _prompt(loop: Loop, turn: Turn, context: dict[str, object]) -> str:
+    if not (turn.kind.answer or turn.task == "probe"):
+        return ""
+    return templates.prompt(turn.task, loop=loop, turn=turn, **context)
 
 
 def _exploration(loop: Loop, turn: Turn) -> Exploration | None:
@@ -82,5 +88,8 @@ def _cleared(loop: Loop, turn: Turn) -> Cleared | None:
     return Cleared(head=cleared.head, patch_id=cleared.patch_id) if cleared else None
 
 
-def _hurried(config: Config) -> Config:
-    return config.model_copy(update={"turn_minutes": min(config.turn_minutes, ANALYSIS_MINUTES)})
+def _config(config: Config, turn: Turn) -> Config:
+    if turn.task not in ("postmortem", "probe"):
+        return config
+    hurried = config.model_copy(update={"turn_minutes": min(config.turn_minutes, ANALYSIS_MINUTES)})
+    return hurried.model_copy(update={"setup": [], "verify": []}) if turn.task == "probe" else hurried

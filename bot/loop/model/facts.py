@@ -90,6 +90,7 @@ class Setup(Model):
     base_sha: str | None
     branch_rules: list[Rule] = []  # of the rulesets on the loop's own branch
     app_email: str = ""
+    can_probe: bool = False  # jobs run real agents here, so one can be asked a trial question
 
 
 class RunFacts(Model):

@@ -79,6 +79,7 @@ class Planning(Model):
     quiz: Quiz | None = None
     analyses: dict[str, str | None] = {}  # by the task's text; None if it was asked for and did not come
     asking: dict[str, int] = {}  # by order: where the answer goes
+    proven: str | None = None  # the label of the reviewer that is known to answer; None if no proof is sought
 
     def outcome(self, decision: Decision) -> Outcome | None:
         """A later plan may use the same id for another matter."""

@@ -3,7 +3,7 @@
 from bot.loop.model.events import Commanded, Labelled
 from bot.loop.model.step import Refusal, ResultHandler, Step
 from bot.loop.model.turn import PendingTurn, QuizData
-from bot.loop.planning import ask, decisions, idea, plan, quiz, refine, shared
+from bot.loop.planning import ask, decisions, idea, plan, proof, quiz, refine, shared
 from bot.loop.rounds import questions
 from bot.loop.turns import turn
 from gates.protocol.tasks import TaskName
@@ -20,6 +20,7 @@ RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
     "quiz": quiz.checked,
     "ask": ask.answered,
     "analyze": ask.analyzed,
+    "probe": proof.answered,
 }
 
 
@@ -41,6 +42,7 @@ def proceed(step: Step) -> None:
     if loop.over:
         planning.work = planning.unwritten = planning.quiz = None
         return
+    proof.follow(step)
     if planning.quiz and (loop.proposed or step.now >= planning.quiz.until):
         planning.quiz = None
     if isinstance(step.event, Labelled) and not step.event.by_template:
@@ -53,6 +55,10 @@ def proceed(step: Step) -> None:
 
 
 def holds(step: Step, pending: PendingTurn) -> bool:
+    return _awaits_advice(step, pending) or proof.holds(step, pending)
+
+
+def _awaits_advice(step: Step, pending: PendingTurn) -> bool:
     """Starts the advice that a builder's turn should have first. Each piece is tried once."""
     loop = step.loop
     if not pending.kind.is_round or pending.task == "finalize" or not loop.approved:

@@ -8,6 +8,7 @@ from bot.loop.model.records import Round
 from bot.loop.model.step import Step
 from bot.loop.model.turn import PendingTurn, Turn, TurnRun
 from bot.loop.turns import budget
+from gates.config.agents import KINDS
 from gates.protocol.result import Failure, Usage
 
 RETRIES = 2
@@ -100,8 +101,8 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
         step.halt("blocked", note("refusals.storage", task=turn.task, cause=run.cause, url=run.url))
     elif run and run.trouble == "startup":
         step.halt("blocked", note("refusals.startup", task=turn.task, url=run.url))
-    elif failure.kind in NEEDS_A_PERSON:
-        step.halt("blocked", note("halts.environment", vendor=agent and agent.vendor, **about))
+    elif failure.kind in NEEDS_A_PERSON or failure.lasting:
+        step.halt("blocked", note("halts.environment", vendor=agent and KINDS[agent.agent].maker, **about))
     elif turn.attempt < RETRIES:
         return
     elif turn.task == "finalize":
@@ -122,6 +123,6 @@ def schedule_again(step: Step, turn: Turn, attempt: int, wait: float = 0) -> Non
 
 
 def _backoff(turn: Turn, failure: Failure) -> float:
-    if failure.kind not in ("rate_limit", "quota"):
+    if failure.kind not in ("rate_limit", "quota") or failure.lasting:
         return 0
     return float(min(failure.retry_after or BACKOFF_SECONDS * 4**turn.attempt, LONGEST_WAIT_SECONDS))

@@ -1,0 +1,63 @@
+"""No builder is paid until the reviewer's model has answered. The builder proves itself, with its first call."""
+
+from bot.loop.model import journal
+from bot.loop.model.note import note
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+from bot.loop.model.turn import PendingTurn, Turn
+from bot.loop.planning import shared
+from bot.loop.turns.turn import settle, start
+from gates.model import Model
+from gates.protocol.result import Result
+from gates.protocol.tasks import TASKS
+
+PASSING = ("rate_limit", "quota", "timeout", "allowance", "lost")  # they say nothing against the model or the key
+
+
+def holds(step: Step, pending: PendingTurn) -> bool:
+    """Starts a probe, unless an earlier turn of the reviewer has made that needless."""
+    loop = step.loop
+    if pending.kind.role != "builder" or not _is_unproven(loop):
+        return False
+    if not shared.running(loop, ("probe",)):
+        start(step, PendingTurn(task="probe"))
+    return True
+
+
+def answered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
+    settle(step, turn)
+    step.loop.planning.proven = step.loop.config.reviewer.label
+
+
+def follow(step: Step) -> None:
+    """Runs after every event. A failed probe leaves the builder's turn pending, so that `resume` probes again."""
+    loop, planning = step.loop, step.loop.planning
+    if planning.proven is None and step.facts.setup and step.facts.setup.can_probe:
+        planning.proven = ""
+    if not _is_unproven(loop):
+        return
+    failures = {each.order: each for each in journal.Failed.among(step.effects)}
+    for charged in journal.Charged.among(step.effects):
+        its_own = TASKS[charged.task].role == "reviewer" and charged.task != "ask"  # which may name another agent
+        if its_own and charged.usage.tokens and charged.order not in failures:
+            planning.proven = loop.config.reviewer.label
+    for failed in failures.values():
+        if failed.task == "probe" and not loop.halt:
+            _failed(step, failed)
+
+
+def _failed(step: Step, failed: journal.Failed) -> None:
+    loop, result = step.loop, step.facts.order.result if step.facts.order else None
+    if failed.kind in PASSING and not (result and result.failure and result.failure.lasting):
+        loop.planning.proven = loop.config.reviewer.label  # the review will wait that out, as any turn does
+    else:
+        run = loop.runs.get(failed.order)
+        failure = {"kind": failed.kind, "detail": failed.detail}
+        step.halt(
+            "blocked", note("halts.unproven", agent=loop.config.reviewer.label, failure=failure, url=run and run.url)
+        )
+
+
+def _is_unproven(loop: Loop) -> bool:
+    reviewer = loop.config.reviewer
+    return reviewer.agent != "command" and loop.planning.proven not in (None, reviewer.label)
