@@ -1,6 +1,7 @@
 """The builder's turn. Gates and `verify` only advise here, so that a slip costs a retry and not a round."""
 
 import contextlib
+import json
 
 from action.agents.ask import ask
 from action.git import conflicts, leftovers
@@ -118,6 +119,8 @@ def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: D
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
         problems = [filled(words.command_failed, **dict(run)) for run in broken]
+    if problems and turn.report.left_out:
+        problems.append(filled(words.left_out, paths=", ".join(json.dumps(each.path) for each in turn.report.left_out)))
     return [filled(words.last_try, summary=answer.summary), *problems] if problems else []
 
 

@@ -89,6 +89,7 @@ class Setup(Model):
     base_branch: str
     base_sha: str | None
     branch_rules: list[Rule] = []  # of the rulesets on the loop's own branch
+    branch_in_the_way: str | None = None  # git cannot have both `a` and `a/b`
     app_email: str = ""
     can_probe: bool = False  # jobs run real agents here, so one can be asked a trial question
 
