@@ -11,7 +11,7 @@ from bot.cli.serve.command import serve
 from bot.cli.serve.copy_database import copy_database
 from bot.cli.setup.command import move_to_serve, setup
 from bot.cli.status.command import dashboard, stats, status
-from bot.cli.trial.command import try_plan
+from bot.cli.trial.command import review, try_plan
 
 app = typer.Typer(
     help="Builds an approved plan in rounds, until a reviewer from another vendor accepts it.",
@@ -39,6 +39,7 @@ def _options(
 
 app.command()(demo.demo)
 app.command("try")(try_plan)
+app.command()(review)
 app.command()(setup)
 app.command()(serve)
 app.command()(move_to_serve)
