@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     github_api_url: str = "https://api.github.com"
     dashboard_password: SecretStr | None = None  # the dashboard is off without one
     oidc_issuer: str = "https://token.actions.githubusercontent.com"
+    owners: str = Field("", description="The accounts that a public App serves, with commas between. Empty serves all.")
     write_seconds: float = Field(1, ge=0, description="The gap between one installation's writes. 0 turns pacing off.")
     reconcile_seconds: float = Field(600, ge=1, description="How often each live loop is compared with GitHub.")
     takeover_seconds: float = Field(10, ge=0, description="How long a replica is dead before another takes over.")
@@ -30,6 +31,11 @@ class Settings(BaseSettings):
     def secrets(self) -> list[str]:
         """What must reach no log."""
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+    def serves(self, repository: str) -> bool:
+        """`repository` is owner/name. As on GitHub, case does not matter."""
+        owners = self.owners.lower().replace(",", " ").replace("@", " ").split()
+        return not owners or repository.lower().partition("/")[0] in owners
 
     @classmethod
     def settings_customise_sources(

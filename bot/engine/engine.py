@@ -82,13 +82,15 @@ class Engine:
 
     def ignores(self, event: AnyEvent) -> bool:
         """True if `submit` is sure to drop it. Unlike `submit`, this never blocks."""
-        about_code = isinstance(event, Changed) and event.number is None and not event.moved
+        about_code = isinstance(event, Changed) and event.number is None and not (event.moved or event.forced)
         return about_code and self._glance.is_nobodys(event.repo.id, event.sha, event.branch)
 
     def submit(self, event: AnyEvent, delivery: str | None = None) -> bool:
         """Returns once the event is stored, or False at once if it concerns no loop."""
         if isinstance(event, RunEnded) and not event.order:
             event = event.model_copy(update={"order": untitled_runs.ended(self.services, event.run_id)})
+        if event.repo.name and not (event.order or self.services.settings.serves(event.repo.name)):
+            return False
         with self.services.database.begin() as db:
             envelopes = [each for each in (route(db, event), *followers(db, event)) if each]
         for envelope in envelopes:

@@ -71,6 +71,8 @@ def _of_job(services: Services, loop: Loop, turn: Turn) -> list[AnyEvent]:
 def _unapplied(services: Services, loop: Loop, events: list[AnyEvent]) -> list[Envelope]:
     with services.database.begin() as db:
         new = [event for event in events if not loops.was_applied(db, event.id)]
+    if any(event.sender for event in new):
+        services.compared.discard(loop.id)  # perhaps we did obey it, and the database has forgotten
     for event in new:
         metrics.RECOVERED.labels(event.kind).inc()
     return [Envelope(key=loop.key, loop_id=loop.id, event=event) for event in new]

@@ -1,7 +1,7 @@
 """What the engine's parts share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import Field
@@ -89,4 +89,5 @@ class Services:
     github: App
     clock: Callable[[], float]
     inbox: Inbox
+    compared: set[str] = field(default_factory=set)  # what `mirror.restored` has found to be in step with GitHub
     start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start

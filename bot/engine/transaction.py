@@ -5,6 +5,7 @@ import logging
 
 from sqlalchemy import Connection
 
+from bot.engine import strangers
 from bot.engine.facts import access
 from bot.engine.inbox.timers import changed, wake
 from bot.engine.outbox.order import order_for
@@ -60,6 +61,8 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
         loops.mark_applied(db, event.id, facts.now)
         loops.note_all(db, new_ids[1:], facts.now)
         _check_order(db, event.order, facts, effects)
+        if effects and event.sender and not (facts.sender_may_write or strangers.may_be_answered(db, event, facts.now)):
+            effects = []
         if isinstance(event, Labelled):
             loops.note_again(db, label_mark(event.repo.id, event.number), facts.now)
         if isinstance(event, Commanded) and event.name == "cancel" and facts.sender_may_write and not loop:
@@ -103,8 +106,7 @@ def _save_effect(db: Connection, envelope: Envelope, loop: Loop | None, mark: st
             orders.close(db, effect.order)
         case Instruct():
             orders.instruct(db, effect.order, effect.instruction)
-            for sha in effect.commits:  # before the push, so that no pull request can get them a free pass
-                ownership.own(db, loop, "commit", sha)
+            ownership.take_commits(db, loop, effect.commits)  # before the push, so that they never get a free pass
 
 
 def mark_of(event_id: str, index: int) -> str:

@@ -45,7 +45,7 @@ def feedback(api: RepoApi, number: int, since: float) -> list[AnyEvent]:
 
 def repositories(app: App, installation: int) -> Iterator[Repo]:
     for each in map(Repository.model_validate, app.listed("/installation/repositories", installation, "repositories")):
-        if not each.archived:
+        if not each.archived and app.settings.serves(each.full_name):
             yield Repo(id=each.id, name=each.full_name, installation=installation)
 
 

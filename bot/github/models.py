@@ -101,14 +101,19 @@ class IssueEvent(Identified):
     label: Label | None = None
 
 
+class Home(Identified):
+    default_branch: str = ""
+
+
 class Side(Commit):
     ref: str
-    repo: Identified | None = None  # None for a deleted fork
+    repo: Home | None = None  # None for a deleted fork
 
 
 class PullHeads(Numbered):
     head: Side
     base: Side
+    user: User | None = None
 
 
 class PullRequest(Written, PullHeads):
@@ -118,6 +123,7 @@ class PullRequest(Written, PullHeads):
 
 class PullDetails(PullRequest):
     merged: bool
+    merge_commit_sha: str | None = None  # until it is merged, that of a trial
     mergeable: bool | None
     mergeable_state: str = ""
 
@@ -259,6 +265,7 @@ class ThreadHook(Sent):
 
 class PushHook(Model):
     ref: str
+    forced: bool = False
 
 
 class MergeGroup(Model):

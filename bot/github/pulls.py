@@ -24,6 +24,10 @@ query($owner: String!, $name: String!, $number: Int!, $after: String) {
 }"""
 
 
+class _Compared(Commit):
+    parents: list[Commit]
+
+
 class InlineComment(NamedTuple):
     path: str | None
     line: int | None
@@ -126,10 +130,17 @@ def own_branch(pull: PullHeads, repo_id: int) -> str | None:
     return pull.head.ref if pull.head.repo and pull.head.repo.id == repo_id else None
 
 
-def between(api: RepoApi, base: str, head: str) -> list[str]:
+def compare(api: RepoApi, base: str, head: str) -> dict[str, list[str]] | None:
+    """The commits that only `head` has, with their parents. None if one side is gone, or they share no history."""
     try:
-        return [Commit.model_validate(each).sha for each in api.pages(f"/compare/{quote(base)}...{head}", "commits")]
+        found = map(_Compared.model_validate, api.pages(f"/compare/{quote(base)}...{head}", "commits"))
+        return {commit.sha: [parent.sha for parent in commit.parents] for commit in found}
     except Rejected as error:
-        if error.status != 404:  # the base is gone, or has nothing in common with the head
+        if error.status != 404:
             raise
-        return []
+        return None
+
+
+def between(api: RepoApi, base: str, head: str) -> dict[str, list[str]]:
+    """What merging `head` would bring into `base`."""
+    return compare(api, base, head) or {}

@@ -43,6 +43,8 @@ def pull(api: RepoApi, number: int) -> Pull:
         head=found.head.sha,
         branch=pulls.own_branch(found, api.repo.id),
         base=found.base.ref,
+        default_branch=found.base.repo.default_branch if found.base.repo else "",
+        merged_as=(found.merged and found.merge_commit_sha) or "",
         author=found.user.login if found.user else "ghost",
         title=found.title,
         body=found.body or "",

@@ -150,13 +150,14 @@ def _pull(payload: Json, common: Json) -> AnyEvent | None:
         return Labelled(**about, **_labelling(hook, pull), sha=pull.head.sha)
     if action in ("opened", "synchronize", "reopened") or "base" in hook.changes:
         by_bot = action in ("opened", "synchronize") and not _by_a_person(hook)
-        return head_of(_fit(HeadHook, payload).pull_request, common, by_bot)
+        return head_of(_fit(HeadHook, payload).pull_request, common | {"pushed": action == "synchronize"}, by_bot)
     return Changed(**about) if action == "closed" else None
 
 
 def head_of(pull: PullHeads, common: Json, by_bot: bool = False) -> HeadSeen:
     about = {"number": pull.number, "sha": pull.head.sha, "base": pull.base.ref}
-    return HeadSeen(**common, **about, branch=own_branch(pull, common["repo"].id), by_bot=by_bot)
+    branch = own_branch(pull, common["repo"].id)
+    return HeadSeen(**common, **about, branch=branch, from_fork=branch is None, by_bot=by_bot)
 
 
 def review(payload: Json, common: Json) -> AnyEvent | None:
@@ -204,8 +205,9 @@ def merge_group(payload: Json, common: Json) -> AnyEvent | None:
 
 
 def _push(payload: Json, common: Json) -> AnyEvent | None:
-    ref = _fit(PushHook, payload).ref
-    return Changed(**common, branch=ref.removeprefix("refs/heads/")) if ref.startswith("refs/heads/") else None
+    hook = _fit(PushHook, payload)
+    branch = hook.ref.removeprefix("refs/heads/")
+    return Changed(**common, branch=branch, forced=hook.forced) if branch != hook.ref else None
 
 
 def _check_run(payload: Json, common: Json) -> AnyEvent | None:
@@ -247,7 +249,8 @@ def _run(payload: Json, common: Json) -> AnyEvent | None:
 def repository(payload: Json, common: Json) -> AnyEvent | None:
     if (action := _action(payload)) not in ("renamed", "transferred", "edited", "deleted"):
         return None
-    return AccessChanged(**common, repos=[common["repo"]], gained=action == "transferred")
+    new_default = isinstance(changes := payload.get("changes"), dict) and "default_branch" in changes
+    return AccessChanged(**common, repos=[common["repo"]], gained=action == "transferred" or new_default)
 
 
 def installation(delivery: str, payload: Json) -> AnyEvent | None:

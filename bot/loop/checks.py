@@ -1,6 +1,6 @@
 """Every conclusion that we can post: a loop's three checks, and those on a commit that is no loop's head."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from bot.loop.clearance import is_verified, why_not_green
@@ -11,6 +11,7 @@ from gates.protocol.diff import Spot
 
 PLAN, GATES, REVIEW = NAMES = ("humanize/plan", "humanize/gates", "humanize/review")
 Conclusion = Literal["success", "failure", "action_required", "cancelled", "neutral"]
+History = Mapping[str, Sequence[str]]  # the commits that a merge would bring in, with the parents of each
 
 
 class Check(Model):
@@ -20,11 +21,15 @@ class Check(Model):
     annotations: list[Spot] = []
 
 
-def checks(loop: Loop) -> list[Check]:
-    """For `loop.head`. There are none before the first push, when that commit is the base's."""
+def checks(loop: Loop, holder: Loop | None = None) -> list[Check]:
+    """For `loop.head`. There are none before the first push, when that commit is the base's.
+
+    `holder` is another loop that holds some of what merging the head would bring in.
+    """
     if loop.released:
         return all_three("neutral", note("pulls.released", release=loop.released))
-    return [_plan(loop), _gates(loop), _review(loop)] if loop.pushed and loop.approved else []
+    review = _carries(holder, queued=False)[-1] if holder else _review(loop)
+    return [_plan(loop), _gates(loop), review] if loop.pushed and loop.approved else []
 
 
 def all_three(conclusion: Conclusion, why: Note) -> list[Check]:
@@ -72,8 +77,6 @@ def hold(loop: Loop) -> str:
     """All that `checks_for_commit` needs of a loop. When it changes, the checks that rest on it are made again."""
     if loop.released:
         return "released"
-    if loop.merged:
-        return "merged"
     return loop.head if _passes(loop) else "held"
 
 
@@ -82,17 +85,45 @@ def holds_its_branch(loop: Loop) -> bool:
     return not (loop.released or loop.merged or (loop.adopted and "branch" in loop.gone))
 
 
+def strays(commits: History, owners: Mapping[str, Loop]) -> set[str]:
+    """The loops with a commit among these that does not lead to their head. No verdict on the head covers it."""
+    below = {loop.head: _ancestors(commits, loop.head) for loop in {each.id: each for each in owners.values()}.values()}
+    return {loop.id for sha, loop in owners.items() if sha not in below[loop.head]}
+
+
+def _ancestors(commits: History, head: str) -> set[str]:
+    found, left = set[str](), [head]
+    while left:
+        if (sha := left.pop()) not in found:
+            found.add(sha)
+            left += commits.get(sha, [])
+    return found
+
+
+def held_by(carried: Sequence[Loop], commits: Collection[str], strays: Collection[str]) -> Loop | None:
+    """A loop lets its commits go once it is released, or with its cleared head. Being merged clears nothing."""
+    held = (loop for loop in carried if not loop.released and (hold(loop) not in commits or loop.id in strays))
+    return next(held, None)
+
+
 def checks_for_commit(
-    owner: Loop | None, carried: Sequence[Loop], commits: Collection[str], queued: bool
+    owner: Loop | None, carried: Sequence[Loop], commits: Collection[str], queued: bool, strays: Collection[str] = ()
 ) -> list[Check]:
     """`owner` has the commit itself. `carried` have some of the `commits` that would be merged with it."""
     if owner and not owner.released:
         return all_three("action_required", note("pulls.owned", number=owner.pull or owner.number))
-    for loop in carried:
-        if hold(loop) not in ("released", "merged", *commits):
-            # A queue waits on an unfinished check until it times out. A failure lets the next in line go.
-            why = note("pulls.carries", number=loop.pull or loop.number, queued=queued)
-            return all_three("failure" if queued else "action_required", why)
+    if holder := held_by(carried, commits, strays):
+        return _carries(holder, queued)
     if owner:
         return all_three("neutral", note("pulls.released", release=owner.released))
     return all_three("neutral", note("pulls.outside", queued=queued))
+
+
+def checks_for_lost() -> list[Check]:
+    return all_three("action_required", note("restore.no_pass"))
+
+
+def _carries(holder: Loop, queued: bool) -> list[Check]:
+    """A queue waits on an unfinished check until it times out. A failure lets the next in line go."""
+    why = note("pulls.carries", number=holder.pull or holder.number, queued=queued)
+    return all_three("failure" if queued else "action_required", why)

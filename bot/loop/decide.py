@@ -1,6 +1,6 @@
 """`decide(state, event, facts) -> state, effects`"""
 
-from bot.loop import postmortem, results, start
+from bot.loop import postmortem, restore, results, start
 from bot.loop.advance import advance
 from bot.loop.commands import fix_waive, notes, review, table
 from bot.loop.model.effects import Effect, Recheck, Reply
@@ -48,12 +48,16 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
         step = Step(state.model_copy(deep=True), event, facts)
     step.loop.repo = event.repo
     observe(step)
+    restore.notice(step, is_new=state is None or state.id != step.loop.id)
     _handle(step, event)
+    phases.follow_threshold(step, state)
     phases.judge_again(step)
     recovery.revive(step)
     planning.proceed(step)
+    restore.keep_halted(step)
     advance(step)
-    postmortem.analyse(step)
+    if not step.loop.restored_at:
+        postmortem.analyse(step)
     slots.give_back(step)
     return step.loop, step.effects
 

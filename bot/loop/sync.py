@@ -8,6 +8,7 @@ from bot.loop.model.records import Head
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import build, ci, merge_base, phases
+from bot.loop.turns.turn import schedule_again
 from gates.protocol.order import Push
 
 
@@ -16,15 +17,16 @@ def observe(step: Step) -> None:
     _follow_losses(step)
     if facts.base and facts.base.head:
         loop.base = loop.base.replace(tip=facts.base.head)
-    if facts.branch and facts.branch.head and loop.approved and checks.holds_its_branch(loop):
-        (review.follow_author if loop.read_only else _branch)(step, facts.branch.head)
+    head = facts.pull.head if facts.pull and facts.pull.merged else facts.branch and facts.branch.head
+    if head and loop.approved and checks.holds_its_branch(loop):
+        (review.follow_author if loop.read_only else _branch)(step, head)
     if facts.pull:
         loop.pull = facts.pull.number
         if not facts.pull.open:
             _closed(step, "merged" if facts.pull.merged else "pull_closed")
         if facts.pull.merged and not loop.merged:
             step.record(journal.Merged())
-        loop.merged = facts.pull.merged
+        loop.merged, loop.merged_as = facts.pull.merged, facts.pull.merged_as
     if facts.issue and not facts.issue.open:
         _closed(step, "issue_closed")
     if facts.issue and not (loop.over or facts.issue.gone):
@@ -60,6 +62,7 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
         known = step.facts.branch.pushes if step.facts.branch else None
         loop.pushes += [Push(before=loop.head, after=head)] if known is None else known
     loop.tip = Head(sha=head, pushed=not is_the_bases)
+    loop.brought = loop.brought if is_the_bases else head
     step.record(journal.PersonPushed(head=head))
     if loop.over:
         return
@@ -86,7 +89,9 @@ def _follow_losses(step: Step) -> None:
     base_lost = facts.base is not None and facts.base.head is None
     if facts.new_base and facts.new_base != loop.base_branch and facts.base and facts.base.head and not loop.over:
         _change_base(step, facts.new_base, facts.base.head)
-    loop.trusted = loop.trusted.replace(branch=facts.default_branch or loop.default_branch)
+    elif facts.base_rewound and loop.pushed and not loop.over:
+        _review_afresh(step)
+    _follow_the_default(step)
     if loop.merged or (facts.pull and facts.pull.merged):
         loop.gone = ["issue"] if facts.issue and facts.issue.gone else []
     elif facts.issue or facts.pull:
@@ -129,8 +134,13 @@ def _change_base(step: Step, branch: str, tip: str) -> None:
     same_commit, loop.base = tip == loop.base.tip, loop.base.replace(branch=branch)
     if not (loop.pushed or loop.turn):
         loop.base, loop.tip = loop.base.replace(sha=tip), Head(sha=tip)
-    if same_commit or not loop.pushed:
-        return
+    if loop.pushed and not same_commit:
+        _review_afresh(step)
+
+
+def _review_afresh(step: Step) -> None:
+    """The base is another, or has lost commits, so the same head would bring in more than was reviewed."""
+    loop = step.loop
     phases.reopen(step)
     clearance.void(loop, afresh=True)
     loop.merging = loop.merging.replace(conflict=None)
@@ -140,6 +150,22 @@ def _change_base(step: Step, branch: str, tip: str) -> None:
         step.supersede(loop.turn)
     if not (loop.turn or loop.rejection):
         step.schedule(phases.reviewer_task(loop))
+
+
+def _follow_the_default(step: Step) -> None:
+    """Nothing is pushed to the default branch, whose workflow and config we trust."""
+    loop, facts = step.loop, step.facts
+    default = facts.default_branch or (facts.pull and facts.pull.default_branch) or loop.default_branch
+    loop.trusted = loop.trusted.replace(branch=default)
+    if loop.branch != default or loop.over:
+        return
+    if (turn := loop.turn) and turn.kind.writes:
+        step.supersede(turn)
+        schedule_again(step, turn, attempt=0)
+    if loop.adopted:
+        loop.source = loop.adopted.replace(branch=None, asked_about=loop.head)
+    else:
+        control.end(step, note("pulls.became_the_default", branch=default))
 
 
 def _cut_off(step: Step) -> None:

@@ -33,6 +33,11 @@ def load(db: Connection, id: str) -> Saved | None:
     return Saved(read_loop(row.state), row.revision, row.updated_at) if row else None
 
 
+def revision(db: Connection, id: str) -> int:
+    """How often it was saved."""
+    return db.scalar(select(loops.c.revision).where(loops.c.id == id)) or 0
+
+
 def newest_id(db: Connection, key: str) -> str | None:
     newest = select(loops.c.id).where(loops.c.key == key).order_by(loops.c.generation.desc()).limit(1)
     return next(iter(db.scalars(newest).all()), None)

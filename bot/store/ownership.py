@@ -1,10 +1,10 @@
 """Which loop a branch, a pull request or a commit belongs to."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from sqlalchemy import Connection, Text, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Text, delete, select, update
 
 from bot.loop.model.state import Loop
 from bot.store import loops, tables
@@ -37,22 +37,47 @@ def follow_base(db: Connection, loop: Loop) -> None:
 
 
 def based_on(db: Connection, repo_id: int, branch: str) -> list[str]:
-    named = owners.c.name.startswith(f"base:{branch}:", autoescape=True)
-    if db.dialect.name == "sqlite":  # whose LIKE would read every commit that the repository's loops own
-        named = owners.c.name.between(f"base:{branch}:", f"base:{branch};")
+    named = _under(db, f"base:{branch}")
     return list(db.scalars(select(owners.c.loop_id).where(owners.c.repo_id == repo_id, named)))
 
 
-def any_loop(db: Connection, repo_id: int) -> bool:
-    return db.scalar(select(tables.loops.c.id).where(tables.loops.c.repo_id == repo_id).limit(1)) is not None
+def hold_head(db: Connection, holder: Loop, sha: str, base: str, number: int | None) -> None:
+    """Notes a head that does not pass for `holder`'s sake. No branch's name has a `~`."""
+    for place in (base, f"~{number}"):
+        own(db, holder, "held", f"{place}:{sha}")
 
 
-def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> list[str]:
-    found: set[str] = set()
+def unhold_heads(db: Connection, repo_id: int, base: str | None, number: int | None) -> list[str]:
+    """Forgets and returns the held heads of this base and this pull request, which are to be judged again."""
+    places = [*([base] if base else []), *([f"~{number}"] if number else [])]
+    here = owners.c.repo_id == repo_id
+    named = (_under(db, f"held:{place}") for place in places)
+    names = [name for each in named for name in db.scalars(select(owners.c.name).where(here, each))]
+    if names:
+        db.execute(delete(owners).where(here, owners.c.name.in_(names)))
+    return sorted({name.rpartition(":")[2] for name in names})
+
+
+def _under(db: Connection, prefix: str) -> ColumnElement[bool]:
+    if db.dialect.name == "sqlite":  # whose LIKE would read every commit that the repository's loops own
+        return owners.c.name.between(f"{prefix}:", f"{prefix};")
+    return owners.c.name.startswith(f"{prefix}:", autoescape=True)
+
+
+def any_loop(db: Connection, repo_id: int, but: str | None = None) -> bool:
+    others = (tables.loops.c.repo_id == repo_id, tables.loops.c.id != (but or ""))
+    return db.scalar(select(tables.loops.c.id).where(*others).limit(1)) is not None
+
+
+def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> dict[str, Loop]:
+    """By commit, for those that have one."""
+    ids: dict[str, str] = {}
     for start in range(0, len(commits), NAMES_AT_ONCE):
         names = [f"commit:{sha}" for sha in commits[start : start + NAMES_AT_ONCE]]
-        found.update(db.scalars(select(owners.c.loop_id).where(owners.c.repo_id == repo_id, owners.c.name.in_(names))))
-    return sorted(found)
+        rows = db.execute(select(owners).where(owners.c.repo_id == repo_id, owners.c.name.in_(names)))
+        ids |= {row.name.removeprefix("commit:"): row.loop_id for row in rows}
+    saved = {id: loops.load(db, id) for id in set(ids.values())}
+    return {sha: found.loop for sha, id in ids.items() if (found := saved[id])}
 
 
 def hand_over(db: Connection, old: Loop, new: Loop) -> None:
@@ -73,15 +98,20 @@ def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]
 
 
 def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
-    if is_new and not loop.read_only:
+    if is_new and not (loop.read_only or loop.over):
         own(db, loop, "branch", loop.branch)
     if is_new and loop.adopted:
         before = loop_of(db, loop.repo.id, "number", loop.number)
         if before and not before.released:  # commands reach only the newest loop, so only it could release them
             hand_over(db, before, loop)
         own(db, loop, "number", loop.number)
-    if loop.pushed and not loop.released:
+    if loop.pushed and not loop.released and not loop.head_is_unvetted:  # a stranger can point a head anywhere
         take_commit(db, loop, loop.head)
+
+
+def take_commits(db: Connection, loop: Loop, commits: Iterable[str]) -> None:
+    for sha in commits:
+        take_commit(db, loop, sha)
 
 
 def take_commit(db: Connection, loop: Loop, sha: str) -> None:
@@ -103,6 +133,8 @@ _OWNED = """
 SELECT 1 FROM owners WHERE repo_id = :repo AND name IN ('commit:' || :sha, 'branch:' || :branch)
 UNION ALL
 SELECT 1 FROM owners WHERE repo_id = :repo AND name > 'base:' || :branch || ':' AND name < 'base:' || :branch || ';'
+UNION ALL
+SELECT 1 FROM owners WHERE repo_id = :repo AND name > 'held:' || :branch || ':' AND name < 'held:' || :branch || ';'
 LIMIT 1"""
 
 

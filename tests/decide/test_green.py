@@ -3,7 +3,7 @@
 import pytest
 
 from bot.loop import clearance
-from bot.loop.checks import checks, checks_for_commit, hold, holds_its_branch
+from bot.loop.checks import checks, checks_for_commit, checks_for_lost, hold, holds_its_branch, strays
 from bot.loop.model import effects
 from bot.loop.model.records import CriterionState, Finding, Question, Release
 from gates.config.metric import Metric
@@ -346,6 +346,7 @@ def loops(table):
         "held": held,
         "no pull request": held.model_copy(update={"pull": None}),
         "merged": complete.model_copy(update={"merged": True}),
+        "merged uncleared": held.model_copy(update={"merged": True}),
         "released": held.model_copy(update={"released": Release(by="maintainer", reason="It is urgent")}),
     }
 
@@ -356,7 +357,10 @@ def loops(table):
         (None, [], False, False, "neutral outside", {"queued": False}),
         (None, [], False, True, "neutral outside", {"queued": True}),
         (None, ["complete"], True, False, "neutral outside", {"queued": False}),
-        (None, ["merged", "released"], False, False, "neutral outside", {"queued": False}),
+        (None, ["released"], False, False, "neutral outside", {"queued": False}),
+        (None, ["merged"], True, False, "neutral outside", {"queued": False}),
+        (None, ["merged"], False, False, "action_required carries", {"number": 2, "queued": False}),
+        (None, ["merged uncleared"], True, False, "action_required carries", {"number": 2, "queued": False}),
         (None, ["complete"], False, False, "action_required carries", {"number": 2, "queued": False}),
         (None, ["released", "held"], True, True, "failure carries", {"number": 2, "queued": True}),
         (None, ["no pull request"], True, False, "action_required carries", {"number": 1, "queued": False}),
@@ -374,6 +378,29 @@ def test_a_commit_passes_only_if_no_loop_holds_what_it_brings(
     found = checks_for_commit(loops[owner], [loops[each] for each in carried], commits, queued)
 
     assert said(found) == [expected] * 3 and found[0].note.data == about
+
+
+def test_a_cleared_head_speaks_only_for_the_commits_that_lead_to_it(loops):
+    ours = loops["complete"]
+    other = ours.model_copy(update={"number": 7, "tip": ours.tip.replace(sha="side")})
+    history = {"top": [ours.head, "dropped"], ours.head: ["middle", "side"], "middle": ["first"], "side": ["first"]}
+
+    assert strays(history, {"first": ours, "middle": ours, ours.head: ours, "side": other}) == set()
+    assert strays(history, {"dropped": ours, ours.head: ours, "side": other}) == {ours.id}
+    assert said(checks_for_commit(None, [ours], history, False, {ours.id})) == ["action_required carries"] * 3
+    assert said(checks_for_commit(None, [loops["released"]], history, False, {ours.id})) == ["neutral outside"] * 3
+
+
+def test_a_loops_own_head_does_not_pass_with_what_another_holds(loops):
+    found = checks(loops["complete"], holder=loops["no pull request"])
+
+    assert said(found) == [APPROVED, PASSED, "action_required carries"]
+    assert found[-1].note.data == {"number": 1, "queued": False}
+    assert hold(loops["released"]) == "released"
+
+
+def test_a_pull_request_whose_loop_is_lost_does_not_pass():
+    assert said(checks_for_lost()) == ["action_required no_pass"] * 3
 
 
 def test_a_branchs_name_is_free_once_its_loop_is_merged_or_released(loops):

@@ -40,7 +40,8 @@ def changed(services: Services, event: AccessChanged) -> None:
         services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=moved))
     if event.gained:
         for repo in event.repos or missed_events.repositories(services.github, event.repo.installation):
-            _catch_up(services, repo, event.id)
+            if services.settings.serves(repo.name):
+                _catch_up(services, repo, event.id)
 
 
 def _catch_up(services: Services, repo: Repo, event_id: str) -> None:

@@ -69,6 +69,8 @@ def add_base(api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
     """The pull request says what the base is. Without one, a base that is gone can be replaced."""
     facts.new_base = facts.pull.base if facts.pull else loop.base_branch
     facts.base = repos.branch(api, facts.new_base)
+    if (tip := facts.base.head) and tip != loop.base.tip and loop.pushed and not loop.over:
+        facts.base_rewound = pulls.compare(api, tip, loop.base.tip) != {}
     if facts.base.head is None:
         facts.default_branch = repos.default_branch(api)
     if facts.base.head is None and not facts.pull:
@@ -90,7 +92,7 @@ def add_for_feedback(api: RepoApi, loop: Loop, event: AnyEvent, published: Publi
             each.id for each in loop.findings if (published.value(f"thread:{each.id}") or {}).get("id") == event.thread
         )
         facts.thread_finding = next(ours, None)
-    if loop.read_only:
+    if loop.read_only and facts.pull and facts.pull.head == loop.head:  # else no writer was shown it here
         _add_head_since(api, event, facts)
 
 

@@ -2,13 +2,25 @@
 
 from bot.engine.facts import pull
 from bot.engine.inbox.route import is_stale
+from bot.engine.mirror import restored
 from bot.engine.services import Services
 from bot.github import ci, issues, repos, runs
 from bot.github.client import RepoApi
 from bot.loop import start
 from bot.loop.commands import review, table
-from bot.loop.model.events import AnyEvent, Claimed, Commanded, Delivered, EffectFailed, Labelled, RunEnded, Woke
-from bot.loop.model.facts import Branch, Facts, OrderFacts
+from bot.loop.model.events import (
+    AnyEvent,
+    Changed,
+    Claimed,
+    Commanded,
+    Delivered,
+    EffectFailed,
+    Labelled,
+    RunEnded,
+    Woke,
+)
+from bot.loop.model.facts import Ahead, Branch, Facts, OrderFacts
+from bot.loop.model.ids import LoopId
 from bot.loop.model.plan_text import digest
 from bot.loop.model.state import Loop
 from bot.loop.planning.flow import READ_ADDITIONS
@@ -26,6 +38,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
         facts.sender_may_write = repos.may_write(api, event.sender)
         if not facts.sender_may_write:
             return facts
+    facts.ahead = _ahead(services, loop, event)
     if start.starts_a_loop(loop, event):
         assert event.number
         facts.issue, facts.setup = repos.issue(api, event.number), repos.setup(api, None)
@@ -44,6 +57,13 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
         facts.setup.app_email = services.github.author(event.repo).email
     facts.now = services.clock()
     return facts
+
+
+def _ahead(services: Services, loop: Loop | None, event: AnyEvent) -> Ahead | None:
+    if event.number and (start.starts_a_loop(loop, event) or review.starts(loop, event)):
+        id = LoopId.of(event.repo.id, event.number, loop.generation + 1 if loop else 1)
+        return restored.ahead_of(services, event.repo, id) or (Ahead(orders=0) if isinstance(event, Changed) else None)
+    return restored.ahead_of(services, event.repo, loop.id) if loop and not (loop.over or loop.restored_at) else None
 
 
 def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:

@@ -30,13 +30,25 @@ def route(db: Connection, event: AnyEvent) -> Envelope | None:
 
 
 def followers(db: Connection, event: AnyEvent) -> list[Envelope]:
-    """A push to a base concerns each finished loop that waits to be merged into it. A review's command follows it."""
+    """A push to a base concerns the finished loops and held heads that wait on it. A review's command follows it."""
     if isinstance(event, Reviewed) and event.command:
         return [envelope] if (envelope := route(db, event.command)) else []
     ids = ownership.based_on(db, event.repo.id, event.branch) if isinstance(event, Changed) and event.branch else []
-    return [
+    told = [
         Envelope(key=LoopId(id).key, loop_id=id, event=Changed(id=f"{event.id}-{id}", repo=event.repo)) for id in ids
     ]
+    return told + [Envelope(key=seen.key, event=seen) for seen in _heads_to_judge_again(db, event)]
+
+
+def _heads_to_judge_again(db: Connection, event: AnyEvent) -> list[HeadSeen]:
+    """A held head may be free once its base moves or a pull request leaves it. A rewound base can hold any."""
+    if not isinstance(event, Changed | HeadSeen):
+        return []
+    base = event.branch if isinstance(event, Changed) else None
+    heads: list[str | None] = [*ownership.unhold_heads(db, event.repo.id, base, event.number)]
+    if isinstance(event, Changed) and event.forced and ownership.any_loop(db, event.repo.id):
+        heads.append(None)
+    return [HeadSeen(id=f"{event.id}-{sha}", repo=event.repo, sha=sha, base=base, repeated=True) for sha in heads]
 
 
 def is_stale(loop: Loop, event: AnyEvent) -> bool:

@@ -1,24 +1,42 @@
 """Reports the three checks on the loop's head."""
 
+from bot.engine.mirror.check_runs import post
+from bot.engine.mirror.incoming import Question
+from bot.engine.mirror.other_commits import ask_again
 from bot.engine.mirror.publisher import Publisher
 from bot.github import ci
 from bot.github.models import Posted
-from bot.loop.checks import Check, checks
+from bot.loop.checks import Check, checks, hold
+from bot.loop.model.events import HeadSeen
 from bot.store import ownership
 
 
 def publish_checks(out: Publisher) -> None:
     loop = out.loop
+    seen = HeadSeen(id="", repo=loop.repo, sha=loop.head, number=loop.pull, base=loop.base_branch, repeated=True)
     with out.services.database.begin() as db:
-        if ownership.owner(db, loop.repo.id, "commit", loop.head) != loop.id:
-            return  # checks belong to commits, and this is another loop's
-    for check in checks(loop):
-        _publish(out, check)
+        is_ours = ownership.owner(db, loop.repo.id, "commit", loop.head) == loop.id
+    if loop.released or (loop.head_is_unvetted and not is_ours):
+        _hand_over(out, seen)
+    elif is_ours:  # checks belong to commits, and this may be another loop's
+        answers = Question(out.services, out.api, seen, asker=loop.id).answers() if hold(loop) == loop.head else [None]
+        for answer in answers:
+            for check in checks(loop, answer.holder if answer else None):
+                _publish(out, check)
+
+
+def _hand_over(out: Publisher, seen: HeadSeen) -> None:
+    """A head that the loop does not hold is reported on like any other, whenever the loop's words on it change."""
+    loop = out.loop
+    about = f"{loop.head} {hold(loop)} {loop.outcome or loop.waiting_for}"
+    if (kept := out.published.known.get("handed over")) is None or kept.digest != about:
+        ask_again(out.services, seen, anew=not loop.released)
+        out.published.put("handed over", {"done": True}, about)
 
 
 def recheck(out: Publisher, anew: bool) -> None:
     """Only the newest run of a name counts. Forgetting ours has the next mirror create one."""
-    for name, run in ci.our_runs(out.api, out.loop.head).items():
+    for name, run in ci.our_runs(out.api, out.loop.head).items() if out.loop.head else []:
         key = f"check:{out.loop.head}:{name}"
         if anew or (out.published.value(key) or {}).get("id") != run.id:
             out.published.forget(key)
@@ -31,12 +49,12 @@ def _publish(out: Publisher, check: Check) -> None:
     def update(old: Posted) -> Posted | None:
         if old.status == "completed" and check.conclusion is None:
             return None  # a completed run cannot go back to pending
-        return ci.update_run(api, old.id, fields)
+        return post(api, sha, fields, over=old.id)
 
     out.ensure(
         f"check:{sha}:{check.name}",
         fields,
-        create=lambda: ci.create_run(api, sha, fields),
+        create=lambda: post(api, sha, fields),
         update=update,
         find=lambda: ci.latest_run(api, sha, check.name),
     )

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Callable
 
-from bot.engine.mirror import refusals
+from bot.engine.mirror import refusals, restored
 from bot.engine.mirror.checks import publish_checks
-from bot.engine.mirror.other_commits import rule_on_the_queue, wake_watchers
+from bot.engine.mirror.holds import take_commits, wake_watchers
 from bot.engine.mirror.postmortem import publish_postmortem
 from bot.engine.mirror.publisher import Publisher
 from bot.engine.mirror.status import publish_call, publish_status
@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 
 def mirror(out: Publisher) -> None:
     """One part that fails does not hold up the others. The first failure is raised at the end, for a retry."""
+    if restored.doubt(out.services, out.loop):
+        return
     failures = []
     for part in PARTS:
         try:
@@ -65,7 +67,7 @@ def _threads(out: Publisher) -> None:
 
 PARTS: list[Callable[[Publisher], None]] = [
     publish_checks,
-    rule_on_the_queue,
+    take_commits,
     wake_watchers,
     _pull,
     _threads,

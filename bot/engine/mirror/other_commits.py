@@ -1,124 +1,123 @@
 """Reports the three checks on every head of a pull request or merge group, or hands the head to its loop.
 
-These events do not queue behind a loop's, so a loop can take a commit, or let it go, while we write. Hence we look
-at the owners again after writing, and leave a watch with each loop that the ruling rests on.
+A loop writes on its head while it holds that commit. Every other head is written here, one event at a time.
 """
 
 import time
-from dataclasses import dataclass
 
 from bot import templates
-from bot.engine.mirror.publisher import Publisher
+from bot.engine import strangers
+from bot.engine.mirror import restored
+from bot.engine.mirror.check_runs import post
+from bot.engine.mirror.incoming import Answer, Question
 from bot.engine.services import Envelope, Services
-from bot.github import ci, pulls, repos
+from bot.github import ci, pulls, webhooks
 from bot.github.client import RepoApi
-from bot.github.models import CheckRun
 from bot.loop import checks
 from bot.loop.checks import Check
 from bot.loop.model.events import Changed, HeadSeen
 from bot.loop.model.state import Loop
-from bot.store import loops, ownership
-from bot.store.published import Published
-
-
-@dataclass(frozen=True)
-class Owners:
-    of_head: Loop | None
-    carried: list[Loop]
-
-    @property
-    def all(self) -> list[Loop]:
-        return [*([self.of_head] if self.of_head else []), *self.carried]
-
-    def reports_on(self, sha: str) -> bool:
-        """A loop's head gets its checks from the loop."""
-        return self.of_head is not None and self.of_head.head == sha and not self.of_head.released
-
-    def same_as(self, other: "Owners") -> bool:
-        ours, theirs = ([(each.id, each.head, checks.hold(each)) for each in side.all] for side in (self, other))
-        return ours == theirs
+from bot.store import ownership
 
 
 def handle(services: Services, event: HeadSeen) -> None:
-    assert event.sha
     api = services.github.repo(event.repo)
+    if event.sha is None:
+        _base_was_rewound(services, api, event)
+        return
     with services.database.begin() as db:
         by_number = None if event.queued else ownership.loop_of(db, event.repo.id, "number", event.number)
         by_branch = ownership.loop_of(db, event.repo.id, "branch", event.branch)
         home = by_number or (by_branch if by_branch and checks.holds_its_branch(by_branch) else None)
-        known = ownership.owner(db, event.repo.id, "commit", event.sha)
-        if home and not home.released:
-            if event.by_bot and known == home.id and not home.read_only:
+        if home and not (home.released or home.read_only or event.repeated):
+            if event.by_bot and ownership.owner(db, event.repo.id, "commit", event.sha) == home.id:
                 return  # our own pull request, or our own push
             if event.sha not in (home.base.sha, home.base.tip):  # a branch reset to its base takes nothing
-                ownership.take_commit(db, home, event.sha)
-    loop = by_number if by_number and not by_number.released else _rule(services, api, event, home).of_head
-    if loop and not loop.released:
-        changed = Changed(id=f"{event.id}-loop", repo=event.repo, recheck="anew" if event.again else "if_replaced")
-        services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=changed))
+                ownership.take_commits(db, home, [event.sha])
+        owner = ownership.loop_of(db, event.repo.id, "commit", event.sha)
+    if (
+        by_number
+        and not (by_number.released or event.repeated)
+        and (by_number.head != event.sha or not by_number.pushed)
+    ):
+        _tell(services, by_number, event)  # it has yet to see this head, and then reports on it or sends it back
+        if owner is None or owner.id == by_number.id:
+            return
+    if not _reports_on(owner, event.sha):
+        owner = _report(services, api, event, home)
+    if owner and not owner.released:
+        _tell(services, owner, event)
 
 
-def rule_on_the_queue(out: Publisher) -> None:
-    """A pull request that is labelled while it is queued must not ride in on its group's free pass."""
-    if out.loop.adopted and out.published.value("queue") is None:
-        for group in pulls.groups(out.api):
-            event = HeadSeen(id=f"{out.loop.id}-{group['sha']}", repo=out.loop.repo, **group)
-            out.services.inbox.send(Envelope(key=event.key, event=event))
-        out.published.put("queue", {"done": True})
+def ask_again(services: Services, event: HeadSeen, anew: bool = False) -> None:
+    event = event.asked_again().model_copy(update={"id": f"again-{event.sha}-{time.time_ns()}", "again": anew})
+    services.inbox.send(Envelope(key=event.key, event=event))
 
 
-def wake_watchers(out: Publisher) -> None:
-    hold = checks.hold(out.loop)
-    for name, kept in list(out.published.known.items()):
-        if name.startswith("watch:") and kept.value and kept.digest != hold:
-            event = HeadSeen.model_validate(kept.value | {"id": f"{name}-{time.time_ns()}", "repo": out.loop.repo})
-            out.services.inbox.send(Envelope(key=event.key, event=event))
-            out.published.put(name, kept.value, hold)
+def groups(api: RepoApi) -> list[HeadSeen]:
+    return [HeadSeen(id="", repo=api.repo, **group) for group in pulls.groups(api)]
 
 
-def _rule(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None) -> Owners:
+def _base_was_rewound(services: Services, api: RepoApi, event: HeadSeen) -> None:
+    """What it lost, each head that still has it would now bring in. GitHub rebuilds its queue by itself."""
+    for pull in pulls.open_pulls(api):
+        if event.base in (pull.base.ref, pull.base.repo and pull.base.repo.default_branch):
+            ask_again(services, webhooks.head_of(pull, {"id": "", "repo": event.repo}))
+
+
+def _reports_on(owner: Loop | None, sha: str | None) -> bool:
+    return owner is not None and owner.head == sha and not owner.released
+
+
+def _tell(services: Services, loop: Loop, event: HeadSeen) -> None:
+    recheck = "anew" if event.again else "if_replaced"
+    changed = Changed(id=f"{event.id}-{loop.id}", repo=event.repo, recheck=recheck)
+    services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=changed))
+
+
+def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None) -> Loop | None:
+    """Returns the commit's owner, as it was once the checks were written."""
     assert event.sha
     runs = ci.our_runs(api, event.sha)
-    commits = _commits(services, api, event, seen_before=bool(runs))
-    owners = _owners(services, event, commits, home)
-    while True:
-        for loop in owners.all:
-            watch = event.model_copy(update={"again": False}).model_dump(mode="json")
-            Published(services.database, loop.id).put(f"watch:{event.sha}", watch, checks.hold(loop))
-        if not owners.reports_on(event.sha):
-            for check in checks.checks_for_commit(owners.of_head, owners.carried, commits, event.queued):
-                runs[check.name] = _report(api, event.sha, check, None if event.again else runs.get(check.name))
-        before, owners = owners, _owners(services, event, commits, home)
-        if owners.same_as(before):
-            return owners
+    anew = event.again or (event.from_fork and event.pushed)  # a run's age says if a writer can have seen the head
+    if (anew or not runs) and strangers.must_wait(services, event, home):
+        if not runs:
+            return None
+        anew = False
+    lost = restored.find_lost(services, api, event)
+    question = Question(services, api, event, seen_before=bool(runs) or event.repeated)
+    for answer in question.answers():
+        if _reports_on(answer.owner, event.sha):
+            continue
+        found, about = (checks.checks_for_lost(), None) if lost else _conclude(question, answer, home)
+        for check in found:
+            text, latest = templates.say(check.note, about), None if anew else runs.get(check.name)
+            if not (latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text)):
+                runs[check.name] = post(api, event.sha, ci.check_fields(check, text))
+    return answer.owner
 
 
-def _commits(services: Services, api: RepoApi, event: HeadSeen, seen_before: bool) -> list[str]:
-    """What merging this head would bring in. One check serves all its pull requests, so all their bases count."""
-    assert event.sha
-    with services.database.begin() as db:
-        if not ownership.any_loop(db, event.repo.id):
-            return []
-    bases = {event.base} if event.base else set()
-    if seen_before and not event.queued:
-        bases |= {pull.base.ref for pull in pulls.open_pulls(api) if pull.head.sha == event.sha}
-    bases = bases or {repos.default_branch(api)}
-    commits = [sha for base in bases for sha in pulls.between(api, base, event.sha)]
-    if event.queued:  # a queue that squashes or rebases leaves the pull requests' own commits out
-        numbers = {event.number, *(group["number"] for group in pulls.groups(api) if group["sha"] in commits)}
-        commits += [pulls.get(api, number).head.sha for number in numbers if number]
-    return commits
+def _conclude(question: Question, answer: Answer, home: Loop | None) -> tuple[list[Check], Loop | None]:
+    """With the loop that the words are about. A fork's loop leaves a head to whoever else proposes it."""
+    event, owner = question.event, answer.owner
+    if home and (home.released or not home.read_only):
+        owner = owner or home
+    elif not (event.queued or (owner and not owner.released)) and (fork := _forks_loop(question, home)):
+        return checks.checks(fork), fork
+    return checks.checks_for_commit(owner, answer.carried, answer.commits, event.queued, answer.strays), None
 
 
-def _owners(services: Services, event: HeadSeen, commits: list[str], home: Loop | None) -> Owners:
-    with services.database.begin() as db:
-        saved = (loops.load(db, id) for id in ownership.owners_of(db, event.repo.id, commits))
-        carried = [each.loop for each in saved if each]
-        return Owners(ownership.loop_of(db, event.repo.id, "commit", event.sha) or home, carried)
-
-
-def _report(api: RepoApi, sha: str, check: Check, latest: CheckRun | None) -> CheckRun:
-    text = templates.say(check.note, None)
-    if latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text):
-        return latest
-    return ci.create_run(api, sha, ci.check_fields(check, text))
+def _forks_loop(question: Question, home: Loop | None) -> Loop | None:
+    """The loop that waits for a writer's word on this head, unless another repository's pull request has it too."""
+    if not (home or question.seen_before):
+        return None
+    with question.services.database.begin() as db:
+        if not ownership.any_loop(db, question.event.repo.id):
+            return None
+    proposed = question.open_pulls
+    if len({pull.head.repo and pull.head.repo.id for pull in proposed}) != 1:
+        return None
+    with question.services.database.begin() as db:
+        found = [ownership.loop_of(db, question.event.repo.id, "number", pull.number) for pull in proposed]
+    waiting = (loop for loop in found if loop and loop.head_is_unvetted and not loop.released)
+    return next((loop for loop in waiting if loop.head == question.event.sha and checks.hold(loop) == "held"), None)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bot import templates
+from bot.engine.mirror import restored
 from bot.engine.services import Services
 from bot.github import issues, markers, pulls
 from bot.github.client import Json, Rejected, RepoApi
@@ -61,11 +62,12 @@ class Publisher:
     def comment(self, name: str, **context: Any) -> Json:
         """One comment on the loop's issue, from the template `name`."""
         number, body = self.loop.number, self.page(name, **context)
+        stamped = body + (restored.stamp(self.services, self.loop) if name == "status" else "")
         return self.ensure(
             name,
             {"body": body},
-            create=lambda: issues.comment(self.api, number, body),
-            update=lambda old: issues.edit_comment(self.api, old.id, body),
+            create=lambda: issues.comment(self.api, number, stamped),
+            update=lambda old: issues.edit_comment(self.api, old.id, stamped),
             find=lambda: issues.find_comment(self.api, number, f"{name}:{self.loop.id}"),
         )
 

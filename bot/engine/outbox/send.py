@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bot import metrics, templates
 from bot.engine import tickets
 from bot.engine.inbox import retry
-from bot.engine.mirror import checks
+from bot.engine.mirror import checks, restored
 from bot.engine.mirror.publisher import Publisher
 from bot.engine.outbox import adopt, reviews, untitled_runs
 from bot.engine.services import Envelope, Services
@@ -141,6 +141,8 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
 def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effect: Dispatch) -> None:
     turn = loop.turns.get(effect.order)
     if turn is None or turn.superseded:
+        return
+    if restored.doubt(services, loop):  # it may have run since the backup
         return
     agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     inputs = {

@@ -32,7 +32,9 @@ def resume(step: Step, command: Commanded) -> None:
     if loop.halt and loop.pending_turn:
         loop.pending_turn.attempt, loop.pending_turn.not_before = 0, 0
     step.lift_halt()
-    loop.paused_by = None
+    if loop.restored_at and loop.adopted:
+        loop.started_by = step.sender  # the check names who asked for a review with no plan
+    loop.paused_by = loop.restored_at = None
     step.record(journal.Resumed(by=step.sender))
 
 

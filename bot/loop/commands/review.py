@@ -2,7 +2,7 @@
 
 from bot.loop import clearance
 from bot.loop.model import journal
-from bot.loop.model.events import Commanded, Event, Labelled
+from bot.loop.model.events import Changed, Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
 from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification
@@ -25,13 +25,16 @@ def asks_for_one(event: Event) -> bool:
 
 def starts(previous: Loop | None, event: Event) -> bool:
     """The pull request of an issue's loop stays that loop's, even after `cancel`."""
+    if isinstance(event, Changed):
+        return event.lost and previous is None
     return asks_for_one(event) and (previous is None or (previous.over and previous.adopted is not None))
 
 
 def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
     """Raises `Refusal` where there is to be no loop. A label takes the free pass back even if work cannot begin."""
     pull, setup = facts.pull, facts.setup
-    assert pull and setup and event.sender
+    assert pull and setup
+    sender = event.sender or pull.author  # nobody asks for the loop that stands in for a lost one
     if not pull.open or setup.base_sha is None:
         raise Refusal(note("pulls.not_open"))
     if facts.head_held_by not in (None, pull.number):
@@ -42,14 +45,14 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         digest="",
         plan=Plan(),
         shown_at=facts.now,
-        approved_by=event.sender,
+        approved_by=sender,
     )
     loop = Loop(
         repo=event.repo,
         number=pull.number,
         generation=previous.generation + 1 if previous else 1,
         source=AdoptedPull(author=pull.author, branch=None if pull.branch == setup.default_branch else pull.branch),
-        started_by=event.sender,
+        started_by=sender,
         started_at=facts.now,
         approved=version,
         base=Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha),
@@ -59,7 +62,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )
     step = Step(loop, event, facts)
-    step.record(journal.Started(by=event.sender))
+    step.record(journal.Started(by=sender))
     step.move("adopt")
     step.schedule("code_review")
     if isinstance(event, Commanded):
@@ -109,10 +112,11 @@ def review(step: Step, command: Commanded) -> None:
 def follow_author(step: Step, head: str) -> None:
     """A new head where we cannot push. It is reviewed only once a writer asks."""
     loop = step.loop
-    if head == loop.head:
+    if head == loop.head or loop.adopted is None:
         return
-    loop.tip, loop.rejection = Head(sha=head, pushed=True), None
     loop.pushes = loop.pushes and [Push(after=head)]  # a stranger's fork has none
+    loop.tip, loop.rejection, loop.brought = Head(sha=head, pushed=True), None, head
+    loop.source = loop.adopted.replace(asked_about="")  # or pushing away and back would buy another review
     step.record(journal.PersonPushed(head=head))
     if not loop.over:
         phases.reopen(step)

@@ -61,6 +61,13 @@ def obey(step: Step, command: Commanded) -> None:
         step.reply(note("replies.second_command", command=second))
 
 
+def _spends_unawares(step: Step, command: Commanded) -> bool:
+    """After a restore, only a `resume` that was written once we had said so lets anything start."""
+    if (since := step.loop.restored_at) is None:
+        return False
+    return command.written_at <= since if command.name == "resume" else command.name in (*planning.COMMANDS, "review")
+
+
 def _attempt(step: Step, command: Commanded, below: str) -> None:
     """Runs the command on a copy, so that a refusal half way leaves nothing behind."""
     trial = Step(step.loop.model_copy(deep=True), step.event, step.facts)
@@ -69,6 +76,8 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
             raise Refusal(unknown(command.name))
         if step.loop.over and command.name not in WORK_WHEN_OVER:
             raise Refusal(note("replies.over", merged=step.loop.merged))
+        if _spends_unawares(step, command):
+            raise Refusal(note("restore.not_obeyed", name=command.name))
         if step.loop.adopted and command.name in review.NEED_A_PLAN:
             raise Refusal(note("pulls.needs_a_plan", name=command.name))
         if command.name not in (*preflight.FREE_COMMANDS, *READ_CONFIG):  # the latter ask the config that they read

@@ -1,6 +1,6 @@
 """Everything that can happen to a loop. An event is a hint: the facts are read afresh before deciding."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from bot.loop.model.records import Repo
 from gates.model import Model
@@ -63,17 +63,23 @@ class Reviewed(Event):
 
 
 class HeadSeen(Event):
-    """A pull request or a merge group needs the three checks on `sha`."""
+    """A pull request or a merge group needs the three checks on `sha`. With no `sha`, all on `base` do."""
 
     kind: Literal["head_seen"] = "head_seen"
     base: str | None = None
     queued: bool = False
     again: bool = False  # someone asked for a re-run
     by_bot: bool = False
+    pushed: bool = False  # the pull request had another head before
+    from_fork: bool = False
+    repeated: bool = False  # we ask again by ourselves, so the pull request may have moved on
 
     @property
     def key(self) -> str:
         return f"{self.repo.id}-commit-{self.sha}"
+
+    def asked_again(self) -> Self:
+        return self.model_copy(update={"again": False, "pushed": False, "repeated": True})
 
 
 class AccessChanged(Event):
@@ -91,6 +97,8 @@ class Changed(Event):
     status_deleted: bool = False
     labelled: bool = False  # so its loop may still be on the way
     moved: bool = False  # the repository's name, owner, default branch or installation
+    forced: bool = False  # the branch lost commits
+    lost: bool = False  # the pull request had a loop that the database does not have
     recheck: Literal["if_replaced", "anew"] | None = None  # the checks on GitHub may not be the loop's own
 
 

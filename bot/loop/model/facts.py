@@ -36,6 +36,8 @@ class Pull(Model):
     head: str = ""
     branch: str | None = None  # None for a fork
     base: str = ""
+    default_branch: str = ""
+    merged_as: str = ""  # the commit that the merge left on the base
     author: str = ""
     author_may_write: bool = False  # read only when the review of a fork starts
     title: str = ""
@@ -111,6 +113,12 @@ class OrderFacts(Model):
     result: Result | None = None
 
 
+class Ahead(Model):
+    """GitHub shows a later state of the loop than the database has."""
+
+    orders: int
+
+
 class Facts(Model):
     now: float
     sender_may_write: bool = False
@@ -126,6 +134,8 @@ class Facts(Model):
     order: OrderFacts | None = None
     cut_off: Loss | None = None  # then nothing could be read on GitHub
     default_branch: str | None = None
+    ahead: Ahead | None = None
+    base_rewound: bool = False  # it no longer has the commit that we last saw there
     new_base: str | None = None  # the name of `base`
     head_held_by: int | None = None  # the number of a loop that owns the pull request's head
     head_since: float | None = None  # when we first reported on that head

@@ -61,6 +61,7 @@ class Loop(Model):
     slot: Literal["held", "wanted"] | None = None  # among the repository's `max_loops`
     released: Release | None = None
     dismissed_at: float | None = None  # when `cancel` or `release` was written, by GitHub's clock
+    restored_at: float | None = None  # when GitHub was found to know more, until a maintainer says `resume`
     cut_off: bool = False  # the App cannot reach the repository
     gone: list[Literal["issue", "pull", "branch", "base"]] = []  # deleted, moved away or, for the pull request, closed
 
@@ -76,6 +77,8 @@ class Loop(Model):
     tip: Head = Head()
     pull: int | None = None
     merged: bool = False
+    merged_as: str = ""  # the commit that the merge left on the base
+    brought: str = ""  # the last head that a person pushed
     review: Review = Review()
     simplification: Simplification = Simplification()
     merging: Merging = Merging()

@@ -9,7 +9,7 @@ from bot.loop.model.records import Diff, Rejection, Suspects
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, MergeData, PendingTurn, Turn
-from bot.loop.rounds import finalize, findings, merge_base, phases, questions, stalls
+from bot.loop.rounds import finalize, findings, merge_base, phases, questions, stalls, verify
 from bot.loop.turns import budget
 from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
@@ -47,6 +47,8 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         loop.rounds[-1].commits = [f"{commit.sha[:10]} {commit.subject}" for commit in facts.commits[:20]]
         loop.rounds[-1].weakened_tests = facts.weakened_in_turn[:50]
         stalls.note_tree(loop, loop.rounds[-1], facts.start_tree, facts.tree)
+    if turn.task == "merge" and loop.cleared:  # a verdict may be carried, but no oracle's result is
+        verify.take(step, facts.head, result)
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
     said_generated = [file.path for file in facts.files if file.generated == "claimed"]

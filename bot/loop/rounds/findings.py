@@ -55,6 +55,14 @@ def move(step: Step, finding: Finding, status: FindingStatus) -> None:
         step.record(journal.FindingMoved(id=finding.id, priority=finding.priority, status=status))
 
 
+def raise_queued(step: Step, before: Loop) -> None:
+    """Opens those that block by the present threshold, and did not by `before`'s. At P9 every finding blocks."""
+    for finding in (each for each in step.loop.findings if each.status == "queued"):
+        was, now = (_serious(loop, finding.priority, finding.lane) for loop in (before, step.loop))
+        if now and (not was or step.loop.config.block_priority == 9):
+            move(step, finding, "open")
+
+
 def in_diff(finding: Finding, facts: DiffFacts) -> bool:
     """GitHub refuses a whole review for one comment outside the diff."""
     file = next((file for file in facts.files if file.path == finding.path), None)

@@ -96,6 +96,7 @@ def spared_review(step: Step, turn: Turn, result: Result) -> bool:
     settle(step, turn)
     loop.tip, loop.rejection = loop.tip.measured(facts), None
     clearance.take_verify(loop, turn, facts.head, result.failed_commands)
+    verify.take(step, facts.head, result)
     clearance.carry(step, Diff.of(facts), facts.clean_merge_of)
     step.schedule("finish")  # which sends it on, if a finding or an answer came in meanwhile
     return True

@@ -5,6 +5,7 @@ from bot.loop.model import journal
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish
+from bot.loop.rounds import findings
 from gates.protocol.tasks import TaskName
 
 
@@ -42,6 +43,13 @@ def reconsider(step: Step) -> None:
             step.schedule("fix")
     elif pending and pending.kind.is_round and loop.phase != "finalize" and not work_left:
         step.schedule(reviewer_task(loop))  # no round is spent on a waived finding, but only the reviewer can clear
+
+
+def follow_threshold(step: Step, before: Loop | None) -> None:
+    """A stricter `block_at` also holds for the findings that were queued under the old one."""
+    if before and step.loop.config.block_priority > before.config.block_priority:
+        findings.raise_queued(step, before)
+        reconsider(step)
 
 
 def judge_again(step: Step) -> None:

@@ -59,7 +59,8 @@ def compare(call: Call) -> Json:
     base, head = (repo.branches.get(name, name) for name in call.path["basehead"].split("..."))
     if not (repo.git.has_commit(base) and repo.git.has_commit(head)):
         raise not_found()
-    commits = [{"sha": sha} for sha in repo.git.run("rev-list", "--reverse", head, f"^{base}").split()]
+    lines = map(str.split, repo.git.run("rev-list", "--reverse", "--parents", head, f"^{base}").splitlines())
+    commits = [{"sha": sha, "parents": [{"sha": each} for each in parents]} for sha, *parents in lines]
     paged = "page" in call.query or "per_page" in call.query
     return {"total_commits": len(commits), "commits": call.page(commits) if paged else commits[-250:]}
 

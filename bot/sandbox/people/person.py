@@ -87,16 +87,17 @@ class Person:
             run = self.repo.latest_checks(sha)[name] | {"check_suite": {"head_branch": branch}}
             self.hub.emit(self.repo, "check_run", "rerequested", self.user, check_run=run)
 
-    def merge(self, number: int) -> None:
+    def merge(self, number: int, squash: bool = False) -> None:
         hub, repo, pull = self.hub, self.repo, self.repo.pulls[number]
         with hub.lock:
             base, head = repo.branches[pull["base"]["ref"]], pull["head"]["sha"]
             tree = repo.git.merge_tree(base, head)
             if tree is None or pull["draft"] or self._lacks_a_required_check(pull["base"]["ref"], head):
                 raise ApiError(405, "Pull Request is not mergeable")
-            pull["merged"] = True
+            parents = [base] if squash else [base, head]
+            merged = repo.git.commit_tree(tree, parents, f"Merge pull request #{number}", self.login)
+            pull.update(merged=True, merge_commit_sha=merged)
             hub.edit(repo, number, self.user, {"state": "closed"})
-            merged = repo.git.commit_tree(tree, [base, head], f"Merge pull request #{number}", self.login)
             hub.set_branch(repo, pull["base"]["ref"], merged, self.user)
             if pull["base"]["ref"] == repo.default_branch:
                 self._close_named(

@@ -122,7 +122,9 @@ class Hub:
 
     def pull(self, repo: Repo, number: int) -> Json:
         """A pull request is an issue with more fields."""
-        return {key: value for key, value in repo.issues[number].items() if key != "pull_request"} | repo.pulls[number]
+        issue, pull = repo.issues[number], repo.pulls[number]
+        base = pull["base"] | {"repo": repo.json}
+        return {key: value for key, value in issue.items() if key != "pull_request"} | pull | {"base": base}
 
     def open_pull(self, repo: Repo, user: Json, fields: Json) -> Json:
         ref = fields["head"].rpartition(":")[2]
@@ -189,6 +191,7 @@ class Hub:
                     before=old,
                     after=new,
                     deleted=new == NO_COMMIT,
+                    forced=NO_COMMIT not in (old, new) and bool(repo.git.run("rev-list", "-1", old, f"^{new}")),
                 )
                 self._move_pulls(repo, branch, new, user)
 

@@ -1,0 +1,96 @@
+"""Notices that GitHub knows more than the database, as it does after a backup is restored.
+
+A loop's status comment carries the revision of the state that it was drawn from. A restore needs a restart, so each
+loop and each pull request is compared once in a process's life.
+"""
+
+import re
+import time
+from contextlib import suppress
+
+from bot.engine.services import Envelope, Services
+from bot.github import issues, markers, pulls
+from bot.github.client import Rejected, RepoApi
+from bot.github.models import PullHeads
+from bot.loop.model.events import Changed, HeadSeen
+from bot.loop.model.facts import Ahead
+from bot.loop.model.ids import LoopId, key_of
+from bot.loop.model.records import Repo
+from bot.loop.model.state import Loop
+from bot.store import loops, ownership
+from bot.store.published import Published
+
+_STAMP = re.compile(r"<!-- humanize:revision:(\d{1,9}):(\d{1,9}) -->\s*\Z")
+_LOOPS_BRANCH = re.compile(r"humanize/issue-\d+(-\d+)?")
+
+
+def stamp(services: Services, loop: Loop) -> str:
+    with services.database.begin() as db:
+        return "\n" + markers.mark(f"revision:{loops.revision(db, loop.id)}:{loop.orders}")
+
+
+def ahead_of(services: Services, repo: Repo, id: LoopId) -> Ahead | None:
+    """What GitHub shows of this loop, if the database has an earlier state of it or none."""
+    if id in services.compared:
+        return None
+    comment = None
+    with suppress(Rejected):  # the issue is gone, or our access is; the decision finds out which
+        comment = issues.find_comment(services.github.repo(repo), id.number, f"status:{id}")
+    shown = _STAMP.search(comment.body or "") if comment else None
+    with services.database.begin() as db:
+        ours = loops.revision(db, id)
+    if comment is None or ours >= (int(shown[1]) if shown else 1):
+        services.compared.add(id)
+        return None
+    _distrust(Published(services.database, id))
+    return Ahead(orders=int(shown[2]) if shown else 0)
+
+
+def doubt(services: Services, loop: Loop) -> bool:
+    """True if the loop is behind GitHub and does not know it yet. It is then told."""
+    if loop.over or loop.restored_at or not ahead_of(services, loop.repo, loop.id):
+        return False
+    told = Changed(id=f"{loop.id}-behind-{time.time_ns()}", repo=loop.repo)
+    services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=told))
+    return True
+
+
+def find_lost(services: Services, api: RepoApi, event: HeadSeen) -> bool:
+    """Gives each pull request whose loop is lost one that holds its commits. True if this head is such a one's."""
+    lost = []
+    if (everywhere := f"repo-{event.repo.id}") not in services.compared or _LOOPS_BRANCH.fullmatch(event.branch or ""):
+        lost = [pull for pull in pulls.open_pulls(api) if _is_ours(api, pull) and _is_unknown(services, api, pull)]
+    numbers = {pull.number for pull in lost}
+    if event.number and (event.pushed or event.again) and _lost_its_review(services, event.repo, event.number):
+        numbers.add(event.number)
+    for number in numbers:
+        found = Changed(id=f"{event.id}-lost-{number}", repo=event.repo, number=number, on_pull=True, lost=True)
+        services.inbox.send(Envelope(key=key_of(event.repo.id, number), event=found))
+    if not lost:
+        services.compared.add(everywhere)
+    return event.number in numbers or any(pull.head.sha == event.sha for pull in lost)
+
+
+def _is_ours(api: RepoApi, pull: PullHeads) -> bool:
+    named = _LOOPS_BRANCH.fullmatch(pulls.own_branch(pull, api.repo.id) or "")
+    return bool(named and pull.user and pull.user.login == api.app.login)
+
+
+def _is_unknown(services: Services, api: RepoApi, pull: PullHeads) -> bool:
+    with services.database.begin() as db:
+        names: dict[str, str | int] = {"number": pull.number, "branch": pull.head.ref}
+        return not any(ownership.owner(db, api.repo.id, kind, name) for kind, name in names.items())
+
+
+def _lost_its_review(services: Services, repo: Repo, number: int) -> bool:
+    with services.database.begin() as db:
+        known = ownership.owner(db, repo.id, "number", number)
+    return not known and ahead_of(services, repo, LoopId.of(repo.id, number, 1)) is not None
+
+
+def _distrust(published: Published) -> None:
+    """What we remember having written may have been written over, and more may be there."""
+    for name in ("status", "pull"):
+        published.put(name, published.value(name))
+    for name in [name for name in published.known if name.startswith("check:")]:
+        published.forget(name)

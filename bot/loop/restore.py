@@ -1,0 +1,34 @@
+"""A loop whose state is older than what GitHub shows passes nothing and spends nothing until a maintainer says so."""
+
+from bot.loop import clearance
+from bot.loop.model.note import note
+from bot.loop.model.step import Step
+from bot.loop.rounds import phases
+from bot.loop.turns.turn import schedule_again
+
+
+def notice(step: Step, is_new: bool) -> None:
+    """Its verdict may have been overturned since, and its turns taken."""
+    loop, ahead = step.loop, step.facts.ahead
+    if ahead is None or loop.over or loop.restored_at:
+        return
+    loop.restored_at, loop.orders = step.now, max(loop.orders, ahead.orders)
+    if is_new:
+        step.halt(*(("blocked", note("restore.lost_pull")) if loop.adopted else ("cancel", note("restore.lost"))))
+        return
+    was_cleared = loop.cleared is not None
+    for turn in [turn for turn in loop.turns.values() if not turn.superseded]:
+        step.supersede(turn)
+        if not turn.kind.aside:
+            schedule_again(step, turn, attempt=0)
+    phases.reopen(step)
+    clearance.void(loop, afresh=True)
+    if was_cleared:
+        step.schedule("fix" if loop.blockers else "code_review")
+    step.halt("blocked", note("restore.behind"))
+
+
+def keep_halted(step: Step) -> None:
+    """Old commands are found again, and may bring the state forward. None of them sets it going."""
+    if step.loop.restored_at and not step.loop.halt:
+        step.halt("blocked", note("restore.behind"))

@@ -1,0 +1,102 @@
+"""A stranger can spend nothing, block nobody, and use up nothing that others need."""
+
+import jwt
+import pytest
+from fastapi import HTTPException
+
+from bot.engine import strangers
+from bot.sandbox.people.person import Person
+from bot.web.identity import Issuer
+from tests.harness import Story
+from tests.harness.busy import FREE
+
+
+@pytest.fixture
+def fork(busy):
+    busy.install()
+    busy.world.runner.offline = True
+    fork = busy.fork()
+    fork.push("main", {"fix.py": "x = 1\n"})
+    busy.number = busy.does(fork.open_pull, "main", "From a fork")
+    return fork
+
+
+def force_push(busy, fork, sha):
+    def push():
+        with busy.world.hub.lock:
+            fork.branches["main"] = sha
+            busy.world.hub.move_head(busy.repo, busy.number, sha, fork.user)
+
+    busy.does(push)
+
+
+def test_pushing_away_and_back_buys_no_second_review(busy, fork):
+    head = fork.branches["main"]
+    busy.label()
+
+    busy.does(fork.push, "main", {"other.py": "x = 1\n"})
+    force_push(busy, fork, head)
+
+    assert len(busy.repo.runs) == 1 and busy.checks_on(head)["humanize/review"] == "action_required"
+
+
+def test_a_forks_head_cannot_claim_someone_elses_commit(busy, fork):
+    busy.label()
+    _, theirs = busy.propose("hotfix")
+    unproposed = busy.push({"later.py": "x = 1\n"}, branch="later")
+
+    force_push(busy, fork, theirs)
+    assert busy.checks_on(theirs) == FREE
+    force_push(busy, fork, unproposed)
+    assert busy.checks_on(unproposed)["humanize/review"] == "action_required"
+    busy.does(busy.colleague.open_pull, "later", "Mine")
+
+    assert busy.checks_on(unproposed) == busy.checks_on(busy.push({"more.py": ""}, branch="hotfix")) == FREE
+
+
+def test_a_forks_pushes_wait_once_they_have_had_their_share(busy, fork, monkeypatch):
+    monkeypatch.setattr(strangers, "HEADS", (2, 50))
+    busy.wait(seconds=3600 - busy.world.clock() % 3600)
+
+    heads = [busy.does(fork.push, "main", {"fix.py": f"x = {number}\n"}) for number in range(2, 5)]
+    assert [busy.checks_on(head) for head in heads] == [FREE, FREE, {}]
+    assert busy.checks_on(busy.propose("feature")[1]) == FREE
+
+    busy.wait(hours=1)
+    assert busy.checks_on(heads[-1]) == FREE
+
+
+def test_strangers_get_a_few_replies_and_writers_get_all(story, monkeypatch):
+    monkeypatch.setattr(strangers, "REPLIES", (2, 3))
+    story.open_issue(by=story.stranger)
+    story.wait(seconds=3600 - story.world.clock() % 3600)
+
+    for who, replies in ((story.stranger, 2), (Person(story.world.hub, story.repo, "other", None), 3)):
+        story._does(lambda who=who: [who.comment(story.number, "/humanize") for _ in range(4)])
+        assert len(story.bot_comments) == replies
+    story.say("/humanize help")
+
+    assert len(story.bot_comments) == 4
+
+
+def test_a_public_app_serves_only_the_owners_that_are_listed(world, story):
+    world.local.settings.owners = "other, @Example"
+    unlisted = Story(world, "example-too/project")
+
+    for each in (story, unlisted):
+        each.label()
+    world.wait(hours=1)
+
+    assert story.bot_comments and not unlisted.bot_comments
+
+
+def test_unknown_keys_do_not_have_the_issuers_keys_fetched_again(world):
+    issuer, fetches = Issuer(world.local.settings), []
+    fetch = issuer.keys.fetch_data
+    issuer.keys.fetch_data = lambda: fetches.append(1) or fetch()
+
+    for kid in "abcde":
+        with pytest.raises(HTTPException, match="not valid"):
+            issuer.claims(jwt.encode({}, "k" * 32, headers={"kid": kid}))
+
+    assert len(fetches) == 1
