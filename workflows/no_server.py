@@ -30,7 +30,7 @@ def without_a_server(turns: str, slug: str) -> str:
     """The workflow of the turns, as shipped or with a user's own steps. `deliver` proves nothing to anyone here."""
     turns = re.sub(r"(?m)^( +step: (?:work|deliver)\n +)(?:url|app): .*", rf"\1app: {slug}", turns)
     turns = re.sub(r"(?m)^ +id-token: write # proves.*\n", "", turns)
-    environment = f"    environment: {{name: {WORK_ENVIRONMENT}, deployment: false}}"
+    environment = f"    environment:\n      name: {WORK_ENVIRONMENT}\n      deployment: false"
     carrying = "      actions: read # the commits that an earlier turn left in its artifact"
     return re.sub(r"(?m)^    # environment: humanize\b.*", f"{carrying}\n{environment}", turns)
 

@@ -10,7 +10,7 @@ from bot.loop.model.events import AnyEvent, Changed, Labelled
 from bot.loop.model.records import Repo
 
 # GitHub runs the default branch's workflow for these, so they are believed as their webhooks would be.
-AS_WEBHOOKS = {name: name for name in ("issues", "issue_comment", "push", "status")} | {
+AS_WEBHOOKS = {name: name for name in ("issues", "issue_comment", "push", "status", "check_run")} | {
     "pull_request_target": "pull_request"
 }
 

@@ -10,6 +10,7 @@ from functools import cache
 from io import StringIO
 from threading import Event, Thread
 
+from bot.sandbox import keys
 from bot.sandbox.runner.expressions import holds
 from gates.protocol.state_branch import BRANCH, posting_file
 from tests.bench._report import scratch, table
@@ -104,6 +105,7 @@ def one(number, seed):
 def main(loops=50, seed=1):
     """A plot ends the same way each time in calm, so each is played there once."""
     started = time.monotonic()
+    keys.key("app")  # made once, before two worlds can each make one
     with redirect_stderr(StringIO()), ThreadPoolExecutor(AT_ONCE) as pool:  # the jobs' logs
         calm = [end for end, _ in pool.map(lambda n: one(n, None), range(min(loops, len(PLOTS))))]
         storm = list(pool.map(lambda n: one(n, seed), range(loops)))

@@ -42,8 +42,8 @@ _STAND_INS = {
 
 
 def known_to_tools(workflow):
-    """act and actionlint do not know `cache-mode` or a group's `queue` yet."""
-    return re.sub(r"(?m)^ *(cache-mode: none|queue: max)\n", "", workflow)
+    """act and actionlint do not know `cache-mode` or a group's `queue` yet, nor act an Environment's `deployment`."""
+    return re.sub(r"(?m)^ *(cache-mode: none|queue: max|deployment: false)\n", "", workflow)
 
 
 def registry_settings():

@@ -2,7 +2,8 @@
 # It holds the App's key, so it must never check out or run this repository's code. Add no steps to it.
 name: humanize conductor
 
-# Both triggers run this file from the default branch, and nothing here reads a pull request's code.
+# zizmor flags `pull_request_target` and `workflow_run`. Both run this file from the default branch,
+# and nothing here reads a pull request's code.
 on: # zizmor: ignore[dangerous-triggers]
   issues:
     types: [labeled, edited, closed, reopened, deleted, transferred]
@@ -12,6 +13,8 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [opened, synchronize, reopened, edited, labeled, closed]
   push:
     branches: ["HUMANIZE_BRANCH"]
+  check_run:
+    types: [rerequested]
   check_suite:
     types: [completed]
   status:
@@ -29,6 +32,7 @@ jobs:
     if: >-
       github.event_name == 'workflow_dispatch'
       || github.event_name == 'push'
+      || github.event_name == 'check_run' && startsWith(github.event.check_run.name, 'humanize/')
       || github.event_name == 'workflow_run' && github.event.workflow_run.conclusion != 'skipped' && (
         github.event.workflow_run.path == '.github/workflows/humanize-relay.yml'
         || !startsWith(github.event.workflow_run.path, '.github/workflows/humanize-') && (

@@ -60,7 +60,7 @@ class Triggers:
                         self._call_for(repo, workflow, "schedule", {"sender": self.hub.user("ghost")}, None)
 
     def _hear(self, repo: Repo, event: str, payload: Json) -> None:
-        if event == "check_run":
+        if event == "check_run" and payload.get("action") == "completed":
             self._check_ended(repo, payload)
         elif event == "workflow_run":
             id = payload["workflow_run"]["id"]
@@ -74,8 +74,6 @@ class Triggers:
 
     def _check_ended(self, repo: Repo, payload: Json) -> None:
         """Each check stands for a suite of its own. For Actions, that is a run of the repository's CI."""
-        if payload["action"] != "completed":
-            return
         check = payload["check_run"]
         sha, maker = check["head_sha"], check["app"]
         push = next((each for each in reversed(self.hub.settings[repo.id].activity) if each["after"] == sha), None)
