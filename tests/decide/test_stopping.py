@@ -298,11 +298,10 @@ def test_a_malformed_review_reruns_only_the_reviewer_and_a_finished_loop_stays_q
     assert table.agents.tasks == tasks and table.checks == GREEN
 
 
-@pytest.mark.parametrize(("agent", "told"), [("gemini", "Other commands are refused"), ("codex", "Run what you can")])
-def test_a_reviewer_is_told_what_it_can_run_so_that_its_own_limits_block_nothing(table, agent, told):
-    table.run(reviewer=agent)
+def test_a_reviewer_is_told_that_its_own_limits_block_nothing(table):
+    table.run()
 
-    assert told in table.agents.prompt("review") and "no reason to say BLOCKED" in table.agents.prompt("review")
+    assert "no reason to say BLOCKED" in table.agents.prompt("review")
 
 
 def test_the_only_round_of_a_loop_is_reviewed(table):

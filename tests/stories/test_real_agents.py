@@ -93,7 +93,7 @@ def test_the_clis_build_and_review_as_unprivileged_users_that_never_see_a_key(st
     seen = story.file("seen.txt")
     assert int(seen.split()[0]) > 0 and "PATH=" in seen and not any(key in seen for key in KEYS.values())
     assert "1 file changed" in models.heard(story.loop.config.reviewer.vendor)
-    kept = (next(iter(story.world.runner.runs.values())).folder / "artifact/transcript.jsonl").read_text()
+    kept = ([*story.world.runner.runs.values()][-1].folder / "artifact/transcript.jsonl").read_text()
     assert all(f'"event":"{event}"' in kept for event in ("call", "result", "spent"))
     assert '"text"' not in kept  # the sandbox's repositories are public
 
