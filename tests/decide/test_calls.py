@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import builds, reviews, scenes
+from tests.harness import builds, finding, reviews, scenes
 from tests.harness.scenes import HALF, saying, scene
 
 
@@ -41,3 +41,11 @@ def test_completion_says_that_a_note_came_too_late():
     table.deliver(review)
 
     assert "no agent has acted on it" in table.calls[0]
+
+
+def test_the_move_comes_first_however_much_is_cut():
+    asking = scene(review=[reviews(criteria=HALF, questions=[f"{number} " + "w" * 2000 for number in range(35)])])
+    ruling = scene(code_review=[reviews(finding(1)), reviews(finding(1, "Undo it", line=90, reverses="F-1"))])
+
+    assert "Cut here" in asking.status and "/humanize answer Q-1" in asking.status[:200]
+    assert "/humanize fix F-2" in ruling.status[:200]
