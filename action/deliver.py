@@ -95,7 +95,7 @@ def _obey(app: Client, store: Store, order: Order, head: str) -> None:
     report = PushReport()
     if instruction.action == "push":
         report.error = _push(app.job, store, order, instruction)
-    if instruction.action == "keep" or report.error:
+    if instruction.action == "keep" or instruction.ref or report.error:
         app.keep(store.bundle(head, order.sha, order.base_sha))
         report.kept = True
     app.report_push(report)
@@ -107,13 +107,13 @@ def _await_decision(app: Client) -> Instruction:
         instruction = app.instruction()  # the app holds the request for a while
         if instruction.action != "wait":
             return instruction
-    raise Refused("The app has not decided yet. The work is in the artifact: re-run this job to deliver it.")
+    raise Refused("The app has not decided yet. The work is in the artifact: re-run only this job to deliver it.")
 
 
 def _push(job: Job, store: Store, order: Order, instruction: Instruction) -> str | None:
     assert instruction.head and instruction.token
     try:
-        store.push(instruction.head, order.branch, instruction.token)
+        store.push(instruction.head, instruction.ref or order.branch, instruction.token)
     except GitError as error:
         if error.is_outage:  # no refusal, so the app runs this job again
             raise

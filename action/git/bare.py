@@ -30,7 +30,7 @@ _UNKNOWN_TOKEN = re.compile(r"Authentication failed|could not read Username|erro
 _PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SUDO_UID")
 _OUTAGE = re.compile(
     r"(error:|HTTP) (5\d\d|429)|Internal Server Error|Could not resolve|Failed to connect|timed out|Connection reset"
-    r"|Empty reply"
+    r"|Empty reply|due to timeout"
 )
 
 

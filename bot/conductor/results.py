@@ -92,7 +92,7 @@ class Results:
         if pushed.outage:
             log.warning("The push of order %s must wait: %s", caller.order_id, pushed.error)
             return False
-        kept = instruction.action == "keep" or pushed.error is not None
+        kept = instruction.action == "keep" or instruction.ref is not None or pushed.error is not None
         self.engine.jobs.take_push_report(caller, PushReport(error=pushed.error, kept=kept))
         return True
 
@@ -106,7 +106,9 @@ class Results:
             environ = {name: self.environ[name] for name in _FOR_THE_PUSH if name in self.environ} | {
                 "HUMANIZE_ARTIFACT": folder,
                 "HUMANIZE_GITHUB_TOKEN": instruction.token,
-                "HUMANIZE_PUSH": Push(head=instruction.head, branch=order.branch, known=known).model_dump_json(),
+                "HUMANIZE_PUSH": Push(
+                    head=instruction.head, branch=instruction.ref or order.branch, known=known
+                ).model_dump_json(),
             }
             pushed = self.pusher(environ)
         conducting.revoke(self.api, instruction.token)

@@ -16,7 +16,7 @@ from bot.engine.services import Chore, Envelope, Services
 from bot.engine.transaction import decide_and_save, mark_of
 from bot.github.client import Rejected
 from bot.loop.model.effects import Reply
-from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, EffectFailed, HeadSeen
+from bot.loop.model.events import AccessChanged, AnyEvent, Changed, Commanded, Delivered, EffectFailed, HeadSeen
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
@@ -85,7 +85,8 @@ class Handling:
         return None
 
     def _decided(self, envelope: Envelope, loop: Loop | None) -> None:
-        if loop:
+        pushing = loop and loop.turn and loop.turn.stage == "pushing" and isinstance(envelope.event, Delivered)
+        if loop and (loop.id in self.touched or not pushing):  # the push is seconds away, and changes it all again
             self.touched[loop.id] = loop
         if loop and isinstance(envelope.event, Commanded):  # its sender may have mended what GitHub refused
             with self.services.database.begin() as db:

@@ -33,6 +33,18 @@ class Commit(Model):
     sha: str
 
 
+class Verification(Model):
+    verified: bool = False
+    reason: str = "unsigned"
+
+
+class GitCommit(Commit):
+    message: str
+    tree: Commit
+    parents: list[Commit]
+    verification: Verification = Verification()
+
+
 class Ref(Model):
     ref: str
     object: Commit
@@ -82,6 +94,7 @@ class Conversation(Numbered):
     """An issue or a pull request, as webhooks and lists show both."""
 
     user: User | None = None
+    body: str | None = None
     labels: list[Label] = []
     created_at: datetime | None = None
     updated_at: datetime | None = None

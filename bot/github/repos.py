@@ -109,6 +109,15 @@ def create_branch(api: RepoApi, name: str, sha: str) -> None:
     api.send("POST", "/git/refs", ref=f"refs/heads/{name}", sha=sha)
 
 
+def move_branch(api: RepoApi, name: str, sha: str) -> None:
+    """Only forwards."""
+    api.send("PATCH", f"/git/refs/heads/{quote(name)}", sha=sha, force=False)
+
+
+def delete_branch(api: RepoApi, name: str) -> None:
+    api.send("DELETE", f"/git/refs/heads/{quote(name)}")
+
+
 def content(api: RepoApi, path: str, **ref: str) -> Content | None:
     found = api.find(f"/contents/{quote(path)}", **ref)
     if isinstance(found, list):

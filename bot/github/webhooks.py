@@ -10,6 +10,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bot.github.client import Json
+from bot.github.markers import mark
 from bot.github.models import (
     Acted,
     CheckHook,
@@ -53,6 +54,7 @@ from bot.loop.parse.comments import above_command, find_command, own_words
 
 LABEL = "humanize"
 ABOUT_ACCESS = ("installation", "installation_repositories")
+REHEARSAL = mark("rehearsal")
 TEMPLATE_SECONDS = 2
 M = TypeVar("M", bound=BaseModel)
 
@@ -286,7 +288,15 @@ def _action(payload: Json) -> str:
 
 
 def _by_a_person(hook: Sent) -> bool:
-    return hook.sender.type == "User"
+    return hook.sender.type == "User" or _may_be_doctors(hook)
+
+
+def _may_be_doctors(hook: Sent) -> bool:
+    """`doctor --rehearse` acts as the App, and marks what it writes. The engine asks whether it was announced."""
+    if not isinstance(hook, IssueHook | CommentHook) or not hook.issue.user:
+        return False
+    texts = [hook.issue.body, *([hook.comment.body] if isinstance(hook, CommentHook) else [])]
+    return hook.issue.user.login == hook.sender.login and all((text or "").endswith(REHEARSAL) for text in texts)
 
 
 def _puts_on_our_label(hook: LabelHook) -> bool:

@@ -10,6 +10,7 @@ from gates.model import Model
 from gates.protocol.diff import Spot
 
 PLAN, GATES, REVIEW = NAMES = ("humanize/plan", "humanize/gates", "humanize/review")
+REHEARSED = " (rehearsal)"  # ends the names of a rehearsal's checks, so that they meet no requirement
 Conclusion = Literal["success", "failure", "action_required", "cancelled", "neutral"]
 History = Mapping[str, Sequence[str]]  # the commits that a merge would bring in, with the parents of each
 
@@ -77,7 +78,7 @@ def hold(loop: Loop) -> str:
     """All that `checks_for_commit` needs of a loop. When it changes, the checks that rest on it are made again."""
     if loop.released:
         return "released"
-    return loop.head if _passes(loop) else "held"
+    return loop.head if _passes(loop) and not loop.rehearsal else "held"
 
 
 def holds_its_branch(loop: Loop) -> bool:

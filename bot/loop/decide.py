@@ -16,6 +16,7 @@ from bot.loop.model.events import (
     PushReported,
     Reviewed,
     RunEnded,
+    Signed,
     Woke,
 )
 from bot.loop.model.facts import Facts
@@ -23,7 +24,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import build, phases
+from bot.loop.rounds import build, phases, signing
 from bot.loop.sync import observe
 from bot.loop.turns import recovery, slots
 from bot.loop.turns.turn import claimed
@@ -91,6 +92,8 @@ def _handle_for_turn(step: Step, turn: Turn, event: AnyEvent) -> None:
             results.delivered(step, turn)
         case PushReported():
             build.push_reported(step, turn, event)
+        case Signed():
+            signing.signed(step, turn, event)
         case RunEnded():
             recovery.run_ended(step, turn, event)
         case Woke():

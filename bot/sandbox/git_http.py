@@ -9,6 +9,7 @@ from bot.sandbox import lfs
 from bot.sandbox.auth import live_token
 from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import allows, covers
+from bot.sandbox.state import signatures
 from bot.sandbox.state.hub import Hub
 
 
@@ -40,6 +41,7 @@ def serve_git(hub: Hub, request: Request, body: bytes) -> Response:
         "CONTENT_TYPE": request.headers.get("content-type", ""),
         "HTTP_CONTENT_ENCODING": request.headers.get("content-encoding", ""),
         "MAY_CHANGE_WORKFLOWS": "1" if allows(token.permissions, "workflows:write") else "",
+        "SIGNED_BRANCHES": " ".join(signatures.patterns(repo)),
         "REFUSE_PUSH": repo.push_refusal,
     } | hub.settings[repo.id].for_hook(repo, hub.actors(repo, token.user))
     if rest != "git-receive-pack":

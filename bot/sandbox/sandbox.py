@@ -96,7 +96,7 @@ class Sandbox:
         )
         self.lag.use(credential)
         authenticate(call)
-        counts = call.token is not None and call.user == self.hub.bot
+        counts = call.token is not None and call.user == self.hub.bot and path != "/graphql"  # it has its own
         self.counted += counts
         self.lag.admit(call)
         for watch in self.before:

@@ -43,6 +43,11 @@ def newest_id(db: Connection, key: str) -> str | None:
     return next(iter(db.scalars(newest).all()), None)
 
 
+def recent_ids(db: Connection, repo_id: int, key: str | None = None, limit: int = 10) -> list[str]:
+    where = [loops.c.repo_id == repo_id, *([loops.c.key == key] if key else [])]
+    return list(db.scalars(select(loops.c.id).where(*where).order_by(loops.c.updated_at.desc()).limit(limit)))
+
+
 def save(db: Connection, loop: Loop, revision: int | None, now: float) -> None:
     """`revision` is the one that was read, or None for a new loop."""
     values = {"state": loop.model_dump(mode="json"), "live": loop.halt is None, "updated_at": now}

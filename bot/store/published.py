@@ -38,3 +38,12 @@ class Published:
         with self.database.begin() as db:
             db.execute(delete(links).where(links.c.loop_id == self.loop_id, links.c.name == name))
         self.known.pop(name, None)
+
+
+def announce_rehearsal(database: Database, repo_id: int, number: int, config: str) -> None:
+    """Every loop on that issue is a rehearsal, and has this config in place of the repository's."""
+    Published(database, f"rehearsal-{repo_id}-{number}").put("config", {"text": config})
+
+
+def rehearsal_config(database: Database, repo_id: int, number: int | None) -> str | None:
+    return (Published(database, f"rehearsal-{repo_id}-{number}").value("config") or {}).get("text")

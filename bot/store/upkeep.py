@@ -35,7 +35,8 @@ def with_orders(db: Connection, before: float) -> dict[int, list[str]]:
 def drop_orders(db: Connection, loop_id: str) -> None:
     """With their results and bundles."""
     db.execute(delete(orders).where(orders.c.loop_id == loop_id))
-    db.execute(delete(links).where(links.c.loop_id == loop_id, links.c.name.startswith("run:")))
+    of_orders = links.c.name.startswith("run:") | links.c.name.startswith("signed:")
+    db.execute(delete(links).where(links.c.loop_id == loop_id, of_orders))
 
 
 def prove_a_write(database: Database) -> None:

@@ -1,14 +1,15 @@
-"""Where `doctor` places an order and reads its result. Only someone with the App's key can make the ticket."""
+"""Where `doctor` places orders, announces rehearsals and reads loops. Its ticket needs the App's key."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import jwt
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from bot.engine import tickets
-from bot.loop.model.ids import LoopId
+from bot.loop.model.ids import LoopId, key_of
 from bot.loop.model.state import Loop
-from bot.store import orders
+from bot.store import loops, orders
+from bot.store.published import Published, announce_rehearsal
 from bot.web.common import TheEngine
 from gates.model import Model
 from gates.protocol.order import Order
@@ -20,6 +21,18 @@ SUBJECT = "doctor"  # no order has this id, so no job's ticket will do
 class Placed(Model):
     stand_in: Loop
     order: Order
+
+
+class Announcement(Model):
+    config: str
+
+
+class Glimpse(Model):
+    """A loop, and what it has made on GitHub."""
+
+    loop: Loop
+    links: dict[str, Any]
+    journal: list[str]  # only the kinds of its entries
 
 
 def _operator(engine: TheEngine, authorization: Annotated[str, Header()] = "") -> None:
@@ -52,3 +65,27 @@ def close(loop_id: str, engine: TheEngine) -> Result | None:
             raise HTTPException(404, "There is no such probe.")
         orders.close(db, LoopId(loop_id).order(1))
         return orders.result(db, LoopId(loop_id).order(1))
+
+
+@router.put("/rehearsals/{repo_id}/{number}", status_code=204)
+def announce(repo_id: int, number: int, given: Announcement, engine: TheEngine) -> None:
+    with engine.services.database.begin() as db:
+        if loops.newest_id(db, key_of(repo_id, number)):
+            raise HTTPException(409, "That issue has had a loop.")
+    announce_rehearsal(engine.services.database, repo_id, number, given.config)
+
+
+@router.get("/loops/{repo_id}")
+def newest(repo_id: int, engine: TheEngine, number: int | None = None) -> list[Glimpse]:
+    database = engine.services.database
+    with database.begin() as db:
+        ids = loops.recent_ids(db, repo_id, key_of(repo_id, number) if number else None)
+        found = [(saved.loop, loops.entries(db, id)) for id in ids if (saved := loops.load(db, id))]
+    return [
+        Glimpse(
+            loop=loop,
+            links={name: kept.value for name, kept in Published(database, loop.id).known.items()},
+            journal=[entry.what for entry in entries],
+        )
+        for loop, entries in found
+    ]

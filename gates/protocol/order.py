@@ -92,3 +92,4 @@ class Instruction(Model):
     action: Literal["wait", "push", "keep", "done"]
     head: Sha | None = None
     token: str | None = None
+    ref: str | None = None  # where to push in place of the branch, for the app to sign. The bundle is kept too

@@ -110,7 +110,7 @@ def approvers(table, breach):
 @trial
 def rulesets(table, breach):
     table.label()
-    with_setup(table, branch_rules=[facts.Rule(type="required_signatures" if breach else "non_fast_forward")])
+    with_setup(table, branch_rules=[facts.Rule(type="creation" if breach else "non_fast_forward")])
 
     table.approve()
 

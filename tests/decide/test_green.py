@@ -412,3 +412,14 @@ def test_the_name_of_someones_deleted_branch_is_free(table):
     table.label_a_pull_request({"calc.py": "x = 1\n"})
 
     assert holds_its_branch(table.loop) and not holds_its_branch(table.loop.model_copy(update={"gone": ["branch"]}))
+
+
+def test_a_rehearsal_lets_no_commit_go(table):
+    table.run()
+    rehearsed = table.loop.model_copy(update={"rehearsal": True})
+
+    on_top = [
+        checks_for_commit(None, [loop], [loop.head], queued=False)[0].conclusion for loop in (table.loop, rehearsed)
+    ]
+
+    assert on_top == ["neutral", "action_required"]

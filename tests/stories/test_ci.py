@@ -84,7 +84,7 @@ def test_a_flake_is_run_again_unpaid_and_the_reviewer_hears_of_it(story, ci):
     story.wait()
 
     assert story.checks == GREEN and story.agents.tasks.count("build") == 1
-    assert "`tests` was red on this commit" in story.status
+    assert "`tests` was red on this commit" in story.status and "Connection reset" in story.agents.prompt("review")
 
 
 def test_a_job_that_may_deploy_is_not_run_again_and_a_replaced_run_does_not_count(story, ci):

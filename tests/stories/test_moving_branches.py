@@ -127,11 +127,11 @@ def test_a_refused_push_keeps_the_work_says_why_and_is_retried_unpaid(story):
 
 
 def test_a_ruleset_that_would_refuse_our_pushes_is_found_before_any_money_is_spent(story):
-    story.repo.rules["*"] = [{"type": "required_signatures"}]
+    story.repo.rules["main"] = [{"type": "required_signatures"}]
 
-    story.run()
+    story.run(commits={"author": "Bot <bot@example.invalid>"})
 
-    assert "cannot sign commits" in story.last_reply and not story.repo.runs
+    assert "`commits.author` gives another" in story.last_reply and not story.repo.runs
 
 
 def test_house_rules_are_met_by_every_commit_merges_and_reverts_included(story):

@@ -42,8 +42,10 @@ def test_rules_that_cannot_be_met_are_refused_with_the_config(text, cause):
 @pytest.mark.parametrize(
     ("type", "parameters", "house", "refuses"),
     [
-        ("required_signatures", {}, {}, True),
-        ("required_signatures", {}, {"check_rulesets": False}, False),
+        ("required_signatures", {}, {}, False),
+        ("required_signatures", {}, {"author": "Bot <b@x>"}, True),
+        ("creation", {}, {}, True),
+        ("creation", {}, {"check_rulesets": False}, False),
         ("non_fast_forward", {}, {}, False),
         ("branch_name_pattern", {"operator": "starts_with", "pattern": "feature/"}, {}, True),
         ("branch_name_pattern", {"operator": "contains", "pattern": "wip", "negate": True}, {}, False),

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from bot.cli.doctor.examination import Examination
     from bot.cli.doctor.findings import Diagnosis
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
+REPORT = Path("humanize-report.txt")
 
 
 def doctor(
@@ -20,17 +22,38 @@ def doctor(
         bool,
         typer.Option("--run", help="Also prove keys, isolation, CLIs, setup and verify, in two runs on Actions."),
     ] = False,
-    wait: Annotated[float, typer.Option(min=0, metavar="MINUTES", help="How long to wait for those runs.")] = 30,
+    wait: Annotated[
+        float, typer.Option(min=0, metavar="MINUTES", help="How long to wait for those runs, or a rehearsal's step.")
+    ] = 30,
+    rehearse: Annotated[
+        bool, typer.Option("--rehearse", help="Also take a throwaway issue through a whole loop, with no model.")
+    ] = False,
+    report: Annotated[
+        bool, typer.Option("--report", help=f"Write what a bug report needs to {REPORT}, with no secret.")
+    ] = False,
 ) -> None:
     """Check an installation, and say how to mend what is wrong. Exits 1 if anything fails."""
+    from bot.cli.output import refuse
+    from bot.templates.terminal import words
     from gates.text.hidden import without_invisible
 
-    failed = False
-    for finding in _of_no_server(repo, run) if _has_no_server() else _of_a_server(repo, wait * 60 if run else None):
+    server, found = None if _has_no_server() else _of_a_server(repo), []
+    if rehearse and not server:
+        refuse(words("doctor.rehearsal_needs_a_server"))
+    seconds = (wait * 60 if run else None, wait * 60 if rehearse else None)
+    for finding in server.findings(*seconds) if server else _of_no_server(repo, run):
         label = typer.style(f"{finding.level:<6}", fg=COLOURS[finding.level])
         typer.echo(label + without_invisible(finding.text).replace("\n", "\n      "))
-        failed |= finding.level == "FAIL"
-    raise typer.Exit(int(failed))
+        found.append(finding)
+    if report:
+        from bot.cli.doctor.report import report as bug_report
+
+        try:
+            REPORT.write_text(bug_report(server, found), encoding="utf-8")
+        except OSError as error:
+            refuse(words("doctor.not_reported", file=REPORT, cause=error.strerror))
+        typer.echo(words("doctor.reported", file=REPORT))
+    raise typer.Exit(int(any(each.level == "FAIL" for each in found)))
 
 
 def _has_no_server() -> bool:
@@ -50,7 +73,7 @@ def _of_no_server(repo: str | None, run: bool) -> Iterator["Diagnosis"]:
         yield from diagnoses(Target.here(repo), run)
 
 
-def _of_a_server(repo: str | None, run_seconds: float | None) -> Iterator["Diagnosis"]:
+def _of_a_server(repo: str | None) -> "Examination":
     from bot.cli.common import CannotStart, load_settings
     from bot.cli.doctor.examination import Examination
     from bot.cli.output import refuse
@@ -64,4 +87,4 @@ def _of_a_server(repo: str | None, run_seconds: float | None) -> Iterator["Diagn
         name = None
     if name is None:
         refuse(words("doctor.which_repository"))
-    return Examination(settings, name).findings(run_seconds)
+    return Examination(settings, name)

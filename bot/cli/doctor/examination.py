@@ -8,12 +8,14 @@ import jwt
 from bot import templates
 from bot.cli.doctor import findings, probing
 from bot.cli.doctor.findings import Diagnosis, finding
+from bot.cli.doctor.rehearsal import Rehearsal
 from bot.engine import tickets
 from bot.github import apps, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
 from bot.loop.model.events import Woke
 from bot.loop.model.facts import Facts, Setup
 from bot.loop.model.note import note
+from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.turns import preflight
@@ -27,11 +29,15 @@ LABEL = "humanize"
 class Examination:
     def __init__(self, settings: Settings, name: str) -> None:
         self.settings, self.name, self.github = settings, name, App(settings)
-        ticket = {"Authorization": f"Bearer {tickets.issue(settings, SUBJECT)}"}
-        self.server = httpx.Client(base_url=settings.public_url, headers=ticket, timeout=30)
+        self.server = self.connect()
+        self.repo: Repo | None = None  # once it is found
 
-    def findings(self, run_seconds: float | None) -> Iterator[Diagnosis]:
-        """`run_seconds` is how long to wait for runs on Actions; with None, none is dispatched."""
+    def connect(self) -> httpx.Client:
+        ticket = {"Authorization": f"Bearer {tickets.issue(self.settings, SUBJECT)}"}
+        return httpx.Client(base_url=self.settings.public_url, headers=ticket, timeout=30)
+
+    def findings(self, run_seconds: float | None, rehearse_seconds: float | None = None) -> Iterator[Diagnosis]:
+        """How long to wait for the probes on Actions, and for each step of a rehearsal. None leaves it out."""
         with self.server:
             yield (url := self._url())
             try:
@@ -40,6 +46,8 @@ class Examination:
                         yield from probing.run(self.server, api, loop, run_seconds)
                     elif run_seconds is None:
                         yield finding("warn", "not_run")
+                    if rehearse_seconds is not None and url.level == "ok":
+                        yield from Rehearsal(self.server, api, loop, rehearse_seconds).findings()
             except Rejected as error:
                 yield finding("FAIL", "bad_key" if error.status == 401 else "refused", cause=error)
             except (Unavailable, httpx.HTTPError) as error:
@@ -72,7 +80,8 @@ class Examination:
             return None
         if of_app.level != "FAIL":
             yield findings.access(installation, "installation")
-        return self.github.repo(apps.repository(self.github, self.name, installation.id))
+        self.repo = apps.repository(self.github, self.name, installation.id)
+        return self.github.repo(self.repo)
 
     def _repository(self, api: RepoApi) -> Generator[Diagnosis, None, Loop | None]:
         """Returns a loop as it would start here, if one could."""
@@ -92,10 +101,13 @@ class Examination:
         """The loop's own check, so that both say the same."""
         loop = Loop(repo=api.repo, number=0, started_by="doctor", started_at=0)
         setup.branch_rules, setup.app_email = repos.rules(api, loop.branch) or [], self.github.author(api.repo).email
+        setup.base_rules = repos.rules(api, setup.base_branch) or []
         try:
             preflight.load_config(Step(loop, Woke(id="doctor", repo=api.repo), Facts(now=0, setup=setup)))
         except Refusal as refusal:
             yield Diagnosis("FAIL", templates.say(refusal.why, loop))
             return None
         yield finding("ok", "config", config=loop.config) if loop.config.verify else finding("warn", "no_verify")
+        if loop.config.job_minutes > 360:
+            yield Diagnosis("warn", templates.say(note("refusals.long_turns", minutes=loop.config.job_minutes), None))
         return loop

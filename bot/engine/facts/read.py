@@ -26,8 +26,9 @@ from bot.loop.model.state import Loop
 from bot.loop.planning.flow import READ_ADDITIONS
 from bot.loop.turns import preflight
 from bot.store import orders, slots
-from bot.store.published import Published
+from bot.store.published import Published, rehearsal_config
 from gates.plan.files import named_file
+from gates.protocol.result import Result
 from gates.text.safe import visible
 
 
@@ -35,7 +36,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
     api = services.github.repo(event.repo)
     facts = Facts(now=services.clock())
     if event.sender:
-        facts.sender_may_write = repos.may_write(api, event.sender)
+        facts.sender_may_write = _rehearses(services, event) or repos.may_write(api, event.sender)
         if not facts.sender_may_write:
             return facts
     facts.ahead = _ahead(services, loop, event)
@@ -52,6 +53,10 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
     if not (loop and loop.slot == "held"):
         with services.database.begin() as db:
             facts.loops_ahead = slots.ahead(db, event.repo.id, loop.id if loop else None)
+    if facts.setup:
+        facts.setup.base_rules = repos.rules(api, facts.setup.base_branch) or []
+        if rehearsal := rehearsal_config(services.database, event.repo.id, loop.number if loop else event.number):
+            facts.setup.rehearsal, facts.setup.config_text = True, rehearsal
     if facts.setup and loop:
         facts.setup.branch_rules = pull.push_rules(api, loop)
         facts.setup.app_email = services.github.author(event.repo).email
@@ -64,6 +69,13 @@ def _ahead(services: Services, loop: Loop | None, event: AnyEvent) -> Ahead | No
         id = LoopId.of(event.repo.id, event.number, loop.generation + 1 if loop else 1)
         return restored.ahead_of(services, event.repo, id) or (Ahead(orders=0) if isinstance(event, Changed) else None)
     return restored.ahead_of(services, event.repo, loop.id) if loop and not (loop.over or loop.restored_at) else None
+
+
+def _rehearses(services: Services, event: AnyEvent) -> bool:
+    """`doctor` plays the maintainer as the App, on an issue that it has told us of."""
+    by_a_bot = (event.sender or "").endswith("[bot]")
+    announced = by_a_bot and rehearsal_config(services.database, event.repo.id, event.number)
+    return bool(announced) and event.sender == services.github.login
 
 
 def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
@@ -79,13 +91,14 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
         pull.add_for_feedback(api, loop, event, published, facts)
     if loop.approved:
         pull.add_base(api, loop, event, facts)
-    if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head):
+    facts.order = order_facts(services, event)
+    result = facts.order.result if facts.order else None
+    pushes_next = isinstance(event, Delivered) and result and _has_new_commits(loop, event, result)
+    if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and not pushes_next:
         facts.ci = ci.read(api, facts.branch.head, [loop.base.tip, loop.base.sha], first_look=loop.ci_names is None)
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
-    facts.order = order_facts(services, event)
-    result = facts.order.result if facts.order else None
     lost_work = bool(result and result.failure and result.failure.kind == "lost")
     if facts.order and event.order and (lost_work or not isinstance(event, Delivered)):
         queued = loop.turns[event.order].queued_run if event.order in loop.turns else None
@@ -100,6 +113,12 @@ def order_facts(services: Services, event: AnyEvent) -> OrderFacts | None:
     with services.database.begin() as db:
         status = orders.status(db, event.order)
         return OrderFacts(run_id=status.run_id if status else None, result=orders.result(db, event.order))
+
+
+def _has_new_commits(loop: Loop, event: AnyEvent, result: Result) -> bool:
+    """Then the next turn waits for the push, and CI on the old head is of no use."""
+    turn = loop.turn if loop.turn and loop.turn.id == event.order else None
+    return bool(turn and turn.kind.writes and not result.failure and result.facts and result.facts.head != turn.sha)
 
 
 def _may_start_a_turn(loop: Loop, event: AnyEvent, head: str) -> bool:

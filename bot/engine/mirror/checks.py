@@ -6,7 +6,7 @@ from bot.engine.mirror.other_commits import ask_again
 from bot.engine.mirror.publisher import Publisher
 from bot.github import ci
 from bot.github.models import Posted
-from bot.loop.checks import Check, checks, hold
+from bot.loop.checks import REHEARSED, Check, checks, hold
 from bot.loop.model.events import HeadSeen
 from bot.store import ownership
 
@@ -44,6 +44,8 @@ def recheck(out: Publisher, anew: bool) -> None:
 
 def _publish(out: Publisher, check: Check) -> None:
     api, sha = out.api, out.loop.head
+    if out.loop.rehearsal:
+        check = check.model_copy(update={"name": check.name + REHEARSED})
     fields = ci.check_fields(check, out.say(check.note))
 
     def update(old: Posted) -> Posted | None:

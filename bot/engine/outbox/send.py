@@ -1,20 +1,22 @@
 """Works through a key's outbox, and performs each effect on GitHub. One that was tried before is looked for first."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from bot import metrics, templates
 from bot.engine import tickets
 from bot.engine.inbox import retry
 from bot.engine.mirror import checks, restored
 from bot.engine.mirror.publisher import Publisher
-from bot.engine.outbox import adopt, reviews, untitled_runs
+from bot.engine.outbox import adopt, reviews, signing, untitled_runs
 from bot.engine.services import Envelope, Services
 from bot.github import ci, issues, runs
-from bot.github.client import Rejected, RepoApi
+from bot.github.client import Rejected, RepoApi, Unavailable
 from bot.loop.model.effects import (
     Adopt,
     CancelRun,
     Dispatch,
+    MoveBranch,
     PostReview,
     Recheck,
     Redeliver,
@@ -22,9 +24,9 @@ from bot.loop.model.effects import (
     ReplyInThread,
     RerunCi,
     RewriteIssue,
+    Sign,
 )
-from bot.loop.model.events import AnyEvent, EffectFailed
-from bot.loop.model.ids import LoopId
+from bot.loop.model.events import AnyEvent, EffectFailed, PushReported
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import loops, outbox
@@ -45,7 +47,7 @@ class Sender:
             effects = outbox.queued_effects(db, key)
         stopped, waiting = set(), []
         for queued in effects:
-            lane = isinstance(queued.effect, Dispatch | CancelRun | Redeliver | RerunCi)
+            lane = isinstance(queued.effect, Dispatch | CancelRun | Redeliver | RerunCi | Sign | MoveBranch)
             if lane in stopped or ((loop := self._loop(queued.loop_id)) and loop.cut_off):
                 continue
             if left := queued if queued.retry_at > self.services.clock() else self._try(repo, queued):
@@ -104,12 +106,16 @@ class Sender:
         return saved.loop if saved else None
 
     def _report(self, repo: Repo, queued: Queued, error: str) -> str:
-        if order := getattr(queued.effect, "order", None):
+        if isinstance(effect := queued.effect, Sign | MoveBranch):
+            self.submit(PushReported(id=f"{queued.mark}-failed", repo=repo, order=effect.order, error=error, kept=True))
+            with suppress(Unavailable):
+                signing.clear_away(self.services.github.repo(repo), effect.ref)
+        elif order := getattr(effect, "order", None):
             about = {"order": order, "effect": queued.effect.kind, "error": error}
             self.submit(EffectFailed(id=f"{queued.mark}-failed", repo=repo, **about))
-        elif isinstance(queued.effect, RerunCi) and queued.loop_id:
-            failed = EffectFailed(id=f"{queued.mark}-failed", repo=repo, effect=queued.effect.kind, error=error)
-            self.services.inbox.send(Envelope(key=LoopId(queued.loop_id).key, loop_id=queued.loop_id, event=failed))
+        elif isinstance(effect, RerunCi) and (loop := self._loop(queued.loop_id)):
+            failed = EffectFailed(id=f"{queued.mark}-failed", repo=repo, effect=effect.kind, error=error)
+            _tell(self.services, loop, failed)
         return "given_up"
 
 
@@ -121,6 +127,10 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
             runs.cancel(api, effect.run_id)
         case Redeliver():
             runs.redeliver(api, effect.run_id, effect.attempt)
+        case Sign() if loop:
+            _tell(services, loop, signing.sign(api, Published(services.database, loop.id), effect, queued.mark))
+        case MoveBranch() if loop:
+            _tell(services, loop, signing.move(api, loop, effect, queued.mark))
         case RerunCi():
             ci.rerun(api, effect.run_id)
         case Dispatch() if loop:
@@ -136,6 +146,10 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
             reviews.post(Publisher(services, api, loop), queued, effect)
         case ReplyInThread() if loop:
             reviews.reply(Publisher(services, api, loop), queued, effect)
+
+
+def _tell(services: Services, loop: Loop, event: AnyEvent) -> None:
+    services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=event))
 
 
 def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effect: Dispatch) -> None:

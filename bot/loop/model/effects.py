@@ -60,6 +60,25 @@ class Redeliver(Model):
     attempt: int  # the one that ended
 
 
+class Sign(Model):
+    """Has GitHub make signed copies of the commits that a job pushed to `ref`."""
+
+    kind: Literal["sign"] = "sign"
+    order: str
+    ref: str
+    head: str
+    commits: list[str]
+
+
+class MoveBranch(Model):
+    """Fast-forwards the loop's branch to signed copies, and deletes `ref`."""
+
+    kind: Literal["move_branch"] = "move_branch"
+    order: str
+    ref: str
+    sha: str
+
+
 class RerunCi(Model):
     """Runs the failed jobs of one of the repository's own workflow runs again."""
 
@@ -112,8 +131,19 @@ class RewriteIssue(Model):
 
 
 Stored = Record | Timer | Instruct | CloseOrder  # done in the transaction that saves the state
+OnCode = Sign | MoveBranch
 Outgoing = (
-    Dispatch | CancelRun | Redeliver | RerunCi | Adopt | RewriteIssue | Reply | PostReview | ReplyInThread | Recheck
+    OnCode
+    | Dispatch
+    | CancelRun
+    | Redeliver
+    | RerunCi
+    | Adopt
+    | RewriteIssue
+    | Reply
+    | PostReview
+    | ReplyInThread
+    | Recheck
 )  # done on GitHub, in order
 Effect = Stored | Outgoing
 OUTGOING: TypeAdapter[Outgoing] = TypeAdapter(Annotated[Outgoing, Field(discriminator="kind")])

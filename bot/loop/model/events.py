@@ -119,6 +119,11 @@ class PushReported(Event):
     kept: bool = False
 
 
+class Signed(Event):
+    kind: Literal["signed"] = "signed"
+    copies: dict[str, str]  # by the commit that each is a copy of
+
+
 class RunEnded(Event):
     kind: Literal["run_ended"] = "run_ended"
     run_id: int
@@ -150,6 +155,7 @@ AnyEvent = (
     | Claimed
     | Delivered
     | PushReported
+    | Signed
     | RunEnded
     | Woke
     | EffectFailed

@@ -94,6 +94,9 @@ class Setup(Model):
     branch_in_the_way: str | None = None  # git cannot have both `a` and `a/b`
     app_email: str = ""
     can_probe: bool = False  # jobs run real agents here, so one can be asked a trial question
+    base_rules: list[Rule] = []
+    app_email: str = ""
+    rehearsal: bool = False
 
 
 class RunFacts(Model):

@@ -58,6 +58,8 @@ class Loop(Model):
     paused_by: str | None = None
     obstacle: Note | None = None  # why it cannot start
     checks_only_advise: bool = False  # GitHub's plan lets this repository require none
+    signs: bool = False  # a rule on its branch or its base demands signed commits
+    rehearsal: bool = False  # `doctor`'s, with scripted agents, so its checks stand for nothing
     slot: Literal["held", "wanted"] | None = None  # among the repository's `max_loops`
     released: Release | None = None
     dismissed_at: float | None = None  # when `cancel` or `release` was written, by GitHub's clock

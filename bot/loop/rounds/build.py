@@ -9,7 +9,7 @@ from bot.loop.model.records import Diff, Rejection, Suspects
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, MergeData, PendingTurn, Turn
-from bot.loop.rounds import finalize, findings, merge_base, phases, questions, stalls, verify
+from bot.loop.rounds import finalize, findings, merge_base, phases, questions, signing, stalls, verify
 from bot.loop.turns import budget
 from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
@@ -68,7 +68,10 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     elif loop.head != turn.sha:  # a person pushed meanwhile
         _instruct(step, turn, Instruction(action="keep", head=facts.head), [])
     else:
-        _instruct(step, turn, Instruction(action="push", head=facts.head), [commit.sha for commit in facts.commits])
+        commits = [commit.sha for commit in facts.commits]
+        turn.landing = turn.landing.replace(to_sign=commits if loop.signs else [])
+        ref = signing.ref_of(turn) if turn.landing.to_sign else None
+        _instruct(step, turn, Instruction(action="push", head=facts.head, ref=ref), commits)
 
 
 def save_unfinished(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
@@ -205,7 +208,9 @@ LAG_SECONDS = 5
 def push_reported(step: Step, turn: Turn, event: PushReported) -> None:
     if turn.landing is None:
         return
-    carry = Carry(order=turn.id, start=turn.sha, head=turn.landing.head) if event.kept else None
+    carry = (
+        Carry(order=turn.id, start=turn.sha, head=turn.landing.unsigned or turn.landing.head) if event.kept else None
+    )
     if turn.superseded:
         settle(step, turn)
     elif turn.interrupted:
@@ -214,6 +219,8 @@ def push_reported(step: Step, turn: Turn, event: PushReported) -> None:
         withheld(step, turn, carry)
     elif event.error or turn.stage == "keeping":
         _not_pushed(step, turn, event, carry)
+    elif turn.landing.to_sign and event.kept:  # an older action pushes to the branch, and keeps nothing
+        signing.begin(step, turn)
     elif step.loop.head != turn.sha:  # it landed, and a person has pushed on top since
         landed(step, turn)
     else:

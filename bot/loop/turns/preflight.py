@@ -34,8 +34,12 @@ def load_config(step: Step, flags: str = "") -> None:
     require_approver(config, step.event.sender)
     if config.same_vendor and not config.allow_same_vendor:
         raise Refusal(note("obstacles.same_vendor", vendor=config.builder.vendor))
-    if why := ruleset_in_the_way(setup.branch_rules, config.commits, loop.branch, loop.number, setup.app_email):
+    signatures = [] if loop.read_only else [rule for rule in setup.base_rules if rule.type == SIGNATURES]
+    if why := ruleset_in_the_way(
+        rules := setup.branch_rules + signatures, config.commits, loop.branch, loop.number, setup.app_email
+    ):
         raise Refusal(why)
+    loop.signs, loop.rehearsal = _signs(rules, config.commits), setup.rehearsal
     loop.config, loop.options, loop.obstacle = config, options, None
     loop.trusted = Trusted(branch=setup.default_branch, sha=setup.default_sha)
 
@@ -69,7 +73,8 @@ def require_approver(config: Config, login: str | None) -> None:
         raise Refusal(note("pulls.not_an_approver", login=login, approvers=config.approvers))
 
 
-ALWAYS_REFUSE = ("required_signatures", "creation", "update", "pull_request", "required_status_checks")
+SIGNATURES, SIGNER = "required_signatures", "noreply@github.com"
+ALWAYS_REFUSE = ("creation", "update", "pull_request", "required_status_checks")
 
 
 def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue: int, email: str) -> Note | None:
@@ -78,16 +83,23 @@ def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue:
     subjects = {
         "branch_name_pattern": branch,
         "commit_author_email_pattern": address,
-        "committer_email_pattern": address,
+        "committer_email_pattern": SIGNER if _signs(rules, house) else address,
         "commit_message_pattern": house.message("", issue, f"author <{address}>"),
     }
     for rule in rules if house.check_rulesets else []:
+        if rule.type == SIGNATURES and house.author:
+            return note("refusals.signed_author")
         unfitted = rule.type == "commit_message_pattern" and not (
             house.message_pattern or rule.parameters.get("negate")
         )
         if rule.type in ALWAYS_REFUSE or unfitted or (rule.type in subjects and not _allows(rule, subjects[rule.type])):
             return note("obstacles.ruleset", type=rule.type, pattern=rule.parameters.get("pattern"), branch=branch)
     return None
+
+
+def _signs(rules: list[Rule], house: HouseRules) -> bool:
+    """GitHub signs only what is the App's own."""
+    return not house.author and any(rule.type == SIGNATURES for rule in rules)
 
 
 def _allows(rule: Rule, text: str) -> bool:

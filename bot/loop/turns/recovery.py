@@ -21,7 +21,9 @@ def run_ended(step: Step, turn: Turn, event: RunEnded) -> None:
 
 def woke(step: Step, turn: Turn) -> None:
     run = _order(step).run
-    if run and run.status == "completed" and run.attempt > turn.ended_attempts:
+    if _is_being_signed(turn):
+        set_deadline(step, turn, SLACK_SECONDS)
+    elif run and run.status == "completed" and run.attempt > turn.ended_attempts:
         _ended(step, turn, run)
     elif step.now >= turn.deadline and not turn.stranded:
         _overdue(step, turn, run)
@@ -48,13 +50,18 @@ def _order(step: Step) -> OrderFacts:
     return step.facts.order or OrderFacts()
 
 
+def _is_being_signed(turn: Turn) -> bool:
+    """Its job is done. The outbox reports the push, or its failure."""
+    return bool(turn.landing and turn.landing.unsigned)
+
+
 def _result_is_waiting(step: Step, turn: Turn) -> bool:
     """It came in just now, and is next in the queue."""
     return _order(step).result is not None and turn.stage in ("dispatched", "running")
 
 
 def _ended(step: Step, turn: Turn, run: RunFacts) -> None:
-    if turn.stranded or run.attempt <= turn.ended_attempts or _result_is_waiting(step, turn):
+    if _is_being_signed(turn) or turn.stranded or run.attempt <= turn.ended_attempts or _result_is_waiting(step, turn):
         return
     order = _order(step)
     turn.run_url, turn.ended_attempts = run.url, run.attempt

@@ -66,6 +66,14 @@ def edit_comment(call: Call) -> Json:
     return comment
 
 
+@route("POST", ISSUE + "/labels", "issues:write")
+def add_labels(call: Call) -> list[Json]:
+    number = call.number(call.repo.issues, "issue_number")
+    for name in call.body["labels"]:
+        call.hub.add_label(call.repo, number, call.user, name)
+    return list(call.repo.issues[number]["labels"])
+
+
 @route("GET", REPO + "/labels/{name}", "issues:read")
 def label(call: Call) -> Json:
     if call.path["name"] not in call.repo.labels:

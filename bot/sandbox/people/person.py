@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from bot.sandbox.errors import ApiError
-from bot.sandbox.state import reviews
+from bot.sandbox.state import reviews, signatures
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo, Token
 from bot.sandbox.state.settings import satisfies
@@ -94,6 +94,7 @@ class Person:
             tree = repo.git.merge_tree(base, head)
             if tree is None or pull["draft"] or self._lacks_a_required_check(pull["base"]["ref"], head):
                 raise ApiError(405, "Pull Request is not mergeable")
+            signatures.check(repo, pull["base"]["ref"], head)
             parents = [base] if squash else [base, head]
             merged = repo.git.commit_tree(tree, parents, f"Merge pull request #{number}", self.login)
             pull.update(merged=True, merge_commit_sha=merged)

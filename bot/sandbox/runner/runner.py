@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event, Thread
+from weakref import WeakSet
 
 from bot.sandbox.runner.concurrency import Groups
 from bot.sandbox.runner.expressions import Contexts, expand, holds
@@ -85,6 +86,8 @@ class Runner:
         self.launchers: dict[str, Callable[[Launch], int]] = {}  # for those steps of the action that have their own
         self.groups, self.attempts = Groups(), 0
         self.asleep: Callable[[], int] = lambda: 0  # how many jobs wait only for the clock
+        self._always: WeakSet[Event] = WeakSet()  # each ends a job that goes on when its run is cancelled
+        self._stopped = False
         self._threads: list[Thread] = []
         self._queued: list[tuple[Run, list[str]]] = []
 
@@ -163,9 +166,18 @@ class Runner:
 
     def stop(self) -> None:
         self.offline = True
+        self._stopped = True
+        for each in list(self._always):
+            each.set()
         self.cancel_all()
         for thread in self._threads:
             thread.join(30)
+
+    def _until_stopped(self) -> Event:
+        self._always.add(ends := Event())
+        if self._stopped:
+            ends.set()
+        return ends
 
     def _execute(self, run: Run, jobs: list[str]) -> None:
         self._set_status(run, "in_progress", "in_progress")
@@ -175,7 +187,7 @@ class Runner:
             always = "always()" in condition
             if (always or not (failed or run.cancelled.is_set())) and holds(condition, self._contexts(run, name)):
                 ran = True
-                failed |= not self._in_its_group(run, name, Event() if always else run.cancelled)
+                failed |= not self._in_its_group(run, name, self._until_stopped() if always else run.cancelled)
         conclusion = "cancelled" if run.cancelled.is_set() else "failure" if failed else "success" if ran else "skipped"
         self._set_status(run, "completed", "completed", conclusion)
 

@@ -13,9 +13,17 @@ ENV = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_GLOBAL": os.devnull, "GIT
 # branch that is merely behind, and excludes a merge that carries a branch's workflows unchanged.
 PRE_RECEIVE = """#!/bin/sh
 [ -n "$REFUSE_PUSH" ] && { echo "$REFUSE_PUSH" >&2; exit 1; }
-[ -n "$MAY_CHANGE_WORKFLOWS" ] && exit 0
+set -f
 while read old new ref; do
   case "$new" in 0000000000*) continue;; esac
+  for pattern in $SIGNED_BRANCHES; do
+    case "$ref" in refs/heads/$pattern) for sha in $(git rev-list "$new" --not --branches); do
+      git cat-file commit "$sha" | sed '/^$/q' | grep -q '^gpgsig ' && continue
+      echo 'GH013: Commits must have verified signatures.' >&2
+      exit 1
+    done;; esac
+  done
+  [ -n "$MAY_CHANGE_WORKFLOWS" ] && continue
   known=$(for tip in $(git rev-parse --branches); do git ls-tree -r "$tip" -- .github/workflows; done)
   changed=$(git log --format= --name-only --no-merges --full-history "$new" --not --branches -- .github/workflows
     git ls-tree -r "$new" -- .github/workflows | grep -vxF "$known")

@@ -1,0 +1,169 @@
+"""Takes a throwaway issue through a whole loop on the real repository, with scripts for agents, and cleans up."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import httpx
+
+from bot import templates
+from bot.cli.doctor.findings import Diagnosis, finding
+from bot.github import ci, issues, pulls, repos
+from bot.github.client import Rejected, RepoApi, Unavailable
+from bot.github.models import Posted
+from bot.github.webhooks import LABEL, REHEARSAL
+from bot.loop.checks import NAMES, REHEARSED
+from bot.loop.model.state import Loop, whose_move
+from bot.templates.terminal import words
+from bot.web.probes import Glimpse
+from gates.config.keys import Config
+
+WEBHOOK_SECONDS = 120  # less than the sweep for lost events takes, which would hide that none arrives
+LONGEST_PAUSE = 10
+TROUBLE = (Rejected, Unavailable, httpx.HTTPError)
+
+
+class Failed(Exception):
+    """Its text says why."""
+
+
+class Rehearsal:
+    def __init__(self, server: httpx.Client, api: RepoApi, model: Loop, seconds: float) -> None:
+        """`model` is a loop as it would start here, and `seconds` is what each step may take."""
+        self.server, self.api, self.model, self.seconds = server, api, model, seconds
+        self.base, self.number = f"humanize/rehearsal-{secrets.token_hex(4)}", 0
+        self._said: list[int] = []
+
+    def findings(self) -> Iterator[Diagnosis]:
+        try:
+            yield from self._steps()
+        finally:  # on Ctrl-C too
+            left = self._clean_up()
+        yield finding("FAIL", "left_behind", left=left) if left else finding("ok", "cleaned_up")
+
+    def _steps(self) -> Iterator[Diagnosis]:
+        steps: dict[str, Callable[[], object]] = {
+            "branch": partial(repos.create_branch, self.api, self.base, self.model.trusted.sha),
+            "issue": self._open_issue,
+            "label": self._label,
+            "approval": self._approve,
+            "push": partial(self._await, lambda seen: seen.loop.pushed and seen.links.get("pull")),
+            "review": partial(self._await, lambda seen: seen.links.get("thread:F-1")),
+            "fix": partial(self._await, lambda seen: seen.loop.outcome == "complete"),
+            "checks": partial(self._await, self._is_ready_to_merge),
+            "postmortem": partial(self._await, lambda seen: seen.links.get("postmortem")),
+        }
+        for name, step in steps.items():
+            try:
+                step()
+            except (Failed, *TROUBLE) as error:
+                yield finding("FAIL", "step_failed", step=name, cause=error)
+                return
+            yield finding("ok", "step", step=name)
+
+    def _open_issue(self) -> None:
+        fields = {"title": "Rehearsal of humanize-bot", "body": f"{words('doctor.rehearsal_plan')}\n\n{REHEARSAL}"}
+        self.number = Posted.model_validate(self.api.send("POST", "/issues", **fields)).number
+        config = {"config": _config(self.model.config)}
+        self.server.put(f"/probes/rehearsals/{self.api.repo.id}/{self.number}", json=config).raise_for_status()
+
+    def _label(self) -> None:
+        self.api.send("POST", f"/issues/{self.number}/labels", labels=[LABEL])
+        self._await(lambda seen: seen.links.get("status"), WEBHOOK_SECONDS)
+
+    def _approve(self) -> None:
+        time.sleep(1.1)  # comments are dated to the second, and this one must follow the display
+        self._say(f"/humanize approve --skip-quiz --base-branch {self.base}")
+        self._await(self._is_approved, WEBHOOK_SECONDS)
+
+    def _say(self, command: str) -> None:
+        self._said.append(issues.comment(self.api, self.number, f"{command}\n\n{REHEARSAL}").id)
+
+    def _is_approved(self, seen: Glimpse) -> bool:
+        """A reply to an approval that was not taken says why."""
+        for comment in self.api.pages(f"/issues/{self.number}/comments"):
+            is_a_reply = comment["id"] > self._said[-1] and comment["user"]["login"] == self.api.app.login
+            if is_a_reply and (now := self._look()) and not now.loop.approved:
+                raise Failed(comment["body"].partition("<!--")[0].strip())
+        return seen.loop.approved is not None
+
+    def _is_ready_to_merge(self, seen: Glimpse) -> bool:
+        """As GitHub shows it, not as the app believes."""
+        runs = ci.our_runs(self.api, seen.loop.head)
+        passed = {name for name, run in runs.items() if run.conclusion == "success"}
+        is_draft = pulls.get(self.api, seen.links["pull"]["number"]).draft
+        return passed == {name + REHEARSED for name in NAMES} and not is_draft
+
+    def _await(self, done: Callable[[Glimpse], object], seconds: float = float("inf"), strict: bool = True) -> None:
+        deadline, pause = time.monotonic() + min(seconds, self.seconds), 0.1
+        while not ((seen := self._look()) and done(seen)):
+            if strict and seen and (why := _trouble(seen)):
+                raise Failed(why)
+            if time.monotonic() >= deadline:
+                turn = seen and seen.loop.turn
+                move = seen and whose_move(seen.loop).what
+                raise Failed(words("doctor.step_too_slow", move=move, url=turn and turn.run_url))
+            time.sleep(pause := min(pause * 1.05, LONGEST_PAUSE))
+
+    def _look(self) -> Glimpse | None:
+        reply = self.server.get(f"/probes/loops/{self.api.repo.id}", params={"number": self.number})
+        return next(map(Glimpse.model_validate, reply.raise_for_status().json()), None)
+
+    def _clean_up(self) -> list[str]:
+        """Returns what could not be removed, and why."""
+        seen, left = self._end_the_loop(), []
+        made = [each["number"] for name in ("pull", "postmortem") if seen and (each := seen.links.get(name))]
+        chores = {f"#{number}": partial(self._close, number) for number in [*made, self.number] if number}
+        chores |= {name: partial(self._delete, name) for name in ([seen.loop.branch] if seen else []) + [self.base]}
+        for name, chore in chores.items():
+            try:
+                chore()
+            except TROUBLE as error:
+                left.append(f"{name}: {error}")
+        return left
+
+    def _end_the_loop(self) -> Glimpse | None:
+        """A halt opens the postmortem again, so closing that must wait."""
+        with suppress(Failed, *TROUBLE):
+            if self.number and self._look():
+                self._say("/humanize cancel")
+                self._await(_has_ended, WEBHOOK_SECONDS, strict=False)
+        with suppress(*TROUBLE):
+            return self._look() if self.number else None
+        return None
+
+    def _close(self, number: int) -> None:
+        issues.edit(self.api, number, state="closed")
+
+    def _delete(self, branch: str) -> None:
+        if repos.branch(self.api, branch).head:
+            repos.delete_branch(self.api, branch)
+
+
+def _config(theirs: Config) -> str:
+    """Their runners and their rules for commits, which are part of what is rehearsed."""
+    script = Path(__file__).with_name("understudy.py").read_text(encoding="utf-8")
+    agents = {
+        role: {"agent": "command", "vendor": f"scripted {role}", "run": ["python3", "-I", "-c", script, role]}
+        for role in ("builder", "reviewer")
+    }
+    kept = theirs.model_dump(mode="json", include={"runner", "commits"}, exclude_defaults=True)
+    ours = {"postmortem_analysis": False, "ci_wait_minutes": 0, "ci_ignore": ["*"], "max_rounds": 3}
+    return json.dumps(kept | agents | ours)
+
+
+def _trouble(seen: Glimpse) -> str | None:
+    loop = seen.loop
+    if why := loop.obstacle or (loop.halt.why if loop.halt and loop.outcome != "complete" else None):
+        return templates.say(why, loop)
+    return next((each["words"] for name, each in seen.links.items() if name.startswith("refused:")), None)
+
+
+def _has_ended(seen: Glimpse) -> bool:
+    is_told = seen.links.get("state:postmortem") == {"halts": seen.loop.halts}
+    has_none = not seen.loop.approved or "refused:publish_postmortem" in seen.links
+    return seen.loop.over and not seen.loop.turns and (is_told or has_none)
