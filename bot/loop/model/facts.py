@@ -95,7 +95,6 @@ class Setup(Model):
     app_email: str = ""
     can_probe: bool = False  # jobs run real agents here, so one can be asked a trial question
     base_rules: list[Rule] = []
-    app_email: str = ""
     rehearsal: bool = False
 
 
