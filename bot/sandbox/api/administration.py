@@ -162,13 +162,6 @@ def token_permissions(call: Call) -> Json:
     return {"default_workflow_permissions": "read", "can_approve_pull_request_reviews": False}
 
 
-@route("DELETE", REPO + "/git/refs/{ref}", "contents:write", 204)
-def delete_ref(call: Call) -> None:
-    if (branch := call.path["ref"].removeprefix("heads/")) not in call.repo.branches:
-        raise invalid("Reference does not exist")
-    call.hub.set_branch(call.repo, branch, None, call.user)
-
-
 @route("DELETE", REPO + "/contents/{path}", "contents:write")
 def delete_file(call: Call) -> Json:
     repo, path, branch = call.repo, call.path["path"], call.body["branch"]
