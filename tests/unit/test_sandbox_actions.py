@@ -46,6 +46,18 @@ def ended(path, actor=PERSON, branch="main", conclusion="success"):
         ("issues", {"action": "closed", "issue": {"labels": []}}, None),
         ("issue_comment", {"action": "created", "comment": {"body": "Yes.\n/Humanize approve"}}, "conduct"),
         ("issue_comment", {"action": "created", "comment": {"body": "Thanks"}}, None),
+        *(
+            (
+                "issue_comment",
+                {
+                    "action": "created",
+                    "comment": {"body": "Half up.", "author_association": who},
+                    "issue": {"labels": [{"name": "humanize"}]},
+                },
+                job,
+            )
+            for who, job in (("COLLABORATOR", "conduct"), ("NONE", None))
+        ),
         ("issue_comment", {"action": "created", "comment": {"body": "/humanize approve"}, "sender": APP}, None),
         ("pull_request_target", {"action": "opened", "sender": {"login": "dependabot[bot]"}}, "conduct"),
         ("pull_request_target", {"action": "synchronize", "sender": APP}, None),

@@ -8,7 +8,7 @@ on: # zizmor: ignore[dangerous-triggers]
   issues:
     types: [labeled, edited, closed, reopened, deleted, transferred]
   issue_comment:
-    types: [created]
+    types: [created, deleted]
   pull_request_target:
     types: [opened, synchronize, reopened, edited, labeled, closed]
   push:
@@ -43,7 +43,10 @@ jobs:
       || github.event_name == 'status' && github.event.state != 'pending'
         && contains(join(github.event.branches.*.name, ' '), 'humanize/')
       || github.event_name == 'issue_comment' && github.event.sender.type == 'User'
-        && contains(github.event.comment.body, '/humanize')
+        && (contains(github.event.comment.body, '/humanize')
+          || github.event.comment.author_association != 'NONE' && (
+            contains(github.event.issue.labels.*.name, 'humanize')
+            || github.event.issue.user.login == 'HUMANIZE_APP[bot]'))
       || github.event.sender.login != 'HUMANIZE_APP[bot]' && (
         github.event.action == 'labeled' && github.event.label.name == 'humanize'
         || github.event_name == 'issues' && github.event.action != 'labeled'
