@@ -1,0 +1,1 @@
+"""`eval`: what the reviewer adds, measured on a repository's own history."""

@@ -1,0 +1,46 @@
+"""`humanize-bot eval`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.common import AsJson
+
+
+def evaluate(
+    repo: Annotated[Path, typer.Option(exists=True, file_okay=False, help="A git repository.")] = Path(),
+    config: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="In place of the repository's .github/humanize.yml."),
+    ] = None,
+    last: Annotated[int, typer.Option(min=1, help="How many of the newest commits to look at.")] = 50,
+    tasks: Annotated[int | None, typer.Option(min=1, help="Stop looking once this many tasks are found.")] = None,
+    direct: Annotated[
+        bool, typer.Option("--direct", help="Write no plan: the commit's message is the one criterion.")
+    ] = False,
+    reviewer: Annotated[
+        bool, typer.Option("--reviewer", help="Measure the reviewer alone, on real fixes and on their undoing.")
+    ] = False,
+    max_usd: Annotated[float | None, typer.Option(min=0, help="The most that the whole eval may spend.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Spend without asking first.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Start over, even if there is an unfinished eval.")] = False,
+    out: Annotated[Path | None, typer.Option(file_okay=False, help="A folder for eval.json and eval.html.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure what the reviewer adds: redo past commits with and without it, and let their own tests judge."""
+    from bot.cli import output
+    from bot.cli.common import CannotStart
+    from bot.cli.eval import report, session
+
+    try:
+        wishes = session.Wishes(last, tasks, direct, reviewer, max_usd, yes, fresh)
+        result, page = session.run(repo, config, wishes, out)
+    except CannotStart as error:
+        if as_json:
+            typer.echo(json.dumps({"finished": False, "reason": str(error)}, indent=2))
+        output.refuse(str(error))
+    typer.echo(json.dumps(result, indent=2) if as_json else report.in_words(result))
+    output.progress.print(report.whereabouts(page))
+    raise typer.Exit(0 if result["finished"] and result["tasks"] else 1)

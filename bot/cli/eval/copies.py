@@ -1,0 +1,134 @@
+"""Copies of the user's repository: one kind for running tests, and one that is safe to hand to agents."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from bot.cli.common import CannotStart
+from bot.cli.project import Project
+from bot.sandbox.state.git import ENV
+from bot.templates.terminal import words
+from gates.rules.weakened_tests import is_test
+
+_SETTINGS = ("safe.directory=*", "user.name=you", "user.email=you@example.invalid", "core.quotePath=false")
+_LFS = ("-c", "filter.lfs.process=git-lfs filter-process")
+
+
+def git(repo: Project, *args: str, stdin: str = "") -> str:
+    """With none of the user's own settings or hooks. Names that are not UTF-8 survive a round trip."""
+    argv = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
+    done = subprocess.run(argv, cwd=repo.top, env=ENV, input=os.fsencode(stdin), capture_output=True)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()
+        raise CannotStart(words("project.unreadable", folder=repo.top, cause=cause))
+    return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def diff(repo: Project, old: str, new: str, *paths: str) -> str:
+    patch = git(repo, "--literal-pathspecs", "diff-tree", "-p", "-M", old, new, "--", *paths)
+    return os.fsencode(patch).decode(errors="replace")
+
+
+def changed(repo: Project, old: str, new: str) -> list[str]:
+    return git(repo, "diff-tree", "-r", "-z", "--name-only", old, new).split("\0")[:-1]
+
+
+@contextmanager
+def borrowed(project: Project, *others: Path) -> Iterator[Project]:
+    """An empty work tree that sees every object of the project and of the bare `others`. No agent may get it."""
+    with tempfile.TemporaryDirectory(prefix="humanize-eval-", ignore_cleanup_errors=True) as folder:
+        yield _borrowing(project, Path(folder) / project.top.name, *others)
+
+
+def check_out(project: Project, copy: Project, commit: str) -> None:
+    git(copy, *(_LFS if _lfs_objects(project).is_dir() else ()), "checkout", "--quiet", "--detach", commit)
+    for path, module, pinned in _submodules(project, copy, commit):
+        check_out(module, _borrowing(module, copy.top / path), pinned)
+
+
+def with_tests_of(copy: Project, code: str, tests: str) -> str:
+    """A commit on top of `code`, in which the test files are those of `tests`, and no others."""
+    entries = [each for each in _entries(copy, code) if not is_test(each[1])]
+    entries += [each for each in _entries(copy, tests) if is_test(each[1])]
+    git(copy, "update-index", "-z", "--index-info", stdin="".join(f"{meta}\t{path}\0" for meta, path in entries))
+    tree = git(copy, "write-tree")
+    git(copy, "read-tree", "--empty")
+    return commit_of(copy, tree, code, "Take the tests")
+
+
+def commit_of(copy: Project, tree: str, parent: str, message: str) -> str:
+    return git(copy, "commit-tree", f"{tree}^{{tree}}", "-p", parent, stdin=message)
+
+
+def up_to(project: Project, commit: str, folder: Path, source: Project | None = None) -> Project:
+    """A repository with what `commit` reaches and nothing else. `source` has the commit, if the project does not.
+
+    Objects come by a fetch, never by links: a pack file of the project holds later commits too.
+    """
+    copy, source = _empty(folder), source or project
+    tags = _tags(source, commit)
+    quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--update-shallow")
+    upload = "--upload-pack=git -c safe.directory='*' upload-pack"
+    wanted = "".join(f"{each}\n" for each in [commit, *(f"{name}:{name}" for name in tags)])
+    git(copy, "fetch", *quietly, upload, "--stdin", str(_git_dir(source)), stdin=wanted)
+    git(copy, "update-ref", "--no-deref", "HEAD", commit)
+    _copy_lfs(project, copy, commit)
+    for path, module, pinned in _submodules(project, copy, commit):
+        up_to(module, pinned, folder / path)
+    return copy
+
+
+def _empty(folder: Path) -> Project:
+    folder.mkdir(parents=True, exist_ok=True)
+    git(Project(folder), "init", "--quiet", "--template=")
+    return Project(folder)
+
+
+def _borrowing(project: Project, folder: Path, *others: Path) -> Project:
+    copy, source = _empty(folder), _git_dir(project)
+    (folder / ".git/objects/info/alternates").write_text("".join(f"{each}/objects\n" for each in (source, *others)))
+    if (source / "shallow").exists():
+        shutil.copyfile(source / "shallow", folder / ".git/shallow")
+    tags = git(project, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    (folder / ".git/packed-refs").write_bytes(os.fsencode(tags and f"{tags}\n"))  # builds read their version there
+    return copy
+
+
+def _git_dir(project: Project) -> Path:
+    return Path(git(project, "rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+
+def _tags(project: Project, commit: str) -> list[str]:
+    return git(project, "for-each-ref", f"--merged={commit}", "--format=%(refname)", "refs/tags").splitlines()
+
+
+def _entries(repo: Project, commit: str, *flags: str) -> list[tuple[str, str]]:
+    lines = git(repo, "ls-tree", "-r", "-z", *flags, commit).split("\0")[:-1]
+    return [(meta, path) for meta, _, path in (line.partition("\t") for line in lines)]
+
+
+def _submodules(project: Project, copy: Project, commit: str) -> Iterator[tuple[str, Project, str]]:
+    """Those that the commit pins and that the user has fetched."""
+    for meta, path in _entries(copy, commit, "-d"):
+        module, pinned = Project(project.top / path), meta.split()[2]
+        if meta.startswith("160000") and (module.top / ".git").exists() and module.commit(pinned):
+            yield path, module, pinned
+
+
+def _lfs_objects(project: Project) -> Path:
+    return _git_dir(project) / "lfs/objects"
+
+
+def _copy_lfs(project: Project, copy: Project, commit: str) -> None:
+    if not (store := _lfs_objects(project)).is_dir():
+        return
+    for line in copy.ask("grep", "-h", "--no-color", "-E", "^oid sha256:[0-9a-f]{64}$", commit).splitlines():
+        oid = line[-64:]
+        if (store / (name := Path(oid[:2], oid[2:4], oid))).is_file():
+            target = copy.top / ".git/lfs/objects" / name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(store / name, target)

@@ -1,0 +1,36 @@
+"""The most that an eval can cost, and the user's consent to it."""
+
+import sys
+from collections.abc import Iterable
+
+from bot.cli import output
+from bot.cli.common import CannotStart
+from bot.templates.terminal import words
+from gates.config.keys import Config
+from gates.config.prices import needs_token_cap
+from gates.protocol.result import Usage
+
+
+def most(config: Config, steps: Iterable[str]) -> Usage:
+    """Each step is a loop, with the config's whole budget. `command` agents have no price."""
+    total = Usage()
+    for step in steps:
+        roles = {"plan": [config.builder], "alone": [config.builder], "loop": [config.builder, config.reviewer]}
+        unpriced = {needs_token_cap(each) for each in roles.get(step, [config.reviewer]) if each.agent != "command"}
+        total += Usage(
+            usd=config.budget_usd * (False in unpriced), unpriced_tokens=config.max_tokens * (True in unpriced)
+        )
+    return total
+
+
+def get_consent(tasks: int, bound: Usage, cap: float | None, given: bool) -> None:
+    """`cap` is what is left of the total cap."""
+    usd = bound.usd if cap is None else max(min(bound.usd, cap), 0)
+    output.progress.print(words("eval.most", tasks=tasks, usd=usd, uncapped=bound.usd, tokens=bound.unpriced_tokens))
+    if given or not (usd or bound.unpriced_tokens):
+        return
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise CannotStart(words("eval.no_terminal"))
+    output.progress.print(words("eval.go_on"), end=" ", style="bold")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise CannotStart(words("eval.declined"))

@@ -1,0 +1,67 @@
+"""What an eval has found so far. It is saved after each step, and holds no hidden test."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ValidationError
+
+from bot.cli.common import CannotStart
+from bot.loop.model.records import Finding
+from bot.templates.terminal import words
+from gates.model import Model
+from gates.protocol.result import Usage
+
+ARMS = ("alone", "loop")
+CASES = ("undone", "real")  # what `--reviewer` shows the reviewer
+Unfit = Literal["root", "merge", "no_tests", "no_code", "setup", "fails", "passes_before", "flaky", "no_plan"]
+
+
+class Task(Model):
+    commit: str
+    parent: str
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0][:200] or self.commit[:10]
+
+
+class Run(Model):
+    """One trip through the loop: to write the plan, for an arm, or for one review."""
+
+    outcome: str
+    reason: str = ""
+    spent: Usage = Usage()
+    rounds: int = 0
+    findings: list[Finding] = []
+    diff: str = ""
+    plan: str = ""
+    done: bool = False  # the arm said that it had finished
+    solved: bool = False  # the hidden tests pass
+    blocked: bool | None = None  # by the first review; None if there was none
+
+
+class Progress(Model):
+    screened: dict[str, Unfit | None] = {}  # by commit; None for one that makes a task
+    runs: dict[str, dict[str, Run]] = {}  # by commit and step
+    unfinished: dict[str, Usage] = {}  # what interrupted runs have spent, by their folder
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate_json(file.read_bytes()) if file.is_file() else cls()
+        except ValidationError as error:
+            raise CannotStart(words("try.damaged", file=file)) from error
+
+    def save(self, file: Path) -> None:
+        draft = file.with_suffix(".new")
+        draft.write_text(self.model_dump_json(), encoding="utf-8")
+        draft.replace(file)
+
+    @property
+    def settled(self) -> Usage:
+        return sum((run.spent for steps in self.runs.values() for run in steps.values()), Usage())
+
+    @property
+    def spent(self) -> Usage:
+        return sum(self.unfinished.values(), self.settled)

@@ -1,0 +1,168 @@
+"""`eval` from start to end: find the tasks, ask, take each step that is not taken yet, and report."""
+
+import shutil
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rich import progress as bars
+
+from bot.cli import output
+from bot.cli.common import CannotStart
+from bot.cli.eval import cost, figures, report
+from bot.cli.eval.history import History
+from bot.cli.eval.records import ARMS, CASES, Progress, Task, Unfit
+from bot.cli.eval.steps import Paused, Steps
+from bot.cli.project import Project
+from bot.cli.trial import inputs, workspace
+from bot.store.loops import Entry
+from bot.templates.terminal import words
+from gates.config.keys import CONFIG_PATH
+from gates.config.read import read_config
+from gates.text.hidden import without_invisible
+
+
+@dataclass(frozen=True)
+class Wishes:
+    last: int
+    tasks: int | None
+    direct: bool
+    reviewer: bool
+    max_usd: float | None
+    yes: bool
+    fresh: bool
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return CASES if self.reviewer else ARMS if self.direct else ("plan", *ARMS)
+
+
+def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None) -> tuple[figures.Result, Path]:
+    """The result, and where its page is."""
+    project = Project.at(folder)
+    if len(project.commit("HEAD")) != 40:
+        raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(project.commit("HEAD"))))
+    config = inputs.config_text(project, config_file)
+    history = History(project, read_config(config))
+    _refuse_early(history, wishes, config_file or project.top / CONFIG_PATH)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    with workspace.opened(project, f"eval {wishes.steps}\n{config}", wishes.fresh) as space:
+        out = report.folder(out or space.root.parents[1] / "evals" / report.name_for(project))
+        session = Session(history, config, wishes, space.root)
+        output.progress.print(
+            words("eval.begin", resumed=bool(session.progress.spent.seconds or session.progress.runs))
+        )
+        reason = session.run()
+        result = figures.result(session.tasks, session.left_out, session.progress, wishes.reviewer, reason)
+        page = report.write(out, history, result, session.tasks, session.progress)
+        if not reason:
+            space.discard()
+    return result, page
+
+
+def _refuse_early(history: History, wishes: Wishes, file: Path) -> None:
+    if not history.config.verify:
+        raise CannotStart(words("eval.no_verify", file=file))
+    one = cost.most(history.config, wishes.steps).usd
+    if wishes.max_usd is not None and not wishes.max_usd >= one:
+        raise CannotStart(words("eval.cap_too_low", cap=wishes.max_usd, one=one, file=file))
+
+
+@dataclass
+class Session:
+    history: History
+    config: str
+    wishes: Wishes
+    root: Path
+    tasks: list[Task] = field(default_factory=list)  # oldest first, so that no earlier step has seen a later answer
+    left_out: dict[str, Unfit] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.file = self.root / "progress.json"
+        self.progress = Progress.load(self.file)
+
+    def run(self) -> str:
+        """Why it stopped early, or nothing."""
+        try:
+            self._find_tasks()
+            self._ask()
+            with _bar(len(self.tasks)) as bar:
+                for task in self.tasks:
+                    if not self._affords(task):
+                        return words("eval.capped", cap=self.wishes.max_usd, spent=self.progress.spent.usd)
+                    self._do(task, bar)
+                    bar.advance(bar.task_ids[0])
+        except KeyboardInterrupt:
+            return words("eval.interrupted")
+        except Paused as pause:
+            return str(pause)
+        return ""
+
+    def _find_tasks(self) -> None:
+        commits, screened = self.history.newest(self.wishes.last), self.progress.screened
+        output.progress.print(words("eval.looking", commits=len(commits)))
+        with _bar(len(commits)) as bar:
+            for task in commits:
+                if len(self.tasks) == self.wishes.tasks:
+                    break
+                bar.update(bar.task_ids[0], description=task.commit[:10])
+                if task.commit not in screened:
+                    screened[task.commit] = self.history.screen(task)
+                    self.progress.save(self.file)
+                if unfit := screened[task.commit]:
+                    self.left_out[task.commit] = unfit
+                else:
+                    self.tasks.insert(0, task)
+                bar.advance(bar.task_ids[0])
+
+    def _to_do(self, task: Task) -> list[str]:
+        runs = self.progress.runs.get(task.commit, {})
+        return [] if "plan" in runs and not runs["plan"].plan else [s for s in self.wishes.steps if s not in runs]
+
+    def _ask(self) -> None:
+        if to_do := [steps for task in self.tasks if (steps := self._to_do(task))]:
+            cap = self.wishes.max_usd
+            bound = cost.most(self.history.config, (step for steps in to_do for step in steps))
+            left = None if cap is None else cap - self.progress.spent.usd
+            cost.get_consent(len(to_do), bound, left, self.wishes.yes)
+
+    def _affords(self, task: Task) -> bool:
+        """A task begins only if both arms can have their whole budget."""
+        cap, needed = self.wishes.max_usd, cost.most(self.history.config, self._to_do(task)).usd
+        begun = sum(spent.usd for name, spent in self.progress.unfinished.items() if name.startswith(task.commit[:12]))
+        return cap is None or not needed or self.progress.spent.usd - begun + needed <= cap
+
+    def _do(self, task: Task, bar: bars.Progress) -> None:
+        while to_do := self._to_do(task):
+            self._take(task, to_do[0], bar)
+
+    def _take(self, task: Task, step: str, bar: bars.Progress) -> None:
+        def show(entry: Entry) -> None:
+            doing = words("eval.doing", commit=task.commit, step=step, round=entry.round, usd=self.progress.spent.usd)
+            bar.update(bar.task_ids[0], description=doing)
+
+        runs, root = self.progress.runs.setdefault(task.commit, {}), self.root / f"{task.commit[:12]}-{step}"
+        try:
+            plan = runs["plan"].plan if "plan" in runs else None
+            runs[step] = Steps(self.history, self.config, show).take(task, step, root, plan)
+            self.progress.unfinished.pop(root.name, None)
+        except Paused as pause:
+            self.progress.unfinished[root.name] = pause.run.spent
+            raise
+        finally:
+            self.progress.save(self.file)
+        shutil.rmtree(root, ignore_errors=True)
+        place = f"{self.tasks.index(task) + 1}/{len(self.tasks)}"
+        output.progress.print(without_invisible(words("eval.step", place=place, task=task, step=step, run=runs[step])))
+
+
+@contextmanager
+def _bar(total: int) -> Iterator[bars.Progress]:
+    columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), "{task.description}"
+    screen = output.progress
+    with bars.Progress(*columns, console=screen, transient=True, disable=not screen.is_interactive) as bar:
+        bar.add_task("", total=total)
+        yield bar

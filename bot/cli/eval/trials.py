@@ -1,0 +1,155 @@
+"""The four ways in which an eval drives the loop of `try`, with nobody at the terminal."""
+
+import json
+import sys
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from bot.cli.eval import believer
+from bot.cli.eval.records import Run
+from bot.cli.trial.driver import BASE, Trial
+from bot.loop.model import journal
+from bot.loop.model.state import Loop
+from bot.sandbox.runner.runner import Launch
+from bot.templates.terminal import words
+from gates.plan import criterion_id
+from gates.plan.writer import split_draft
+from gates.protocol.result import Usage
+
+CLAIMS_FILE = "claims.json"
+_NOT_THE_AGENTS_FAULT = ("auth", "quota", "rate_limit")
+
+
+class Unattended(Trial):
+    """The arm `loop`. Questions go back to the agents, and a halt or a contested finding ends it."""
+
+    @staticmethod
+    def settings(root: Path) -> dict[str, Any]:
+        """Laid over the user's config."""
+        return {}
+
+    def play(self) -> Run:
+        self._asked: set[str] = set()
+        self.ask = self._leave_it_to_them
+        summary = self.run()
+        return self._result(summary["outcome"], summary["reason"])
+
+    @property
+    def cut_short(self) -> bool:
+        """By a key or a vendor's limit, which says nothing about the agents."""
+        if not ((loop := self.loop) and loop.halt and loop.halt.why.key in ("halts.environment", "halts.retries")):
+            return False
+        return journal.Failed.among(self.local.journal(loop))[-1].kind in _NOT_THE_AGENTS_FAULT
+
+    def _result(self, outcome: str, reason: str) -> Run:
+        loop = self.loop
+        return Run(
+            outcome=outcome,
+            reason=reason,
+            spent=loop.spent if loop else Usage(),
+            rounds=loop.round if loop else 0,
+            findings=loop.findings if loop else [],
+            done=outcome in ("complete", "claimed"),
+        )
+
+    def _resume(self) -> Loop:
+        """A loop that had reached its end gets no second chance."""
+        assert (loop := self.loop)
+        return loop if loop.halt and not self.cut_short else super()._resume()
+
+    def _leave_it_to_them(self, loop: Loop, replies: list[str]) -> str | None:
+        decisions = loop.planning.undecided(loop.proposed.plan) if loop.proposed else []
+        ids = [each.id for each in decisions] + [each.id for each in loop.open_questions]
+        if loop.halt or not (new := [id for id in ids if id not in self._asked]):
+            return None
+        self._asked.add(new[0])
+        return f"/humanize answer {new[0]} {words('eval.decide_yourself')}"
+
+
+class _Claimed(Exception):
+    """The builder has claimed every criterion."""
+
+
+class Alone(Unattended):
+    """Ends once the builder has claimed every criterion. No job starts after that."""
+
+    @staticmethod
+    def settings(root: Path) -> dict[str, Any]:
+        run = [sys.executable, "-I", believer.__file__, str(root / CLAIMS_FILE), words("eval.unreviewed")]
+        return {"reviewer": {"agent": "command", "vendor": "nobody", "run": run}}
+
+    def play(self) -> Run:
+        runner = self.local.sandbox.runner
+        self._launcher, runner.launcher, self._over = runner.launcher, self._launch, Event()
+        try:
+            return super().play()
+        except _Claimed:
+            return self._result("claimed", "")
+        finally:
+            self._over.set()
+
+    def _launch(self, launch: Launch) -> int:
+        assert (loop := self.loop)
+        if claims_everything(loop):
+            self._over.wait()
+            return 1
+        Path(loop.config.reviewer.run[-2]).write_text(json.dumps(sorted(_claims(loop))))
+        return self._launcher(launch)
+
+    def _report(self, loop: Loop) -> None:
+        super()._report(loop)
+        if claims_everything(loop):
+            raise _Claimed
+
+
+def claims_everything(loop: Loop) -> bool:
+    return bool(loop.approved and (claims := _claims(loop)) and claims >= set(loop.approved.plan.required))
+
+
+def _claims(loop: Loop) -> set[str]:
+    """Of every round whose work reached the branch."""
+    answers = [each.answer for each in loop.rounds if each.answer and each.head]
+    return {criterion_id(claim.criterion) or "" for answer in answers for claim in answer.claims}
+
+
+class Planning(Unattended):
+    """The builder plans by itself, so that the arm `alone` owes nothing to the reviewer."""
+
+    def play(self) -> Run:
+        summary, loop = self.run(), self.loop
+        run = self._result(summary["outcome"], summary["reason"])
+        if loop and loop.planning.written and loop.proposed and loop.proposed.plan.ok:
+            run.plan = split_draft(loop.proposed.text)[0]
+        return run
+
+    def _start(self) -> Loop:
+        self.upload(self.project.commit("HEAD"), BASE)
+        self._install()
+        self.number = self.you.open_issue(self.title, self.plan)
+        return self._say("/humanize plan --single-model")
+
+    def _approved(self, loop: Loop) -> Loop:
+        return loop
+
+
+class OneReview(Unattended):
+    """The newest commit is someone's pull request, which `plan` describes. No builder follows the review."""
+
+    @staticmethod
+    def settings(root: Path) -> dict[str, Any]:
+        return {"max_review_rounds": 0}
+
+    def play(self) -> Run:
+        summary, loop = self.run(), self.loop
+        run = self._result(summary["outcome"], summary["reason"])
+        if loop and (reviews := journal.Reviewed.among(self.local.journal(loop))):
+            run.blocked = bool(loop.blockers) or reviews[0].decision in ("STOP", "BLOCKED")
+        return run
+
+    def _start(self) -> Loop:
+        self.upload(self.project.commit("HEAD^"), BASE)
+        self.upload(self.project.commit("HEAD"), "change")
+        self._install()
+        self.number = self.you.open_pull("change", self.title, self.plan, BASE)
+        return self._say("/humanize review --ci-wait 0")

@@ -1,0 +1,110 @@
+"""What `eval` tells agents, what it may spend, and its arithmetic."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from bot.cli.eval import copies, cost, figures, plans
+from bot.cli.eval.history import History
+from bot.cli.eval.records import Run, Task
+from bot.cli.eval.session import Session, Wishes
+from bot.cli.eval.steps import Steps
+from bot.cli.project import Project
+from gates.config.keys import Config
+from gates.plan import read_plan
+from gates.protocol.result import Usage
+
+COMMAND = {"agent": "command", "vendor": "mine", "run": ["true"]}
+
+
+def test_the_interval_holds_the_true_difference_and_equal_arms_are_seldom_told_apart():
+    dice = random.Random(1)
+
+    def sample(slips, caught, tasks=30):
+        alone = [dice.random() > slips for _ in range(tasks)]
+        return alone, [solved or dice.random() < caught for solved in alone]
+
+    intervals = [figures.difference(*sample(0.4, 0.5))["interval"] for _ in range(1000)]
+    equal = [figures.difference(sample(0.5, 0)[0], sample(0.5, 0)[0])["clear"] for _ in range(1000)]
+
+    assert 930 <= sum(low <= 0.2 <= high for low, high in intervals) <= 995
+    assert sum(equal) <= 50
+
+
+@pytest.mark.parametrize(("wins", "clear"), [(0, False), (5, False), (6, True)])
+def test_it_takes_six_differing_tasks_to_tell_the_arms_apart(wins, clear):
+    assert figures.difference([False] * wins, [True] * wins)["clear"] is clear
+
+
+def test_a_rate_has_wilsons_interval():
+    assert figures.rate([True] * 2 + [False] * 8)["interval"] == pytest.approx([0.0567, 0.5098])
+    assert figures.rate([]) == {"count": 0, "of": 0, "rate": None, "interval": [0, 1]}
+
+
+def test_agents_are_told_the_names_that_tests_need_and_no_answer():
+    texts = {
+        "tests/test_a.py": ("", "from fresh import *\nassert plural(old, strict=True) == 'people'  # helper\n"),
+        "a.py": ("old = 1\n", "old = 1\ndef plural(word, strict):\n    return helper('people') or True\n"),
+        "fresh.py": ("", "pass\n"),
+        "CHANGES.md": ("", "plural"),
+    }
+
+    assert plans.names_in(texts) == {"a.py": ["plural", "strict"], "fresh.py": []}
+
+
+@pytest.mark.parametrize(
+    "message", ["Fix it", "TBD", "", "Add retries (optional)", "Fix\n\n## Acceptance criteria\n- AC-2: b\n- c\n```"]
+)
+def test_any_message_is_one_required_criterion(message):
+    plan = read_plan(plans.direct(Task(commit="1" * 40, parent="", message=message), {"a.py": ["f"]}))
+
+    assert (plan.problems, plan.ids, plan.required) == ([], ["AC-1"], ["AC-1"])
+
+
+@pytest.mark.parametrize(
+    ("roles", "steps", "usd", "tokens"),
+    [
+        ({}, ["plan", "alone", "loop"], 30, 0),
+        ({"builder": COMMAND}, ["plan", "alone", "loop"], 10, 0),
+        ({"reviewer": COMMAND}, ["undone", "real"], 0, 0),
+        ({"builder": {"agent": "opencode", "model": "mine/qwen-9"}}, ["alone", "loop"], 10, 200),
+    ],
+)
+def test_the_most_that_steps_can_cost(roles, steps, usd, tokens):
+    config = Config.model_validate(roles | {"budget_usd": 10, "max_tokens": 100})
+
+    assert cost.most(config, steps) == Usage(usd=usd, unpriced_tokens=tokens)
+
+
+def test_no_task_begins_that_could_pass_the_cap_and_a_higher_cap_goes_on(tmp_path, monkeypatch):
+    tasks = [Task(commit=digit * 40, parent="", message="Fix") for digit in "123"]
+    monkeypatch.setattr(History, "newest", lambda self, count: tasks)
+    monkeypatch.setattr(History, "screen", lambda self, task: None)
+    monkeypatch.setattr(Steps, "take", lambda *args: Run(outcome="complete", spent=Usage(usd=4)))
+
+    def spend(cap):
+        wishes = Wishes(last=3, tasks=None, direct=True, reviewer=False, max_usd=cap, yes=True, fresh=False)
+        session = Session(History(Project(Path()), Config(budget_usd=10)), "", wishes, tmp_path)
+        return "--max-usd" in session.run(), session.progress.spent.usd
+
+    assert [spend(30), spend(36)] == [(True, 16), (False, 24)]
+
+
+def test_a_copy_for_agents_has_no_later_submodule_commit_or_lfs_object(shell, tmp_path):
+    def version(digit):
+        oid = digit * 64
+        shell.write({f".git/lfs/objects/{oid[:2]}/{oid[:2]}/{oid}": digit, "big.bin": f"v\noid sha256:{oid}\n"})
+        shell.git("commit", "--quiet", "--allow-empty", f"--message={digit}", cwd=shell.folder / "lib")
+        shell.commit({})
+        return shell.git("rev-parse", "HEAD"), shell.git("rev-parse", "HEAD:lib")
+
+    shell.commit({})
+    shell.git("init", "--quiet", "lib")
+    (parent, old), (later, new) = version("a"), version("b")
+
+    copy = copies.up_to(Project(shell.folder), parent, tmp_path / "copy")
+
+    module = Project(copy.top / "lib")
+    assert (copy.commit("HEAD"), copy.commit(later), module.commit(old), module.commit(new)) == (parent, "", old, "")
+    assert [file.read_text() for file in copy.top.glob(".git/lfs/objects/*/*/*")] == ["a"]
