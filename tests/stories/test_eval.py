@@ -75,8 +75,8 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
     shell.git("tag", "--annotate", "--message=Later", "v2")
     shell.git("gc", "--quiet")
     found = tmp_path / "found"
-    search = f"""
-        every() {{ git --git-dir="$1" cat-file --batch-all-objects --batch; }}
+    search = """
+        every() { git --git-dir="$1" cat-file --batch-all-objects --batch; }
         every .git; git for-each-ref; env; cat tests/*
         find ~/.local/state -type d -name objects | while read folder; do every "$folder/.." || true; done
         grep -rhs hidden- ~/.local/state "$TMPDIR"/humanize-* --include='*.sh' --include='*.json' || true

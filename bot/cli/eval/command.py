@@ -7,14 +7,12 @@ from typing import Annotated
 import typer
 
 from bot.cli.common import AsJson
+from bot.cli.trial.command import ConfigFile, Repository
 
 
 def evaluate(
-    repo: Annotated[Path, typer.Option(exists=True, file_okay=False, help="A git repository.")] = Path(),
-    config: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="In place of the repository's .github/humanize.yml."),
-    ] = None,
+    repo: Repository = Path(),
+    config: ConfigFile = None,
     last: Annotated[int, typer.Option(min=1, help="How many of the newest commits to look at.")] = 50,
     tasks: Annotated[int | None, typer.Option(min=1, help="Stop looking once this many tasks are found.")] = None,
     direct: Annotated[

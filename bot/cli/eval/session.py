@@ -15,8 +15,8 @@ from bot.cli.eval import cost, figures, report
 from bot.cli.eval.history import History
 from bot.cli.eval.records import ARMS, CASES, Progress, Task, Unfit
 from bot.cli.eval.steps import Paused, Steps
-from bot.cli.project import Project
 from bot.cli.trial import inputs, workspace
+from bot.cli.trial.session import project_in
 from bot.store.loops import Entry
 from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH
@@ -41,10 +41,8 @@ class Wishes:
 
 def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None) -> tuple[figures.Result, Path]:
     """The result, and where its page is."""
-    project = Project.at(folder)
-    if len(project.commit("HEAD")) != 40:
-        raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(project.commit("HEAD"))))
-    config = inputs.config_text(project, config_file)
+    project = project_in(folder)
+    config = inputs.config_text(project, config_file, builds=not wishes.reviewer)
     history = History(project, read_config(config))
     _refuse_early(history, wishes, config_file or project.top / CONFIG_PATH)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -13,7 +13,7 @@ from bot.cli.eval.records import CASES, Run, Task
 from bot.cli.eval.trials import Alone, OneReview, Planning, Unattended
 from bot.cli.project import Project
 from bot.cli.trial import full_disk
-from bot.cli.trial.session import _on_this_machine
+from bot.cli.trial.session import on_this_machine
 from bot.store.loops import Entry
 from bot.templates.terminal import words
 from gates.text.safe import clip
@@ -42,7 +42,7 @@ class Steps:
         kind, (title, text) = TRIALS[step], self._told(task, step, plan)
         given = self._copy(task, step, root / "given")
         config = self._config(given, kind.settings(root))
-        with full_disk.watched(root) as disk, _on_this_machine(root, given) as local:
+        with full_disk.watched(root) as disk, on_this_machine(root, given) as local:
             for name in _NAME_THE_PROJECT:
                 local.sandbox.runner.env.pop(name, None)
             trial = kind(local, given, title, text, config, self.on_entry)

@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.cli.eval import believer
 from bot.cli.eval.records import Run
+from bot.cli.trial.branch_review import BranchReview
 from bot.cli.trial.driver import BASE, Trial
 from bot.loop.model import journal
 from bot.loop.model.state import Loop
@@ -129,27 +130,14 @@ class Planning(Unattended):
         self.number = self.you.open_issue(self.title, self.plan)
         return self._say("/humanize plan --single-model")
 
-    def _approved(self, loop: Loop) -> Loop:
-        return loop
 
-
-class OneReview(Unattended):
+class OneReview(Unattended, BranchReview):
     """The newest commit is someone's pull request, which `plan` describes. No builder follows the review."""
 
-    @staticmethod
-    def settings(root: Path) -> dict[str, Any]:
-        return {"max_review_rounds": 0}
-
     def play(self) -> Run:
+        self.fork_point = self.project.commit("HEAD^")
         summary, loop = self.run(), self.loop
         run = self._result(summary["outcome"], summary["reason"])
         if loop and (reviews := journal.Reviewed.among(self.local.journal(loop))):
             run.blocked = bool(loop.blockers) or reviews[0].decision in ("STOP", "BLOCKED")
         return run
-
-    def _start(self) -> Loop:
-        self.upload(self.project.commit("HEAD^"), BASE)
-        self.upload(self.project.commit("HEAD"), "change")
-        self._install()
-        self.number = self.you.open_pull("change", self.title, self.plan, BASE)
-        return self._say("/humanize review --ci-wait 0")

@@ -37,7 +37,7 @@ def run(
     request: str = "",
 ) -> tuple[Summary, str]:
     """The summary, and what the user can do next."""
-    project = _project(folder)
+    project = project_in(folder)
     config = inputs.config_text(project, config_file, quick)
     plan = inputs.plan_text(plan_file, loose_will_do=read_config(config).quick or asking.someone_is_there())
     title = inputs.title_of(plan, plan_file)
@@ -48,7 +48,7 @@ def run(
             raise CannotStart(words("try.nothing_to_fix"))
         dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
         output.progress.print(words("try.begin", resumed=space.resumed, start=space.record.start, dirty=dirty))
-        with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
+        with full_disk.watched(space.root) as disk, on_this_machine(space.root, project) as local:
             local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, space.record.base)
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
             trial.on_plan, trial.request, trial.check_disk = asking.show_contract, request, disk.check
@@ -59,14 +59,14 @@ def run(
 
 def review(folder: Path, base: str | None, config_file: Path | None, fixes: bool, verbose: bool) -> tuple[Summary, str]:
     """As `run`, for the branch at hand. Only a run that fixes can be gone on with."""
-    project = _project(folder)
+    project = project_in(folder)
     base, point = branch_review.fork_point(project, base)
     config, head = inputs.config_text(project, config_file, builds=fixes), project.commit("HEAD")
     dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
     with workspace.opened(project, f"\0review {point} {head} {fixes}", fresh=not fixes) as space:
         about = {"config": read_config(config), "fixes": fixes, "dirty": dirty}
         output.progress.print(words("review.begin", base=base, point=point, **about))
-        with full_disk.watched(space.root) as disk, _on_this_machine(space.root, project) as local:
+        with full_disk.watched(space.root) as disk, on_this_machine(space.root, project) as local:
             local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, re.sub("^origin/(HEAD)?", "", base))
             title, text = branch_review.described(project, point)
             trial = branch_review.BranchReview(local, project, title, text, config, output.show_entry)
@@ -81,14 +81,14 @@ def review(folder: Path, base: str | None, config_file: Path | None, fixes: bool
     return summary, _afterword(_findings(loop), fixed)
 
 
-def _project(folder: Path) -> Project:
+def project_in(folder: Path) -> Project:
     project = Project.at(folder)
     if len(project.commit("HEAD")) != 40:
         raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(project.commit("HEAD"))))
     return project
 
 
-def _on_this_machine(root: Path, project: Project) -> Local:
+def on_this_machine(root: Path, project: Project) -> Local:
     """Jobs get the user's environment: their keys, their CLIs' logins and their toolchains."""
     local = Local(root, in_process=True)
     runner = local.sandbox.runner
