@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli import demo, doctor, gates, plan, schema
+from bot.cli.eval.command import evaluate
 from bot.cli.init.command import init
 from bot.cli.serve.command import serve
 from bot.cli.serve.copy_database import copy_database
@@ -40,6 +41,7 @@ def _options(
 app.command()(demo.demo)
 app.command("try")(try_plan)
 app.command()(review)
+app.command("eval")(evaluate)
 app.command()(setup)
 app.command()(serve)
 app.command()(move_to_serve)

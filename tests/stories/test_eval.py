@@ -28,7 +28,9 @@ def feature(shell, name):
 
 
 def configure(shell, roles, **more):
-    shell.write({"../config.yml": yaml.safe_dump(roles | {"verify": VERIFY, "test_old_code": False} | more)})
+    shell.write(
+        {"../config.yml": yaml.safe_dump(roles | {"verify": VERIFY, "test_old_code": False, "quick": True} | more)}
+    )
 
 
 def evaluate(shell, *flags, exit_code=0):
