@@ -109,14 +109,14 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
 
 
 def test_it_measures_a_reviewer_alone(shell, tmp_path):
-    fates = {feature(shell, "sound"): [], feature(shell, "unsound"): ["misses", "objects"]}
+    fates = {feature(shell, "sound"): []}
     configure(shell, fallible.agents(shell.folder, fates, tmp_path / "fates.json"))
 
     result = evaluate(shell, "--reviewer")
 
     blocked = [(each["undone"]["blocked"], each["real"]["blocked"]) for each in result["commits"]]
-    assert blocked == [(True, False), (False, True)]
-    assert (result["reviewer"]["missed"]["rate"], result["reviewer"]["blocked_real"]["rate"]) == (0.5, 0.5)
+    assert blocked == [(True, False)]
+    assert (result["reviewer"]["missed"]["rate"], result["reviewer"]["blocked_real"]["rate"]) == (0, 0)
 
 
 def test_it_says_why_commits_were_left_out(shell, agents, tmp_path):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.cli.eval import copies, cost, figures, plans
+from bot.cli.eval import copies, cost, figures, plans, report
 from bot.cli.eval.history import History
-from bot.cli.eval.records import Run, Task
+from bot.cli.eval.records import Progress, Run, Task
 from bot.cli.eval.session import Session, Wishes
 from bot.cli.eval.steps import Steps
 from bot.cli.project import Project
@@ -40,6 +40,22 @@ def test_it_takes_six_differing_tasks_to_tell_the_arms_apart(wins, clear):
 def test_a_rate_has_wilsons_interval():
     assert figures.rate([True] * 2 + [False] * 8)["interval"] == pytest.approx([0.0567, 0.5098])
     assert figures.rate([]) == {"count": 0, "of": 0, "rate": None, "interval": [0, 1]}
+
+
+def test_a_change_with_no_review_counts_in_neither_of_the_reviewers_rates():
+    blocked = {"1": (True, False), "2": (False, True), "3": (False, None), "4": (None, False)}
+    runs = {
+        commit: {case: Run(outcome="", blocked=each) for case, each in zip(("undone", "real"), pair, strict=True)}
+        for commit, pair in blocked.items()
+    }
+    tasks = [Task(commit=commit, parent="", message="") for commit in "12345"]
+
+    result = figures.result(tasks, {}, Progress(runs=runs), reviewer=True, reason="Interrupted.")
+
+    missed, objected = result["reviewer"]["missed"], result["reviewer"]["blocked_real"]
+    assert (missed["count"], missed["of"], objected["count"], objected["of"]) == (2, 3, 1, 3)
+    assert (result["tasks"], result["not_run"]) == (4, 1)
+    assert "taken back out in 2 of 3: 67%" in report.in_words(result)
 
 
 def test_agents_are_told_the_names_that_tests_need_and_no_answer():
