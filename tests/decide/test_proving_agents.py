@@ -76,3 +76,13 @@ def test_no_credit_halts_at_once(table):
     table.run()
 
     assert table.outcome == "blocked" and tasks(table).count("build") == 1
+
+
+@pytest.mark.parametrize(("task", "kind", "why"), [("build", "allowance", "allowance"), ("review", "timeout", "time")])
+def test_after_a_cut_off_the_next_prompt_says_why(table, task, kind, why):
+    failing(table, task, Failure(kind=kind))
+
+    table.run()
+
+    first, second = [order.prompt for order in table.orders.values() if order.task == task]
+    assert "cut off" not in first and "cut off" in second and f"{why} before it answered" in second

@@ -129,3 +129,4 @@ def test_each_cli_is_locked_at_its_pin(vendor):
 
     assert [f"{name}@{version}" for name, version in root["dependencies"].items()] == [PINS[vendor]]
     assert all(package["integrity"].startswith("sha512-") for package in packages) and "://" not in text
+    assert all(f'"node_modules/{name}"' in text for each in packages for name in each.get("optionalDependencies", []))

@@ -56,7 +56,8 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
 def _prompt(loop: Loop, turn: Turn, context: dict[str, object]) -> str:
     if not (turn.kind.answer or turn.task == "probe"):
         return ""
-    return templates.prompt(turn.task, loop=loop, turn=turn, **context)
+    names = [turn.task, "cut_off"] if turn.data.cut_off_by else [turn.task]
+    return "\n\n".join(templates.prompt(name, loop=loop, turn=turn, **context) for name in names)
 
 
 def _exploration(loop: Loop, turn: Turn) -> Exploration | None:

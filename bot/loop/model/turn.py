@@ -21,6 +21,7 @@ class TaskData(Frozen):
 
     agent: str | None = None  # named by a maintainer, in place of the role's own
     faults: list[str] = []  # what was wrong with the last try's answer
+    cut_off_by: Literal["allowance", "timeout"] | None = None  # what ended the last try
 
     if not TYPE_CHECKING:  # the release had a dict here
 

@@ -93,6 +93,7 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     step.record(journal.Failed(order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail[:500]))
     if turn.superseded or turn.kind.aside:
         return
+    turn.data = turn.data.replace(cut_off_by=failure.kind if failure.kind in ("allowance", "timeout") else None)
     schedule_again(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))
     agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     about = {"task": turn.task, "failure": failure, "url": turn.run_url}
