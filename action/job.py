@@ -64,5 +64,6 @@ class NotIsolated(TurnFailed):
 
 def log(text: str) -> None:
     """The prefix and the split marker keep an agent's words from being read as workflow commands."""
-    for line in text.replace("##[", "## [").splitlines():
-        print(f"humanize: {line}", file=sys.stderr, flush=True)
+    for line in text.splitlines():
+        plain = "".join(each if each.isprintable() or each == "\t" else " " for each in line)
+        print(f"humanize: {plain.replace('##[', '## [')}", file=sys.stderr, flush=True)

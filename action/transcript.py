@@ -1,16 +1,14 @@
 """Writes what an agent does to the job's log and its artifact, masked and within a limit."""
 
-import base64
 import contextlib
 import json
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from threading import Lock
-from urllib.parse import quote
 
 from action.agents.events import Event, Said, Spent, ToolCall, ToolResult
 from action.job import Job, log
+from action.masking import hidden_values, pattern_of
 from action.measure import secrets
 from gates.config.keys import Config
 from gates.limits import TRANSCRIPT_BYTES, TRANSCRIPT_TEXT_CHARS
@@ -18,9 +16,11 @@ from gates.protocol.transcript import FILE, Moment
 from gates.text.hidden import without_invisible
 
 NAMES_ONLY = "Only the names of the agent's tools are logged and kept. For more, set `transcript: full` in the config."
+LEFT_OUT = "[Left out. `transcript: full` would keep it.]"
+READ_CHARS = 2**20  # of one text, for known values
 SEARCHED_CHARS = 20 * TRANSCRIPT_TEXT_CHARS  # for the shapes of secrets, which is slow
-_SECRET_NAME = re.compile(r"(?:^|_)(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD)$", re.IGNORECASE)
-_COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+# Colours and moves of the cursor; titles and links; the choice of a character set.
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B])")
 _LINE_OF_A_KEY = re.compile(r"(?m)^(?![0-9a-f]+$)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/]{60,}={0,2}$")
 
 
@@ -29,7 +29,7 @@ class Transcript:
 
     def __init__(self, job: Job, config: Config) -> None:
         self._file, self._lock = job.artifact / FILE, Lock()
-        self._values = _pattern(_hidden_values(job, config))
+        self._values = pattern_of(hidden_values(job, config))
         self._keeps_text = config.transcript == "full" or (config.transcript == "auto" and _is_private(job))
         self._notice = None if self._keeps_text else NAMES_ONLY
         self._calls: dict[str, tuple[int, str]] = {}  # the number and the tool of each, by id
@@ -45,8 +45,12 @@ class Transcript:
 
     def masked(self, text: str) -> str:
         """Before it is cut, or half of a secret could stay. Colours and invisible characters could split one too."""
-        text = self._values.sub("***", without_invisible(_COLOUR.sub("", text)))
+        text = self._values.sub("***", without_invisible(_ESCAPE.sub("", _ends(text, READ_CHARS))))
         return _LINE_OF_A_KEY.sub("***", secrets.mask(_ends(text, SEARCHED_CHARS)))
+
+    def quote(self, text: str, limit: int) -> str:
+        """An agent's words for the cause of a failure, which is as public as the log."""
+        return _ends(self.masked(text), limit) if self._keeps_text or not text.strip() else LEFT_OUT
 
     def _moment(self, event: Event) -> Moment | None:
         seconds = round(event.seconds, 1)
@@ -96,26 +100,3 @@ def _is_private(job: Job) -> bool:
     file = job.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(file).read_bytes()) if file else {}
     return bool(job.environ.get("HUMANIZE_INHERIT_ENV")) or (event.get("repository") or {}).get("private") is True
-
-
-def _hidden_values(job: Job, config: Config) -> Iterator[str]:
-    yield job.ticket
-    yield from (value for name, value in job.environ.items() if name in config.env or _SECRET_NAME.search(name))
-    yield from (value for server in config.mcp_servers.values() for value in server.env.values())
-
-
-def _pattern(values: Iterable[str]) -> re.Pattern[str]:
-    """The longest first. A value as short as `1` is masked only where it is a word of its own."""
-    forms = sorted({form for value in values for form in _forms(value.strip()) if form}, key=len, reverse=True)
-    escaped = (re.escape(form) if len(form) > 3 else rf"(?<!\w){re.escape(form)}(?!\w)" for form in forms)
-    return re.compile("|".join(escaped) or "(?!)")
-
-
-def _forms(value: str) -> Iterator[str]:
-    """As programs commonly print it: whole, line by line, in JSON, in a URL or in base64, or its password alone."""
-    raw = value.encode(errors="replace")
-    yield from (without_invisible(value), json.dumps(value)[1:-1], quote(raw, safe=""))
-    yield from (line.strip() for line in value.splitlines() if len(line.strip()) > 3)
-    yield from re.findall(r"://[^/:@\s]*:([^/@\s]+)@", value)
-    if len(raw) >= 6:
-        yield base64.b64encode(raw[: len(raw) // 3 * 3]).decode()

@@ -1,5 +1,6 @@
 """The `work` job: claims the order, runs the turn, and leaves its report in the artifact."""
 
+import re
 import tempfile
 import time
 import traceback
@@ -9,6 +10,7 @@ from typing import Any
 
 from action.git.bare import GitError, Store
 from action.job import Job, TurnFailed, log
+from action.masking import DISTINCT_CHARS, hidden_values, pattern_of
 from action.measure import secrets
 from action.state_branch import connect
 from action.tasks.build import build
@@ -56,10 +58,11 @@ def take_turn(job: Job, order: Order) -> Report:
         except SystemExit:
             report.failure = Failure(kind="crash", detail="The job was cancelled, or ran out of time.")
         except Exception as error:  # whatever went wrong, the cost is reported and the bundle stays
-            log(secrets.mask(traceback.format_exc()))
+            log(Transcript(job, order.config).masked(traceback.format_exc()))
             report.failure = Failure(kind="crash", detail=_plain(f"The job failed: {error!r:.1000}"))
     if report.failure:  # its detail quotes the agent's output
         report.failure.detail = Transcript(job, order.config).masked(report.failure.detail)
+    _mask_runs(report, pattern_of(hidden_values(job, order.config), DISTINCT_CHARS))
     return Report.model_validate(_masked(report.model_dump()))
 
 
@@ -70,6 +73,15 @@ def _take(turn: TurnContext) -> None:
     turn.store.borrow()
     turn.store.fetch(order.sha, order.base_sha, order.trusted_sha, order.target, order.merge, tags=True)
     SPECIAL_TURNS.get(order.task, build if TASKS[order.task].writes else review)(turn)
+
+
+def _mask_runs(report: Report, values: re.Pattern[str]) -> None:
+    """Their output goes to the artifact and the pull request, where GitHub masks nothing."""
+    old = report.old_code.runs if report.old_code else []
+    for run in (*(report.verify or []), *report.feedback, *report.ran, *old):
+        run.log = values.sub("***", run.log)
+    for run in report.ran:  # the others are the config's own commands, by which the app knows them
+        run.command = values.sub("***", run.command)
 
 
 def _masked(value: Any) -> Any:

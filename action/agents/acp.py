@@ -113,7 +113,8 @@ class _Client:
             if status in ("completed", "failed"):
                 self.run.note(ToolResult(call.id, text_of(self.calls[call.id].get("content")), status == "failed"))
             if status == "completed" and call.kind in ("shell", "edit") and not self._may(call):
-                unasked = f"It may only read, but it did this without asking: {call.input}\nSet it to ask first."
+                deed = self.run.session.quote(call.input, 300)
+                unasked = f"It may only read, but it did this without asking: {deed}\nSet it to ask first."
                 self._end(Ended(unasked, "environment"))
 
     def _call(self, update: Json) -> ToolCall:

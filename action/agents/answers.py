@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -17,7 +18,7 @@ _OPENING = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)  # models put line breaks in strings
 
 
-def objects_in(text: str, schema: Schema) -> list[Any]:
+def objects_in(text: str, schema: Schema, quote: Callable[[str, int], str] = clip) -> list[Any]:
     """Each outermost JSON object, in order. An empty one counts only if it is all that was said."""
     _check_size(text)
     found, position = [], 0
@@ -30,7 +31,7 @@ def objects_in(text: str, schema: Schema) -> list[Any]:
         except RecursionError:
             break
     if not (found or text.strip() == "{}"):
-        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {clip(text.strip(), 300)}")
+        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {quote(text.strip(), 300)}")
     return found or [{}]
 
 

@@ -43,7 +43,8 @@ class Cli:
         finally:
             run.tell_cost()
         structured = run.ended.answer if run.ended else None
-        return objects_in(run.last_words if structured is None else json.dumps(structured), question.schema)
+        said = run.last_words if structured is None else json.dumps(structured)
+        return objects_in(said, question.schema, session.quote)
 
     def _check_version(self, session: Session) -> None:
         name = session.agent.agent
@@ -79,8 +80,7 @@ def _explained(run: Run, failure: Failure) -> Failure:
     """What the vendor said is surer than the CLI's account of it."""
     session = run.session
     failure = (run.relay and run.relay.failure) or failure
-    started = run.question.conversation.calls or (run.credentials.is_login and run.resumes)
-    if failure.kind == "crash" and not started:
+    if failure.kind == "crash" and not run.has_started:
         return _unsupported(session, f"exited before calling its model.\n{failure.detail}").failure
     is_small = session.order.agent and session.agent.model != session.order.agent.model
     return run.credentials.explained(failure, f"{session.role}.{'small_model' if is_small else 'model'}")

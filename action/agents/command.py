@@ -9,7 +9,6 @@ from action.agents.session import AgentRequest, Session
 from action.isolation.process import Dialogue
 from action.job import TurnFailed
 from gates.limits import LOG_CHARS
-from gates.text.safe import clip, tail
 
 
 def ask(session: Session, question: AgentRequest) -> list[Any]:
@@ -28,10 +27,11 @@ def ask(session: Session, question: AgentRequest) -> list[Any]:
 
     done = session.run(session.agent.run, Dialogue(json.dumps(request).encode(), hear=hear))
     if done.exit_code != 0:
-        raise TurnFailed("crash", f"The agent exited with {done.exit_code}.\n{tail(done.output, LOG_CHARS)}")
+        raise TurnFailed("crash", f"The agent exited with {done.exit_code}.\n{session.quote(done.output, LOG_CHARS)}")
     if not done.stdout.strip():
         raise TurnFailed("malformed", "The agent printed nothing.")
     try:
         return [json.loads(done.stdout)]
     except ValueError as error:
-        raise TurnFailed("malformed", f"The agent's output is not one JSON object: {clip(done.output, 300)}") from error
+        said = session.quote(done.output, 300)
+        raise TurnFailed("malformed", f"The agent's output is not one JSON object: {said}") from error

@@ -60,6 +60,11 @@ class Run:
         return self.question.conversation.id
 
     @property
+    def has_started(self) -> bool:
+        """Whether the CLI got as far as its model."""
+        return bool(self.question.conversation.calls or (self.credentials.is_login and self.resumes))
+
+    @property
     def access(self) -> Literal["build", "read"]:
         """A side question only reads, though it may be asked in the builder's copy."""
         return "build" if self._is_the_task and TASKS[self.session.order.task].writes else "read"
@@ -141,7 +146,8 @@ class Run:
             raise TurnFailed(ended.failure, ended.error)
         if ended and not self.relay and (failure := failure_in(ended.error, time.time())):
             raise TurnFailed.of(failure)
-        said = tail((ended and ended.error) or done.output, LOG_CHARS)
+        quote = session.quote if self.has_started else tail  # until then, only the CLI has spoken
+        said = quote((ended and ended.error) or done.output, LOG_CHARS)
         raise TurnFailed("crash", f"`{argv[0]}` failed (exit code {done.exit_code}).\n{said}")
 
     def note(self, signal: Signal) -> None:

@@ -18,6 +18,7 @@ from gates.config.runner import McpServer
 from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report
 from gates.protocol.tasks import TASKS
+from gates.text.safe import clip
 
 WARNING_SECONDS = 300  # before the turn ends, or a tenth of it if that is less
 
@@ -53,6 +54,7 @@ class Session:
     versions: dict[str, str] = field(default_factory=dict)  # of the CLIs that have been checked
     started: float = field(default_factory=time.monotonic)
     on_event: Callable[[Event], None] = lambda event: None  # called from other threads, for side questions too
+    quote: Callable[[str, int], str] = clip  # what a failure may repeat of the agent's words, within a length
     servers: dict[str, McpServer] = field(default_factory=dict)  # the task's own tools, which need no approval
     env: dict[str, str] = field(default_factory=dict)  # the task's own variables for the agent
     conversation: Conversation = field(default_factory=Conversation)  # about the order's own task

@@ -42,7 +42,7 @@ class TurnContext:
         assert self.order.agent is not None
         order = in_time(self.order, (time.monotonic() - self.started) / 60)
         session = Session(self.job, order, self.order.agent, checkout, self.report, self.store, self.meter)
-        session.on_event = self.transcript.add
+        session.on_event, session.quote = self.transcript.add, self.transcript.quote
         return session
 
 

@@ -36,10 +36,22 @@ def test_a_failing_agents_last_words_are_masked_too(story, capsys):
     story.agents.on("build", Act(shell='echo "Refused: $LOGIN"', exit_code=4))
     story.agents.on("review", reviews(decision="STOP"))
 
-    story.run(env=["LOGIN"])
+    story.run(env=["LOGIN"], transcript="full")
 
     logged = capsys.readouterr().err
     assert "Refused: ***" in logged and LOGIN not in logged + str(story.journal)
+
+
+def test_in_public_a_failure_quotes_no_agent_and_a_failed_check_no_env_value(story, capsys):
+    story.world.runner.env["LOGIN"] = LOGIN
+    story.agents.on("build", builds({"calc.py": "add = sum\n"}), Act(shell=f'echo "{THOUGHT}"', exit_code=4))
+
+    story.run(env=["LOGIN"], verify=['if test -e calc.py; then echo "1 refused: $LOGIN"; exit 1; fi'])
+
+    reports = "".join(file.read_text() for file in story.world.root.glob("github/runs/*/artifact/report.json"))
+    public = capsys.readouterr().err + reports + json.dumps(story.bot_comments)
+    assert "1 refused: ***" in reports and "exited with 4.\\n[Left out. `transcript: full`" in reports
+    assert THOUGHT not in public and LOGIN not in public
 
 
 def test_try_prints_what_an_agent_says_while_it_is_still_at_work(shell):

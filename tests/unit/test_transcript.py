@@ -10,7 +10,7 @@ from rich.console import Console
 
 from action import transcript
 from action.agents.events import Said, Spent, ToolCall, ToolResult
-from action.job import Job
+from action.job import Job, log
 from bot.cli.trial.watching import Watcher
 from bot.sandbox import keys
 from gates.config.keys import Config
@@ -21,8 +21,13 @@ ENV = {
     "LOGIN": 'pa"ss word/42',
     "DB": "postgres://me:hunter22@db",
     "GPUS": "1",
+    "PGPASSWORD": "it's<mine>&café",
+    "REPLICA": "mysql://me:p%40ssw0rd@db?sslpassword=opensesame",
+    "INDEX": "https://a-token-as-the-user@index/simple",
+    "ACCOUNT": '{"user": "me", "client_secret": "inner-value"}',
 }
 TOKEN = "ghp_" + "aB3" * 12
+SHIFTED = [(b"me", "bW9kZWwt"), (b"you", "LW1vZGVs"), (b"them", "eS1tb2Rl")]  # a user, and the key's middle after it
 TURN = [
     Said("I will run the tests.", seconds=1),
     ToolCall("a", "Bash", "shell", "make test", seconds=2),
@@ -91,14 +96,27 @@ def test_only_names_are_public_unless_the_config_asks_for_more(keep, capsys, rep
         (TOKEN, "aB3"),
         ("x " * (TRANSCRIPT_TEXT_CHARS // 4 - 10) + TOKEN + " y" * 100_000, "aB3"),
         (keys.pem("app").splitlines()[3], keys.pem("app").splitlines()[3][:20]),
+        *((base64.b64encode(user + b":dummy-model-key").decode(), part) for user, part in SHIFTED),
+        ("the key is dummy-mo\n    del-key", "del-key"),
+        ("dummy-\x1b(B\x1b[m\x1b]8;;file:///a\x1b\\model-key", "model"),
+        ("?p=pa%22ss+word%2F42", "word"),
+        ("it's<mine>&café", "mine"),
+        ("<td>it&#x27;s&lt;mine&gt;&amp;café</td>", "mine"),
+        ("+ psql 'it'\\''s<mine>&café'", "mine"),
+        ("denied for p@ssw0rd", "ssw0rd"),
+        ("denied for opensesame", "sesame"),
+        ("denied for a-token-as-the-user", "token"),
+        ("denied for inner-value", "inner"),
     ],
-    ids=range(13),
+    ids=range(26),
 )
 def test_secrets_and_env_values_are_masked_however_they_are_printed(keep, capsys, printed, secret):
     servers = {"docs": {"command": "docs", "env": {"A": "from-the-server"}}}
     events = Said(printed), ToolCall("a", "Bash", "shell", printed), ToolResult("a", printed, False)
 
-    texts = [each["text"] for each in keep(*events, env=["LOGIN", "DB", "GPUS"], mcp_servers=servers)]
+    passed = ["LOGIN", "DB", "GPUS", "REPLICA", "INDEX", "ACCOUNT"]
+
+    texts = [each["text"] for each in keep(*events, env=passed, mcp_servers=servers)]
 
     assert len(texts) == 3 and all(texts) and secret not in "".join(texts) + capsys.readouterr().err
 
@@ -108,6 +126,18 @@ def test_an_agent_cannot_issue_a_workflow_command(keep, capsys):
 
     lines = re.split("[\r\n]", capsys.readouterr().err.strip())
     assert all(line.startswith("humanize: ") and "##[" not in line for line in lines) and len(lines) > 2
+
+
+def test_no_line_of_the_log_has_a_control_character(capsys):
+    log("git said \x1b[2J\x07#\u200b#[error]\tno")
+
+    assert capsys.readouterr().err == "humanize: git said  [2J # #[error]\tno\n"
+
+
+def test_a_failure_quotes_no_half_of_a_secret(tmp_path):
+    kept = transcript.Transcript(Job("1", "", "", "", tmp_path, ENV), Config(transcript="full"))
+
+    assert kept.quote("x" * 100 + "dummy-model-key!", 20) == "xxxxxxxxxx\n[the middle is cut]\nxxxxxx***!"
 
 
 def test_a_long_turn_loses_its_text_first_and_stays_within_the_limit(keep, tmp_path, monkeypatch):
