@@ -15,6 +15,8 @@ def public_url(typed: str) -> str | None:
 def is_whole(url: str) -> bool:
     try:
         parts = urlsplit(url)
+        if {".", ".."} & set(parts.path.split("/")):  # some clients resolve them, and others send them
+            return False
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:  # a port out of range, or brackets that hold no IP address
         return False

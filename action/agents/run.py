@@ -161,17 +161,21 @@ class Run:
             case ToolCall():
                 self._calls[signal.id], self.last_words = signal, ""
                 conversation.outage.end()
-                self.session.tell(signal)
+                self._tell(signal)
             case ToolResult() if call := self._calls.pop(signal.id, None):
                 ours = call.kind == "mcp" and bool(self.servers)  # a command that fails there is evidence too
                 conversation.has_looked |= ours or (call.kind in ("read", "shell") and not signal.failed)
-                self.session.tell(replace(signal, tool=call.tool))
+                self._tell(replace(signal, tool=call.tool))
                 self._hold_a_login()
             case Used(id, model, tokens) if not self.relay:
                 self.session.meter.record(conversation.calls, id, model or self.session.agent.model, tokens)
             case Ended():
                 self._end(signal)
         self.tell_cost()
+
+    def _tell(self, event: ToolCall | ToolResult) -> None:
+        """Several CLIs may run at once, and some count their calls from zero."""
+        self.session.tell(replace(event, id=f"{self.question.conversation.folder}/{event.id}"))
 
     def tell_cost(self) -> None:
         if (spent := Spent(*self.session.meter.settled)) != self._spent:

@@ -159,6 +159,7 @@ def wizard(tmp_path, monkeypatch):
         ({"url": "bot.example.com"}, "whole address"),
         ({"url": "https://bot.example.com:99999"}, "whole address"),
         ({"url": "https://[x]"}, "whole address"),
+        ({"url": "https://bot.example.com/."}, "whole address"),
         ({"url": "https://:80"}, "whole address"),
         ({"url": "https://localhost:8000"}, "Start a tunnel"),
         ({"url": "http://bot.example.com"}, "https://"),

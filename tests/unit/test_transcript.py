@@ -4,12 +4,15 @@ import base64
 import io
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from rich.console import Console
 
 from action import transcript
 from action.agents.events import Said, Spent, ToolCall, ToolResult
+from action.agents.run import Run
+from action.agents.session import AgentRequest
 from action.job import Job, log
 from bot.cli.trial.watching import Watcher
 from bot.sandbox import keys
@@ -119,6 +122,19 @@ def test_secrets_and_env_values_are_masked_however_they_are_printed(keep, capsys
     texts = [each["text"] for each in keep(*events, env=passed, mcp_servers=servers)]
 
     assert len(texts) == 3 and all(texts) and secret not in "".join(texts) + capsys.readouterr().err
+
+
+def test_agents_that_run_at_once_each_keep_their_results_though_their_calls_share_an_id(keep):
+    told = []
+    session = SimpleNamespace(tell=told.append, meter=SimpleNamespace(settled=(0, 0)))
+    one, other = (Run(session, AgentRequest("explore", "", {}), None, relay=True) for _ in range(2))
+
+    one.note(ToolCall("item_0", "ls", "other", ""))
+    other.note(ToolCall("item_0", "cat", "other", ""))
+    one.note(ToolResult("item_0", "calc.py", False))
+    other.note(ToolResult("item_0", "add = sum", False))
+
+    assert [(each["tool"], each["text"]) for each in keep(*told)[2:]] == [("ls", "calc.py"), ("cat", "add = sum")]
 
 
 def test_an_agent_cannot_issue_a_workflow_command(keep, capsys):
