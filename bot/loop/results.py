@@ -48,9 +48,17 @@ def delivered(step: Step, turn: Turn) -> None:
     answer = failure or _answer(turn, result)
     if isinstance(answer, Failure):
         build.save_unfinished(step, turn, result.facts)
-        fail(step, turn, answer)
+        _failed(step, turn, answer)
     else:
         RESULT_HANDLERS[turn.task](step, turn, answer, result)
+
+
+def _failed(step: Step, turn: Turn, failure: Failure) -> None:
+    if failure.kind == "too_large" and turn.kind.is_round:
+        settle(step, turn)
+        build.too_large(step, failure.detail, step.loop.rejection.carry if step.loop.rejection else None)
+    else:
+        fail(step, turn, failure)
 
 
 def _incomplete(turn: Turn, result: Result) -> Failure | None:

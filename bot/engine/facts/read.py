@@ -59,6 +59,8 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
             facts.setup.rehearsal, facts.setup.config_text = True, rehearsal
     if facts.setup and loop:
         facts.setup.branch_rules = pull.push_rules(api, loop)
+        if not (loop.adopted or loop.pushed):
+            facts.setup.branch_in_the_way = repos.branch_in_the_way(api, loop.branch)
         facts.setup.app_email = services.github.author(event.repo).email
     facts.now = services.clock()
     return facts

@@ -116,6 +116,7 @@ class PushReported(Event):
     kind: Literal["push_reported"] = "push_reported"
     error: str | None = None  # git's words, to be shown and never read
     edits_workflows: bool = False  # GitHub refused it because it changes a workflow
+    too_large: bool = False  # or because of its size
     kept: bool = False
 
 

@@ -43,7 +43,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     for verdict in failed:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
     if answer:
-        loop.rounds[-1].answer = answer
+        loop.rounds[-1].answer, loop.rounds[-1].left_out = answer, result.left_out[:60]
         loop.rounds[-1].commits = [f"{commit.sha[:10]} {commit.subject}" for commit in facts.commits[:20]]
         loop.rounds[-1].weakened_tests = facts.weakened_in_turn[:50]
         stalls.note_tree(loop, loop.rounds[-1], facts.start_tree, facts.tree)
@@ -148,6 +148,16 @@ def turn_back(step: Step, rejection: Rejection, gates: list[str]) -> None:
         step.schedule(phases.builder_task(loop))
 
 
+def too_large(step: Step, why: str, carry: Carry | None) -> None:
+    """For us or for GitHub. The same commits would fail again, so the builder is told. A repeat needs a person."""
+    loop = step.loop
+    again = any(each.too_large for each in loop.rounds[-2:-1]) and loop.phase != "finalize"
+    loop.rounds[-1].too_large = True
+    turn_back(step, Rejection(note=note("checkout.too_large", why=why), carry=carry), ["size"])
+    if again:
+        step.halt("blocked", note("checkout.still_too_large", why=why))
+
+
 def _hand_on(step: Step, landing: Landing) -> None:
     loop, current = step.loop, step.loop.rounds[-1]
     assert current.answer
@@ -232,6 +242,9 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
     loop = step.loop
     settle(step, turn)
     merge_base.follow(step)
+    if event.too_large and (turn.kind.is_round or turn.task == "replay"):
+        too_large(step, event.error or "", carry)
+        return
     overtaken = loop.head != turn.sha
     if carry and (turn.kind.is_round or turn.task == "replay"):
         loop.rejection = Rejection(carry=carry)

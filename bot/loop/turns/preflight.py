@@ -35,6 +35,8 @@ def load_config(step: Step, flags: str = "") -> None:
     if config.same_vendor and not config.allow_same_vendor:
         raise Refusal(note("obstacles.same_vendor", vendor=config.builder.vendor))
     signatures = [] if loop.read_only else [rule for rule in setup.base_rules if rule.type == SIGNATURES]
+    if setup.branch_in_the_way:
+        raise Refusal(note("checkout.branch_in_the_way", branch=loop.branch, other=setup.branch_in_the_way))
     if why := ruleset_in_the_way(
         rules := setup.branch_rules + signatures, config.commits, loop.branch, loop.number, setup.app_email
     ):
