@@ -1,6 +1,8 @@
 import os
+import re
 import signal
 from contextlib import ExitStack
+from inspect import getsource
 
 import pytest
 from hypothesis import settings
@@ -11,6 +13,8 @@ from tests.harness.rounds import Rounds
 from tests.harness.table import Table
 from tests.harness.terminal import Shell
 from tests.harness.world import World
+
+OF_A_SERVER = re.compile(r"\.hooks\b|never_send|Caller\b|local\.(engine|settings|url)|hub\.lock\.release")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -29,8 +33,14 @@ def no_server(request):
 
 
 def _runs_without_a_server(request):
-    """HUMANIZE_TEST_NO_SERVER runs every story that way."""
-    return bool(request.node.get_closest_marker("no_server") or os.environ.get("HUMANIZE_TEST_NO_SERVER"))
+    """HUMANIZE_TEST_NO_SERVER runs every story that way, unless it reaches into the server or its webhooks."""
+    if request.node.get_closest_marker("no_server"):
+        return True
+    if (everywhere := bool(os.environ.get("HUMANIZE_TEST_NO_SERVER"))) and OF_A_SERVER.search(
+        getsource(request.function)
+    ):
+        pytest.skip("is about what only a server has")
+    return everywhere
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""One turn at the helm: load the state, take the event, catch up, decide, and save before anything is done."""
+"""One run of the conductor: load the state, take the event, catch up, decide, and save before anything is done."""
 
 import logging
 import time
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.conductor import alarm, snapshot, trust
-from bot.conductor.branch import StateBranch
+from bot.conductor.branch import Halted, StateBranch
 from bot.conductor.catch_up import CatchUp
 from bot.conductor.events import Heard
 from bot.conductor.inbox import Stepwise
@@ -142,9 +142,13 @@ class Conductor:
             conducting.start(self.outside, self.machine.environ["GITHUB_REF"])
 
     def _turn_on_the_backstop(self) -> None:
-        if not self._has_backstop:
-            conducting.switch(self.outside, TIMER_FILE, on=True)
-            self._has_backstop = True
+        """A refusal must not reach the engine, which would take it for that of the effect under way."""
+        try:
+            if not self._has_backstop:
+                conducting.switch(self.outside, TIMER_FILE, on=True)
+        except Rejected as error:
+            raise Halted(f"{TIMER_FILE} cannot be turned on. Run `humanize-bot setup` in a clone. {error}") from error
+        self._has_backstop = True
 
     def _save(self, wanted: Alarm) -> None:
         with self.database.begin() as db:

@@ -1,9 +1,10 @@
-"""Runs every story that makes sense without a server on the conductor, unchanged."""
+"""Runs `demo --no-server`, and then on the conductor, unchanged, every story that makes sense without a server."""
 
 import os
 import subprocess
 import sys
 
+from tests.harness.terminal import BIN
 from tests.harness.tools import ROOT
 
 # Whole files about what only a server has, or that start no world.
@@ -11,9 +12,12 @@ SERVER_ONLY = {
     "action": "its own test is no_server_act",
     "dashboard": "the server's routes",
     "doctor": "the server's settings",
+    "hosts": "the server's address",
     "job_api": "the server's routes",
     "lost_webhooks": "no webhooks",
     "manifest_flow": "the server's setup page",
+    "restored_backup": "the server's database",
+    "retention": "the server's settings",
     "scale": "replicas",
     "serving": "the server's process",
     "setup_page": "the server's setup page",
@@ -24,6 +28,7 @@ SERVER_ONLY = {
 
 
 def main(*options):
+    subprocess.run([BIN / "humanize-bot", "demo", "--no-server", "--json"], capture_output=True, check=True)
     files = [str(file) for file in sorted(ROOT.glob("tests/stories/test_*.py")) if file.stem[5:] not in SERVER_ONLY]
     argv = [
         sys.executable,
@@ -31,7 +36,7 @@ def main(*options):
         "pytest",
         "-q",
         "-m",
-        "not dbos and not server_only",
+        "not dbos",
         *(options or ["-n", "2"]),
         *files,
     ]

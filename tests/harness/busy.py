@@ -15,6 +15,8 @@ class BusyStory(Story):
         super().__init__(world, **where)
         self.colleague = Person(world.hub, self.repo, "colleague")
         self.owner = Owner(world.hub, self.repo)
+        self._checks = []
+        world.hub.listeners.append(lambda repo, event, payload: self._checks.append({**payload.get("check_run", {})}))
 
     def does(self, verb, *arguments, **options):
         return self._does(lambda: verb(*arguments, **options))
@@ -44,8 +46,7 @@ class BusyStory(Story):
 
     def conclusions_on(self, sha):
         """Every one that our checks have had there, superseded runs included."""
-        runs = (each.payload["check_run"] for each in self.world.hub.hooks.deliveries if each.event == "check_run")
-        return {run["conclusion"] for run in runs if run["head_sha"] == sha and run["name"] in NAMES}
+        return {run["conclusion"] for run in self._checks if run.get("head_sha") == sha and run["name"] in NAMES}
 
     def _point(self, branch, sha):
         with self.world.hub.lock:

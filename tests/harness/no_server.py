@@ -43,10 +43,11 @@ class Conducted(NoServer):
         super().__init__(root, clock)
         self.machine = replace(self.machine, sleep=lambda seconds: None, pusher=_push)
         self.runs = self.sandbox.runner.runs = Turns()
+        self.sandbox.runner.always_online = lambda run: run.workflow.path != WORKFLOW_PATH
         self.dies, self.kills = lambda moment: False, 0
 
     def __exit__(self, *exception):
-        self.sandbox.runner.offline = True
+        self.sandbox.runner.offline, self.sandbox.runner.always_online = True, lambda run: False
         for run in list(self.runs.others.values()):
             run.cancelled.set()
         super().__exit__(*exception)

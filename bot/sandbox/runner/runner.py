@@ -81,6 +81,7 @@ class Runner:
         self.action_inputs: dict[str, str] = {}  # these override the workflow's
         self.forbidden: list[str] = []  # actions that a policy forbids: a run that names one never starts
         self.offline = False  # runs then stay queued
+        self.always_online: Callable[[Run], bool] = lambda run: False  # but not these, which have other runners
         self.runs: dict[int, Run] = {}
         self.identities: dict[str, Json] = {}  # OIDC claims, by the request token of a live job
         self.launchers: dict[str, Callable[[Launch], int]] = {}  # for those steps of the action that have their own
@@ -137,13 +138,16 @@ class Runner:
         self._queued.append((run, jobs))
         if not self.offline:
             self.start_queued()
+        elif self.always_online(run):
+            self.start_queued(lambda each: each is run)
 
-    def start_queued(self) -> None:
+    def start_queued(self, which: Callable[[Run], bool] = lambda run: True) -> None:
         with self.hub.lock:
-            started = [Thread(target=self._execute, args=each, daemon=True) for each in self._queued]
+            started = [Thread(target=self._execute, args=each, daemon=True) for each in self._queued if which(each[0])]
             for thread in started:
                 thread.start()
-            self._threads, self._queued = [each for each in self._threads if each.is_alive()] + started, []
+            self._threads = [each for each in self._threads if each.is_alive()] + started
+            self._queued = [each for each in self._queued if not which(each[0])]
 
     def cancel(self, id: int) -> None:
         run = self.runs[id]
