@@ -50,9 +50,7 @@ def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None
     with workspace.opened(project, f"eval {wishes.steps}\n{config}", wishes.fresh) as space:
         out = report.folder(out or space.root.parents[1] / "evals" / report.name_for(project))
         session = Session(history, config, wishes, space.root)
-        output.progress.print(
-            words("eval.begin", resumed=bool(session.progress.spent.seconds or session.progress.runs))
-        )
+        output.progress.print(words("eval.begin", resumed=bool(session.progress.runs)))
         reason = session.run()
         result = figures.result(session.tasks, session.left_out, session.progress, wishes.reviewer, reason)
         page = report.write(out, history, result, session.tasks, session.progress)

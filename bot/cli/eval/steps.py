@@ -49,7 +49,7 @@ class Steps:
             trial.check_disk = disk.check
             run = trial.play()
             if trial.interrupted or trial.cut_short:
-                raise Paused(words("eval.interrupted") if trial.interrupted else run.reason, run)
+                raise Paused(words("eval.interrupted") if trial.interrupted else trial.cut_short, run)
             head, built = trial.loop and trial.loop.head or task.parent, trial.repo.git.path
         if step in CASES:
             run.diff = clip(copies.diff(given, "HEAD^", "HEAD"), DIFF_CHARS)

@@ -37,11 +37,12 @@ class Unattended(Trial):
         return self._result(summary["outcome"], summary["reason"])
 
     @property
-    def cut_short(self) -> bool:
-        """By a key or a vendor's limit, which says nothing about the agents."""
+    def cut_short(self) -> str:
+        """The cause, if a key or a vendor's limit halted it. That says nothing about the agents."""
         if not ((loop := self.loop) and loop.halt and loop.halt.why.key in ("halts.environment", "halts.retries")):
-            return False
-        return journal.Failed.among(self.local.journal(loop))[-1].kind in _NOT_THE_AGENTS_FAULT
+            return ""
+        last = journal.Failed.among(self.local.journal(loop))[-1]
+        return words("eval.vendor_refused", detail=last.detail) if last.kind in _NOT_THE_AGENTS_FAULT else ""
 
     def _result(self, outcome: str, reason: str) -> Run:
         loop = self.loop
