@@ -14,7 +14,7 @@ from tests.harness.table import Table
 from tests.harness.terminal import Shell
 from tests.harness.world import World
 
-OF_A_SERVER = re.compile(r"\.hooks\b|never_send|Caller\b|local\.(engine|settings|url)|hub\.lock\.release")
+OF_A_SERVER = re.compile(r"\.hooks\b|never_send|push_refusal|Caller\b|local\.(engine|settings|url)|hub\.lock\.release")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,13 +4,12 @@ import random
 import sys
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stderr
-from functools import cache
+from functools import cache, partial
 from io import StringIO
 from threading import Event, Thread
 
-from bot.sandbox import keys
 from bot.sandbox.runner.expressions import holds
 from gates.protocol.state_branch import BRANCH, posting_file
 from tests.bench._report import scratch, table
@@ -20,7 +19,7 @@ from tests.harness.served import until
 from tests.harness.storm import PLOTS, end_of
 from tests.harness.world import World
 
-AT_ONCE = 2
+AT_ONCE = 2  # processes, since Alembic migrates only one database at a time in each
 
 
 class Weather:
@@ -105,10 +104,9 @@ def one(number, seed):
 def main(loops=50, seed=1):
     """A plot ends the same way each time in calm, so each is played there once."""
     started = time.monotonic()
-    keys.key("app")  # made once, before two worlds can each make one
-    with redirect_stderr(StringIO()), ThreadPoolExecutor(AT_ONCE) as pool:  # the jobs' logs
-        calm = [end for end, _ in pool.map(lambda n: one(n, None), range(min(loops, len(PLOTS))))]
-        storm = list(pool.map(lambda n: one(n, seed), range(loops)))
+    with redirect_stderr(StringIO()), ProcessPoolExecutor(AT_ONCE) as pool:  # the jobs' logs
+        calm = [end for end, _ in pool.map(partial(one, seed=None), range(min(loops, len(PLOTS))))]
+        storm = list(pool.map(partial(one, seed=seed), range(loops)))
     pairs = [(calm[n % len(PLOTS)], end) for n, (end, _) in enumerate(storm)]
     done = sum((faults for _, faults in storm), Counter())
     rows = [

@@ -31,4 +31,4 @@ class OwnCi:
         with self.hub.lock:
             status = {"sha": sha, "context": context, "state": state, "description": description}
             self.repo.statuses.append(status)
-            self.hub.emit(self.repo, "status", None, self.user, **status)
+            self.hub.emit(self.repo, "status", None, self.hub.user("another-service[bot]"), **status)
