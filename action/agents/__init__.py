@@ -6,7 +6,7 @@ from typing import Any
 from action.agents import acp, claude, codex, command, gemini, opencode
 from action.agents.session import AgentRequest, Session
 
-Adapter = Callable[[Session, AgentRequest], list[Any]]  # returns each value that may be the answer, in order
+Adapter = Callable[[Session, AgentRequest], Any]  # returns the answer as JSON values, not yet checked
 ADAPTERS: dict[str, Adapter] = {
     "claude": claude.ask,
     "codex": codex.ask,

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -35,17 +36,23 @@ def objects_in(text: str, schema: Schema, quote: Callable[[str, int], str] = cli
     return found or [{}]
 
 
-def fitting(values: list[Any], shape: type[Shape]) -> Shape:
+def chosen(values: list[Any], shape: type[Model] | None) -> Any:
     """The last value of the right shape. If there is none, the longest is taken to be the attempt."""
-    faults = {}
-    for text in (json.dumps(value, ensure_ascii=False) for value in reversed(values)):
-        _check_size(text)
-        try:
-            return shape.model_validate_json(text)
-        except ValidationError as error:
-            faults[len(text)] = error.errors()[:5]
-    problems = [f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}" for each in faults[max(faults)]]
-    raise TurnFailed("malformed", f"The answer does not fit the schema. {'; '.join(problems)}.")
+    for value in reversed(values):
+        with suppress(TurnFailed):
+            if shape:
+                fitting(value, shape)
+            return value
+    return max(values, key=lambda value: len(str(value)))
+
+
+def fitting(value: Any, shape: type[Shape]) -> Shape:
+    _check_size(text := json.dumps(value, ensure_ascii=False))
+    try:
+        return shape.model_validate_json(text)
+    except ValidationError as error:
+        problems = [f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}" for each in error.errors()[:5]]
+        raise TurnFailed("malformed", f"The answer does not fit the schema. {'; '.join(problems)}.") from None
 
 
 def _check_size(text: str) -> None:

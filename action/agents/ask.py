@@ -19,7 +19,7 @@ def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
     assert task.answer is not None
     if not (advice and session.conversation.id):
         session.conversation, advice = Conversation(), "\n\n".join(filter(None, [prompt, _limits(session), advice]))
-    question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation)
+    question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation, task.answer)
     answer = _answer(session, question, task.answer)
     if task.verifies and session.agent.agent != "command" and not session.conversation.has_looked:
         raise TurnFailed(
@@ -31,7 +31,7 @@ def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
 def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap: bool = False) -> Shape:
     """A side question within the turn's allowance and time. The agent only reads. Safe to call from several threads."""
     side = replace(session, agent=session.agent.cheaper) if cheap else session
-    return _answer(side, AgentRequest(task, prompt, shape.model_json_schema()), shape)
+    return _answer(side, AgentRequest(task, prompt, shape.model_json_schema(), shape=shape), shape)
 
 
 def _limits(session: Session) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from action.agents.answers import objects_in
+from action.agents.answers import chosen, objects_in
 from action.agents.run import Run
 from action.agents.session import AgentRequest, Session
 from action.job import TurnFailed, log
@@ -31,7 +31,7 @@ class Cli:
     oldest: tuple[int, int] | None  # an older release might ignore a setting that we rely on, and not say so
     logged_in: Callable[[Mapping[str, str]], bool] = lambda env: False
 
-    def __call__(self, session: Session, question: AgentRequest) -> list[Any]:
+    def __call__(self, session: Session, question: AgentRequest) -> Any:
         logged_in = self.logged_in(session.checkout.account.env)
         run = Run(session, question, credentials_of(session.job.environ, session.agent, session.role, logged_in))
         self._check_version(session)
@@ -44,7 +44,7 @@ class Cli:
             run.tell_cost()
         structured = run.ended.answer if run.ended else None
         said = run.last_words if structured is None else json.dumps(structured)
-        return objects_in(said, question.schema, session.quote)
+        return chosen(objects_in(said, question.schema, session.quote), question.shape)
 
     def _check_version(self, session: Session) -> None:
         name = session.agent.agent

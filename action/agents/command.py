@@ -11,7 +11,7 @@ from action.job import TurnFailed
 from gates.limits import LOG_CHARS
 
 
-def ask(session: Session, question: AgentRequest) -> list[Any]:
+def ask(session: Session, question: AgentRequest) -> Any:
     order = session.order
     request = {
         "task": question.task,
@@ -31,7 +31,7 @@ def ask(session: Session, question: AgentRequest) -> list[Any]:
     if not done.stdout.strip():
         raise TurnFailed("malformed", "The agent printed nothing.")
     try:
-        return [json.loads(done.stdout)]
+        return json.loads(done.stdout)
     except ValueError as error:
         said = session.quote(done.output, 300)
         raise TurnFailed("malformed", f"The agent's output is not one JSON object: {said}") from error

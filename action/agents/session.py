@@ -15,6 +15,7 @@ from action.proxy.meter import Call, Meter
 from action.proxy.outage import Outage
 from gates.config.keys import Agent
 from gates.config.runner import McpServer
+from gates.model import Model
 from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report
 from gates.protocol.tasks import TASKS
@@ -40,6 +41,7 @@ class AgentRequest:
     prompt: str
     schema: dict[str, Any]
     conversation: Conversation = field(default_factory=Conversation)
+    shape: type[Model] | None = None  # tells the answer from other objects that the agent wrote
 
 
 @dataclass

@@ -40,7 +40,7 @@ class App:
         self, settings: Settings, clock: Callable[[], float] = time.time, pace: Throttle | None = None
     ) -> None:
         self.settings = settings
-        self._rate_limits = RateLimits(clock, pace)
+        self._manners = RateLimits(clock, pace)
         self._auth = AppAuthStrategy(settings.app_id, settings.private_key.get_secret_value())
         self._pool = Pool(settings.github_api_url)
         self._app = self._client(self._auth)
@@ -87,11 +87,11 @@ class App:
 
     def request(self, method: str, path: str, installation: int | None = None, **options: Any) -> httpx.Response:
         weight = weigh(method, path, options.get("json"))
-        self._rate_limits.before(installation or 0, weight)
+        self._manners.before(installation or 0, weight)
         try:
             return self._with_a_live_token(method, path, installation, options)
         except RateLimited as limit:
-            self._rate_limits.limited(installation or 0, weight, limit)
+            self._manners.limited(installation or 0, weight, limit)
             raise
 
     @cached_property
@@ -128,7 +128,7 @@ class App:
             return self._send(self._app, method, path, options)
         token, call = self._token(installation), f"{method} {path} {options.get('params')}"
         send = partial(self._send, token.client, method, path, options)
-        if call in token.refused or not token.is_younger_than(tokens.LAG_SECONDS, self._rate_limits.clock()):
+        if call in token.refused or not token.is_younger_than(tokens.LAG_SECONDS, self._manners.clock()):
             return send()
         try:
             return tokens.despite_lag(
@@ -139,7 +139,7 @@ class App:
             raise
 
     def _token(self, installation: int) -> tokens.Token:
-        clock = self._rate_limits.clock
+        clock = self._manners.clock
         with self._minting.setdefault(installation, Lock()):
             token = self._tokens.get(installation)
             if token is None or not token.is_younger_than(tokens.LIFE_SECONDS, clock()):
@@ -174,7 +174,7 @@ class App:
         metrics.GITHUB.labels(method, reply.status_code).inc()
         self._heard.date = reply.headers.get("date")
         if reply.is_error:
-            raise of_reply(reply, self._rate_limits.clock())
+            raise of_reply(reply, self._manners.clock())
         if path.endswith("/graphql") and (errors := _json(reply).get("errors")):
             raise of_graphql(errors)
         return reply

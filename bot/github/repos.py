@@ -115,7 +115,9 @@ def move_branch(api: RepoApi, name: str, sha: str) -> None:
 
 
 def delete_branch(api: RepoApi, name: str) -> None:
-    api.send("DELETE", f"/git/refs/heads/{quote(name)}")
+    """If it is there."""
+    if branch(api, name).head:
+        api.send("DELETE", f"/git/refs/heads/{quote(name)}")
 
 
 def content(api: RepoApi, path: str, **ref: str) -> Content | None:

@@ -41,13 +41,13 @@ def states(db: Connection, ids: Sequence[str]) -> Iterator[tuple[str, Loop]]:
 
 
 def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop, list[Entry]]]:
-    """Loops with their journals, the last to change first."""
+    """Loops with their journals, the last to change first. `doctor`'s rehearsals are left out."""
     ids = db.scalars(select(loops.c.id).order_by(loops.c.updated_at.desc()).limit(newest)).all()
     for start in range(0, len(ids), BATCH):
         batch, entries = ids[start : start + BATCH], defaultdict(list)
         for row in db.execute(select(journal).where(journal.c.loop_id.in_(batch)).order_by(journal.c.seq)):
             entries[row.loop_id].append(Entry(row.at, row.what, row.round, row.data))
-        yield from ((loop, entries[id]) for id, loop in states(db, batch))
+        yield from ((loop, entries[id]) for id, loop in states(db, batch) if not loop.rehearsal)
 
 
 def run_urls(db: Connection, loop_id: str) -> dict[str, str]:

@@ -34,7 +34,7 @@ def paced(world, monkeypatch):
     services = world.local.engine.services
     monkeypatch.setattr(write_pace, "time", SimpleNamespace(sleep=lambda seconds: None))
     pacer = write_pace.Pacer(services.database, world.clock, gap=1)
-    return lambda: monkeypatch.setattr(services.github._rate_limits, "pace", pacer)
+    return lambda: monkeypatch.setattr(services.github._manners, "pace", pacer)
 
 
 def test_a_full_disk_is_not_ready(tmp_path, disk):

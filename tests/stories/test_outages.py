@@ -101,7 +101,7 @@ def test_a_rate_limited_installation_is_left_alone_until_the_reset_while_another
 
 def test_writes_are_paced_for_each_installation_by_itself(world, monkeypatch):
     services = world.local.engine.services
-    monkeypatch.setattr(services.github._rate_limits, "pace", Pacer(services.database, world.clock, gap=0.05))
+    monkeypatch.setattr(services.github._manners, "pace", Pacer(services.database, world.clock, gap=0.05))
     busy, other = Story(world), Story(world, "example/other", installation=2)
     busy.label()
     other.open_issue()

@@ -6,6 +6,8 @@ from bot.cli.doctor.examination import Examination
 from bot.cli.main import app
 from bot.github.webhooks import REHEARSAL
 from bot.loop.checks import NAMES
+from bot.stats.all_loops import stats_of
+from bot.store import reports
 from tests.harness import PLAN, builds
 from tests.harness.faults import fail, never_send
 from tests.stories.test_doctor import install
@@ -30,6 +32,8 @@ def test_a_rehearsal_goes_all_the_way_with_no_model_and_passes_no_required_check
     assert story.repo.resolved and len(story.postmortems) == 1
     passes = [run for run in story.repo.check_runs if run["conclusion"] in ("success", "neutral")]
     assert passes and not [run for run in passes if run["name"] in NAMES]
+    with story.world.local.engine.services.database.begin() as db:
+        assert stats_of(reports.histories(db)).loops == 0
 
 
 def test_a_rehearsal_names_the_step_that_failed_and_why(story, world):

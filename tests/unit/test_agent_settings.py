@@ -4,7 +4,7 @@ import pytest
 
 import workflows
 from action.agents.acp import only_looks
-from action.agents.answers import fitting, objects_in
+from action.agents.answers import chosen, fitting, objects_in
 from action.agents.cli import PINS
 from action.agents.schemas import strict, without_nulls
 from action.job import TurnFailed
@@ -121,6 +121,10 @@ def test_an_acp_reviewer_may_run_only_what_looks(command, looks):
     assert only_looks(command) == looks
 
 
+def claim_in(said):
+    return fitting(chosen(objects_in(said, Claim.model_json_schema()), Claim), Claim)
+
+
 @pytest.mark.parametrize(
     "said",
     [
@@ -131,7 +135,7 @@ def test_an_acp_reviewer_may_run_only_what_looks(command, looks):
     ],
 )
 def test_the_answer_is_the_last_object_that_fits(said):
-    assert fitting(objects_in(said, Claim.model_json_schema()), Claim) == Claim(criterion="AC-1", evidence="a}\nb")
+    assert claim_in(said) == Claim(criterion="AC-1", evidence="a}\nb")
 
 
 @pytest.mark.parametrize(
@@ -141,7 +145,7 @@ def test_the_answer_is_the_last_object_that_fits(said):
 )
 def test_what_is_wrong_with_an_answer_is_named(said, problem):
     with pytest.raises(TurnFailed, match=problem):
-        fitting(objects_in(said, Claim.model_json_schema()), Claim)
+        claim_in(said)
 
 
 def test_a_finding_with_no_title_takes_one_from_its_body():

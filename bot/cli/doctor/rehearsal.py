@@ -118,7 +118,8 @@ class Rehearsal:
         seen, left = self._end_the_loop(), []
         made = [each["number"] for name in ("pull", "postmortem") if seen and (each := seen.links.get(name))]
         chores = {f"#{number}": partial(self._close, number) for number in [*made, self.number] if number}
-        chores |= {name: partial(self._delete, name) for name in ([seen.loop.branch] if seen else []) + [self.base]}
+        branches = [seen.loop.branch, self.base] if seen else [self.base]
+        chores |= {name: partial(repos.delete_branch, self.api, name) for name in branches}
         for name, chore in chores.items():
             try:
                 chore()
@@ -138,10 +139,6 @@ class Rehearsal:
 
     def _close(self, number: int) -> None:
         issues.edit(self.api, number, state="closed")
-
-    def _delete(self, branch: str) -> None:
-        if repos.branch(self.api, branch).head:
-            repos.delete_branch(self.api, branch)
 
 
 def _config(theirs: Config) -> str:

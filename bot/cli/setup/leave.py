@@ -37,7 +37,7 @@ def remove(target: Target, yes: bool) -> None:
     administration.delete(api, POLICIES, no_server.POLICY)
     administration.delete(api, RULESETS, no_server.STATE_RULESET)
     for branch in (BRANCH, SETUP_BRANCH):
-        administration.delete_branch(api, branch)
+        repos.delete_branch(api, branch)
     gone = dict.fromkeys([*repos.OUR_WORKFLOWS, *(f".github/{name}" for name in workflows.issue_templates())])
     pull = target.stage(REMOVE_BRANCH, gone, title) and target.propose(
         REMOVE_BRANCH, title, words("setup.removal_pull")

@@ -102,7 +102,7 @@ class Target:
         if not (changes := {path: text for path, text in files.items() if self.file(path) != text}):
             return False
         if self._pull_from(branch) is None:
-            administration.delete_branch(self.api, branch)
+            repos.delete_branch(self.api, branch)
             repos.create_branch(self.api, branch, repos.tip(self.api, self.branch))
         for path, text in changes.items():
             administration.write_file(self.api, branch, path, text, f"{title}: {path}")

@@ -134,11 +134,6 @@ def add_label(api: RepoApi, name: str, description: str) -> None:
         api.send("POST", "/labels", name=name, description=description)
 
 
-def delete_branch(api: RepoApi, name: str) -> None:
-    if repos.branch(api, name).head:
-        api.send("DELETE", f"/git/refs/heads/{quote(name)}")
-
-
 def write_file(api: RepoApi, branch: str, path: str, text: str | None, message: str) -> None:
     """None deletes it."""
     found = repos.content(api, path, ref=branch)

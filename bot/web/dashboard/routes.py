@@ -87,7 +87,7 @@ def all_loops(
 def trends(dashboard: Admitted) -> HTMLResponse:
     with dashboard.database.begin() as db:
         stats, total = stats_of(reports.histories(db, CHARTED_LOOPS)), reports.count(db)
-    return page("trends", stats=stats, charts=charts(stats), total=total)
+    return page("trends", stats=stats, charts=charts(stats), total=total if total > CHARTED_LOOPS else stats.loops)
 
 
 @router.get("/loop-{id}")
