@@ -1,6 +1,5 @@
 """The commands that judge a tree: `verify`, `metric` and `feedback`, and how the base fares under the same."""
 
-import re
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,14 +12,12 @@ from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
 from gates.limits import FEEDBACK_CHARS, LOG_CHARS
 from gates.protocol.result import CommandRun
+from gates.rules.runnable import could_not_run, never_runs
 from gates.text.safe import clip, tail
 
 NO_NUMBER = (
     "\nThe last line that `metric.run` prints must hold one number, and no other."
     " Write it as `90.5`: forms such as `1m30s`, `1_000` and `0,5` are not read."
-)
-_NO_SUCH_TOOL = re.compile(
-    r"^\S*python[\d.]*: (No module named |can't open file )|^npm \S+ Missing script", re.MULTILINE
 )
 
 
@@ -39,9 +36,6 @@ class Base:
     def fails(self, command: str) -> bool:
         known = self.turn.order.baseline.get(command)
         return any(run.command == command and run.exit_code for run in self.outcome.runs) if known is None else known
-
-    def cannot_run(self, command: str) -> bool:
-        return any(run.command == command and could_not_run(run) for run in self.outcome.runs)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -101,17 +95,14 @@ def consult(turn: TurnContext, copy: Prepared) -> None:
         report.base_metric = base.outcome.metric
 
 
-def could_not_run(run: CommandRun) -> bool:
-    """The shell found no such program, or the program no such module, script or revision. That judges no code."""
-    fatal = run.exit_code == 128 and "fatal: " in run.log
-    return run.exit_code in (126, 127) or fatal or bool(run.exit_code and _NO_SUCH_TOOL.match(run.log))
-
-
 def _fails_on_base(run: CommandRun, base: Base) -> bool:
     if not could_not_run(run):
         return base.fails(run.command)
-    if not base.cannot_run(run.command):
+    there = next((each for each in base.outcome.runs if each.command == run.command), None)
+    if there is None or not could_not_run(there):
         return False
+    if not never_runs(run, there, base.turn.order.planned_scripts):
+        return base.fails(run.command)
     raise TurnFailed(
         "setup",
         f"`{run.command}` cannot run, here or on the base, so it says nothing about the work. "

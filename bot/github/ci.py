@@ -24,6 +24,7 @@ OUR_JOBS = ("work", "deliver", "humanize conductor", "humanize timer", "humanize
 _STATES: dict[str | None, CiState] = {
     None: "pending",
     "pending": "pending",
+    "success": "green",
     "failure": "red",
     "error": "red",
     "timed_out": "red",
@@ -92,7 +93,7 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[C
     """`rerun_on` are the commits whose workflow files say whether a red job may run again."""
     found: list[tuple[CiRun, Source]] = []
     for check, run in _newest(api, sha):
-        found.append((job := CiRun(name=check.name, state=_STATES.get(check.conclusion, "green")), check))
+        found.append((job := CiRun(name=check.name, state=_STATES.get(check.conclusion, "void")), check))
         if run and job.state == "red":
             job.run_ended = run.status == "completed"
             if run.run_attempt > 1 and not job.run_ended:  # the old attempt's job may still be the one listed
@@ -101,7 +102,7 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[C
                 job.rerun = run.id
     statuses = map(CommitStatus.model_validate, api.pages(f"/commits/{sha}/status", "statuses"))
     theirs = (each for each in statuses if each.context not in NAMES + OUR_JOBS)
-    return found + [(CiRun(name=each.context, state=_STATES.get(each.state, "green")), each) for each in theirs]
+    return found + [(CiRun(name=each.context, state=_STATES.get(each.state, "void")), each) for each in theirs]
 
 
 def _newest(api: RepoApi, sha: str) -> list[tuple[CheckRun, WorkflowRun | None]]:

@@ -11,6 +11,7 @@ _SIZES = {
     "plan": limits.PLAN_BYTES,
     "answer": limits.ANSWER_BYTES,
     "result with its diff facts": limits.RESULT_BYTES,
+    "one file of a round": limits.FILE_BYTES,
     "round's commits": limits.BUNDLE_BYTES,
     "other request": limits.REQUEST_BYTES,
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness import GREEN, accepts, builds, finding, reviews
+from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
 
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}
 
@@ -105,3 +105,9 @@ def test_a_profile_is_chosen_at_approval_and_outlives_a_resume(table):
     assert {(*order.config.verify, order.config.runner.builder) for order in table.orders.values()} == {
         ("make bench", "big-gpu")
     }
+
+
+def test_a_job_is_told_which_scripts_of_verify_the_plan_speaks_of(table):
+    table.run(f"{PLAN}\n## Notes\n\nAdd `bin/check`.\n", verify=["bin/check", "bin/lint"])
+
+    assert {tuple(order.planned_scripts) for order in table.orders.values()} == {("bin/check",)}

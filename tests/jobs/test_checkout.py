@@ -122,7 +122,7 @@ def test_a_fault_of_the_jobs_own_loses_no_work(jobs, monkeypatch):
     assert report.answer and not report.failure and jobs.changed == ["calc.py"]
 
 
-@pytest.mark.parametrize("command", ["no-such-tool", "git diff origin/trunk", "python3 -m no_such_module"])
+@pytest.mark.parametrize("command", ["no-such-tool", "git diff origin/trunk", "python3 -m no_such_module", "sh x.sh"])
 def test_a_verify_that_cannot_run_is_the_environments_fault_and_no_reviewer_is_paid(jobs, command):
     jobs.commit({"README.md": "1\n"})
     jobs.commit(CALC)
@@ -132,6 +132,21 @@ def test_a_verify_that_cannot_run_is_the_environments_fault_and_no_reviewer_is_p
 
     assert report.failure.kind == "setup" and f"`{command}` cannot run" in report.failure.detail
     assert not jobs.agents.requests
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "planned"),
+    [("python3 check.py", CALC, ["check.py"]), ("./check.sh", {"check.sh": "It is not executable.\n"}, [])],
+    ids=["to come", "begun"],
+)
+def test_a_verify_whose_script_is_the_plans_own_work_only_fails_as_on_the_base(jobs, command, files, planned):
+    jobs.commit({"README.md": "1\n"})
+    jobs.commit(files)
+    jobs.order = {"planned_scripts": planned}
+
+    report = jobs.review(verify=[command])
+
+    assert report.answer and [run.fails_on_base for run in report.failed_commands] == [True]
 
 
 def test_a_verify_that_the_builder_made_unrunnable_is_the_builders_fault(jobs):

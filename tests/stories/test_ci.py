@@ -99,3 +99,12 @@ def test_a_job_that_may_deploy_is_not_run_again_and_a_replaced_run_does_not_coun
     story.wait()
 
     assert "No route" in story.agents.prompt("build") and "Add a label" not in story.agents.prompt("build")
+
+
+def test_the_reviewer_is_not_told_that_a_check_passed_which_judged_nothing(story, ci):
+    story.run()
+    for conclusion in ("skipped", "cancelled", "neutral", "success"):
+        ci.job(story.head, f"ends-{conclusion}", conclusion)
+    story.wait()
+
+    assert story.checks == GREEN and "checks passed on this commit: `ends-success`." in story.agents.prompt("review")

@@ -9,6 +9,7 @@ from bot.loop.rounds.verify import wants_base_reading
 from gates.config.keys import Config
 from gates.plan.answers import Exploration
 from gates.protocol.order import Author, Cleared, Order
+from gates.rules.runnable import planned_scripts
 
 ANALYSIS_MINUTES = 10
 
@@ -46,6 +47,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         pushes=loop.pushes,
         flagged=loop.flagged,
         baseline=loop.oracles.baseline,
+        planned_scripts=_planned_scripts(loop),
         measure_base=wants_base_reading(loop),
         config=_config(loop.config, turn),
         allowance_usd=turn.allowance.usd,
@@ -76,6 +78,11 @@ def _before(loop: Loop, turn: Turn) -> str | None:
     if loop.phase == "finalize":  # its tests are meant to pass on the code before it
         return turn.sha
     return next((each.head for each in reversed(loop.rounds) if each.review and each.head), None)
+
+
+def _planned_scripts(loop: Loop) -> list[str]:
+    commands = [*loop.config.verify, *([loop.config.metric.run] if loop.config.metric else [])]
+    return planned_scripts(commands, loop.approved.text) if loop.approved else []
 
 
 def _base_to_merge(loop: Loop, turn: Turn) -> str | None:

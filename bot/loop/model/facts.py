@@ -7,7 +7,7 @@ from gates.model import Model
 from gates.protocol.order import Push
 from gates.protocol.result import Result
 
-CiState = Literal["pending", "red", "held", "green"]  # "held": it asks a person to act
+CiState = Literal["pending", "red", "held", "green", "void"]  # "held" asks a person to act; "void" judged nothing
 Mergeable = Literal["yes", "behind", "conflicts", "unknown"]  # "behind": a rule wants the base merged first
 Loss = Literal["suspended", "removed"]
 

@@ -1,0 +1,53 @@
+"""Tells a `verify` that fails from one that cannot run, and both from one whose script is still to be written."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gates.protocol.result import CommandRun
+
+_NO_SCRIPT = re.compile(
+    r"(?:ba|da|z)?sh: (?:line )?(?:\d+: )?(?:cannot open )?(\S+): No such file"
+    r"|\S*python[\d.]*: (?:can't open file '(?:.*?/repo/)?(.+?)'|No module named (\S+))"  # the checkout is in `repo`
+    r'|npm \S+ Missing script: "?([^"\s]+)'
+    r"|make: \*\*\* No rule to make target ['`]([^']+)'\. +Stop"
+)
+_PATH = re.compile(r"(?<![\w./$~-])(?:\./)?([\w.-]+(?:/[\w.-]+)+|[\w-]+\.\w+|(?<=\./)[\w-]+)")
+_TARGET = re.compile(r"\b(?:make|npm(?: run)?) +(\w[\w:.-]*)")
+_MODULE = re.compile(r" -m +([\w.]+)")
+_INSTALLED = re.compile(r"(.*/)?(\.?venv|\.?env|\.tox|node_modules)/.*")  # `setup` makes these, and no builder does
+
+
+def could_not_run(run: CommandRun) -> bool:
+    """The shell found no such program, or the program no such module, script or revision. That judges no code."""
+    fatal = run.exit_code == 128 and "fatal: " in run.log
+    return run.exit_code in (126, 127) or fatal or bool(_missing_script(run))
+
+
+def never_runs(here: CommandRun, on_base: CommandRun, planned: Sequence[str]) -> bool:
+    """Not if the base only lacks a script that the branch has added, or that the plan is to add."""
+    if not (could_not_run(here) and could_not_run(on_base)):
+        return False
+    script = _missing_script(on_base)
+    is_planned = any(f"/{script}".endswith(f"/{name}") for name in planned)
+    return not (script and (is_planned or script != _missing_script(here)))
+
+
+def planned_scripts(commands: Sequence[str], plan: str) -> list[str]:
+    """The repository's own files, modules and targets that these commands use and the plan speaks of."""
+    return sorted({name for command in commands for name, spellings in _scripts(command) if _says(plan, spellings)})
+
+
+def _scripts(command: str) -> Iterator[tuple[str, list[str]]]:
+    yield from ((path, [path]) for path in _PATH.findall(command) if not _INSTALLED.fullmatch(path))
+    yield from ((found[1], [found[0], f"`{found[1]}`"]) for found in _TARGET.finditer(command))
+    yield from ((module, [module.replace(".", "/") + ".py"]) for module in _MODULE.findall(command))
+
+
+def _says(plan: str, spellings: list[str]) -> bool:
+    return any(re.search(rf"(?<![\w-]){re.escape(each)}(?![\w-])", plan) for each in spellings if each in plan)
+
+
+def _missing_script(run: CommandRun) -> str:
+    """Only by the first line of the output. Further down, it would be a test that says so."""
+    found = _NO_SCRIPT.match(run.log) if run.exit_code else None
+    return found[found.lastindex or 0] if found else ""

@@ -1,0 +1,56 @@
+"""Which failures of `verify` halt the loop as the environment's, given what the plan says."""
+
+import pytest
+
+from gates.protocol.result import CommandRun
+from gates.rules.runnable import never_runs, planned_scripts
+
+NO_FILE = "No such file or directory"
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "log", "plan"),
+    [
+        ("./scripts/check.sh", 127, f"bash: line 1: ./scripts/check.sh: {NO_FILE}", "Add scripts/check.sh."),
+        ("./check", 127, f"bash: line 1: ./check: {NO_FILE}", "Add `./check`."),
+        ("bash check.sh", 127, f"bash: check.sh: {NO_FILE}", "Add `check.sh`."),
+        ("sh check.sh", 2, "sh: 0: cannot open check.sh: No such file", "Add `check.sh`."),
+        ("python3 t/all.py", 2, f"python3: can't open file '/x/repo/t/all.py': [Errno 2] {NO_FILE}", "Add t/all.py"),
+        ("python -m calc.check", 1, "/usr/bin/python: No module named calc.check", "Add `calc/check.py`."),
+        ("npm run e2e", 1, 'npm error Missing script: "e2e"', "Add a script `e2e`."),
+        ("make check", 2, "make: *** No rule to make target 'check'.  Stop.", "`make check` passes."),
+    ],
+)
+def test_a_missing_script_blocks_unless_the_plan_names_it(command, exit_code, log, plan):
+    run = CommandRun(command=command, exit_code=exit_code, log=log)
+
+    assert never_runs(run, run, planned_scripts([command], "Add a sum."))
+    assert not never_runs(run, run, planned_scripts([command], plan))
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "log"),
+    [
+        ("pytest tests/test_sum.py", 127, "bash: line 1: pytest: command not found"),
+        ("python -m pytest tests/test_sum.py", 1, "/usr/bin/python: No module named pytest"),
+        (".venv/bin/pytest", 127, f"bash: line 1: .venv/bin/pytest: {NO_FILE}"),
+        ("./check.sh", 127, "./check.sh: line 2: pytest: command not found"),
+    ],
+)
+def test_a_missing_tool_blocks_whatever_the_plan_says(command, exit_code, log):
+    run = CommandRun(command=command, exit_code=exit_code, log=log)
+
+    assert never_runs(run, run, planned_scripts([command], f"`{command}` passes, with `pytest`."))
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "make: *** No rule to make target 'sum.c', needed by 'sum.o'.  Stop.",
+        f"test_sum ... FAIL\nbash: line 1: ./sum: {NO_FILE}",
+    ],
+)
+def test_a_command_that_ran_and_failed_does_not_block(log):
+    run = CommandRun(command="make check", exit_code=2, log=log)
+
+    assert not never_runs(run, run, [])
