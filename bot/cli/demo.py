@@ -43,9 +43,11 @@ def demo(
         plan = (SAMPLE / "plan.md").read_text(encoding="utf-8")
         if url := None if no_server else _open_dashboard(local):
             output.progress.print(words("watch.demo_address", url=url), "", sep="\n")
-        summary = Trial(local, project, "Add slugify", plan, _config(), output.show_entry).run()
+        trial = Trial(local, project, "Add slugify", plan, _config(), output.show_entry)
+        trial.on_plan = lambda loop: output.progress.print(words("try.demo_plan", plan=loop.shown_plan), "", sep="\n")
+        summary = trial.run()
         try:
-            output.finish(summary, as_json)
+            output.finish(summary, as_json, "" if as_json else words("try.after_demo"))
         finally:
             if url and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
                 output.progress.print("", words("watch.demo_waits", url=url), sep="\n")

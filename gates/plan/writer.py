@@ -7,6 +7,8 @@ from gates.plan.decisions import status_start
 from gates.plan.lines import DRAFT_END, DRAFT_START, draft_range, fenced_lines, read_lines, with_newlines
 from gates.plan.model import Decision
 
+_NOT_AGREED = "not fully agreed (a decision is open, or the reviewer has not agreed to this text)"
+
 
 def split_draft(text: str) -> tuple[str, str | None]:
     """The plan, and the draft that is appended to it, if one is."""
@@ -34,14 +36,14 @@ def ends_in_code(text: str) -> bool:
 
 def deliberation(agreed: list[str], resolved: list[Dispute], status: str) -> str:
     lines = ["## Deliberation"]
-    gloss = "" if status == "converged" else " (a decision is open, or the reviewer has not agreed to this text)"
+    said = status if status == "converged" else _NOT_AGREED
     if agreed:
         lines += ["", "### Agreements", "", *(f"- {one_line(each)}" for each in agreed)]
     if resolved:
         lines += ["", "### Resolved Disagreements", ""]
     for dispute in resolved:
         lines += [f"- {one_line(dispute.topic)}", *_positions(dispute)]
-    return "\n".join([*lines, "", "### Convergence Status", "", f"- Final Status: {status}{gloss}"])
+    return "\n".join([*lines, "", "### Convergence Status", "", f"- Final Status: {said}"])
 
 
 def pending_decisions(disputes: list[Dispute], first: int) -> str:

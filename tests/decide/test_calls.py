@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.decide.test_wording import MOMENTS
 from tests.harness import builds, finding, reviews, scenes
 from tests.harness.scenes import HALF, saying, scene
 
@@ -20,6 +21,14 @@ def test_one_short_call_names_the_approver_and_the_command(play, command):
     [call] = saying(play(), "status", "note Hm.").calls
 
     assert call.startswith("@maintainer ") and command in call and len(call) < 1000
+
+
+@pytest.mark.parametrize("play", MOMENTS["halted"].values(), ids=MOMENTS["halted"])
+def test_a_halt_leads_with_its_command(play):
+    table = play()
+    first_line = table.status.split("\n\n")[1]
+
+    assert ("label" if table.loop.over else "`/humanize resume") in first_line
 
 
 def test_nobody_is_called_for_their_own_pause_or_cancel():

@@ -48,7 +48,7 @@ def test_what_three_rounds_cannot_settle_becomes_a_decision(table):
     table.label(IDEA)
 
     assert table.agents.tasks == ["critique", "plan", *ROUND * 3]
-    assert pending(table) == ["Rounding"] and "partially_converged" in table.body
+    assert pending(table) == ["Rounding"] and "Final Status: not fully agreed" in table.body
     assert "Reviewer Position: Round half up.\n  - Builder Position: Half even is usual." in table.body
 
 

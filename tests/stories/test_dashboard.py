@@ -111,7 +111,7 @@ def test_a_browser_shows_whose_move_a_timeline_and_charts_with_all_text_as_text(
         look("trends")
         assert shown("#acceptance").endswith("33% Building the plan 4 Fixing and simplifying accepted work 2")
         assert shown("#claims").endswith("25% Held up 6 Did not hold up 2")
-        assert "Made no progress 1" in shown("#outcomes")
+        assert "Stopped by the reviewer, or by stalls 1" in shown("#outcomes")
         assert shown("#turned_back") == "$0.50: 1 round broke a gate or failed verification example/project#1 $0.50"
         assert shown("#gates").endswith("1 summary 1") and "$5.00" in shown("#cost .figure")
         assert "2 loops Give each criterion a test" in shown("#recurring")

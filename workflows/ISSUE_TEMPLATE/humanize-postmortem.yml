@@ -14,7 +14,7 @@ body:
     id: exit
     attributes:
       label: Exit
-      options: [complete, cancel, maxiter, budget, stop, blocked, unexpected]
+      options: [complete, cancelled, out of rounds, budget spent, stopped, blocked, unexpected failure]
     validations:
       required: true
   - type: textarea
