@@ -2,7 +2,7 @@
 
 from bot.loop import postmortem, restore, results, start
 from bot.loop.advance import advance
-from bot.loop.commands import fix_waive, notes, review, table
+from bot.loop.commands import fix_waive, plain_comments, review, table
 from bot.loop.model.effects import Effect, Recheck, Reply
 from bot.loop.model.events import (
     AnyEvent,
@@ -67,7 +67,7 @@ def _handle(step: Step, event: AnyEvent) -> None:
     if isinstance(event, Commanded):
         table.obey(step, event)
     elif isinstance(event, Commented):
-        notes.commented(step, event)
+        plain_comments.commented(step, event)
     elif isinstance(event, Reviewed):
         fix_waive.reviewed(step, event)
     elif isinstance(event, Changed) and event.recheck:

@@ -162,3 +162,70 @@ def test_a_criterion_that_needs_a_protected_path_is_warned_of(table, criterion, 
     table.label(f"{PLAN}- AC-3: {criterion}\n")
 
     assert f"AC-3 seems to involve `{path}`" in table.status if path else "protected" not in table.status
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        f"/humanize status {WORDS}",
+        f"/humanize help\n{WORDS}",
+        f"/humanize approve {WORDS}",
+        f"{WORDS}\n/humanize resume",
+        f"/humanize {WORDS}",
+    ],
+)
+def test_words_that_are_not_used_are_owned_up_to_in_the_one_reply(comment):
+    table = scenes.running()
+    table.say(comment)
+
+    assert (len(table.of(effects.Reply)), table.loop.guidance) == (1, [])
+    assert "`/humanize note your words`" in table.last_reply
+
+
+def test_words_after_cancel_are_its_reason():
+    assert f"> {WORDS}" in scenes.saying(scenes.running(), f"cancel {WORDS}").status
+
+
+@pytest.mark.parametrize(("comment", "notes"), [(f"/humanize answer B C. {WORDS}", [WORDS]), ("b, c", [])])
+def test_the_quiz_takes_a_plain_reply_and_keeps_the_words_after_its_letters(comment, notes):
+    table = scenes.saying(scenes.scene(approve=False), "approve")
+    table.say(comment)
+
+    assert (table.outcome, [each.text for each in table.loop.guidance]) == ("complete", notes)
+
+
+@pytest.mark.parametrize(
+    ("comment", "is_told"),
+    [
+        ("Looks good. /humanize approve", True),
+        ("`/humanize approve --max 3`", True),
+        ("- /humanize approve", True),
+        ("@humanize-bot approve", True),
+        ("Once you agree, say `/humanize approve`.", False),
+        ("```\nthen /humanize approve\n```", False),
+    ],
+)
+def test_a_command_out_of_place_is_not_run_and_the_writer_is_told(table, comment, is_told):
+    table.label()
+    table.say(comment)
+
+    assert (table.outcome, len(table.of(effects.Reply))) == ("approval", is_told)
+
+
+def test_a_command_out_of_place_is_no_answer():
+    table = scenes.scene(build=[builds(questions=["Which?"])])
+    table.say("Never mind, /humanize cancel")
+
+    assert (table.outcome, "`cancel` was not run" in table.last_reply) == ("answer", True)
+
+
+@pytest.mark.parametrize(
+    ("comment", "outcome"),
+    [("DEC-1: half up", "complete"), ("DEC-1 is hard.", "approval"), ("DEC-1: half up?", "approval")],
+)
+def test_a_plain_reply_settles_only_a_decision_that_it_plainly_answers(table, comment, outcome):
+    table.label(PLAN + scenes.DECISION)
+    table.say(comment)
+    table.approve()
+
+    assert (table.outcome, table.loop.guidance) == (outcome, [])

@@ -7,7 +7,7 @@ from bot.loop.model.records import Release
 from bot.loop.model.step import Refusal, Step
 from bot.loop.rounds import stalls
 from bot.loop.turns import budget, preflight
-from gates.text.safe import visible
+from gates.text.safe import clip, visible
 
 
 def pause(step: Step, command: Commanded) -> None:
@@ -40,7 +40,7 @@ def resume(step: Step, command: Commanded) -> None:
 
 def cancel(step: Step, command: Commanded) -> None:
     step.loop.dismissed_at = command.written_at
-    end(step, note("halts.cancelled", by=step.sender))
+    end(step, note("halts.cancelled", by=step.sender, reason=clip(command.text, 1000)))
 
 
 def end(step: Step, why: Note) -> None:

@@ -1,20 +1,22 @@
-"""What writers say that is no finding: `/humanize note`, words beside a command, and plain comments."""
+"""What writers say that is no finding: `/humanize note`, and words beside a command."""
+
+import re
 
 from bot.loop.model import journal
-from bot.loop.model.events import Commanded, Commented
-from bot.loop.model.note import note
-from bot.loop.model.planning import Addition
+from bot.loop.model.effects import Reply
+from bot.loop.model.events import Commanded
+from bot.loop.model.note import Note, note
 from bot.loop.model.records import Guidance
 from bot.loop.model.step import Refusal, Step
-from bot.loop.parse.comments import QUESTION
 from bot.loop.parse.flags import leading_flags, without_flags
-from bot.loop.rounds import build, questions
+from bot.loop.rounds import build
 from bot.loop.turns import preflight
 from gates.text.safe import clip
 
 KEPT, CHARS = 40, 8000  # what a prompt holds
 TAKE_FLAGS = ("approve", "review", "resume")
 READ_ABOVE = ("fix", "waive", "ask", "note")  # these take the words above them as their own
+TAKE_NO_WORDS = ("status", "help", "adopt")
 
 
 def give(step: Step, command: Commanded) -> None:
@@ -27,13 +29,37 @@ def give(step: Step, command: Commanded) -> None:
 
 
 def beside(step: Step, command: Commanded, was_approved: bool) -> None:
-    """The words that a command had no use for. Before approval, those above it are among the issue's comments."""
-    loop = step.loop
+    """The words that a command had no use for become a note, or its reply says that they did not."""
+    loop, text = step.loop, _spare_words(command, was_approved)
+    if text and not preflight.is_approver(loop.config, step.sender):
+        turn_down(step)
+    elif text:
+        keep(step, step.sender, text)
+        if command.name == "resume" and loop.waiting_for in ("answer", "ruling"):  # they may be meant as that
+            step.reply(note("guidance.taken", restarts=False, now=False))
+    if command.name in TAKE_NO_WORDS and re.search(r"\w", re.sub(r"(?i)\b(?:S\W?)?\d+\b|\band\b", "", command.text)):
+        _add_to_reply(step, note("guidance.unused", over=loop.over))
+
+
+def refuse(step: Step, command: Commanded, why: Note) -> None:
+    """A refusal drops the whole comment, and says so if there was more to it."""
+    step.reply(why)
+    if "flag" not in why.data and not step.loop.over and _spare_words(command, step.loop.approved is not None):
+        _add_to_reply(step, note("guidance.unused", over=False))
+
+
+def _spare_words(command: Commanded, was_approved: bool) -> str:
+    """Before approval, those above a command are among the issue's comments."""
     above = command.above if was_approved and command.name not in READ_ABOVE else ""
     after = f"{without_flags(command.rest)}\n{command.more}".strip() if command.name in TAKE_FLAGS else ""
-    after = command.text if command.name == "pause" else after
-    if (text := f"{above}\n\n{after}".strip()) and preflight.is_approver(loop.config, step.sender):
-        keep(step, step.sender, text)
+    return f"{above}\n\n{command.text if command.name == 'pause' else after}".strip()
+
+
+def _add_to_reply(step: Step, more: Note) -> None:
+    if step.effects and isinstance(last := step.effects[-1], Reply):
+        step.effects[-1] = last.model_copy(update={"note": note("replies.both", first=last.note, second=more)})
+    else:
+        step.reply(more)
 
 
 def take_unheard(step: Step, plan: str) -> None:
@@ -43,22 +69,6 @@ def take_unheard(step: Step, plan: str) -> None:
         if preflight.is_approver(step.loop.config, each.by):
             keep(step, each.by, each.text, each.id)
     step.loop.said = []
-
-
-def commented(step: Step, comment: Commented) -> None:
-    loop = step.loop
-    if loop.over:
-        return
-    if not loop.approved:
-        others = [each for each in loop.said if each.id != comment.comment]
-        loop.said = [*others, Addition(id=comment.comment, by=step.sender, text=comment.text)]
-    elif not preflight.is_approver(loop.config, step.sender):
-        _turn_down(step)
-    elif not _answers(step, comment):
-        moment = (step.sender, loop.round, loop.halts)
-        told = any(each.comment and (each.by, each.round, each.halts) == moment for each in loop.guidance)
-        if keep(step, step.sender, comment.text, comment.comment) and (loop.open_questions or not told):
-            step.reply(note("guidance.taken", restarts=False, now=False))
 
 
 def keep(step: Step, by: str, text: str, comment: int | None = None) -> bool:
@@ -72,24 +82,7 @@ def keep(step: Step, by: str, text: str, comment: int | None = None) -> bool:
     return True
 
 
-def _answers(step: Step, comment: Commented) -> bool:
-    """A reply to the only open question, or one that names its question. One that calls on a colleague is neither."""
-    waiting = step.loop.open_questions if not step.loop.options.builder_answers else []
-    seen = all(each.asked_at and int(each.asked_at) <= comment.written_at for each in waiting)
-    named = QUESTION.match(comment.text)
-    meant = f"Q-{named[1]}" in [each.id for each in waiting] if named else len(waiting) == 1
-    if not (seen and meant) or comment.text.startswith("@"):
-        return False
-    try:
-        questions.take_answers(step, comment.text)
-    except Refusal as refusal:
-        step.reply(refusal.why)
-    else:
-        step.reply(note("guidance.answered", ids=[each.id for each in waiting if each.answer]))
-    return True
-
-
-def _turn_down(step: Step) -> None:
+def turn_down(step: Step) -> None:
     """Once for each person, since they may only be talking to their colleagues."""
     if step.sender not in step.loop.turned_down:
         step.loop.turned_down.append(step.sender)

@@ -11,6 +11,7 @@ from bot.loop.model.step import Refusal, Step
 from bot.loop.parse import flags
 from bot.loop.parse.comments import Command, cut_at_second
 from bot.loop.planning import flow as planning
+from bot.loop.planning import quiz
 from bot.loop.turns import preflight
 from gates.config.read import nearest
 from gates.rules.catalog import REFUSALS
@@ -20,6 +21,12 @@ def _status(step: Step, command: Commanded) -> None:
     step.reply(note("replies.status"))
 
 
+def _answer(step: Step, command: Commanded) -> None:
+    if step.loop.planning.quiz and (words := quiz.after_picks(command.text)):
+        notes.keep(step, step.sender, words)
+    planning.answer(step, command)
+
+
 def _help(step: Step, command: Commanded) -> None:
     step.reply(help_note())
 
@@ -27,7 +34,7 @@ def _help(step: Step, command: Commanded) -> None:
 COMMANDS: dict[str, Callable[[Step, Commanded], None]] = {
     **planning.COMMANDS,
     "approve": approve.approve,
-    "answer": planning.answer,
+    "answer": _answer,
     "note": notes.give,
     "review": review.review,
     "fix": fix_waive.fix,
@@ -87,7 +94,7 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
         COMMANDS[command.name](trial, command)
         notes.beside(trial, command, was_approved=step.loop.approved is not None)
     except Refusal as refusal:
-        step.reply(refusal.why)
+        notes.refuse(step, command, refusal.why)
         if gate := REFUSALS.get(refusal.why.key):
             step.record(journal.GateFired(gate=gate, reason=f"/humanize {command.name}"))
         return

@@ -13,6 +13,12 @@ _PARSER = MarkdownIt().disable("inline")
 _COMMAND = re.compile(
     r"\s*(\*\*|__)?/humani[sz]e(?![\w/.-])[\s:,]*(?:-+(?=\w))?(\w+(?:-\w+)*)?[.,:;!?]*", re.IGNORECASE
 )
+# In mid-line, all alone as code, or after a mention of the App. Code within a sentence is talk about a command.
+_MISPLACED = re.compile(
+    r"(?<=[^\S\n])/humani[sz]e +(\w+)|\A`/humani[sz]e +(\w+)[^`\n]*`\W*\Z"
+    r"|\A@humani[sz]e[\w-]*(?:\[bot\])?[:,]? +(\w+)",
+    re.IGNORECASE,
+)
 # Below these a mail program repeats the earlier message, and does not mark it as a quote.
 _EARLIER_MAIL = re.compile(
     r"^(?:-{3,} ?(?:Original Message|Forwarded message|原始邮件) ?-{3,}|\**From:.*\n\**(?:Sent|Date):.*) *$",
@@ -44,6 +50,14 @@ def find_command(comment: str) -> Command | None:
     for number, name, rest in _commands(lines):
         return _with_flags_below(name, rest, _until_sign_off(_unquoted("\n".join(lines[number + 1 :]))))
     return None
+
+
+def misplaced_command(text: str) -> str | None:
+    """The name of what was meant as a command, in a comment where `find_command` finds none."""
+    fenced = fenced_lines(text) if "humani" in text.lower() else set()
+    prose = "\n".join(line.strip() for number, line in enumerate(text.split("\n")) if number not in fenced)
+    found = _MISPLACED.search(fold(prose))
+    return "".join(found.groups("")).lower() if found else None
 
 
 def cut_at_second(command: Command) -> tuple[str, str | None]:

@@ -1,5 +1,6 @@
 """The flags of `approve` and `resume`. The words around them are a note."""
 
+import contextlib
 import difflib
 import re
 import unicodedata
@@ -61,12 +62,13 @@ def with_flags(options: Options, text: str) -> Options:
 
 
 def without_flags(text: str) -> str:
-    """The prose around the flags, of a text that `with_flags` has accepted."""
+    """The prose around the flags. A flag that is refused counts as prose."""
     kept, done = [], 0
     for match in _FLAG.finditer(text := unicodedata.normalize("NFKC", text)):
-        if found := _flag(match, [*SWITCHES, "skip-impl"], WITH_VALUE):
-            kept.append(text[done : match.start()].strip())
-            done = found[2]
+        with contextlib.suppress(Refusal):
+            if found := _flag(match, [*SWITCHES, "skip-impl"], WITH_VALUE):
+                kept.append(text[done : match.start()].strip())
+                done = found[2]
     prose = " ".join(filter(None, [*kept, text[done:].strip()]))
     return prose if re.search(r"\w", prose) else ""
 

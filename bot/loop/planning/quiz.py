@@ -54,6 +54,15 @@ def shuffled(question: QuizQuestion, seed: str) -> Choice:
     return Choice(question=question.question, options=[options[at] for at in order], right=LETTERS[order.index(0)])
 
 
+def is_only_picks(text: str) -> bool:
+    return bool(_PICKS.match(fold(text))) and not after_picks(text)
+
+
+def after_picks(text: str) -> str:
+    picks = _PICKS.match(fold(text))
+    return re.sub(r"^[\s.,;:!)*`-]*(?:\W*$)?", "", text[picks.end() :]) if picks else ""
+
+
 def answer(step: Step, quiz: Quiz, text: str) -> None:
     picks = _PICKS.match(fold(text))
     if not picks:
