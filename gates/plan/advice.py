@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from gates.plan.formats.agent_plan import is_verification
 from gates.plan.lines import Line
 from gates.plan.model import Plan
-from gates.plan.sections import CRITERIA_TITLES, Outline, Section, is_elsewhere, named
 from gates.plan.spelling import leading_criterion, plain
 
 MANY_CRITERIA = 15
@@ -30,36 +28,10 @@ _SWITCHES_BRANCH = re.compile(
     re.IGNORECASE,
 )
 _FORBIDS = re.compile(r"\b(?:not|never|no|don't|without|avoid)\b", re.IGNORECASE)
-_is_demanding = named(
-    r"(?:(?:non-?)?functional |technical |renamed )?requirements|(?:acceptance |test )?scenarios|edge cases"
-    r"|expected (?:behaviou?r|results?)|test(?:ing)? plan|must[ -]haves?|measurable outcomes"
-)
 
 
 def advise(plan: Plan, lines: list[Line]) -> list[str]:
     return [*_on_criteria(plan), *_on_lines(plan, lines), *_on_strays(plan, lines), *_on_tasks(plan)]
-
-
-def on_unread_lists(plan: Plan, outline: Outline, read: list[Section]) -> list[str]:
-    """Lists and scenarios outside the sections that the criteria came from, which might have been meant as such."""
-    if not plan.criteria:
-        return []
-    taken = {line.number for section in read for line in section.lines} | {each.line for each in plan.criteria}
-    candidates = [each for each in outline.sections(_could_be_criteria) if not each.remark]
-    lists = [[line.number for line in each.lines if line.kind in ("item", "row")] for each in candidates]
-    unread = [numbers for numbers in lists if numbers and taken.isdisjoint(numbers)]
-    taken.update(*unread)
-    scenarios = [line.number for line in outline.outside(is_elsewhere) if line.scenario] if read else []
-    starts = [numbers[0] for numbers in unread] + [number for number in scenarios if number not in taken][:1]
-    return [
-        f"Line {number}: what is listed here is not among the criteria, so no review rules on it. "
-        "If it must hold, list it with them."
-        for number in sorted(starts)
-    ]
-
-
-def _could_be_criteria(title: str) -> bool:
-    return _is_demanding(title) or is_verification(title) or any(each(title) for each in CRITERIA_TITLES[2:])
 
 
 def _on_criteria(plan: Plan) -> Iterator[str]:

@@ -18,9 +18,11 @@ Kind = Literal["heading", "item", "text", "header", "row"]
 # Only blocks are parsed, which keeps the time linear. HTML is off, so that `<details>` swallows no list.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2007": " ", "\u2009": " ", "\u3000": "  "})
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was copied from a terminal
+EMOJI = r"[\u2190-\u2bff\U0001f300-\U0001faff]\ufe0f?"
 _TYPED_MARKERS = [
     (re.compile(r"^([ \t]*)(?:[•◦▪‣●○·・☐☑☒] *|[－＊–—] +|-(?=[^\W\d_]|\[|\*\*))", re.MULTILINE), r"\1- "),
-    (re.compile(r"^([ \t]*)(?=\[[ xX✓]?\] +\S)", re.MULTILINE), r"\1- "),
+    (re.compile(rf"^([ \t]*)(?:{EMOJI} *)?(?=\[[ xX✓]?\] +\S)", re.MULTILINE), r"\1- "),
     (re.compile(r"^([ \t]*)[(（]?(\d{1,3})(?:[、．）](?!\d) *|\) +)", re.MULTILINE), r"\1\2. "),
 ]
 _TYPED_HEADING = re.compile(r"^(?:＃{1,6}|#{2,6}(?![#\s]))", re.MULTILINE)
@@ -49,7 +51,7 @@ class Line:
 
 def read_lines(text: str, lenient: bool = False) -> list[Line]:
     """Without the appended draft. `lenient` also reads what is quoted, or indented so far that it counts as code."""
-    source = _tidied(text).split("\n")
+    source = tidied(text).split("\n")
     for token in _PARSER.parse("\n".join(source)) if lenient else []:
         if token.type == "code_block" and token.map and not token.level:
             source[slice(*token.map)] = dedent("\n".join(source[slice(*token.map)])).split("\n")
@@ -62,7 +64,7 @@ def draft_range(text: str) -> range:
     """The line numbers of the appended draft, with its markers."""
     if "draft" not in text.lower():
         return range(0)
-    return _draft_range(text, list(_lines(_tidied(text).split("\n"), lenient=False)))
+    return _draft_range(text, list(_lines(tidied(text).split("\n"), lenient=False)))
 
 
 def fenced_lines(text: str) -> set[int]:
@@ -73,7 +75,7 @@ def fenced_lines(text: str) -> set[int]:
 def code_blocks(text: str) -> Iterator[tuple[int, str]]:
     """The first line's number and the content of each, outside lists, quotes and the draft."""
     draft = draft_range(text)
-    for token in _PARSER.parse(_tidied(text)):
+    for token in _PARSER.parse(tidied(text)):
         if token.type in ("fence", "code_block") and token.map and not token.level and token.map[0] + 1 not in draft:
             yield token.map[0] + (2 if token.type == "fence" else 1), token.content
 
@@ -82,8 +84,9 @@ def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _tidied(text: str) -> str:
-    text = visible(with_newlines(text), keep_lines=True).translate(_SPACES)
+def tidied(text: str) -> str:
+    """What is shown, with typed lists and headings as Markdown. Each line stays where it was."""
+    text = visible(_COLOUR.sub("", with_newlines(text)), keep_lines=True).translate(_SPACES)
     for pattern, replacement in _TYPED_MARKERS:
         text = pattern.sub(replacement, text)
     return _TYPED_HEADING.sub(lambda match: f"{fold(match[0])} ", text)

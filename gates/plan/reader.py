@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gates.limits import PLAN_BYTES
-from gates.plan.advice import advise, on_unread_lists
+from gates.plan.advice import advise
 from gates.plan.comments import has_markers
 from gates.plan.criteria import Found, find_criteria
 from gates.plan.decisions import find_decisions
@@ -14,6 +14,7 @@ from gates.plan.model import Plan
 from gates.plan.sections import CRITERIA_TITLES, Outline, Section, is_elsewhere
 from gates.plan.spelling import leading_criterion
 from gates.plan.tasks import find_tasks
+from gates.plan.unread import on_unread_lists
 
 LISTED = 20  # problems or warnings; more would bury the first
 TOO_LARGE = f"The plan is over the limit of {PLAN_BYTES >> 20} MB. Split it into smaller plans."
@@ -34,7 +35,8 @@ def read_plan(text: str) -> Plan:
     plan = Plan(criteria=found.criteria, decisions=find_decisions(outline), tasks=find_tasks(outline))
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
     plan.attempted = bool(found.criteria) or any(line.kind == "item" for each in sections for line in each.lines)
-    plan.warnings = _first(found.warnings + on_unread_lists(plan, outline, sections) + advise(plan, outline.lines))
+    unread = on_unread_lists(plan, outline, sections, text)
+    plan.warnings = _first(found.warnings + unread + advise(plan, outline.lines))
     if has_markers(text):
         plan.warnings.append("The plan still has comments in it. `/humanize refine` works them in.")
     plan.problems = _first(plan.problems)

@@ -86,6 +86,25 @@ READ = {
     "a code block": (f"{AC}```gherkin\n{FEATURE}```\n", LOGINS),
     "a code block with no heading": (f"Please add:\n\n```\n{FEATURE}```\n", LOGINS),
     "a feature file": (FEATURE, LOGINS),
+    "a feature file with rules, descriptions and examples": (
+        "# language: en\n@shop\nFeature: Till\n\n  Rule: Sums\n\n    Example: one\n\n      It is the usual case.\n"
+        "      * 1 item\n\n    Scenario Outline: many\n      Given <n>\n"
+        "\n      @slow\n      Examples:\n        | n |\n        | 2 |",
+        ["one: It is the usual case. * 1 item", "many: Given <n> Examples: | n | | 2 |"],
+    ),
+    "steps with a description, a wrapped line and a list of their own": (
+        "### Requirement: List\n#### Scenario: all\nBy default.\n"
+        "- WHEN it is\n  run\n- THEN it shows:\n  - names\n- AND sizes",
+        ["List, all: By default. WHEN it is run THEN it shows: names AND sizes"],
+    ),
+    "a title that only tells a story": (
+        "Scenario: a sale\n\n**Acceptance criteria**\n\n- Given 1, then 2\n- It logs",
+        ["Given 1, then 2", "It logs"],
+    ),
+    "boxes in colour": (
+        f"{AC}- [ ] It adds\n\n🔴 [ ] It refuses\n\x1b[32m- [x] It logs\x1b[0m",
+        ["It adds", "It refuses", "It logs"],
+    ),
     "a step in each bullet": (
         f"{AC}### Scenario: none\n- GIVEN no item\n- THEN it says so\n"
         "### Scenario: two\n- WHEN two\n- THEN 2\n- AND a sum",
@@ -151,6 +170,15 @@ def test_the_criteria_of(shape, newline):
         (OPENSPEC, []),
         (f"{AC}- It adds 1\n\n## Definition of done\n\n- It is documented\n\n## Notes\n\n- A note", [7]),
         (f"{AC}- It adds 1\n\n## Verification\n\n1. It runs", [7]),
+        (f"{AC}- It adds 1\n\n✅ It logs\n\nIt must refuse text.\n\nThanks for reading.", [5, 7]),
+        (f"{AC}- It adds 1\n\n```diff\n+ [x] It logs\n- [ ] It refuses\n```\n\n> - [ ] It prints", [6, 10]),
+        (f'{AC}- It adds 1\n\n<span style="color: red">[ ] It logs</span>', [5]),
+        (f"{AC}- It adds 1\n## Also\n- [ ] It logs\n- [ ] It prints\n## Tasks\n- [ ] Write it", [5]),
+        (f"### Checks\n- [x] I searched the issues\n{AC}- [ ] It adds 1\n  - [ ] and 2", []),
+        (
+            OPENSPEC.replace("### Requirement: Speed", "#### Scenario: Later\nIt is sorted.\n### Requirement: Speed"),
+            [14],
+        ),
         (f"## Story\n\nScenario: one\nGiven 1\nThen 2\n\n{AC}- It adds 1", [3]),
     ],
 )
