@@ -8,6 +8,7 @@ import random
 import shlex
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import yaml
@@ -17,6 +18,7 @@ from tests.bench._report import scratch, table
 from tests.harness import fallible
 
 RATES = {"slips": 0.5, "misses": 0.3, "objects": 0.2}
+SETTINGS = {"quick": True, "test_old_code": False, "verify_minutes": 0.25}  # some bugs are endless loops
 PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q -x"
 
 
@@ -28,7 +30,7 @@ def fate_of(commit):
 def evaluate(repo, tasks, verify, *flags):
     fates = {commit: fate_of(commit) for commit in Project(repo).ask("rev-list", "-200", "HEAD").split()}
     with scratch() as folder:
-        config = fallible.agents(repo, fates, folder / "fates.json") | {"verify": verify}
+        config = fallible.agents(repo, fates, folder / "fates.json") | SETTINGS | {"verify": verify}
         (folder / "config.yml").write_text(yaml.safe_dump(config))
         options = ["--repo", repo, "--config", folder / "config.yml", "--out", folder, "--last=200", f"--tasks={tasks}"]
         argv = [Path(sys.executable).parent / "humanize-bot", "eval", "--json", *options, *flags]
@@ -36,13 +38,14 @@ def evaluate(repo, tasks, verify, *flags):
     return result, [set(fates[each["commit"]]) for each in result["commits"]]
 
 
-def main(repo=None, tasks=20, verify=PYTEST):
+def main(repo=None, tasks=30, verify=PYTEST):
     if repo is None:
         print(f"Skipped, since it needs a repository.\n{__doc__.splitlines()[-1]}")
         return
     repo = Path(repo).resolve()
-    result, fates = evaluate(repo, tasks, verify)
-    reviewed, same = evaluate(repo, tasks, verify, "--reviewer")
+    with ThreadPoolExecutor() as pool:
+        both_modes = pool.map(lambda mode: evaluate(repo, tasks, verify, mode), ["--direct", "--reviewer"])
+    (result, fates), (reviewed, same) = both_modes
     alone, loop, reviewer = *result["arms"].values(), reviewed["reviewer"]
     slips, both = (sum(errors <= fate for fate in fates) for errors in ({"slips"}, {"slips", "misses"}))
     rows = [
@@ -57,13 +60,14 @@ def main(repo=None, tasks=20, verify=PYTEST):
     table(["Count", "Scripted", "Measured"], rows)
     gain = RATES["slips"] * (1 - RATES["misses"])
     intervals = [
-        ["Gain in solved", f"{gain:.2f}", result["difference"]["solved"]["interval"]],
-        ["Missed", RATES["misses"], reviewer["missed"]["interval"]],
-        ["Blocked the real commit", RATES["objects"], reviewer["blocked_real"]["interval"]],
+        ["Gain in solved", f"{gain:.2f}", *(result["difference"]["solved"][key] for key in ("estimate", "interval"))],
+        ["Missed", RATES["misses"], *(reviewer["missed"][key] for key in ("rate", "interval"))],
+        ["Blocked the real commit", RATES["objects"], *(reviewer["blocked_real"][key] for key in ("rate", "interval"))],
     ]
     print()
-    table(["Rate", "Scripted", "95% interval"], intervals)
+    table(["Rate", "Scripted", "Measured", "95% interval"], intervals)
     assert all(scripted == measured for _, scripted, measured in rows)
+    assert all(scripted for _, scripted, _ in rows), "Some kind of error was never made. Ask for more tasks."
 
 
 if __name__ == "__main__":

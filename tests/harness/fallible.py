@@ -23,18 +23,29 @@ def git(*args):
     return subprocess.run(["git", *args], capture_output=True).stdout
 
 
-def task_at_hand(repo, fates, is_pull):
-    history = git("rev-list", "HEAD").decode().split()
-    if is_pull and history[0] in fates:
+def task_at_hand(repo, fates, order):
+    """Of commits with one parent, it is the one whose subject is in the prompt, or whose code was just taken out."""
+    history = git("rev-list", "--first-parent", "HEAD").decode().split()
+    if not order["criteria"] and history[0] in fates:
         return history[0]
-    lines = git("-C", repo, "rev-list", "--no-walk", "--parents", *fates).decode().splitlines()
-    by_parent = {parent: line[:40] for line in lines for parent in line.split()[1:]}
-    return next(by_parent[each] for each in history if each in by_parent)
+    log = git("-C", repo, "log", "--no-walk", "--no-merges", "--format=%H %P %s", *fates).decode(errors="replace")
+    rows = [line.split(" ", 2) for line in log.splitlines()]
+    parent = next(each for each in history if any(each == row[1] for row in rows))
+    subjects = {commit: subject for commit, its_parent, subject in rows if its_parent == parent}
+
+    def fits(commit):
+        if order["criteria"]:
+            return subjects[commit] in order["prompt"], len(subjects[commit])
+        code = real_code(repo, commit)
+        return all(git("show", f"HEAD^:{path}") == text for path, text in code.items()), len(code)
+
+    return max(subjects, key=fits)
 
 
 def real_code(repo, commit):
     paths = git("-C", repo, "diff", "--name-only", "--diff-filter=d", f"{commit}^", commit).decode().splitlines()
-    return {Path(path): git("-C", repo, "show", f"{commit}:{path}") for path in paths if "test" not in path}
+    code = [path for path in paths if "test" not in path and not path.startswith(".github/")]
+    return {Path(path): git("-C", repo, "show", f"{commit}:{path}") for path in code}
 
 
 def build(order, code, fate):
@@ -69,6 +80,6 @@ if __name__ == "__main__":
     if order["task"] == "plan":
         json.dump({"plan": PLAN}, sys.stdout)
     else:
-        commit = task_at_hand(told["repo"], told["fates"], is_pull=not order["criteria"])
+        commit = task_at_hand(told["repo"], told["fates"], order)
         act = build if order["task"] in ("build", "fix", "finalize") else review
         json.dump(act(order, real_code(told["repo"], commit), told["fates"][commit]), sys.stdout)

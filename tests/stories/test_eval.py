@@ -68,6 +68,7 @@ def test_it_counts_the_errors_that_the_agents_were_told_to_make(shell, tmp_path)
     assert json.loads((tmp_path / "out/eval.json").read_text()) == result
     page = (tmp_path / "out/eval.html").read_text()
     assert all(text in page for text in ("too few tasks", "+It looks right.", "It is &lt;b&gt;wrong", "1 of 2"))
+    assert page.count("How the hidden tests failed") == 3 and "missed.sh" in page.rpartition("tests failed")[2]
     assert (shell.git("status", "--porcelain"), shell.git("branch")) == ("", "* main")
 
 
@@ -75,6 +76,7 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
     parent = shell.git("rev-parse", "HEAD")
     task = feature(shell, "hello")
     shell.git("tag", "--annotate", "--message=Later", "v2")
+    commit(shell, "A slip", {"README": ""})
     shell.git("gc", "--quiet")
     found = tmp_path / "found"
     search = """
@@ -98,6 +100,7 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
     assert terminal.wait() == 1
     assert agents.tasks == ["plan", "build", "build", "build"]
 
+    shell.git("reset", "--quiet", "--hard", task)
     result = evaluate(shell)
 
     assert counts(result) == {"alone": (1, 0, 0), "loop": (0, 1, 0)}  # its own test of that name did not judge it
@@ -123,11 +126,13 @@ def test_it_says_why_commits_were_left_out(shell, agents, tmp_path):
     commit(shell, "Code", {"a.sh": ""})
     commit(shell, "Tests", {"tests/a.sh": "true\n"})
     commit(shell, "No new behaviour", {"a.sh": "#\n", "tests/a.sh": ":\n"})
-    commit(shell, "Broken", {"a.sh": "##\n", "tests/a.sh": "false\n"})
+    commit(shell, "Broken", {"a.sh": "##\n", "tests/a.sh": "echo No such tool; false\n"})
     commit(shell, "Flaky", {"a.sh": "###\n", "tests/a.sh": f"mkdir {tmp_path}/once\n"})
 
-    result = evaluate(shell, "--direct", "--last", "5", exit_code=1)
+    done = shell.run(*EVAL, "--json", "--direct", "--last", "5")
 
+    result = json.loads(done.stdout)
+    assert done.returncode == 1 and "exited with 1.\n  No such tool" in done.stderr
     assert result["left_out"] == dict.fromkeys(("no_tests", "no_code", "passes_before", "fails", "flaky"), 1)
     assert (result["tasks"], agents.requests) == (0, [])
 
@@ -147,4 +152,19 @@ def test_it_spends_nothing_without_consent(shell, agents, tmp_path):
 
     assert (refused.returncode, terminal.wait()) == (2, 2)
     assert "$20.00" in refused.stderr and "--yes" in refused.stderr
+    assert "`command` reviewer may spend is not counted" in refused.stderr
     assert not (tmp_path / "started").exists()
+
+
+def test_a_reviewer_with_no_key_pauses_the_eval_and_counts_against_no_arm(shell, agents, tmp_path):
+    feature(shell, "hello")
+    shell.write({"../bin/codex": "#!/bin/sh\necho codex-cli 0.1.0\n"})
+    (tmp_path / "bin/codex").chmod(0o755)
+    shell.env["PATH"] = f"{tmp_path}/bin:{shell.env['PATH']}"
+    configure(shell, {"builder": agents.config("a"), "reviewer": "codex"})
+    agents.on("build", builds())
+
+    result = evaluate(shell, "--direct", "--yes", exit_code=1)
+
+    assert (result["finished"], result["tasks"], result["not_run"]) == (False, 0, 1)
+    assert "counts against no arm" in result["reason"] and "OPENAI_API_KEY" in result["reason"]

@@ -1,5 +1,6 @@
 """What `eval` tells agents, what it may spend, and its arithmetic."""
 
+import os
 import random
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from bot.cli.eval import copies, cost, figures, plans, report
 from bot.cli.eval.history import History
 from bot.cli.eval.records import Progress, Run, Task
 from bot.cli.eval.session import Session, Wishes
-from bot.cli.eval.steps import Steps
+from bot.cli.eval.steps import Paused, Steps
+from bot.cli.eval.trials import Outage, outage
 from bot.cli.project import Project
+from bot.loop.model.journal import Failed
 from gates.config.keys import Config
 from gates.plan import read_plan
 from gates.protocol.result import Usage
@@ -93,18 +96,84 @@ def test_the_most_that_steps_can_cost(roles, steps, usd, tokens):
     assert cost.most(config, steps) == Usage(usd=usd, unpriced_tokens=tokens)
 
 
-def test_no_task_begins_that_could_pass_the_cap_and_a_higher_cap_goes_on(tmp_path, monkeypatch):
+@pytest.fixture
+def session(tmp_path, monkeypatch):
+    """Makes an eval of three tasks, which goes on from the last one made."""
     tasks = [Task(commit=digit * 40, parent="", message="Fix") for digit in "123"]
     monkeypatch.setattr(History, "newest", lambda self, count: tasks)
-    monkeypatch.setattr(History, "screen", lambda self, task: None)
+    monkeypatch.setattr(History, "screen", lambda self, task: (None, ""))
+
+    def make(cap=None):
+        wishes = Wishes(last=3, tasks=None, direct=True, reviewer=False, max_usd=cap, yes=True, fresh=False)
+        return Session(History(Project(Path()), Config(budget_usd=10)), "", wishes, tmp_path)
+
+    return make
+
+
+def test_no_task_begins_that_could_pass_the_cap_and_a_higher_cap_goes_on(session, monkeypatch):
     monkeypatch.setattr(Steps, "take", lambda *args: Run(outcome="complete", spent=Usage(usd=4)))
 
     def spend(cap):
-        wishes = Wishes(last=3, tasks=None, direct=True, reviewer=False, max_usd=cap, yes=True, fresh=False)
-        session = Session(History(Project(Path()), Config(budget_usd=10)), "", wishes, tmp_path)
-        return "--max-usd" in session.run(), session.progress.spent.usd
+        capped = session(cap)
+        return "--max-usd" in capped.run(), capped.progress.spent.usd
 
     assert [spend(30), spend(36)] == [(True, 16), (False, 24)]
+
+
+@pytest.mark.parametrize(
+    ("halt", "kind", "pauses", "may_drop_the_task"),
+    [
+        ("halts.environment", "auth", True, False),
+        ("halts.retries", "rate_limit", True, False),
+        ("halts.unproven", "environment", True, False),
+        ("halts.unproven", "malformed", True, False),
+        ("halts.environment", "environment", True, True),
+        ("halts.retries", "lost", True, True),
+        ("halts.retries", "malformed", False, False),
+        ("halts.retries", "timeout", False, False),
+        ("halts.allowance", "rate_limit", False, False),
+    ],
+)
+def test_only_the_agents_own_failures_count_against_them(halt, kind, pauses, may_drop_the_task):
+    found = outage(halt, [Failed(order="1", task="build", kind=kind, detail="It broke.")])
+
+    assert (bool(found), bool(found and found.may_be_the_tasks)) == (pauses, may_drop_the_task)
+
+
+def test_a_task_that_cannot_run_twice_is_left_out_and_its_cost_is_kept(session, monkeypatch):
+    def take(self, task, step, root, plan):
+        run = Run(outcome="budget", spent=Usage(usd=1))
+        if (task.commit[0], step) == ("2", "loop"):
+            raise Paused(Outage("No submodule.", may_be_the_tasks=True), run)
+        return run
+
+    monkeypatch.setattr(Steps, "take", take)
+
+    assert (session().run(), (again := session()).run()) == ("No submodule.", "")
+    result = figures.result(again.tasks, {}, again.progress, reviewer=False, reason="")
+    assert (result["tasks"], result["left_out"], result["not_run"], result["usd"]) == (2, {"cannot_run": 1}, 0, 6)
+    assert "On 2 tasks, `loop` spent its budget" in report.in_words(result)
+
+
+def test_the_output_of_hidden_tests_is_never_saved():
+    progress = Progress(runs={"1": {"alone": Run(outcome="claimed", test_output="assert answer == 42")}})
+
+    assert "42" not in progress.model_dump_json()
+
+
+def test_history_is_read_from_a_shallow_clone_with_odd_names_and_settings(shell, tmp_path):
+    shell.commit({})
+    shell.commit({"old.sh": ""})
+    shell.write({os.fsdecode(b"caf\xe9\n.sh"): "greeting=1", "tests/a.sh": "echo $greeting"})
+    shell.git("add", "--all")
+    shell.git("commit", "--quiet", "--message=Café")
+    shell.git("clone", "--quiet", "--depth=2", "-c", "i18n.logOutputEncoding=latin1", shell.folder.as_uri(), "../part")
+    history = History(Project(tmp_path / "part"), Config())
+
+    newest, oldest = history.newest(5)
+
+    assert (newest.message, history.screen(oldest)) == ("Café", ("shallow", ""))
+    assert plans.needed_names(history.project, newest) == {"caf\ufffd .sh": ["greeting"]}
 
 
 def test_a_copy_for_agents_has_no_later_submodule_commit_or_lfs_object(shell, tmp_path):

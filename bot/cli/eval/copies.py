@@ -19,7 +19,7 @@ _LFS = ("-c", "filter.lfs.process=git-lfs filter-process")
 
 
 def git(repo: Project, *args: str, stdin: str = "") -> str:
-    """With none of the user's own settings or hooks. Names that are not UTF-8 survive a round trip."""
+    """Runs git with none of the user's global settings. Names that are not UTF-8 survive a round trip."""
     argv = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
     done = subprocess.run(argv, cwd=repo.top, env=ENV, input=os.fsencode(stdin), capture_output=True)
     if done.returncode:
@@ -28,9 +28,13 @@ def git(repo: Project, *args: str, stdin: str = "") -> str:
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-def diff(repo: Project, old: str, new: str, *paths: str) -> str:
-    patch = git(repo, "--literal-pathspecs", "diff-tree", "-p", "-M", old, new, "--", *paths)
-    return os.fsencode(patch).decode(errors="replace")
+def readable(output: str) -> str:
+    """git's output as text that can be stored and sent: bytes that are not UTF-8 are replaced."""
+    return os.fsencode(output).decode(errors="replace")
+
+
+def diff(repo: Project, old: str, new: str) -> str:
+    return readable(git(repo, "diff-tree", "-p", "-M", old, new))
 
 
 def changed(repo: Project, old: str, new: str) -> list[str]:

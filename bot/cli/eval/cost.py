@@ -23,10 +23,18 @@ def most(config: Config, steps: Iterable[str]) -> Usage:
     return total
 
 
-def get_consent(tasks: int, bound: Usage, cap: float | None, given: bool) -> None:
-    """`cap` is what is left of the total cap."""
+def uncounted(config: Config, reviewer_alone: bool) -> list[str]:
+    """The roles whose spending nobody sees."""
+    roles = (
+        {"reviewer": config.reviewer} if reviewer_alone else {"builder": config.builder, "reviewer": config.reviewer}
+    )
+    return [role for role, agent in roles.items() if agent.agent == "command"]
+
+
+def get_consent(tasks: int, bound: Usage, cap: float | None, uncounted: list[str], given: bool) -> None:
+    """Shows the bound, and asks unless it is nothing. `cap` is what is left of the total cap."""
     usd = bound.usd if cap is None else max(min(bound.usd, cap), 0)
-    output.progress.print(words("eval.most", tasks=tasks, usd=usd, uncapped=bound.usd, tokens=bound.unpriced_tokens))
+    output.progress.print(words("eval.most", tasks=tasks, usd=usd, bound=bound, uncounted=uncounted))
     if given or not (usd or bound.unpriced_tokens):
         return
     if not (sys.stdin and sys.stdin.isatty()):

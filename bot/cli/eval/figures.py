@@ -16,16 +16,16 @@ def result(tasks: list[Task], left_out: Mapping[str, str], progress: Progress, r
     """Only tasks on which both sides have finished count, so that every figure is of the same tasks."""
     sides = CASES if reviewer else ARMS
     runs = {task.commit: progress.runs.get(task.commit, {}) for task in tasks}
-    unplanned = {commit: "no_plan" for commit, steps in runs.items() if "plan" in steps and not steps["plan"].plan}
-    whole = [task for task in tasks if runs[task.commit].keys() >= {*sides}]
+    dropped = {commit: why for commit in runs if (why := progress.dropped(commit))}
+    whole = [task for task in tasks if runs[task.commit].keys() >= {*sides} and task.commit not in dropped]
     first, second = ([runs[task.commit][side] for task in whole] for side in sides)
     return {
         "tasks": len(whole),
         **(_of_the_reviewer(first, second) if reviewer else _of_the_arms(first, second)),
         "usd": round(progress.spent.usd, 4),
         "planning_usd": round(sum(steps["plan"].spent.usd for steps in runs.values() if "plan" in steps), 4),
-        "left_out": dict(Counter([*left_out.values(), *unplanned.values()]).most_common()),
-        "not_run": len(tasks) - len(whole) - len(unplanned),
+        "left_out": dict(Counter([*left_out.values(), *dropped.values()]).most_common()),
+        "not_run": len(tasks) - len(whole) - len(dropped),
         "finished": not reason,
         "reason": reason,
         "commits": [
@@ -33,7 +33,7 @@ def result(tasks: list[Task], left_out: Mapping[str, str], progress: Progress, r
             | {side: _in_brief(runs[task.commit][side]) for side in sides}
             for task in whole
         ],
-        "commits_left_out": {**left_out, **unplanned},
+        "commits_left_out": {**left_out, **dropped},
     }
 
 

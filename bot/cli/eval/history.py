@@ -9,17 +9,21 @@ from pathlib import Path
 from typing import Literal
 
 from action.isolation import process
+from action.measure import secrets
 from bot.cli.eval import copies
 from bot.cli.eval.records import Task, Unfit
 from bot.cli.project import Project
+from bot.templates.terminal import words
 from gates.config.keys import Config
 from gates.rules.weakened_tests import is_test
-from gates.text.safe import clip
+from gates.text.safe import clip, tail
 
 MESSAGE_CHARS = 8000
+OUTPUT_CHARS = 4000
 _TRAILER = re.compile(r"^([\w-]+-by|Change-Id):.*", re.IGNORECASE | re.MULTILINE)
 _OF_A_REPOSITORY = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
 Verdict = Literal["passes", "fails", "setup"]
+Screening = tuple[Unfit | None, str]
 
 
 @dataclass(frozen=True)
@@ -29,44 +33,50 @@ class History:
 
     def newest(self, count: int) -> list[Task]:
         """Newest first. `parent` holds every parent, until `screen` has passed the commit."""
-        log = copies.git(self.project, "log", "-z", "--topo-order", f"-{count}", "--format=%H%n%P%n%B", "HEAD", "--")
-        entries = [entry.split("\n", 2) for entry in os.fsencode(log).decode(errors="replace").split("\0")[:-1]]
+        form = ("-z", "--format=%H%n%P%n%B", "--encoding=UTF-8", "--no-show-signature")
+        log = copies.git(self.project, "log", *form, "--topo-order", f"-{count}", "HEAD", "--")
+        entries = [entry.split("\n", 2) for entry in copies.readable(log).split("\0")[:-1]]
         return [
             Task(commit=commit, parent=parent, message=clip(_TRAILER.sub("", message).strip(), MESSAGE_CHARS))
             for commit, parent, message in entries
         ]
 
-    def screen(self, task: Task) -> Unfit | None:
-        """Why the commit makes no task, or None if it makes one."""
-        if len(task.parent.split()) != 1:
-            return "merge" if task.parent else "root"
+    def screen(self, task: Task) -> Screening:
+        """Why the commit makes no task, or None if it makes one; and the output, if the commit itself fails."""
+        if not task.parent:
+            header = copies.git(self.project, "cat-file", "commit", task.commit).partition("\n\n")[0]
+            return "shallow" if "\nparent " in header else "root", ""
+        if " " in task.parent:
+            return "merge", ""
         kinds = {is_test(path) for path in copies.changed(self.project, task.parent, task.commit)}
         if len(kinds) < 2:
-            return "no_code" if True in kinds else "no_tests"
-        return self._twice(task, task.commit, "passes", "fails") or self._twice(
-            task, task.parent, "fails", "passes_before"
-        )
+            return "no_code" if True in kinds else "no_tests", ""
+        unfit, output = self._twice(task, task.commit, "passes", "fails")
+        return (unfit, output) if unfit else (self._twice(task, task.parent, "fails", "passes_before")[0], "")
 
-    def judge(self, task: Task, code: str, *others: Path) -> Verdict:
-        """Runs `verify` in a fresh copy of `code`, with the task's tests in place of its own."""
+    def judge(self, task: Task, code: str, *others: Path) -> tuple[Verdict, str]:
+        """Runs `verify` in a fresh copy of `code`, with the task's tests in place of its own. Says how it failed."""
         with copies.borrowed(self.project, *others) as copy:
             copies.check_out(self.project, copy, copies.with_tests_of(copy, code, task.commit))
-            if not self._succeed(self.config.setup, copy.top):
-                return "setup"
-            return "passes" if self._succeed(self.config.verify, copy.top) else "fails"
+            if output := self._failure(self.config.setup, copy.top):
+                return "setup", output
+            output = self._failure(self.config.verify, copy.top)
+            return "fails" if output else "passes", output
 
-    def _twice(self, task: Task, code: str, wanted: Verdict, otherwise: Unfit) -> Unfit | None:
-        first, second = self.judge(task, code), self.judge(task, code)
+    def _twice(self, task: Task, code: str, wanted: Verdict, otherwise: Unfit) -> Screening:
+        (first, output), (second, _) = self.judge(task, code), self.judge(task, code)
         if first != second:
-            return "flaky"
-        return None if first == wanted else "setup" if first == "setup" else otherwise
+            return "flaky", ""
+        return None if first == wanted else "setup" if first == "setup" else otherwise, output
 
-    def _succeed(self, commands: Sequence[str], folder: Path) -> bool:
-        """As a job runs them: in bash, and under one time limit."""
+    def _failure(self, commands: Sequence[str], folder: Path) -> str:
+        """Runs them as a job does, in bash and under one time limit. The first that fails, with its last output."""
         env = {name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)}
         deadline = time.monotonic() + self.config.verify_minutes * 60
-        shell = ["bash", "-e", "-o", "pipefail", "-c"]
-        return all(
-            process.run([*shell, command], folder, env, max(deadline - time.monotonic(), 0.1)).exit_code == 0
-            for command in commands
-        )
+        for command in commands:
+            seconds = max(deadline - time.monotonic(), 0.1)
+            done = process.run(["bash", "-e", "-o", "pipefail", "-c", command], folder, env, seconds)
+            if done.exit_code:
+                output = secrets.mask(tail(done.output, OUTPUT_CHARS)).strip()
+                return words("eval.failure", command=command, done=done, output=output)
+        return ""

@@ -24,7 +24,7 @@ _COMMON = {*keyword.kwlist, *dir(builtins), *_OTHER_KEYWORDS.split()}
 def needed_names(project: Project, task: Task) -> Names:
     paths = copies.changed(project, task.parent, task.commit)
     texts = {
-        path: (
+        one_line(copies.readable(path)): (
             project.ask("cat-file", "blob", f"{task.parent}:{path}"),
             project.ask("cat-file", "blob", f"{task.commit}:{path}"),
         )

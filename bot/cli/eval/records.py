@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from bot.cli.common import CannotStart
 from bot.loop.model.records import Finding
@@ -13,7 +13,8 @@ from gates.protocol.result import Usage
 
 ARMS = ("alone", "loop")
 CASES = ("undone", "real")  # what `--reviewer` shows the reviewer
-Unfit = Literal["root", "merge", "no_tests", "no_code", "setup", "fails", "passes_before", "flaky", "no_plan"]
+Unfit = Literal["root", "shallow", "merge", "no_tests", "no_code", "setup", "fails", "passes_before", "flaky"]
+CANNOT_RUN = "cannot_run"  # the outcome of a step that this machine failed twice
 
 
 class Task(Model):
@@ -38,6 +39,7 @@ class Run(Model):
     plan: str = ""
     done: bool = False  # the arm said that it had finished
     solved: bool = False  # the hidden tests pass
+    test_output: str = Field("", exclude=True)  # of hidden tests that failed; never saved, since it quotes them
     blocked: bool | None = None  # by the first review; None if there was none
 
 
@@ -45,6 +47,7 @@ class Progress(Model):
     screened: dict[str, Unfit | None] = {}  # by commit; None for one that makes a task
     runs: dict[str, dict[str, Run]] = {}  # by commit and step
     unfinished: dict[str, Usage] = {}  # what interrupted runs have spent, by their folder
+    retried: list[str] = []  # the folders of runs that this machine has failed once
 
     @classmethod
     def load(cls, file: Path) -> Self:
@@ -57,6 +60,13 @@ class Progress(Model):
         draft = file.with_suffix(".new")
         draft.write_text(self.model_dump_json(), encoding="utf-8")
         draft.replace(file)
+
+    def dropped(self, commit: str) -> str:
+        """Why a task that was begun counts for nothing, if it does."""
+        runs = self.runs.get(commit, {})
+        if any(run.outcome == CANNOT_RUN for run in runs.values()):
+            return CANNOT_RUN
+        return "no_plan" if "plan" in runs and not runs["plan"].plan else ""
 
     @property
     def settled(self) -> Usage:

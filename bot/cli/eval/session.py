@@ -13,7 +13,7 @@ from bot.cli import output
 from bot.cli.common import CannotStart
 from bot.cli.eval import cost, figures, report
 from bot.cli.eval.history import History
-from bot.cli.eval.records import ARMS, CASES, Progress, Task, Unfit
+from bot.cli.eval.records import ARMS, CANNOT_RUN, CASES, Progress, Run, Task, Unfit
 from bot.cli.eval.steps import Paused, Steps
 from bot.cli.trial import inputs, workspace
 from bot.cli.trial.session import project_in
@@ -47,7 +47,7 @@ def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None
     _refuse_early(history, wishes, config_file or project.top / CONFIG_PATH)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    with workspace.opened(project, f"eval {wishes.steps}\n{config}", wishes.fresh) as space:
+    with workspace.opened(project, f"eval {wishes.steps}\n{config}", wishes.fresh, at_any_commit=True) as space:
         out = report.folder(out or space.root.parents[1] / "evals" / report.name_for(project))
         session = Session(history, config, wishes, space.root)
         output.progress.print(words("eval.begin", resumed=bool(session.progress.runs)))
@@ -98,7 +98,8 @@ class Session:
         return ""
 
     def _find_tasks(self) -> None:
-        commits, screened = self.history.newest(self.wishes.last), self.progress.screened
+        """Shows the first failure of a commit's own tests, since its cause is often that of the rest."""
+        commits, screened, shown = self.history.newest(self.wishes.last), self.progress.screened, False
         output.progress.print(words("eval.looking", commits=len(commits)))
         with _bar(len(commits)) as bar:
             for task in commits:
@@ -106,8 +107,11 @@ class Session:
                     break
                 bar.update(bar.task_ids[0], description=task.commit[:10])
                 if task.commit not in screened:
-                    screened[task.commit] = self.history.screen(task)
+                    screened[task.commit], failure = self.history.screen(task)
                     self.progress.save(self.file)
+                    if failure and not shown:
+                        shown = True
+                        output.progress.print(without_invisible(words("eval.unfit", task=task, failure=failure)))
                 if unfit := screened[task.commit]:
                     self.left_out[task.commit] = unfit
                 else:
@@ -116,14 +120,15 @@ class Session:
 
     def _to_do(self, task: Task) -> list[str]:
         runs = self.progress.runs.get(task.commit, {})
-        return [] if "plan" in runs and not runs["plan"].plan else [s for s in self.wishes.steps if s not in runs]
+        return [] if self.progress.dropped(task.commit) else [step for step in self.wishes.steps if step not in runs]
 
     def _ask(self) -> None:
         if to_do := [steps for task in self.tasks if (steps := self._to_do(task))]:
             cap = self.wishes.max_usd
             bound = cost.most(self.history.config, (step for steps in to_do for step in steps))
             left = None if cap is None else cap - self.progress.spent.usd
-            cost.get_consent(len(to_do), bound, left, self.wishes.yes)
+            uncounted = cost.uncounted(self.history.config, self.wishes.reviewer)
+            cost.get_consent(len(to_do), bound, left, uncounted, self.wishes.yes)
 
     def _affords(self, task: Task) -> bool:
         """A task begins only if both arms can have their whole budget."""
@@ -144,15 +149,22 @@ class Session:
         try:
             plan = runs["plan"].plan if "plan" in runs else None
             runs[step] = Steps(self.history, self.config, show).take(task, step, root, plan)
-            self.progress.unfinished.pop(root.name, None)
         except Paused as pause:
-            self.progress.unfinished[root.name] = pause.run.spent
-            raise
-        finally:
-            self.progress.save(self.file)
+            runs[step] = self._give_up_or_raise(pause, root.name)
+        self.progress.unfinished.pop(root.name, None)
+        self.progress.save(self.file)
         shutil.rmtree(root, ignore_errors=True)
         place = f"{self.tasks.index(task) + 1}/{len(self.tasks)}"
         output.progress.print(without_invisible(words("eval.step", place=place, task=task, step=step, run=runs[step])))
+
+    def _give_up_or_raise(self, pause: Paused, folder: str) -> Run:
+        """The user gets one chance to mend the machine, since a fault of the task itself would stop every eval."""
+        if pause.why.may_be_the_tasks and folder in self.progress.retried:
+            return Run(outcome=CANNOT_RUN, spent=pause.run.spent)
+        self.progress.retried += [folder] * pause.why.may_be_the_tasks
+        self.progress.unfinished[folder] = pause.run.spent
+        self.progress.save(self.file)
+        raise pause
 
 
 @contextmanager

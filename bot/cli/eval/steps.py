@@ -10,7 +10,7 @@ import yaml
 from bot.cli.eval import copies, plans
 from bot.cli.eval.history import History
 from bot.cli.eval.records import CASES, Run, Task
-from bot.cli.eval.trials import Alone, OneReview, Planning, Unattended
+from bot.cli.eval.trials import Alone, OneReview, Outage, Planning, Unattended
 from bot.cli.project import Project
 from bot.cli.trial import full_disk
 from bot.cli.trial.session import on_this_machine
@@ -26,9 +26,9 @@ _NAME_THE_PROJECT = ("PWD", "OLDPWD")
 class Paused(Exception):
     """The step can go on later. Its text is the reason."""
 
-    def __init__(self, reason: str, run: Run) -> None:
-        super().__init__(reason)
-        self.run = run
+    def __init__(self, why: Outage, run: Run) -> None:
+        super().__init__(why.reason)
+        self.why, self.run = why, run
 
 
 @dataclass
@@ -48,14 +48,15 @@ class Steps:
             trial = kind(local, given, title, text, config, self.on_entry)
             trial.check_disk = disk.check
             run = trial.play()
-            if trial.interrupted or trial.cut_short:
-                raise Paused(words("eval.interrupted") if trial.interrupted else trial.cut_short, run)
+            if why := Outage(words("eval.interrupted")) if trial.interrupted else trial.cut_short:
+                raise Paused(why, run)
             head, built = trial.loop and trial.loop.head or task.parent, trial.repo.git.path
         if step in CASES:
             run.diff = clip(copies.diff(given, "HEAD^", "HEAD"), DIFF_CHARS)
         elif step != "plan":
             run.plan, run.diff = text, clip(copies.diff(Project(built), task.parent, head), DIFF_CHARS)
-            run.solved = self.history.judge(task, head, built) == "passes"
+            verdict, run.test_output = self.history.judge(task, head, built)
+            run.solved = verdict == "passes"
         return run
 
     def _told(self, task: Task, step: str, plan: str | None) -> tuple[str, str]:

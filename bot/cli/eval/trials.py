@@ -1,10 +1,12 @@
 """The four ways in which an eval drives the loop of `try`, with nobody at the terminal."""
 
 import json
+import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.cli.eval import believer
 from bot.cli.eval.records import Run
@@ -19,7 +21,26 @@ from gates.plan.writer import split_draft
 from gates.protocol.result import Usage
 
 CLAIMS_FILE = "claims.json"
-_NOT_THE_AGENTS_FAULT = ("auth", "quota", "rate_limit")
+_ADVICE = re.compile(r"^.*`/humanize .*", re.MULTILINE)  # there is nowhere to type it
+_OF_A_VENDOR = ("auth", "quota", "rate_limit")
+_OF_THE_MACHINE = ("environment", "isolation", "lost")
+
+
+class Outage(NamedTuple):
+    """A halt that says nothing about the agents."""
+
+    reason: str
+    may_be_the_tasks: bool = False  # as when its commit pins a submodule that is gone
+
+
+def outage(halt: str, failures: Sequence[journal.Failed]) -> Outage | None:
+    """Whether a key, a vendor or this machine caused the halt that has this key."""
+    if halt not in ("halts.environment", "halts.retries", "halts.unproven"):
+        return None
+    last = failures[-1]
+    if last.kind in _OF_A_VENDOR or halt == "halts.unproven":
+        return Outage(words("eval.vendor_refused", detail=last.detail))
+    return Outage(words("eval.cannot_run", detail=last.detail), True) if last.kind in _OF_THE_MACHINE else None
 
 
 class Unattended(Trial):
@@ -37,18 +58,18 @@ class Unattended(Trial):
         return self._result(summary["outcome"], summary["reason"])
 
     @property
-    def cut_short(self) -> str:
-        """The cause, if a key or a vendor's limit halted it. That says nothing about the agents."""
-        if not ((loop := self.loop) and loop.halt and loop.halt.why.key in ("halts.environment", "halts.retries")):
-            return ""
-        last = journal.Failed.among(self.local.journal(loop))[-1]
-        return words("eval.vendor_refused", detail=last.detail) if last.kind in _NOT_THE_AGENTS_FAULT else ""
+    def cut_short(self) -> Outage | None:
+        if self.stuck:
+            return Outage(words("eval.cannot_run", detail=words("try.stuck")), True)
+        if not ((loop := self.loop) and loop.halt):
+            return None
+        return outage(loop.halt.why.key, journal.Failed.among(self.local.journal(loop)))
 
     def _result(self, outcome: str, reason: str) -> Run:
         loop = self.loop
         return Run(
             outcome=outcome,
-            reason=reason,
+            reason=_ADVICE.sub("", reason).strip(),
             spent=loop.spent if loop else Usage(),
             rounds=loop.round if loop else 0,
             findings=loop.findings if loop else [],
@@ -87,7 +108,10 @@ class Alone(Unattended):
         try:
             return super().play()
         except _Claimed:
-            return self._result("claimed", "")
+            assert (loop := self.loop)
+            run = self._result("claimed", "")
+            run.rounds = sum(each.answer is not None for each in loop.rounds)  # the next may be open, and never ran
+            return run
         finally:
             self._over.set()
 

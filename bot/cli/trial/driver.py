@@ -42,6 +42,7 @@ class Trial:
     request: str = ""  # a further change to the work that the sandbox holds
     check_disk: Callable[[], None] = field(default_factory=lambda: lambda: None, init=False)
     interrupted: bool = field(default=False, init=False)
+    stuck: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         self.hub = self.local.sandbox.hub
@@ -67,18 +68,17 @@ class Trial:
 
     def run(self) -> Summary:
         """Starts the loop, or goes on with the one that the sandbox holds."""
-        stuck = False
         try:
             loop = self._approved(self._resume() if self.number else self._start())
             while not (loop.over or loop.outcome == "complete") and (comment := self.ask(loop, self._replies)):
                 loop = self._approve() if comment == APPROVE else self._approved(self._say(comment))
         except Stuck:
-            stuck = True
+            self.stuck = True
         except KeyboardInterrupt:
             self.interrupted = True
             with contextlib.suppress(KeyboardInterrupt, Stuck):  # a second Ctrl-C leaves at once
                 self._wind_down()
-        return summarize(self.repo, self.loop, stuck)
+        return summarize(self.repo, self.loop, self.stuck)
 
     def upload(self, commit: str, branch: str) -> None:
         """Puts a commit of the user's on a branch of the sandbox."""

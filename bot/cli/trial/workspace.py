@@ -79,7 +79,10 @@ class Workspace:
 
 
 @contextmanager
-def opened(project: Project, plan: str, fresh: bool, finished_too: bool = False) -> Iterator[Workspace]:
+def opened(
+    project: Project, plan: str, fresh: bool, finished_too: bool = False, at_any_commit: bool = False
+) -> Iterator[Workspace]:
+    """Locks the folder for this plan. With `at_any_commit`, it is kept whatever the user has checked out since."""
     home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "humanize-bot/trials"
     key = "\0".join([FORMAT, str(project.top), plan])
     root = home / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
@@ -94,7 +97,7 @@ def opened(project: Project, plan: str, fresh: bool, finished_too: bool = False)
     except OSError as error:
         raise CannotStart(words("try.no_room", folder=root, cause=error.strerror)) from error
     try:
-        yield _workspace(root, project, fresh)
+        yield _workspace(root, project, fresh, at_any_commit)
     finally:
         os.close(lock)
 
@@ -103,13 +106,13 @@ def _finished(root: Path) -> Path:
     return root.parent.with_name("finished") / root.name
 
 
-def _workspace(root: Path, project: Project, fresh: bool) -> Workspace:
+def _workspace(root: Path, project: Project, fresh: bool, at_any_commit: bool) -> Workspace:
     file = root / "record.json"
     try:
         record = SavedTrial.model_validate_json(file.read_bytes()) if file.is_file() and not fresh else None
     except ValidationError as error:
         raise CannotStart(words("try.damaged", file=file)) from error
-    if record and _still_wanted(project, record):
+    if record and (at_any_commit or _still_wanted(project, record)):
         return Workspace(root, project, record, resumed=True)
     for old in root.iterdir():
         shutil.rmtree(old) if old.is_dir() else old.unlink()
