@@ -42,8 +42,8 @@ def finish(summary: dict[str, Any], as_json: bool, afterword: str = "") -> NoRet
         typer.echo(json.dumps(summary, indent=2))
     else:
         outcome = OUTCOMES.get(summary["outcome"], summary["outcome"])
-        rounds = f"{summary['rounds']} round{'' if summary['rounds'] == 1 else 's'}"
-        typer.echo(f"\n{outcome} after {rounds}. {without_invisible(summary['reason'])}")
+        rounds = {0: "", 1: " after 1 round"}.get(summary["rounds"], f" after {summary['rounds']} rounds")
+        typer.echo(f"\n{outcome}{rounds}. {without_invisible(summary['reason'])}")
         for name, conclusion in summary["checks"].items():
             typer.secho(f"  {name}: {conclusion or 'pending'}", fg="green" if conclusion == "success" else "yellow")
     if afterword:

@@ -9,7 +9,7 @@ from gates.plan.spelling import leading_criterion, plain
 
 MANY_CRITERIA = 15
 _CODE = re.compile(r"`[^`]*`")
-_TAGS = "br|hr|em|su[bp]|kbd|img|div|span|code|pre|strong|details|summary|table|t[rdh]|[uo]l|li|h[1-6]|cmt|comment"
+_TAGS = "br|hr|em|font|su[bp]|kbd|img|div|span|code|pre|strong|details|summary|table|t[rdh]|[uo]l|li|h[1-6]|cmt|comment"
 _LEFT_OPEN = re.compile(
     rf"(?<![\w</])<(?!(?:{_TAGS})>)[^\W\d][^<>=:@]{{0,80}}\w>"
     r"|\bTB[DC]\b|\bTODO\b(?=:|\W*$)|\[[Tt]o be \w|NEEDS CLARIFICATION|待补充"

@@ -55,3 +55,9 @@ def test_with_the_key_set_a_title_alone_is_enough_and_nothing_is_planned():
     table = scenes.scene("", approve=False, config={"quick": True})
 
     assert (table.agents.tasks, table.loop.proposed.plan.criteria[0].text) == ([], "Add a calculator")
+
+
+def test_words_that_the_title_has_already_are_not_repeated():
+    table = scenes.scene("a calculator", approve=False, config={"quick": True})
+
+    assert table.loop.proposed.plan.criteria[0].text == "Add a calculator"

@@ -316,3 +316,14 @@ def test_three_stalls_end_in_an_analysis(table):
     table.run(postmortem_analysis=True)
 
     assert (table.outcome, table.agents.tasks[-1]) == ("stop", "postmortem")
+
+
+def test_runs_that_are_cancelled_during_a_pause_do_not_add_up_to_a_halt(table):
+    table.automatic = False
+    table.run()
+    for _ in range(3):
+        table.work(order := table.waiting[0], Act(exit_code=1))
+        table.say("/humanize pause")
+        table.deliver(order), table.obey(order)
+        assert table.outcome == "resume"
+        table.say("/humanize resume")

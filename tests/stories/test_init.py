@@ -19,6 +19,15 @@ FLAGS = ["--action", ACTION, "--url", "https://bot.example.com/", "--app-id", "4
 NODE = {"package.json": '{"scripts": {"test": "needs-a-browser"}}', "pnpm-lock.yaml": ""}
 
 
+DOWNSTREAM = """on: push
+jobs:
+  users:
+    steps:
+      - {uses: actions/checkout@v5, with: {repository: example/user}}
+      - run: go test ./theirs
+"""
+
+
 def ci(*scripts):
     job = {"runs-on": "ubuntu-latest", "steps": [{"uses": "actions/checkout@v5"}, *({"run": each} for each in scripts)]}
     return {".github/workflows/ci.yml": "on: pull_request\n" + yaml.safe_dump({"jobs": {"unit": job}})}
@@ -120,8 +129,8 @@ def test_init_asks_for_what_is_left_out_until_it_fits(shell):
         ),
         (
             {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest = '*'", "poetry.lock": ""},
-            ["~/poetry/bin/poetry install --no-interaction --all-groups --all-extras"],
-            ["~/poetry/bin/poetry run python -m pytest"],
+            ["~/.local/humanize-tools/bin/poetry install --no-interaction --all-groups --all-extras"],
+            ["~/.local/humanize-tools/bin/poetry run python -m pytest"],
         ),
         (
             NODE | ci("pnpm install", "pnpm run test-unit", "pnpm run test-e2e"),
@@ -135,6 +144,13 @@ def test_init_asks_for_what_is_left_out_until_it_fits(shell):
         ),
         ({"go.mod": ""} | ci("go test ${{ matrix.flags }}", "cd a\ngo test ."), ["go mod download"], ["go test ./..."]),
         ({"go.mod": "", ".github/workflows/ci.yml": "- ["}, ["go mod download"], ["go test ./..."]),
+        (
+            {"uv.lock": ""} | ci("uv run tox -e ${{ matrix.python }}", "uv run tox run -e typing,docs"),
+            ["~/.local/humanize-tools/bin/uv sync --frozen --all-extras"],
+            ["~/.local/humanize-tools/bin/uv run --frozen --with pytest pytest"],
+        ),
+        ({"Cargo.toml": ""} | ci("cargo check tests/a", "cargo test", "cargo test"), ["cargo fetch"], ["cargo test"]),
+        ({"go.mod": "", ".github/workflows/ci.yml": DOWNSTREAM}, ["go mod download"], ["go test ./..."]),
         ({"Cargo.toml": "", "go.mod": ""}, ["go mod download"], ["cargo test", "go test ./..."]),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ndev = ['a']", "requirements.txt": ""},

@@ -10,8 +10,12 @@ import yaml
 
 _RUNS_TESTS = re.compile(
     r"(?:^|[ /])(?:pytest|tox|nox|ctest|jest|vitest|rspec|unittest|nextest)\b(?![-.=<>])"
-    r"|^(?:\S*/)?(?:cargo|go|npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|dotnet|bundle|npx)\b.* (?:test|verify\b)"
+    r"|^(?:\S*/)?(?:cargo|go|npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|dotnet|bundle|npx)\b.* (?:test(?!s?/)|verify\b)"
     r"|^make\b.* check\b|^\S*/\S*tests?(?:\.sh)?(?: |$)"
+)
+_ONLY_LINTS = re.compile(  # a task runner's session or script that is named for something else
+    r"(?:\b[tn]ox\b.* (?:-[es]|--sessions?)[ =]?|\btest[:_-])"
+    r"(?:,?(?:typ(?:ing|es?|echeck)|mypy|pyright|lint\w*|style|format|ruff|flake8|pre-commit|docs?|build))+(?: |$)"
 )
 _INSTALLS = re.compile(r"\b(?:install|sync|npm ci|fetch|download)\b|^yarn(?: -\S+)*$")
 # What only that job has: its expressions and variables, a shell's state, or a browser.
@@ -29,7 +33,7 @@ class Command:
 
     @property
     def tests(self) -> bool:
-        return bool(_RUNS_TESTS.search(self.text)) and not self.installs
+        return bool(_RUNS_TESTS.search(self.text)) and not (self.installs or _ONLY_LINTS.search(self.text))
 
 
 def jobs(top: Path) -> list[list[Command]]:
@@ -48,9 +52,14 @@ def jobs(top: Path) -> list[list[Command]]:
 def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[Command]:
     defaults = f"{workflow.get('defaults')} {job.get('defaults')}"
     apart = "services" in job or "working-directory" in defaults or re.search("windows|macos", str(job.get("runs-on")))
+    apart = apart or any("repository" in (step.get("with") or {}) for step in job.get("steps", []) if _checks_out(step))
     for step in job.get("steps", []):
         script = str(step.get("run", "")).replace("\\\n", " ")
         elsewhere = apart or "working-directory" in step or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
         for text in (" ".join(line.split()) for line in re.split(r"\n|&&", script)):
             if text and not text.startswith(("#", "echo ")):
                 yield Command(text, portable=not (elsewhere or _NEEDS_THE_JOB.search(text)))
+
+
+def _checks_out(step: dict[str, Any]) -> bool:
+    return str(step.get("uses")).startswith("actions/checkout@")

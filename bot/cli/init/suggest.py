@@ -27,6 +27,7 @@ _BY_FILE: dict[str, tuple[str, Commands]] = {
         (["bundle config set --local path vendor/bundle", "bundle install"], ["bundle exec rake"]),
     ),
 }
+_TOOLS = "~/.local/humanize-tools"  # under `try` this is the user's own home, where `~/uv` could be a project
 _IN_THE_VENV = {"pytest": ".venv/bin/python -m pytest", "python": ".venv/bin/python", "python3": ".venv/bin/python"}
 _PIP = re.compile(r"(?:python3? -m )?pip3? install (?!.*(?:--user|\b(?:poetry|uv)\b))")
 
@@ -71,7 +72,8 @@ def _add(found: Suggested, toolchain: Toolchain, jobs: list[list[ci.Command]]) -
     found.setup += toolchain.setup
     for job in jobs:
         usable = [each for each in job if each.portable]
-        if tests := [each.text for each in usable if each.tests and each.text.split()[0] in toolchain.programs]:
+        tests = list(dict.fromkeys(e.text for e in usable if e.tests and e.text.split()[0] in toolchain.programs))
+        if tests:
             if "pytest" in toolchain.programs:  # its plugins are often named nowhere else
                 found.setup += [_PIP.sub(".venv/bin/pip install ", e.text) for e in usable if _PIP.match(e.text)]
             found.verify += [toolchain.programs[text.split()[0]] + text[len(text.split()[0]) :] for text in tests]
@@ -83,12 +85,13 @@ def _add(found: Suggested, toolchain: Toolchain, jobs: list[list[ci.Command]]) -
 def _python(top: Path) -> Toolchain | None:
     project = _parsed(top / "pyproject.toml", tomllib.loads)
     if (top / "uv.lock").is_file():
-        setup = [*_installed("uv"), "~/uv/bin/uv sync --frozen --all-extras"]
-        return Toolchain(setup, ["~/uv/bin/uv run --frozen --with pytest pytest"], {"uv": "~/uv/bin/uv"})
+        uv = f"{_TOOLS}/bin/uv"
+        setup = [*_installed("uv"), f"{uv} sync --frozen --all-extras"]
+        return Toolchain(setup, [f"{uv} run --frozen --with pytest pytest"], {"uv": uv})
     # With no lock and no lowest Python, Poetry picks versions that still run on Python 2.
     has_python = _at(project, "project", "requires-python") or _at(project, "tool", "poetry", "dependencies", "python")
     if _at(project, "tool", "poetry") and (has_python or (top / "poetry.lock").is_file()):
-        poetry = "~/poetry/bin/poetry"
+        poetry = f"{_TOOLS}/bin/poetry"
         setup = [*_installed("poetry"), f"{poetry} install --no-interaction --all-groups --all-extras"]
         setup += [] if "pytest" in str(project) else [f"{poetry} run pip install pytest"]
         return Toolchain(setup, [f"{poetry} run python -m pytest"], {"poetry": poetry})
@@ -112,7 +115,7 @@ def _pip_arguments(top: Path, project: object) -> list[str]:
 
 
 def _installed(tool: str) -> list[str]:
-    return [f"python3 -m venv ~/{tool}", f"~/{tool}/bin/pip install {tool}"]
+    return [f"python3 -m venv {_TOOLS}", f"{_TOOLS}/bin/pip install {tool}"]
 
 
 def _node(top: Path) -> Toolchain | None:

@@ -74,7 +74,7 @@ def as_comment(typed: str, offer: str) -> str | None:
         return f"/humanize {offer} {typed}"
     if verb == "fix" and first.lower() in ("fix", "waive") and not re.match(r"(?i)F-?\d", rest):
         return f"/humanize {first} {subject} {rest}"
-    if verb in ("resume", "approve", "plan") and typed.lower() in ("y", "yes", verb):
+    if verb in ("resume", "approve", "plan") and typed.lower() in ("y", "yes", "ok", "okay", verb):
         return f"/humanize {offer}"
     if verb in ("approve", "plan"):
         return f"/humanize {'refine' if verb == 'approve' else verb} {typed}"

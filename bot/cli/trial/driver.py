@@ -40,6 +40,7 @@ class Trial:
     on_wait: Callable[[float], None] = lambda until: None
     on_plan: Callable[[Loop], None] = lambda loop: None  # before anything is spent
     request: str = ""  # a further change to the work that the sandbox holds
+    quick: bool = False  # given as a flag, so that it outlives later reads of the config
     check_disk: Callable[[], None] = field(default_factory=lambda: lambda: None, init=False)
     interrupted: bool = field(default=False, init=False)
     stuck: bool = field(default=False, init=False)
@@ -60,7 +61,7 @@ class Trial:
 
     @property
     def flags(self) -> str:
-        return FLAGS
+        return f"{FLAGS} --quick" if self.quick else FLAGS
 
     @property
     def _fits(self) -> bool:
@@ -154,7 +155,8 @@ class Trial:
     def _report(self, loop: Loop) -> None:
         for entry in self.local.journal(loop)[self._seen :]:
             self._seen += 1
-            self.on_entry(entry)
+            if not (self.interrupted and entry.what in ("pause", "failure")):  # those are how Ctrl-C is carried out
+                self.on_entry(entry)
 
 
 def _has_criteria(loop: Loop) -> bool:

@@ -30,7 +30,9 @@ def resume(step: Step, command: Commanded) -> None:
     if loop.halt:
         stalls.start_afresh(loop)
     if loop.halt and loop.pending_turn:
-        loop.pending_turn.attempt, loop.pending_turn.not_before = 0, 0
+        loop.pending_turn.not_before = 0
+    if (loop.halt or loop.paused_by) and loop.pending_turn:  # whoever paused may also have cancelled the run
+        loop.pending_turn.attempt = 0
     step.lift_halt()
     if loop.restored_at and loop.adopted:
         loop.started_by = step.sender  # the check names who asked for a review with no plan

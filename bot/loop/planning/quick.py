@@ -16,7 +16,7 @@ def show_as_criterion(step: Step) -> bool:
     if not (step.loop.config.quick and shown) or shown.plan.attempted:
         return False
     body = " ".join(re.sub(r"(?m)^#+ ", "", _UNANSWERED.sub("", shown.text)).split())
-    text = body if shown.title in body else f"{shown.title}: {body}".removesuffix(": ")
+    text = body if shown.title in body else shown.title if body in shown.title else f"{shown.title}: {body}"
     plan = Plan(criteria=[Criterion(id="AC-1", text=clip(text, 2000))], decisions=shown.plan.decisions, verbatim=True)
     read_at = step.facts.issue and step.facts.issue.read_at
     step.loop.proposed = shown.model_copy(update={"plan": plan, "shown_at": max(shown.shown_at, read_at or step.now)})
