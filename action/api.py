@@ -63,7 +63,10 @@ class AppClient:
         return str(httpx.get(url, headers=bearer, timeout=30, verify=tls()).raise_for_status().json()["value"])
 
     def _call(self, method: str, path: str, token: Callable[[], str], **body: Any) -> httpx.Response:
-        """Every route is safe to repeat, so an app that is restarting is simply asked again."""
+        """Calls the app's job API.
+
+        Every route is safe to repeat, so an app that is restarting is simply asked again.
+        """
         url = f"{self.job.app_url}/jobs/{self.job.order_id}{path}"
         for pause in (*RETRY_SECONDS, 0):
             try:

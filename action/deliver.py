@@ -55,7 +55,10 @@ def _read_report(job: Job) -> Report:
 
 
 def _within_limit(result: Result) -> Result:
-    """The app would refuse it, and then never learn why the job failed or what it cost."""
+    """Replaces a result that is too large with a failure.
+
+    The app would refuse it, and then never learn why the job failed or what it cost.
+    """
     if len(result.model_dump_json().encode()) <= RESULT_BYTES:
         return result
     facts = (

@@ -63,7 +63,10 @@ class NotIsolated(TurnFailed):
 
 
 def log(text: str) -> None:
-    """The prefix and the split marker keep an agent's words from being read as workflow commands."""
+    """Writes to the job's log.
+
+    The prefix and the split marker keep an agent's words from being read as workflow commands.
+    """
     for line in text.splitlines():
         plain = "".join(each if each.isprintable() or each == "\t" else " " for each in line)
         print(f"humanize: {plain.replace('##[', '## [')}", file=sys.stderr, flush=True)

@@ -23,13 +23,16 @@ def hidden_values(job: Job, config: Config) -> Iterator[str]:
 
 
 def pattern_of(values: Iterable[str], shortest: int = 1) -> re.Pattern[str]:
-    """The longest form comes first, so that no part of it stays."""
+    """Matches any form of these values. The longest form comes first, so that no part of it stays."""
     forms = {form for value in values for form in _forms(value.strip()) if len(form) >= shortest}
     return re.compile("|".join(map(_expression, sorted(forms, key=len, reverse=True))) or "(?!)")
 
 
 def _expression(form: str) -> str:
-    """A value as short as `1` must be a word of its own. A long word may have been wrapped at the screen's edge."""
+    """The pattern for one form.
+
+    A value as short as `1` must be a word of its own. A long word may have been wrapped at the screen's edge.
+    """
     if len(form) <= 3:
         return rf"(?<!\w){re.escape(form)}(?!\w)"
     return r"\s*+".join(map(re.escape, form)) if re.fullmatch(r"\S{12,500}", form) else re.escape(form)

@@ -24,7 +24,10 @@ class BranchClient:
         self.job, self.folder = job, job.artifact.with_name("result")
 
     def claim(self) -> Order:
-        """The conductor saves the run's id just after the dispatch, so we may be here first."""
+        """Waits for the state to name this run, and returns its order.
+
+        The conductor saves the run's id just after the dispatch, so we may be here first.
+        """
         job = self.job
         if job.environ["GITHUB_RUN_ATTEMPT"] != "1":
             raise Refused("Only a run's first attempt may do the work. There is nothing to do.", harmless=True)
@@ -42,7 +45,7 @@ class BranchClient:
         raise Refused(NOT_NAMED, harmless=True)
 
     def carried_bundle(self) -> bytes:
-        """If it has expired, the turn starts without it."""
+        """The earlier turn's commits, from its artifact. If it has expired, the turn starts without it."""
         posting = self._posting()
         listed = posting and posting.carry_run_id and call(self.job, f"/actions/runs/{posting.carry_run_id}/artifacts")
         id = state_branch.newest_result(listed.json()["artifacts"]) if listed else None
@@ -62,7 +65,10 @@ class BranchClient:
         (self.folder / RESULT_FILE).write_text(result.model_dump_json(), encoding="utf-8")
 
     def instruction(self) -> Instruction:
-        """The conductor decides once this run has ended, so the commits always go with the result."""
+        """Always says to keep the commits.
+
+        The conductor decides once this run has ended, so the commits always go with the result.
+        """
         return Instruction(action="keep")
 
     def keep(self, bundle: bytes) -> None:
@@ -72,7 +78,10 @@ class BranchClient:
         """Nothing was pushed."""
 
     def _check_trust(self) -> None:
-        """The App's name comes from the workflow, which nothing with a job's token can change."""
+        """Refuses unless the App started the run and the state branch is locked.
+
+        The App's name comes from the workflow, which nothing with a job's token can change.
+        """
         environ = self.job.environ
         if environ["GITHUB_ACTOR"].lower() != f"{environ['HUMANIZE_APP'].lower()}[bot]":
             raise Refused("Only the App may start this workflow. There is nothing to do.", harmless=True)

@@ -44,7 +44,10 @@ class Transcript:
                 self._write(moment)
 
     def masked(self, text: str) -> str:
-        """Before it is cut, or half of a secret could stay. Colours and invisible characters could split one too."""
+        """Masks secrets.
+
+        Do it before cutting, or half of one could stay. Colours and invisible characters could split one too.
+        """
         text = self._values.sub("***", without_invisible(_ESCAPE.sub("", _ends(text, READ_CHARS))))
         return _LINE_OF_A_KEY.sub("***", secrets.mask(_ends(text, SEARCHED_CHARS)))
 
@@ -69,11 +72,14 @@ class Transcript:
         return None
 
     def _name(self, call: ToolCall) -> str:
-        """Some agents give a whole command as its tool's title."""
+        """The tool's name, or else its kind. Some agents give a whole command as its tool's title."""
         return self.masked(call.tool) if re.fullmatch(r"[\w.:-]{1,64}", call.tool) else call.kind
 
     def _text(self, text: str) -> str | None:
-        """The last fifth of the room is for names alone, so that a long turn can be followed to its end."""
+        """The text to keep, if any.
+
+        The last fifth of the room is for names alone, so that a long turn can be followed to its end.
+        """
         has_room = self._room > TRANSCRIPT_BYTES // 5
         return _ends(self.masked(text), TRANSCRIPT_TEXT_CHARS) if self._keeps_text and has_room else None
 
@@ -96,7 +102,10 @@ def _ends(text: str, limit: int) -> str:
 
 
 def _is_private(job: Job) -> bool:
-    """A repository that does not say is taken as public. A trial on someone's own machine is theirs alone."""
+    """Whether the repository is private.
+
+    A repository that does not say is taken as public. A trial on someone's own machine is theirs alone.
+    """
     file = job.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(file).read_bytes()) if file else {}
     return bool(job.environ.get("HUMANIZE_INHERIT_ENV")) or (event.get("repository") or {}).get("private") is True

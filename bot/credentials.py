@@ -24,7 +24,7 @@ def exist() -> bool:
 
 
 def stored() -> dict[str, Any]:
-    """Nothing if the environment names an App, so that two Apps are never mixed."""
+    """The saved credentials. Nothing if the environment names an App, so that two Apps are never mixed."""
     return dict(json.loads(path().read_bytes())) if exist() and not in_environment() else {}
 
 
@@ -35,7 +35,10 @@ def make_room() -> None:
 
 
 def setup_token() -> str:
-    """The same at every start until the App is made, so that a restart midway loses nothing."""
+    """The token in the setup link.
+
+    The same at every start until the App is made, so that a restart midway loses nothing.
+    """
     if not (_token_file().exists() and _token_file().read_text()):
         _write(_token_file(), secrets.token_urlsafe(24))
     return _token_file().read_text()

@@ -52,7 +52,7 @@ class JsonLines(logging.Formatter):
 
 
 def as_json(level: str, secrets: Iterable[str]) -> None:
-    """Libraries log only warnings, since their details hold URLs and SQL."""
+    """Logs in lines of JSON. Libraries log only warnings, since their details hold URLs and SQL."""
     handler = logging.StreamHandler()
     handler.setFormatter(JsonLines(secrets))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

@@ -33,7 +33,7 @@ class Settings(BaseSettings):
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
 
     def serves(self, repository: str) -> bool:
-        """`repository` is owner/name. As on GitHub, case does not matter."""
+        """Whether its owner is one that we serve. `repository` is owner/name. As on GitHub, case does not matter."""
         owners = self.owners.lower().replace(",", " ").replace("@", " ").split()
         return not owners or repository.lower().partition("/")[0] in owners
 
@@ -68,5 +68,5 @@ class Settings(BaseSettings):
     @field_validator("private_key", mode="before")
     @classmethod
     def _with_line_breaks(cls, key: object) -> object:
-        """Many hosts store a variable on one line."""
+        """Restores the key's line breaks. Many hosts store a variable on one line."""
         return key.replace("\\n", "\n") if isinstance(key, str) else key

@@ -14,7 +14,10 @@ from gates.protocol.wording import filled
 
 
 def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
-    """`advice` follows the prompt. A CLI that has answered this session before gets it alone, in that conversation."""
+    """Gets the agent's answer to the order's task.
+
+    `advice` follows the prompt. A CLI that has answered this session before gets it alone, in that conversation.
+    """
     task = TASKS[session.order.task]
     assert task.answer is not None
     if not (advice and session.conversation.id):
@@ -41,7 +44,10 @@ def _limits(session: Session) -> str:
 
 
 def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:
-    """A run that ends with no answer may be followed by another, in the same conversation."""
+    """Runs the agent for an answer of this shape.
+
+    A run that ends with no answer may be followed by another, in the same conversation.
+    """
     mended = False
     while True:
         try:

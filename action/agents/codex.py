@@ -108,7 +108,7 @@ def _config(run: Run) -> dict[str, Any]:
 
 
 def _toml(value: Any) -> str:
-    """JSON's strings, numbers, booleans and lists are TOML's too."""
+    """The value as TOML. JSON's strings, numbers, booleans and lists are TOML's too."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

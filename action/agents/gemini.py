@@ -37,7 +37,10 @@ def _start(run: Run) -> None:
 
 
 def _unmentioned(run: Run) -> str:
-    """A builder's "see @AGENTS.md" would paste that file in. The model sees each escape, so `@property` gets none."""
+    """The prompt, with mentions of files escaped.
+
+    A builder's "see @AGENTS.md" would paste that file in. The model sees each escape, so `@property` gets none.
+    """
 
     def escaped(mention: re.Match[str]) -> str:
         name = mention[1].rstrip(".")

@@ -78,7 +78,7 @@ def _config(run: Run) -> dict[str, Any]:
 
 
 def _permissions(run: Run) -> dict[str, Any]:
-    """The last rule that matches wins."""
+    """What the agent may do, as OpenCode's rules. The last rule that matches wins."""
     if run.access == "build":
         return {"*": "allow", "question": "deny"}
     allowed = [*READING, *(f"{name}_*" for name in run.servers), *(["webfetch"] if run.may_search else [])]

@@ -66,7 +66,7 @@ class Run:
 
     @property
     def access(self) -> Literal["build", "read"]:
-        """A side question only reads, though it may be asked in the builder's copy."""
+        """What the agent may do. A side question only reads, though it may be asked in the builder's copy."""
         return "build" if self._is_the_task and TASKS[self.session.order.task].writes else "read"
 
     @property
@@ -132,7 +132,10 @@ class Run:
         env: Mapping[str, str],
         exits: bool = True,
     ) -> None:
-        """`talk` notes what happens, up to an `Ended`. Unless the CLI `exits` by itself, its exit code is ignored."""
+        """Runs the CLI.
+
+        `talk` notes what happens, up to an `Ended`. Unless the CLI `exits` by itself, its exit code is ignored.
+        """
         session, usual = self.session, self.session.checkout.account.env
         direct = ",".join(filter(None, [usual.get("NO_PROXY") or usual.get("no_proxy"), "127.0.0.1"]))  # our proxy
         spare = min(session.warning_seconds, session.seconds_left) / 2 if self._owes_warning else 0
@@ -174,7 +177,10 @@ class Run:
         self.tell_cost()
 
     def _tell(self, event: ToolCall | ToolResult) -> None:
-        """Several CLIs may run at once, and some count their calls from zero."""
+        """Passes on the event, under a unique id.
+
+        Several CLIs may run at once, and some count their calls from zero.
+        """
         self.session.tell(replace(event, id=f"{self.question.conversation.folder}/{event.id}"))
 
     def tell_cost(self) -> None:
@@ -183,14 +189,20 @@ class Run:
             self.session.tell(spent)
 
     def _hold_a_login(self) -> None:
-        """No proxy can refuse its next call, so the CLI is ended between two."""
+        """Stops a CLI on its own login at its limit.
+
+        No proxy can refuse its next call, so the CLI is ended between two.
+        """
         meter = self.session.meter
         if not (self.relay or self._calls) and (reason := meter.used_up if meter.exhausted else self.interruption()):
             self._interrupted = reason
             self.over.set()
 
     def _end(self, ended: Ended) -> None:
-        """A team member that finishes late wakes its leader, who then ends again, perhaps with no answer."""
+        """Notes the ending and its cost, and keeps an earlier answer.
+
+        A team member that finishes late wakes its leader, who then ends again, perhaps with no answer.
+        """
         earlier = self.ended.answer if self.ended else None
         self.ended = ended if ended.answer is not None else replace(ended, answer=earlier)
         if isinstance(ended.usd, int | float) and 0 <= ended.usd < 1e6 and priced_by_its_cli(self.session.agent):

@@ -65,7 +65,7 @@ class Store:
 
     @contextmanager
     def stream(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
-        """For output that may be too large to hold. Read it to its end."""
+        """Yields git's output as a stream, for when it may be too large to hold. Read it to its end."""
         with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:
             source.write(stdin)
             source.seek(0)
@@ -93,7 +93,7 @@ class Store:
             self._depth = None
 
     def fetch(self, *shas: str | None, tags: bool = False) -> None:
-        """With `tags`, those that point into their history come too."""
+        """Fetches these commits. With `tags`, those that point into their history come too."""
         new = [sha for sha in dict.fromkeys(shas) if sha and sha not in self._fetched]
         if not new:
             return
@@ -131,7 +131,10 @@ class Store:
             raise GitError(f"{head[:10]} shares no history with the base. Rebase the branch onto it.") from error
 
     def contains(self, head: str, sha: str) -> bool:
-        """By `merge-base`, since `rev-list` gives up early on commits with misleading dates."""
+        """Whether `head` reaches `sha`.
+
+        By `merge-base`, since `rev-list` gives up early on commits with misleading dates.
+        """
         return self.git("merge-base", sha, head) == sha
 
     def unbundle(self, bundle: bytes) -> str:
@@ -148,7 +151,10 @@ class Store:
         return self.raw("bundle", "create", "--quiet", "-", WORK_REF, "--not", *known)
 
     def push(self, head: str, branch: str, token: str) -> None:
-        """`branch` may be a whole ref of ours. GitHub may not know a new token for some seconds."""
+        """Pushes `head`, with retries.
+
+        `branch` may be a whole ref of ours. GitHub may not know a new token for some seconds.
+        """
         ref = branch if branch.startswith("refs/humanize/") else f"refs/heads/{branch}"
         for pause in (*LAG_PAUSES, None):
             try:
@@ -187,7 +193,10 @@ class Store:
 
 
 def _credential(job: Job, token: str) -> dict[str, str]:
-    """In the environment, so that it is in neither a command line nor a file. Only GitHub's server is sent it."""
+    """The variables that give git the token.
+
+    In the environment, so that it is in neither a command line nor a file. Only GitHub's server is sent it.
+    """
     basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
     return {
         "GIT_CONFIG_COUNT": "1",

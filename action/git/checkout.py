@@ -96,7 +96,10 @@ class Checkout:
         return bundle
 
     def _keep_bytes(self) -> None:
-        """A file that was committed against its attributes, such as text with CRLF, would always look modified."""
+        """Turns off git's conversions where they do not fit.
+
+        A file that was committed against its attributes, such as text with CRLF, would always look modified.
+        """
         entries = (entry.partition("\t") for entry in self.names("ls-files", "-z", "--eol", "--", *_CONVERTED))
         odd = [path for about, _, path in entries if re.match(r"i/(crlf|mixed|-text)(?!.*=auto)", about)]
         if odd:

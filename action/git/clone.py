@@ -28,7 +28,7 @@ _RESERVED = re.compile(r"(origin|refs|heads|remotes|humanize/(start|base))(/.*)?
 
 
 def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> None:
-    """All but the objects and the files. `extra` names further commits that the work tree will need."""
+    """Makes a repository, all but its objects and files. `extra` names further commits that the work tree will need."""
     store.git("init", "--quiet", "--template=", str(path))
     git_dir, branches = path / ".git", _branches(store, order)
     refs = {"humanize/start": order.sha, "humanize/base": order.base_sha} | {f"humanize/{sha}": sha for sha in extra}
@@ -64,7 +64,10 @@ def _nested(one: str, other: str) -> bool:
 
 
 def _shadows(tag: str, branches: list[str]) -> bool:
-    """git looks among tags first, so such a tag would be taken for the branch or the commit."""
+    """Whether the tag has a name that we use.
+
+    git looks among tags first, so such a tag would be taken for the branch or the commit.
+    """
     return tag in branches or bool(_RESERVED.fullmatch(tag))
 
 

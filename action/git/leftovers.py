@@ -31,7 +31,7 @@ def set_aside(checkout: Checkout) -> None:
 
 
 def commit(checkout: Checkout, message: str) -> list[LeftOut]:
-    """Uncommitted work would vanish with the runner. This also concludes a merge."""
+    """Commits what would vanish with the runner, and returns what it left out. This also concludes a merge."""
     left_out = _sort_out(checkout)
     try:
         checkout.git("add", "--all", "--ignore-errors")
@@ -67,7 +67,10 @@ def ignored(checkout: Checkout, named: list[LeftOut]) -> list[LeftOut]:
 
 
 def _sort_out(checkout: Checkout) -> list[LeftOut]:
-    """Environments and linked work trees stay out, even if committed. A project with its own `.git` comes in."""
+    """Keeps out of the commit what does not belong there.
+
+    Environments and linked work trees stay out, even if committed. A project with its own `.git` comes in.
+    """
     left_out = []
     for _ in range(NESTING):
         added = _added(checkout)

@@ -16,9 +16,10 @@ def is_whole(git_dir: Path) -> bool:
 
 
 def share(source: Path, target: Path) -> None:
-    """Both are git folders. The links keep their owner, so the target's owner can read them and never change them.
+    """Links the source's objects into the target.
 
-    Handing the target to someone else afterwards would hand over the source's files too.
+    Both are git folders. The links keep their owner, so the target's owner can read them and never change them. Handing
+    the target to someone else afterwards would hand over the source's files too.
     """
     owner = (target / "objects").stat()
     for folder in (each for each in (source / "objects").iterdir() if _FOLDER.fullmatch(each.name)):

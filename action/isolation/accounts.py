@@ -50,7 +50,7 @@ class Account:
         yield
 
     def read(self, path: Path) -> bytes | None:
-        """As the account, so that a link which it planted leads nowhere new. None if there is no such file."""
+        """Reads as the account, so that a link which it planted leads nowhere new. None if there is no such file."""
         done = self.run(["cat", "--", str(path)], self.folder, seconds=60)
         return done.stdout if done.exit_code == 0 else None
 
@@ -107,7 +107,10 @@ def _wrapped(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
 
 @contextmanager
 def account(job: Job, scratch: Path, role: str, variables: Sequence[str] = ()) -> Iterator[Account]:
-    """`variables` are the config's `env`. Whatever an isolated account leaves running ends with it."""
+    """Opens an account for the role.
+
+    `variables` are the config's `env`. Whatever an isolated account leaves running ends with it.
+    """
     folder = Path(tempfile.mkdtemp(prefix=f"{role}-", dir=scratch)).resolve()
     (folder / "home").mkdir()
     env = _passed(job, variables) | {"HOME": str(folder / "home"), "CI": "true"}
@@ -125,7 +128,7 @@ def account(job: Job, scratch: Path, role: str, variables: Sequence[str] = ()) -
 
 
 def _passed(job: Job, variables: Sequence[str]) -> dict[str, str]:
-    """A credential of the job is withheld under any name."""
+    """The variables that an account gets. A credential of the job is withheld under any name."""
     names = ("HUMANIZE_MODEL_KEY", "HUMANIZE_GITHUB_TOKEN")
     credentials = [value for name in names if (value := job.environ.get(name, "").strip())]
     env = {name: job.environ[name] for name in PASSED_VARIABLES if name in job.environ}
@@ -140,14 +143,17 @@ def _passed(job: Job, variables: Sequence[str]) -> dict[str, str]:
 
 
 def _as_user(env: dict[str, str], user: User) -> dict[str, str]:
-    """Toolchains are read-only, so what pip and npm install goes into HOME, and must be found there."""
+    """The environment for this user.
+
+    Toolchains are read-only, so what pip and npm install goes into HOME, and must be found there.
+    """
     local = f"{env['HOME']}/.local"
     path = f"{local}/bin:{env.get('PATH', os.defpath)}"
     return {"NPM_CONFIG_PREFIX": local} | env | {"USER": user.name, "LOGNAME": user.name, "PATH": path}
 
 
 def _inherited(job: Job) -> dict[str, str]:
-    """For a trial on someone's own machine, where their toolchains and logins are wanted."""
+    """All but the job's own variables, since a trial on someone's machine needs their toolchains and logins."""
     return {name: value for name, value in job.environ.items() if not name.startswith(_JOB_PREFIXES)}
 
 

@@ -18,7 +18,10 @@ _MOUNT_SETATTR, _AT_FDCWD, _AT_RECURSIVE, _READ_ONLY = 442, -100, 0x8000, 0x1
 
 
 def lay_out(mounts: list[tuple[str, str, str]]) -> None:
-    """Each mount is a kind, a source and a target. Outer targets come first."""
+    """Makes the root read-only, and mounts these on it.
+
+    Each mount is a kind, a source and a target. Outer targets come first.
+    """
     sources = {source: os.open(source, os.O_PATH) for _, source, _ in mounts if source}  # before any is covered
     _set_read_only("/", True)
     _mount("proc", "/proc", "proc", _NOSUID_NODEV)

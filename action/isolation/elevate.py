@@ -18,7 +18,10 @@ MARK = "--elevated"
 
 
 def sudo(step: str, environ: Mapping[str, str]) -> list[str] | None:
-    """None if root is not needed, or not to be had. The turn then says what is missing."""
+    """The arguments that gain root.
+
+    None if root is not needed, or not to be had. The turn then says what is missing.
+    """
     wanted = step in ("work", "push") and environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none"
     if not (wanted and os.geteuid() != 0 and (program := shutil.which("sudo", path=environ.get("PATH")))):
         return None
@@ -41,7 +44,7 @@ def start(prefix: Sequence[str], step: str, environ: Mapping[str, str]) -> int:
 
 
 def take_over() -> None:
-    """In the process that `start` started."""
+    """In the process that `start` started, takes on its parent's environment, and stops when the parent does."""
     os.environ.update(json.loads(sys.stdin.buffer.readline()))
     os.umask(0o022)  # the runner's own user uploads the artifact
     Thread(target=_stop_when_abandoned, daemon=True).start()

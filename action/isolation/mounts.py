@@ -57,7 +57,10 @@ def _shown(job: Job) -> Iterator[Path]:
 
 
 def _showing(path: Path) -> Iterator[Mount]:
-    """It is mounted where it really is, so that what is hidden below it stays hidden. Links lead there as before."""
+    """The mounts that show a path.
+
+    It is mounted where it really is, so that what is hidden below it stays hidden. Links lead there as before.
+    """
     yield Mount("read", str(path.resolve()), str(path.resolve()))
     yield from _links_in(path)
 

@@ -80,7 +80,7 @@ def _wait(child: "subprocess.Popen[bytes]", seconds: float, over: Event) -> bool
 
 
 def _groups_below(root: int) -> set[int]:
-    """CLIs start each command in a process group of its own."""
+    """The process groups of its descendants. CLIs start each command in a process group of its own."""
     try:
         listed = subprocess.run(["/bin/ps", "-A", "-o", "pid=,ppid=,pgid="], capture_output=True, env={}).stdout
     except OSError:

@@ -21,7 +21,7 @@ class User:
 
 
 def made_up(role: str, pid: int) -> User:
-    """`pid` lives as long as the account does, so no two accounts on a host share a user."""
+    """A user for the role. `pid` lives as long as the account does, so no two accounts on a host share a user."""
     return User(f"humanize-{role}", FIRST_ID + pid, FIRST_ID + pid)
 
 

@@ -69,9 +69,9 @@ def _add_own_commits(store: Store, order: Order, facts: DiffFacts) -> None:
 
 
 def _own_changes(own: tuple[str, ...], *shape: str) -> list[tuple[str, ...]]:
-    """The commands that show them. Against a merge, ours is how it differs from the merge that git would have made.
+    """The git commands that show our own changes.
 
-    Git makes none for more than two parents, so there all that the merge brings in counts as ours.
+    Of a merge, that is how it differs from the one that git would make.
     """
     kinds = (("--max-parents=2", "--diff-merges=remerge"), ("--min-parents=3", "--diff-merges=first-parent"))
     return [("log", "--format=", "--no-renames", *shape, *kind, *own) for kind in kinds]

@@ -46,7 +46,10 @@ class Written:
 
 
 def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -> None:
-    """`any_marks` says whether a changed file mentions a frozen region."""
+    """Adds the facts on protected paths and frozen regions.
+
+    `any_marks` says whether a changed file mentions a frozen region.
+    """
     changes, pushes = _changes(store, facts.merge_base, facts.head), list(_written(store, order, facts))
     facts.guarded = found = Guarded()
     for path, how in _protected(store, order, facts, changes):
@@ -57,7 +60,7 @@ def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -
 
 
 def _changes(store: Store, old: str, new: str) -> dict[str, Change]:
-    """By each path's own bytes, so that no two names are taken for one."""
+    """What changed, by each path's own bytes, so that no two names are taken for one."""
     fields = store.raw("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new)
     listed, changes = os.fsdecode(fields).split("\0"), {}
     for header, path in zip(listed[::2], listed[1::2], strict=False):
@@ -79,7 +82,10 @@ def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
 
 
 def _by_authors(store: Store, order: Order, facts: DiffFacts) -> list[Push]:
-    """For a loop that began before the app kept GitHub's word on who pushed."""
+    """People's pushes, judged by commits' authors.
+
+    It is for a loop that began before the app kept GitHub's word on who pushed.
+    """
     log = store.git("log", "--reverse", "--no-merges", "--format=%H %P%x00%an", f"{facts.merge_base}..{order.sha}")
     commits = (line.partition("\0") for line in log.split("\n") if line)
     return [Push(after=ids[:40], before=ids[41:] or None) for ids, _, name in commits if name != order.author.name]

@@ -70,7 +70,10 @@ class Meter:
         return f"{amount:,.0f} tokens" if self.order.allowance_tokens else f"${amount:.2f}"
 
     def admit(self, model: str, estimate: Tokens) -> Call | None:
-        """Calls under way count at their estimates, so that many at once cannot run past the allowance."""
+        """Begins a call, or returns None if the allowance is spent.
+
+        Calls under way count at their estimates, so that many at once cannot run past the allowance.
+        """
         with self._changed:
             self._changed.wait_for(lambda: not (self.exhausted and any(call.running for call in self._calls)))
             if self.exhausted:
@@ -105,7 +108,10 @@ class Meter:
             self._changed.notify_all()
 
     def reprice(self, calls: list[Call], usd: float) -> None:
-        """A CLI's own figure may hold fees that ours lacks. The agent could forge it, so it never lowers ours."""
+        """Raises the calls' cost to `usd`.
+
+        A CLI's own figure may hold fees that ours lacks. The agent could forge it, so it never lowers ours.
+        """
         with self._changed:
             least = sum(call.least_usd for call in calls)
             for call in calls:

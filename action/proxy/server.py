@@ -67,7 +67,10 @@ class _Door(BaseHTTPRequestHandler):
             self.wfile.write(data)
 
     def _hung_up(self) -> bool:
-        """A CLI that tired of waiting has asked again, and one answer is enough to pay for."""
+        """Whether the CLI has closed the connection.
+
+        A CLI that tired of waiting has asked again, and one answer is enough to pay for.
+        """
         try:
             return not self.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
         except OSError as error:
@@ -79,4 +82,4 @@ class _Door(BaseHTTPRequestHandler):
         self._write(json.dumps({"type": "error", "error": error}).encode())
 
     def log_message(self, *_: Any) -> None:
-        """The path holds the token."""
+        """Logs nothing, since the path holds the token."""

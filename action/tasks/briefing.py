@@ -37,7 +37,10 @@ def for_builder(turn: TurnContext, checkout: Checkout) -> str:
 
 
 def for_reviewer(turn: TurnContext, checkout: Checkout) -> str:
-    """The builder writes the branch's lessons, so they must not instruct the one who judges its work."""
+    """The reviewer's prompt, with the default branch's lessons alone.
+
+    The builder writes the branch's lessons, so they must not instruct the one who judges its work.
+    """
     order = turn.order
     trusted, branch = turn.store.texts(LESSONS_PATH, order.trusted_sha, order.sha)
     if trusted != branch:

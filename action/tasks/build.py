@@ -125,7 +125,10 @@ def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: D
 
 
 def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
-    """A failure on untouched code is the environment's. After that it may be the builder's, to mend."""
+    """Runs `setup`, and returns its problems.
+
+    A failure on untouched code is the environment's. After that it may be the builder's, to mend.
+    """
     failed = [run for run in checkout.shell(turn.order.config.setup, stop_at_failure=True) if run.exit_code]
     if turn.order.config.setup:
         leftovers.set_aside(checkout)
@@ -147,7 +150,7 @@ def fetch_carry(turn: TurnContext) -> bool:
 
 
 def _squashed_carry(turn: TurnContext) -> list[str]:
-    """As one commit, so that what was wrong with the earlier ones stays out of the history."""
+    """Fetches the carried work as one commit, so that what was wrong with the earlier ones stays out of the history."""
     carry = turn.order.carry
     if not (fetch_carry(turn) and carry):
         return []

@@ -43,7 +43,7 @@ def _distinct(session: Session, count: int) -> Directions:
 
 
 def _follow(session: Session, prompt: str, paths: set[str], direction: Direction) -> Proposal | TurnFailed:
-    """Evidence that names no real path is dropped, so an invented reference wins nothing."""
+    """Explores one direction. Evidence that names no real path is dropped, so an invented reference wins nothing."""
     try:
         found = consult(session, "explore", f"{prompt}\n\n{direction.name}: {direction.rationale}", Findings)
     except TurnFailed as error:

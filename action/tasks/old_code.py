@@ -13,7 +13,10 @@ NAMED = 20
 
 
 def try_tests(turn: TurnContext) -> OldCode | None:
-    """None if there is nothing to learn. It has a copy of its own, since `setup` may build or install the code."""
+    """Runs `verify` with the round's tests on the old code.
+
+    None if there is nothing to learn. It has a copy of its own, since `setup` may build or install the code.
+    """
     order = turn.order
     if not (order.config.test_old_code and order.config.verify) or order.before == order.sha:
         return None

@@ -38,7 +38,7 @@ def verify(checkout: Checkout) -> list[CommandRun]:
 
 
 def _ask(turn: TurnContext, copy: Prepared | None = None, suspects: str = "") -> None:
-    """The oracles that count have finished, so the agent may do what it likes with `copy`."""
+    """Runs the reviewer. The oracles that count have finished, so the agent may do what it likes with `copy`."""
     if turn.order.agent is None:
         return
     if copy and turn.order.config.setup:
@@ -62,7 +62,10 @@ def _measured(words: Wording, report: Report) -> str:
 
 
 def _of_old_code(words: Wording, report: Report) -> list[str]:
-    """A command that fails on this commit too shows nothing either way."""
+    """What to tell the reviewer of the tests on the old code.
+
+    A command that fails on this commit too shows nothing either way.
+    """
     old, failing = report.old_code, {run.command for run in report.failed_commands}
     if old is None:
         return []
@@ -74,7 +77,7 @@ def _of_old_code(words: Wording, report: Report) -> list[str]:
 
 
 def _is_cleared(turn: TurnContext, facts: DiffFacts) -> bool:
-    """A clean merge of the base that leaves the diff the same is not worth a model call."""
+    """Whether this is a clean merge of the base that leaves the diff the same, and so needs no model call."""
     cleared = turn.order.cleared
     if cleared is None or turn.report.failed_commands:
         return False

@@ -140,7 +140,10 @@ class _Door(StreamRequestHandler):
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
 
     def _serve_program(self, command: str, reset: bool) -> None:
-        """The fence goes to standard error, so that a script gets the bare output and a reader gets both."""
+        """Runs a command for `humanize-run`.
+
+        The fence goes to standard error, so that a script gets the bare output and a reader gets both.
+        """
         exit_code, text = self.bench.run(command, reset)
         fenced = _FENCED.fullmatch(f"{text}\n")
         parts = fenced.group(1, 3, 4) if fenced else (f"{text}\n", "", "")

@@ -41,7 +41,10 @@ def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[Comma
 
 
 def _state(path: Path) -> tuple[int, ...] | None:
-    """It opens nothing. A file's change time also tells of a write that was undone."""
+    """What any write to the path would change.
+
+    It opens nothing. A file's change time also tells of a write that was undone.
+    """
     try:
         found = path.lstat()
     except OSError:

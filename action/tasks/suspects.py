@@ -12,13 +12,19 @@ MOST = 150  # of each kind
 
 
 def show_every_diff(checkout: Checkout) -> None:
-    """The repository's own attributes outrank the branch's, which could mark any file as having no diff."""
+    """Makes git show the diff of every text file.
+
+    The repository's own attributes outrank the branch's, which could mark any file as having no diff.
+    """
     file = checkout.path / ".git/info/attributes"
     checkout.account.write(file, (checkout.account.read(file) or b"") + b"\n* !diff\n")
 
 
 def noticed(order: Order, facts: DiffFacts) -> str:
-    """For the end of the prompt. The app knows such things only of a builder's turn, and has said those already."""
+    """What the job noticed, for the end of the prompt.
+
+    The app knows such things only of a builder's turn, and has said those already.
+    """
     words, sections = order.wording, [""]
     kinds = {
         words.by_writers: facts.guarded.by_writers if facts.guarded else [],

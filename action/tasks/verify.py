@@ -127,12 +127,12 @@ def _judge(checkout: Checkout) -> Outcome:
 
 
 def _printed(done: Finished) -> str:
-    """A warning on stderr must not be taken for the number."""
+    """The end of what the metric's command printed. A warning on stderr must not be taken for the number."""
     return tail(done.output if done.exit_code else done.stdout.decode(errors="replace"), LOG_CHARS)
 
 
 def _both_ends(done: Finished) -> str:
-    """A profiler puts what matters first, and a failure puts it last."""
+    """The output's start and end. A profiler puts what matters first, and a failure puts it last."""
     output, last = done.output, FEEDBACK_CHARS // 4
     return (
         output if len(output) <= FEEDBACK_CHARS else f"{clip(output[:-last], FEEDBACK_CHARS - last)}\n{output[-last:]}"

@@ -38,7 +38,7 @@ class Workbench:
         self._snapshot: str | None = None
 
     def run(self, command: str, reset: bool = False) -> Reply:
-        """One at a time. With `reset`, the copy is first put back as it was when the review began."""
+        """Runs one command at a time. With `reset`, the copy is first put back as it was when the review began."""
         with self._lock:
             self._over = Event()
             if self._closed or len(self.ran) >= CALLS:

@@ -18,7 +18,7 @@ class Project:
 
     @classmethod
     def at(cls, folder: Path) -> Self:
-        """From any folder of a work tree."""
+        """The repository that has this folder anywhere in its work tree."""
         done = cls(folder).run("rev-parse", "--show-toplevel")
         if done.returncode != 0:
             raise CannotStart(words("project.not_a_repository", folder=folder.resolve(), cause=done.stderr.strip()))
@@ -40,7 +40,10 @@ class Project:
         return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
     def send(self, commit: str, into: Git) -> None:
-        """With the tags that it can reach. History is linked, not copied, where the repository has all of it."""
+        """Copies the commit there, with the tags that it can reach.
+
+        History is linked, not copied, where the repository has all of it.
+        """
         source = Path(self.ask("rev-parse", "--path-format=absolute", "--git-common-dir"))
         upload = "--upload-pack=git -c safe.directory='*' upload-pack"  # the user's own git has vouched for it
         tags = self.ask("for-each-ref", f"--merged={commit}", "--format=%(objectname) %(refname)", "refs/tags")

@@ -24,7 +24,10 @@ def awaiting_ci(db: Connection, now: float) -> list[Loop]:
 
 
 def _waits_for(loop: Loop, at: float) -> bool:
-    """A turn under way has a deadline of its own. A wait for CI leaves its timers behind when it ends early."""
+    """Whether the loop still needs this timer.
+
+    A turn under way has a deadline of its own. A wait for CI leaves its timers behind when it ends early.
+    """
     ci = loop.ci
     left_behind = (
         ci and at != ci.until and at in (ci.since + APPEAR_SECONDS, ci.since + loop.config.ci_wait_minutes * 60)
@@ -33,5 +36,8 @@ def _waits_for(loop: Loop, at: float) -> bool:
 
 
 def _must_poll(loop: Loop) -> bool:
-    """The workflow cannot tell CI on someone's own pull request from CI that concerns no loop, and drops its end."""
+    """Whether the loop must poll for its CI.
+
+    The workflow cannot tell CI on someone's own pull request from CI that concerns no loop, and drops its end.
+    """
     return bool(loop.adopted and not loop.halt and loop.ci and loop.ci.until)

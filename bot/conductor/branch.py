@@ -37,7 +37,7 @@ class StateBranch:
         return self._git("cat-file", "blob", f"{sha}:{path}")
 
     def save(self, files: Mapping[str, bytes]) -> None:
-        """Only if the branch is still where we last saw it."""
+        """Pushes these files as the state, only if the branch is still where we last saw it."""
         stream = (
             f"commit refs/new\nmark :1\ncommitter humanize-bot <> {int(time.time())} +0000\ndata 5\nState\n".encode()
         )

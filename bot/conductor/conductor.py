@@ -66,7 +66,7 @@ class Conductor:
             self.engine.stop()
 
     def save(self) -> None:
-        """Of work under way. If we die after this, the timer brings another conductor to finish it."""
+        """Saves work that is under way. If we die after this, the timer brings another conductor to finish it."""
         self._turn_on_the_backstop()
         self._save(self._unfinished)
 
@@ -142,7 +142,10 @@ class Conductor:
             conducting.start(self.outside, self.machine.environ["GITHUB_REF"])
 
     def _turn_on_the_backstop(self) -> None:
-        """A refusal must not reach the engine, which would take it for that of the effect under way."""
+        """Turns on the timer's schedule.
+
+        A refusal must not reach the engine, which would take it for that of the effect under way.
+        """
         try:
             if not self._has_backstop:
                 conducting.switch(self.outside, TIMER_FILE, on=True)
@@ -158,7 +161,10 @@ class Conductor:
             self._saved = files
 
     def _start_run(self, api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> None:
-        """The dispatch's reply is the claim. Saving it is what lets that run, and no other, begin."""
+        """Dispatches the order's run.
+
+        The dispatch's reply is the claim. Saving it is what lets that run, and no other, begin.
+        """
         id = inputs["order"]
         with self.database.begin() as db:
             if (status := orders.status(db, id)) is None or status.run_id:

@@ -23,7 +23,10 @@ class Heard:
 
 
 def hear(repo: Repo, name: str, payload: Json, run_id: str) -> Heard:
-    """A run that is started again has the same id, and so its event is applied only once."""
+    """Turns the run's trigger into our event.
+
+    A run that is started again has the same id, and so its event is applied only once.
+    """
     id = f"run-{run_id}"
     if name in AS_WEBHOOKS:
         event = conducting.event(repo, AS_WEBHOOKS[name], id, **payload)

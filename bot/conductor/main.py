@@ -76,7 +76,10 @@ def _repo(github: App, name: str, id: int) -> Repo:
 
 
 def _tell(api: RepoApi, event: AnyEvent | None, text: str) -> None:
-    """Nobody reads a job's log unprompted, so a maintainer who asked for something is answered."""
+    """Posts the text as a comment.
+
+    Nobody reads a job's log unprompted, so a maintainer who asked for something is answered.
+    """
     with suppress(Rejected):
         if event and event.number and event.sender and repos.may_write(api, event.sender):
             issues.comment(api, event.number, text)

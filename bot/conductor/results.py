@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 def push_apart(environ: Mapping[str, str]) -> Pushed:
-    """In a process that is given no key, and that changes user before git sees the bundle."""
+    """Pushes in a process that is given no key, and that changes user before git sees the bundle."""
     apart = "-P" if site.ENABLE_USER_SITE else "-I"  # `-I` would hide a `pip install --user`
     argv = [sys.executable, apart, "-m", "action", "push"]
     done = subprocess.run(argv, cwd=os.sep, env=environ, stdin=subprocess.DEVNULL, capture_output=True)
@@ -62,7 +62,10 @@ class Results:
                 self._collect(order, run)
 
     def _collect(self, order: str, run: WorkflowRun) -> None:
-        """Each attempt of a run is taken in once. One that brought nothing is the loop's to recover from."""
+        """Takes in a run's result.
+
+        Each attempt of a run is taken in once. One that brought nothing is the loop's to recover from.
+        """
         services, id = self.engine.services, f"{order}-ended-{run.run_attempt}"
         with services.database.begin() as db:
             if loops.was_applied(db, f"{id}-collected"):
@@ -85,7 +88,10 @@ class Results:
         self.drain()
 
     def _obey(self, caller: Caller, instruction: Instruction, bundle: bytes | None) -> bool:
-        """False if there was nothing to report. Commits that are kept stay where they are, in the artifact."""
+        """Pushes or keeps the commits, and reports that.
+
+        False if there was nothing to report. Commits that are kept stay where they are, in the artifact.
+        """
         if instruction.action == "done" or bundle is None:
             return False
         pushed = self._push(caller, instruction, bundle) if instruction.action == "push" else Pushed()

@@ -12,7 +12,10 @@ from gates.protocol.state_branch import ALARM_FILE, STORE_FILE, Alarm, Posting, 
 
 
 def restore(text: bytes, file: Path) -> None:
-    """The text may be a stranger's, if their repository was cloned. So it can open no other file."""
+    """Builds the database from its dump.
+
+    The text may be a stranger's, if their repository was cloned. So it can open no other file.
+    """
     with closing(sqlite3.connect(file)) as link:
         link.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         link.executescript(text.decode())

@@ -63,7 +63,10 @@ class Chores:
         resend_failed(self.services)
 
     def _labels(self, chore: Chore) -> None:
-        """One chore for each installation, so that one's rate limit holds up no other."""
+        """Looks for labels that we missed.
+
+        One chore for each installation, so that one's rate limit holds up no other.
+        """
         github = self.services.github
         if chore.installation:
             for repo in repositories(github, chore.installation):
@@ -85,7 +88,10 @@ class Chores:
         return Handling(self.services, self.submit, chore.key, chore.repo)
 
     def _labels_in(self, api: RepoApi) -> None:
-        """Only recent ones: a new database must not start every issue that was ever labelled."""
+        """Submits the repository's missed labels.
+
+        Only recent ones: a new database must not start every issue that was ever labelled.
+        """
         since = self.services.clock() - WINDOW_SECONDS
         try:
             for issue in labelled(api, since):
@@ -99,7 +105,10 @@ class Chores:
 
 
 def resend_failed(services: Services) -> None:
-    """Oldest first. Each search overlaps the one before, since GitHub lists a delivery only once it has ended."""
+    """Has GitHub send its failed webhooks again, oldest first.
+
+    Each search overlaps the one before, since GitHub lists a delivery only once it has ended.
+    """
     now = services.clock()
     with services.database.begin() as db:
         last = loops.noted_at(db, SEARCHED) or 0
@@ -116,7 +125,7 @@ def resend_failed(services: Services) -> None:
 
 
 def _resend(services: Services, delivery: Delivery) -> None:
-    """A resend that fails is listed as a new failure with the same GUID."""
+    """Has it sent again, up to a limit. A resend that fails is listed as a new failure with the same GUID."""
     tries = (f"resent-{delivery.guid}-{n}" for n in range(RESENDS))
     with services.database.begin() as db:
         this_try = next((each for each in tries if not loops.was_applied(db, each)), None)

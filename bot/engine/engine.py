@@ -42,7 +42,7 @@ class Engine:
         self._ticked_at: float | None = None
 
     def start(self) -> None:
-        """Needs the database, but not GitHub. A second call does nothing."""
+        """Starts the inbox and the timers. Needs the database, but not GitHub. A second call does nothing."""
         if self._threads:
             return
         self.open()
@@ -109,7 +109,10 @@ class Engine:
                 continue
 
     def _follow_the_clock(self) -> None:
-        """At the first tick, nothing says what the clock did before."""
+        """Brings due times forward if the clock has jumped back.
+
+        At the first tick, nothing says what the clock did before.
+        """
         now, before = self.services.clock(), self._ticked_at
         if before is None or now < before - JUMP_SECONDS:
             with self.services.database.begin() as db:
@@ -148,7 +151,7 @@ class Engine:
 
 
 def _on_dbos() -> Inbox:
-    """Imported only here, since that takes over half a second."""
+    """The inbox on DBOS. It is imported only here, since that takes over half a second."""
     from bot.engine.inbox import queue
 
     return queue

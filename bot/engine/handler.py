@@ -106,7 +106,10 @@ class Handling:
         return []
 
     def _own_up(self, event: dict[str, Any], error: Exception) -> None:
-        """A turn's event halts its loop and keeps the work. A person's is answered, and never acted on later."""
+        """Reports an event that could not be handled.
+
+        A turn's event halts its loop and keeps the work. A person's is answered, and never acted on later.
+        """
         id, cause = event["id"], str(error) if isinstance(error, Rejected) else type(error).__name__
         if event.get("order") and event["kind"] != "effect_failed":
             about = {"order": event["order"], "effect": "decide", "error": f"Event {id} failed: {cause}"}

@@ -89,7 +89,10 @@ class Jobs:
         return caller
 
     def owning_run(self, order_id: str, token: dict[str, Any]) -> Caller:
-        """`token` holds the claims of an OIDC token whose signature is verified."""
+        """The caller, if its run may have the order.
+
+        `token` holds the claims of an OIDC token whose signature is verified.
+        """
         caller = self._caller(order_id)
         ref, status = f"refs/heads/{caller.branch}", caller.status
         expected = {
@@ -132,7 +135,10 @@ class Jobs:
         self.submit(Delivered(id=f"{caller.order_id}-delivered", repo=caller.loop.repo, order=caller.order_id))
 
     def instruction(self, caller: Caller) -> Instruction | None:
-        """None until the result is decided. A closed order pushes nothing, even if it was told to before."""
+        """What the job is to do with its commits.
+
+        None until the result is decided. A closed order pushes nothing, even if it was told to before.
+        """
         with self.services.database.begin() as db:
             status = orders.status(db, caller.order_id)
         assert status
@@ -169,7 +175,10 @@ class Jobs:
         return Caller(order_id, status, loop)
 
     def _check_protocol(self, caller: Caller, claim: ClaimRequest) -> None:
-        """Nobody reads a job's log unprompted, so the loop is told too."""
+        """Refuses an action that is too old or too new.
+
+        Nobody reads a job's log unprompted, so the loop is told too.
+        """
         if OLDEST_PROTOCOL <= claim.protocol <= PROTOCOL:
             return
         why = say(note("recovery.protocol", action=claim.protocol, oldest=OLDEST_PROTOCOL, newest=PROTOCOL), None)

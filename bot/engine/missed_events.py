@@ -35,7 +35,10 @@ def before(services: Services, envelope: Envelope) -> list[Envelope]:
 
 
 def everything(services: Services, loop: Loop) -> list[Envelope]:
-    """The wakings read the runs, the branch, the issue and the pull request afresh."""
+    """The loop's missed comments, and wakings for the rest.
+
+    The wakings read the runs, the branch, the issue and the pull request afresh.
+    """
     said = [] if loop.over or loop.cut_off else _unapplied(services, loop, _comments(services, loop, feedback=True))
     now = services.clock()
     wakings = [Woke(id=f"{order or loop.id}-at-{now}", repo=loop.repo, order=order) for order in loop.turns or [None]]
@@ -54,7 +57,10 @@ def _comments(services: Services, loop: Loop, feedback: bool = False) -> list[An
 
 
 def _of_job(services: Services, loop: Loop, turn: Turn) -> list[AnyEvent]:
-    """The job API stores a claim or a result first and queues its event second, and can die in between."""
+    """The job's events that the loop has not had.
+
+    The job API stores a claim or a result first and queues its event second, and can die in between.
+    """
     with services.database.begin() as db:
         status = orders.status(db, turn.id)
     if status is None or status.run_id is None or turn.stranded:

@@ -66,7 +66,7 @@ class Inbox(Protocol):
     def start(self, database: Database, handler: Handler, replica: str) -> None: ...
 
     def stop(self) -> None:
-        """Messages under way may finish. The rest wait for the next start."""
+        """Stops the inbox. Messages under way may finish. The rest wait for the next start."""
 
     def enqueue(self, key: str, event_id: str, message: dict[str, Any]) -> None:
         """Returns once the message is stored."""

@@ -17,7 +17,10 @@ def may_be_answered(db: Connection, event: AnyEvent, now: float) -> bool:
 
 
 def must_wait(services: Services, event: HeadSeen, home: Loop | None) -> bool:
-    """A fork's head that is over the share gets its checks in the next hour. Until then it does not pass."""
+    """Whether a fork's head is put off.
+
+    A fork's head that is over the share gets its checks in the next hour. Until then it does not pass.
+    """
     if not (event.from_fork or (home and home.read_only)):
         return False
     now, pull = services.clock(), f"{event.repo.id}-{event.number}"

@@ -22,5 +22,5 @@ def check(settings: Settings, ticket: str, order: str) -> None:
 
 
 def _key(settings: Settings) -> bytes:
-    """Derived from the App's key, so that replicas agree on it with nothing more to configure."""
+    """The tickets' key, derived from the App's so that replicas agree on it with nothing more to configure."""
     return hashlib.sha256(b"humanize ticket\n" + settings.private_key.get_secret_value().strip().encode()).digest()

@@ -79,7 +79,10 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
 
 
 def _check_order(db: Connection, id: str | None, facts: Facts, effects: list[Effect]) -> None:
-    """An order must not be closed as lost in the moment in which a job claims it, or delivers."""
+    """Raises `Stale` if an order that is being closed has changed.
+
+    An order must not be closed as lost in the moment in which a job claims it, or delivers.
+    """
     closes = id is not None and CloseOrder(order=id) in effects
     if id and closes and (seen := facts.order) and not orders.is_still(db, id, seen.run_id, seen.result is not None):
         raise loops.Stale(id)

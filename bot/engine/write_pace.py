@@ -25,7 +25,7 @@ def reserve(pace: Pace, weight: Weight, now: float, gap: float) -> tuple[float, 
 
 
 def believable(pace: Pace, now: float, gap: float) -> Pace:
-    """No write books further ahead than this, unless its clock was fast."""
+    """Caps the pace's bookings. No write books further ahead than this, unless its clock was fast."""
     soon = now + (SLEEPERS + 1) * gap
     return Pace(min(pace.write_at, soon), min(pace.create_at, soon + BURST * COST))
 
@@ -48,7 +48,10 @@ class Pacer:
         time.sleep(at - now)
 
     def _return_at(self, key: tuple[int, Weight], now: float, free_at: float, each: float) -> float:
-        """Those turned away come back one by one, when there is room, since each reads GitHub again first."""
+        """When a write that is turned away may come back.
+
+        Those turned away come back one by one, when there is room, since each reads GitHub again first.
+        """
         last, set_at = self._last_return.get(key, (0, 0))
         at = max(free_at + each - min(each, COST), last + each if set_at <= now else 0)
         self._last_return[key] = (at, now)

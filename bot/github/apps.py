@@ -36,7 +36,7 @@ def repository(app: App, name: str, installation: int) -> Repo:
 
 
 def failed_deliveries(app: App, since: float = 0) -> Iterator[Delivery]:
-    """Newest first. GitHub's own filter may leave out those that timed out."""
+    """The webhooks that failed, newest first. GitHub's own filter may leave out those that timed out."""
     listed = map(Delivery.model_validate, app.listed("/app/hook/deliveries"))
     recent = takewhile(lambda each: each.delivered_at.timestamp() > since, listed)
     return (each for each in recent if not 200 <= each.status_code < 300)

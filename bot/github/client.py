@@ -65,7 +65,7 @@ class App:
         return _json(self.request(method, path, installation, **options))
 
     def read(self, path: str, installation: int, params: Json) -> Any:
-        """GitHub is always asked, but does not count the request if the answer is as it was."""
+        """A conditional GET. GitHub is always asked, but does not count the request if the answer is as it was."""
         key = f"{installation} {path} {params}"
         last = self._replies.get(key)
         headers = {"If-None-Match": last.etag} if last else {}
@@ -106,7 +106,7 @@ class App:
         return self._author
 
     def push_token(self, repo: Repo) -> str:
-        """For one repository's contents. It is never cached or stored, since the job revokes it."""
+        """A token for one repository's contents. It is never cached or stored, since the job revokes it."""
         scope = {"repository_ids": [repo.id], "permissions": {"contents": "write"}}
         token = str(self.call("POST", f"/app/installations/{repo.installation}/access_tokens", json=scope)["token"])
         client = self._client(token)
@@ -237,7 +237,10 @@ def _json(reply: httpx.Response) -> Any:
 
 
 def settled(read: Callable[[], T], is_doubtful: Callable[[T], object]) -> T:
-    """GitHub may answer from a server that is behind, even with something older than it has shown before."""
+    """Reads again while the answer is doubtful.
+
+    GitHub may answer from a server that is behind, even with something older than it has shown before.
+    """
     found = read()
     for pause in SECOND_LOOKS:
         if not is_doubtful(found):
@@ -258,7 +261,7 @@ class Pool(httpx.HTTPTransport):
         super().__init__(verify=_tls(), proxy=proxy, limits=httpx.Limits(max_connections=100, keepalive_expiry=2))
 
     def close(self) -> None:
-        """githubkit closes its client after every call."""
+        """Does nothing, since githubkit closes its client after every call."""
 
     def shut(self) -> None:
         super().close()

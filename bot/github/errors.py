@@ -35,7 +35,10 @@ class Rejected(Exception):
 
 
 def of_reply(reply: httpx.Response, now: float) -> Unavailable | Rejected:
-    """Either rate limit may come as 403 or as 429, and so may a missing permission as 403."""
+    """The typed error for a reply.
+
+    Either rate limit may come as 403 or as 429, and so may a missing permission as 403.
+    """
     status, headers = reply.status_code, reply.headers
     after = float(headers["retry-after"]) if headers.get("retry-after", "").isdecimal() else 0
     if status >= 500 or status == 408:
@@ -49,7 +52,7 @@ def of_reply(reply: httpx.Response, now: float) -> Unavailable | Rejected:
 
 
 def of_graphql(errors: list[dict[str, str]]) -> Unavailable | Rejected:
-    """GraphQL reports all of these with status 200."""
+    """The typed error for GraphQL's errors, all of which come with status 200."""
     text = str(errors)
     if "RATE_LIMIT" in errors[0].get("type", "") or any(words in text for words in _TOO_FAST):
         return RateLimited(False, SECONDARY_SECONDS)

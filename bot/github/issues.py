@@ -24,7 +24,7 @@ def additions(api: RepoApi, number: int, plan: str) -> list[Addition]:
 
 
 def plan_file(api: RepoApi, path: str) -> PlanFile:
-    """From the default branch."""
+    """Reads a plan's file from the default branch."""
     found = repos.content(api, path)
     if found is None or found.type != "file":
         return PlanFile(path=path, trouble="missing")
@@ -36,7 +36,10 @@ def plan_file(api: RepoApi, path: str) -> PlanFile:
 
 
 def rewrite(api: RepoApi, number: int, before: str, after: str) -> None:
-    """GitHub has no conditional write, so the look comes as late as it can. The loop sees what became of it."""
+    """Replaces the issue's body, if it is still `before`.
+
+    GitHub has no conditional write, so the look comes as late as it can. The loop sees what became of it.
+    """
     if repos.issue(api, number).body == before:
         edit(api, number, body=after)
 

@@ -11,7 +11,10 @@ from bot.github.client import Rejected, Unavailable
 
 
 def website(api_url: str) -> str:
-    """github.com and ghe.com put `api.` before the host; Enterprise Server puts `/api/v3` after it."""
+    """The website of that API.
+
+    github.com and ghe.com put `api.` before the host; Enterprise Server puts `/api/v3` after it.
+    """
     url = urlsplit(api_url)
     return f"{url.scheme}://{url.netloc if url.path.strip('/') else url.netloc.removeprefix('api.')}"
 

@@ -17,7 +17,7 @@ def marked(text: str, name: str) -> str:
 
 
 def find_marked(api: RepoApi, items: Iterable[Json], name: str) -> Written | None:
-    """Anyone can type a mark, so only our own posts count."""
+    """Our post with this mark. Anyone can type a mark, so only our own posts count."""
     ours = (each for each in map(Written.model_validate, items) if each.user and each.user.login == api.app.login)
     return next((each for each in ours if mark(name) in (each.body or "")), None)
 

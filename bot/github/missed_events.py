@@ -11,7 +11,10 @@ from bot.loop.model.records import Repo
 
 
 def comments(api: RepoApi, numbers: dict[int, bool], since: float) -> list[AnyEvent]:
-    """Oldest first. `numbers` says of each conversation whether it is a pull request's."""
+    """The comments since then, as events, oldest first.
+
+    `numbers` says of each conversation whether it is a pull request's.
+    """
     found = [
         (comment, Conversation(number=number, pull_request={} if on_pull else None))
         for number, on_pull in numbers.items()
@@ -69,7 +72,7 @@ def labelling(api: RepoApi, issue: Conversation, after: float) -> AnyEvent | Non
 
 
 def _is_as_written(comment: Comment, since: float) -> bool:
-    """An edit could put words in a writer's mouth."""
+    """Whether the comment is new and unedited. An edit could put words in a writer's mouth."""
     written = comment.created_at
     return bool(comment.user) and comment.updated_at == written and written.timestamp() >= int(since)
 

@@ -66,7 +66,10 @@ def of_branch(api: RepoApi, branch: str) -> list[PullRequest]:
 
 
 def post_review(api: RepoApi, number: int, sha: str, body: str, inline: list[InlineComment]) -> None:
-    """The App wrote the pull request, so GitHub lets it neither approve nor request changes."""
+    """Posts a review that only comments.
+
+    The App wrote the pull request, so GitHub lets it neither approve nor request changes.
+    """
     comments = [each._asdict() | {"side": "RIGHT"} for each in inline]
     api.send("POST", f"/pulls/{number}/reviews", commit_id=sha, event="COMMENT", body=body, comments=comments)
 
@@ -111,7 +114,10 @@ def set_resolved(api: RepoApi, thread_id: str, resolved: bool) -> None:
 
 
 def group_of(branch: str) -> Json:
-    """GitHub names a merge group's pull request only in the name of its branch."""
+    """The merge group that a branch stands for.
+
+    GitHub names a merge group's pull request only in the name of its branch.
+    """
     match = _QUEUE_BRANCH.fullmatch(branch)
     return {"queued": True, "base": match[1], "number": int(match[2])} if match else {}
 
@@ -126,7 +132,10 @@ def open_pulls(api: RepoApi) -> Iterator[PullHeads]:
 
 
 def own_branch(pull: PullHeads, repo_id: int) -> str | None:
-    """None for a fork, whose branch may have the name of one of ours. A deleted fork has no `repo`."""
+    """The pull request's branch.
+
+    None for a fork, whose branch may have the name of one of ours. A deleted fork has no `repo`.
+    """
     return pull.head.ref if pull.head.repo and pull.head.repo.id == repo_id else None
 
 

@@ -17,7 +17,10 @@ KEPT_BYTES = 16 * 2**20
 
 
 def weigh(method: str, path: str, body: Any) -> Weight:
-    """`create` is what we take GitHub's hourly limit on new content to count. So is a free pass, which can wait."""
+    """What kind of request this is.
+
+    `create` is what we take GitHub's hourly limit on new content to count. So is a free pass, which can wait.
+    """
     if path.endswith("/graphql"):
         return "write" if body["query"].lstrip().startswith("mutation") else "read"
     if method == "GET" or path.endswith("/access_tokens"):
@@ -50,7 +53,7 @@ class RateLimits:
             self.pace(installation, weight)
 
     def limited(self, installation: int, weight: Weight, limit: RateLimited) -> None:
-        """A secondary limit that strikes again soon after it lifted doubles the rest."""
+        """Notes a rate limit, and rests. A secondary limit that strikes again soon after it lifted doubles the rest."""
         key, now = (installation, weight != "read" and not limit.primary), self.clock()
         last = self._rests.get(key)
         again = last is not None and not limit.primary and now < last.until + LONGEST_REST_SECONDS / 12

@@ -18,7 +18,7 @@ OUR_WORKFLOWS = [f".github/workflows/{file}" for file in (WORKFLOW_FILE, CONDUCT
 
 
 def may_write(api: RepoApi, login: str) -> bool:
-    """By the permission API. `author_association` says nothing about write access."""
+    """Whether the permission API gives them write access, of which `author_association` says nothing."""
     found = api.find(f"/collaborators/{quote(login)}/permission")
     return found is not None and found["permission"] in ("admin", "write")
 
@@ -110,12 +110,12 @@ def create_branch(api: RepoApi, name: str, sha: str) -> None:
 
 
 def move_branch(api: RepoApi, name: str, sha: str) -> None:
-    """Only forwards."""
+    """Moves the branch, only forwards."""
     api.send("PATCH", f"/git/refs/heads/{quote(name)}", sha=sha, force=False)
 
 
 def delete_branch(api: RepoApi, name: str) -> None:
-    """If it is there."""
+    """Deletes the branch, if it is there."""
     if branch(api, name).head:
         api.send("DELETE", f"/git/refs/heads/{quote(name)}")
 
@@ -137,7 +137,7 @@ def file_text(api: RepoApi, path: str, ref: str) -> str | None:
 
 
 def commit_file(api: RepoApi, branch: str, path: str, text: str, message: str, replaces: str | None) -> None:
-    """`replaces` is the blob that is there now, if the file is not new."""
+    """Commits one file. `replaces` is the blob that is there now, if the file is not new."""
     encoded = base64.b64encode(text.encode(errors="surrogateescape")).decode()
     blob = {"sha": replaces} if replaces else {}
     api.send("PUT", f"/contents/{quote(path)}", message=message, content=encoded, branch=branch, **blob)
@@ -148,7 +148,7 @@ def has_label(api: RepoApi, name: str) -> bool:
 
 
 def rules(api: RepoApi, branch: str) -> list[Rule] | None:
-    """None where the repository's plan has no rulesets."""
+    """The rules on the branch. None where the repository's plan has no rulesets."""
     try:
         return [Rule.model_validate(rule) for rule in api.pages(f"/rules/branches/{quote(branch)}")]
     except Rejected as error:

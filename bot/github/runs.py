@@ -51,7 +51,7 @@ def cancel(api: RepoApi, run_id: int) -> None:
 
 
 def redeliver(api: RepoApi, run_id: int, attempt: int) -> None:
-    """`attempt` is the one that failed. If there is a later one, this was done already."""
+    """Runs `deliver` again. `attempt` is the one that failed. If there is a later one, this was done already."""
     if WorkflowRun.model_validate(api.get(f"/actions/runs/{run_id}")).run_attempt > attempt:
         return
     for job in _jobs(api, run_id):
@@ -60,7 +60,10 @@ def redeliver(api: RepoApi, run_id: int, attempt: int) -> None:
 
 
 def start_again(api: RepoApi, path: str) -> None:
-    """For a moment after it has announced a run's end, GitHub may still take it to be running."""
+    """Asks for a re-run, with retries.
+
+    For a moment after it has announced a run's end, GitHub may still take it to be running.
+    """
 
     def too_soon() -> Rejected | None:
         try:

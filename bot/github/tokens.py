@@ -28,8 +28,11 @@ class Token:
 
 
 def despite_lag(send: Callable[[], T], is_known: Callable[[], bool], is_installed: Callable[[], bool]) -> T:
-    """A refusal stands only if it keeps coming while the token demonstrably works. It did nothing, so even a POST
-    may be repeated."""
+    """Sends again while GitHub may not know a new token.
+
+    A refusal stands only if it keeps coming while the token demonstrably works. It did nothing, so even a POST may be
+    repeated.
+    """
     pauses, confirmed = list(PAUSES), 0
     while True:
         try:

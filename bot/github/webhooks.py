@@ -106,7 +106,10 @@ def _issue(payload: Json, common: Json) -> AnyEvent | None:
 
 
 def _is_new(hook: IssueHook) -> bool:
-    """A template's label arrives as its author's, in the moment when the issue is made."""
+    """Whether the sender has only just opened the issue.
+
+    A template's label arrives as its author's, in the moment when the issue is made.
+    """
     issue = hook.issue
     if not (issue.created_at and issue.updated_at and issue.user) or issue.user.login != hook.sender.login:
         return False
@@ -114,7 +117,7 @@ def _is_new(hook: IssueHook) -> bool:
 
 
 def _comment(payload: Json, common: Json) -> AnyEvent | None:
-    """Only a new comment commands. An edit could put words in a writer's mouth."""
+    """The comment's event. Only a new comment commands. An edit could put words in a writer's mouth."""
     if _action(payload) == "deleted":
         return _deleted(_fit(CommentHook, payload), common)
     if _action(payload) != "created" or not _by_a_person(hook := _fit(CommentHook, payload)):
@@ -190,7 +193,7 @@ def thread_comment(payload: Json, common: Json) -> AnyEvent | None:
 
 
 def place_of(comment: ThreadComment) -> Json:
-    """A comment on code that has changed since has only its original line."""
+    """The comment's thread, file and line. A comment on code that has changed since has only its original line."""
     line = comment.line or comment.original_line
     return {"thread": comment.in_reply_to_id or comment.id, "path": comment.path, "line": line}
 
@@ -220,7 +223,10 @@ def _check_run(payload: Json, common: Json) -> AnyEvent | None:
 
 
 def rerun(payload: Json, common: Json) -> AnyEvent | None:
-    """GitHub sends these only to the App that made the check. Repeating one costs nothing, so anyone may."""
+    """The event for a check's "Re-run" link.
+
+    GitHub sends these only to the App that made the check. Repeating one costs nothing, so anyone may.
+    """
     if _action(payload) != "rerequested":
         return None
     subject = _fit(CheckHook, payload).check_run if "check_run" in payload else _fit(SuiteHook, payload).check_suite
@@ -282,7 +288,7 @@ def _fit(model: type[M], payload: Json) -> M:
 
 
 def _action(payload: Json) -> str:
-    """Most webhooks are dropped for their action, before any more of them is read."""
+    """The payload's action. Most webhooks are dropped for their action, before any more of them is read."""
     action = payload.get("action")
     return action if isinstance(action, str) else _fit(Acted, payload).action
 
@@ -292,7 +298,10 @@ def _by_a_person(hook: Sent) -> bool:
 
 
 def _may_be_doctors(hook: Sent) -> bool:
-    """`doctor --rehearse` acts as the App, and marks what it writes. The engine asks whether it was announced."""
+    """Whether this may be a rehearsal's.
+
+    `doctor --rehearse` acts as the App, and marks what it writes. The engine asks whether it was announced.
+    """
     if not isinstance(hook, IssueHook | CommentHook) or not hook.issue.user:
         return False
     texts = [hook.issue.body, *([hook.comment.body] if isinstance(hook, CommentHook) else [])]

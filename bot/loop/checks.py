@@ -82,7 +82,10 @@ def hold(loop: Loop) -> str:
 
 
 def holds_its_branch(loop: Loop) -> bool:
-    """People use a branch's name again once its pull request is merged, or the branch is deleted."""
+    """Whether the branch is still the loop's.
+
+    People use a branch's name again once its pull request is merged, or the branch is deleted.
+    """
     return not (loop.released or loop.merged or (loop.adopted and "branch" in loop.gone))
 
 
@@ -102,7 +105,10 @@ def _ancestors(commits: History, head: str) -> set[str]:
 
 
 def held_by(carried: Sequence[Loop], commits: Collection[str], strays: Collection[str]) -> Loop | None:
-    """A loop lets its commits go once it is released, or with its cleared head. Being merged clears nothing."""
+    """The first loop that holds these commits.
+
+    A loop lets its commits go once it is released, or with its cleared head. Being merged clears nothing.
+    """
     held = (loop for loop in carried if not loop.released and (hold(loop) not in commits or loop.id in strays))
     return next(held, None)
 
@@ -110,7 +116,10 @@ def held_by(carried: Sequence[Loop], commits: Collection[str], strays: Collectio
 def checks_for_commit(
     owner: Loop | None, carried: Sequence[Loop], commits: Collection[str], queued: bool, strays: Collection[str] = ()
 ) -> list[Check]:
-    """`owner` has the commit itself. `carried` have some of the `commits` that would be merged with it."""
+    """The checks for a commit that is no loop's head.
+
+    `owner` has the commit itself. `carried` have some of the `commits` that would be merged with it.
+    """
     if owner and not owner.released:
         return all_three("action_required", note("pulls.owned", number=owner.pull or owner.number))
     if holder := held_by(carried, commits, strays):
@@ -125,6 +134,9 @@ def checks_for_lost() -> list[Check]:
 
 
 def _carries(holder: Loop, queued: bool) -> list[Check]:
-    """A queue waits on an unfinished check until it times out. A failure lets the next in line go."""
+    """The checks for a head that brings in held commits.
+
+    A queue waits on an unfinished check until it times out. A failure lets the next in line go.
+    """
     why = note("pulls.carries", number=holder.pull or holder.number, queued=queued)
     return all_three("failure" if queued else "action_required", why)

@@ -54,12 +54,12 @@ def take_verify(loop: Loop, turn: Turn, head: str, failed: list[CommandRun]) -> 
 
 
 def take_code_review(loop: Loop, head: str) -> None:
-    """Later reviews are held to what has changed since the first."""
+    """Notes the head of the first code review. Later reviews are held to what has changed since the first."""
     loop.review = loop.review.replace(first=loop.review.first or head)
 
 
 def make(step: Step, turn: Turn, facts: DiffFacts, metric: float | None) -> None:
-    """The reviewer of this turn found nothing in the way."""
+    """Records a clearance, since the reviewer of this turn found nothing in the way."""
     met = [id for id, state in step.loop.criteria.items() if state.status == "MET"]
     clearance = Clearance(**dict(Diff.of(facts)), basis=turn.basis, met=met, metric=metric)
     step.loop.review = step.loop.review.replace(clearance=clearance, carries=[])
@@ -85,7 +85,10 @@ def carry(step: Step, diff: Diff, clean_merge_of: str | None) -> None:
 
 
 def void(loop: Loop, afresh: bool = False) -> None:
-    """`afresh` is for another plan or base, after which no part of the change counts as reviewed before."""
+    """Drops the clearance.
+
+    `afresh` is for another plan or base, after which no part of the change counts as reviewed before.
+    """
     review = loop.review
     loop.review = Review(
         verified=review.verified, verified_by=review.verified_by, first=None if afresh else review.first

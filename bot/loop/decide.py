@@ -31,7 +31,10 @@ from bot.loop.turns.turn import claimed
 
 
 def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | None, list[Effect]]:
-    """Never changes `state`. Returns None for the state where there is no loop."""
+    """The new state and the effects of one event.
+
+    Never changes `state`. Returns None for the state where there is no loop.
+    """
     if event.sender and not facts.sender_may_write:
         return state, start.turn_away(event)
     if start.is_overtaken(state, event, facts.dismissed_at):

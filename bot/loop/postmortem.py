@@ -29,7 +29,7 @@ _ID = re.compile(r"\bS[-‑–]? ?(\d+)\b|^\W*(\d+)\b", re.IGNORECASE)
 
 
 def analyse(step: Step) -> None:
-    """Once for each halt. It is never scheduled, so nothing tries it again."""
+    """Starts the analysis, once for each halt. It is never scheduled, so nothing tries it again."""
     loop, state = step.loop, step.loop.postmortem
     if not loop.halt or state.halt == loop.halts:
         return
@@ -78,7 +78,7 @@ def is_settled(loop: Loop) -> bool:
 
 
 def _worth_analysing(loop: Loop) -> bool:
-    """Whoever cancels wants the spending to stop."""
+    """Whether this halt gets an analysis. Whoever cancels wants the spending to stop."""
     wanted = (
         loop.config.postmortem_analysis and not (loop.options.privacy or loop.config.quick) and loop.outcome != "cancel"
     )

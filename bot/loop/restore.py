@@ -8,7 +8,10 @@ from bot.loop.turns.turn import schedule_again
 
 
 def notice(step: Step, is_new: bool) -> None:
-    """Its verdict may have been overturned since, and its turns taken."""
+    """Stops a loop of which GitHub knows more than we do.
+
+    Its verdict may have been overturned since, and its turns taken.
+    """
     loop, ahead = step.loop, step.facts.ahead
     if ahead is None or loop.over or loop.restored_at:
         return
@@ -29,6 +32,9 @@ def notice(step: Step, is_new: bool) -> None:
 
 
 def keep_halted(step: Step) -> None:
-    """Old commands are found again, and may bring the state forward. None of them sets it going."""
+    """Halts a restored loop again.
+
+    Old commands are found again, and may bring the state forward. None of them sets it going.
+    """
     if step.loop.restored_at and not step.loop.halt:
         step.halt("blocked", note("restore.behind"))

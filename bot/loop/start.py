@@ -56,7 +56,10 @@ def without_a_loop(event: Event) -> list[Effect]:
 
 
 def turn_away(event: Event) -> list[Effect]:
-    """A stranger's label starts nothing and is not answered. A stranger's command is told why."""
+    """The reply to someone who may not write.
+
+    A stranger's label starts nothing and is not answered. A stranger's command is told why.
+    """
     if isinstance(event, Commanded) and event.number:
         return [Reply(number=event.number, note=note("replies.not_a_writer", login=event.sender))]
     return []

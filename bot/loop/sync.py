@@ -55,7 +55,10 @@ def _branch(step: Step, head: str) -> None:
 
 
 def _pushed_by_a_person(step: Step, head: str) -> None:
-    """The pass is void, and the new head is reviewed. A builder at work goes on; its push will be refused."""
+    """Takes a person's push as the head.
+
+    The pass is void, and the new head is reviewed. A builder at work goes on; its push will be refused.
+    """
     loop = step.loop
     is_the_bases = head in (loop.base.sha, loop.base.tip)  # such a commit never gets our checks
     if loop.pushes is not None:
@@ -79,7 +82,10 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
 
 
 def _follow_losses(step: Step) -> None:
-    """Before the rest of `observe`, so that a loop ends with the cause and not with its consequence."""
+    """Acts on lost access and on a changed base.
+
+    It comes before the rest of `observe`, so that a loop ends with the cause and not with its consequence.
+    """
     loop, facts = step.loop, step.facts
     if facts.cut_off:
         _cut_off(step)
@@ -128,7 +134,10 @@ def _note_losses(step: Step, base_lost: bool) -> None:
 
 
 def _change_base(step: Step, branch: str, tip: str) -> None:
-    """Another base means another diff, unless it is the same commit under a new name."""
+    """Moves the loop to another base.
+
+    Another base means another diff, unless it is the same commit under a new name.
+    """
     loop = step.loop
     step.record(journal.BaseChanged(old=loop.base_branch, new=branch))
     same_commit, loop.base = tip == loop.base.tip, loop.base.replace(branch=branch)
@@ -139,7 +148,10 @@ def _change_base(step: Step, branch: str, tip: str) -> None:
 
 
 def _review_afresh(step: Step) -> None:
-    """The base is another, or has lost commits, so the same head would bring in more than was reviewed."""
+    """Voids the clearance, and reviews the whole change.
+
+    The base is another, or has lost commits, so the same head would bring in more than was reviewed.
+    """
     loop = step.loop
     phases.reopen(step)
     clearance.void(loop, afresh=True)
@@ -153,7 +165,10 @@ def _review_afresh(step: Step) -> None:
 
 
 def _follow_the_default(step: Step) -> None:
-    """Nothing is pushed to the default branch, whose workflow and config we trust."""
+    """Notes the default branch, and stops a loop whose branch has become it.
+
+    Nothing is pushed to the default branch, whose workflow and config we trust.
+    """
     loop, facts = step.loop, step.facts
     default = facts.default_branch or (facts.pull and facts.pull.default_branch) or loop.default_branch
     loop.trusted = loop.trusted.replace(branch=default)
@@ -169,7 +184,10 @@ def _follow_the_default(step: Step) -> None:
 
 
 def _cut_off(step: Step) -> None:
-    """A turn under way may still deliver. No other starts until someone says `resume`."""
+    """Halts a loop that has lost its repository.
+
+    A turn under way may still deliver. No other starts until someone says `resume`.
+    """
     loop = step.loop
     if not loop.cut_off and not loop.halt:
         step.halt("blocked", note("pulls.cut_off", how=step.facts.cut_off))

@@ -40,7 +40,7 @@ class Lag:
         self._tokens.pop(token, None)
 
     def admit(self, call: Call) -> None:
-        """The first request to run something again comes too soon after its end."""
+        """Refuses the first request to run something again, as too soon after its end."""
         if "/rerun" in call.route.template and (asked := str(call.path)) not in self._asked:
             self._asked.add(asked)
             raise ApiError(403, "This workflow is already running")

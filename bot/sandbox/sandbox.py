@@ -116,7 +116,7 @@ class Sandbox:
 
 
 def _fields(request: Request, body: bytes) -> Any:
-    """The website's forms are not JSON."""
+    """The request's fields: JSON, or a form of the website."""
     if request.headers.get("content-type") == "application/x-www-form-urlencoded":
         return dict(parse_qsl(body.decode(), keep_blank_values=True))
     return json.loads(body or "null")

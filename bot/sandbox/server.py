@@ -17,7 +17,7 @@ class Background:
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}"
 
     def start(self, app: ASGIApp, dated: bool = True) -> None:
-        """Without `dated`, the app writes its own `Date` header."""
+        """Serves the app in a thread. Without `dated`, the app writes its own `Date` header."""
         self.server = uvicorn.Server(
             uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=2, date_header=dated)
         )

@@ -25,7 +25,7 @@ class Recurring:
 
 
 def grouped(made: Iterable[tuple[str, Suggested]]) -> list[Recurring]:
-    """The commonest first."""
+    """Groups the suggestions that repeat each other, the commonest first."""
     groups: list[Recurring] = []
     for loop_id, suggestion in made:
         group = next((each for each in groups if suggestion.repeats(each.first)), None)
@@ -42,7 +42,10 @@ def in_repository(database: Database, loop: Loop) -> list[Recurring]:
 
 
 def for_prompt(database: Database, loop: Loop, turn: Turn) -> dict[str, list[Recurring]]:
-    """The analyst is shown earlier suggestions, so that it words a repeat in a way that can be counted."""
+    """Earlier suggestions, for a postmortem's prompt.
+
+    The analyst is shown earlier suggestions, so that it words a repeat in a way that can be counted.
+    """
     return {"recurring": in_repository(database, loop)} if turn.task == TASK else {}
 
 
@@ -162,7 +165,7 @@ def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
 
 
 def charts(stats: Stats) -> dict[str, list[Bar]]:
-    """Their titles are in `templates/cli/watch.j2`."""
+    """The bars of each chart. Their titles are in `templates/cli/watch.j2`."""
     late, rejected = stats.rounds_after_acceptance, stats.rejected_claims
     series: dict[str, Mapping[str, float]] = {
         "acceptance": {"before": stats.rounds - late, "after": late},
@@ -186,7 +189,10 @@ def _bars(values: Mapping[str, float], full: Callable[[list[float]], float]) -> 
 
 
 def _outcome(loop: Loop) -> str:
-    """A release, or a merge before the review, ends a loop as `cancel` does, but its work is used."""
+    """The outcome to count the loop under.
+
+    A release, or a merge before the review, ends a loop as `cancel` does, but its work is used.
+    """
     if loop.outcome == "cancel" and (loop.released or loop.merged):
         return "released" if loop.released else "merged_early"
     return loop.outcome or "live"

@@ -32,7 +32,10 @@ class Line(NamedTuple):
         return self.state in NEED_A_PERSON
 
     def is_in(self, state: str) -> bool:
-        """`person` stands for every state that needs one, and the empty text for all."""
+        """Whether the loop is in that state.
+
+        `person` stands for every state that needs one, and the empty text for all.
+        """
         return state in ("", self.state) or (state == "person" and self.needs_a_person)
 
 

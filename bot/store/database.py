@@ -37,7 +37,7 @@ class Database:
         )
 
     def migrate(self) -> bool:
-        """All or nothing, and one process at a time. False if the database was new."""
+        """Brings the tables up to date. All or nothing, and one process at a time. False if the database was new."""
         if self.is_sqlite:
             with self.engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=wal")
@@ -69,7 +69,7 @@ def upsert(db: Connection, table: Table, **values: Any) -> None:
 
 
 def insert_once(db: Connection, table: Table, **values: Any) -> bool:
-    """False if a row with that key was there already."""
+    """Inserts a row. False if a row with that key was there already."""
     statement = _insert(db, table).values(values).on_conflict_do_nothing().returning(*table.primary_key)
     return db.execute(statement).first() is not None
 

@@ -49,7 +49,10 @@ def recent_ids(db: Connection, repo_id: int, key: str | None = None, limit: int 
 
 
 def save(db: Connection, loop: Loop, revision: int | None, now: float) -> None:
-    """`revision` is the one that was read, or None for a new loop."""
+    """Stores the loop, unless it has changed since it was read.
+
+    `revision` is the one that was read, or None for a new loop.
+    """
     values = {"state": loop.model_dump(mode="json"), "live": loop.halt is None, "updated_at": now}
     if revision is None:
         names = {"id": loop.id, "key": loop.key, "generation": loop.generation, "repo_id": loop.repo.id}

@@ -41,7 +41,7 @@ def status(db: Connection, id: str) -> Status | None:
 
 
 def claim(db: Connection, id: str, run_id: int, run_attempt: int, run_url: str) -> bool:
-    """The first claim wins. The winner may repeat its claim, in case our reply was lost."""
+    """Gives the order to a run. The first claim wins. The winner may repeat its claim, in case our reply was lost."""
     free = orders.c.run_id.is_(None) | ((orders.c.run_id == run_id) & (orders.c.run_attempt == run_attempt))
     claiming = (
         update(orders)
@@ -66,7 +66,7 @@ def instruct(db: Connection, id: str, instruction: Instruction) -> None:
 
 
 def submit(db: Connection, id: str, result: Result) -> None:
-    """The first result stands."""
+    """Stores the order's result. The first result stands."""
     first = update(orders).where(orders.c.id == id, orders.c.result.is_(None))
     db.execute(first.values(result=result.model_dump(mode="json")))
 
@@ -86,7 +86,7 @@ def kept(db: Connection, id: str) -> bytes | None:
 
 
 def use_token(db: Connection, token_id: str, expires_at: float) -> bool:
-    """False if the token was used before."""
+    """Notes the token as used. False if the token was used before."""
     return insert_once(db, used_tokens, id=token_id, expires_at=expires_at)
 
 

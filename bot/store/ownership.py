@@ -25,7 +25,10 @@ def owner(db: Connection, repo_id: int, kind: str, name: str | int | None) -> st
 
 
 def follow_base(db: Connection, loop: Loop) -> None:
-    """Only a finished loop needs telling that its base moved. One at work looks before each turn."""
+    """Starts or ends the watch on the loop's base.
+
+    Only a finished loop needs telling that its base moved. One at work looks before each turn.
+    """
     if loop.outcome == "complete" and not loop.over:
         own(db, loop, "base", f"{loop.base_branch}:{loop.id}")
     elif loop.halts:
@@ -115,7 +118,10 @@ def take_commits(db: Connection, loop: Loop, commits: Iterable[str]) -> None:
 
 
 def take_commit(db: Connection, loop: Loop, sha: str) -> None:
-    """A commit that someone pushes to a second loop's branch stays the first loop's, and so do its checks."""
+    """Records the commit as the loop's, if it is free.
+
+    A commit that someone pushes to a second loop's branch stays the first loop's, and so do its checks.
+    """
     if owner(db, loop.repo.id, "commit", sha) == loop.id:
         return
     holder = loop_of(db, loop.repo.id, "commit", sha)
@@ -146,7 +152,7 @@ class Glance:
         self._link = sqlite3.connect(file, timeout=0, check_same_thread=False) if database.is_sqlite and file else None
 
     def is_nobodys(self, repo_id: int, sha: str | None, branch: str | None) -> bool:
-        """False if it cannot tell at once."""
+        """Whether no loop owns the commit or the branch. False if it cannot tell at once."""
         if self._link:
             with suppress(sqlite3.Error):
                 return not self._link.execute(_OWNED, {"repo": repo_id, "sha": sha, "branch": branch}).fetchall()

@@ -41,7 +41,10 @@ class Published:
 
 
 def announce_rehearsal(database: Database, repo_id: int, number: int, config: str) -> None:
-    """Every loop on that issue is a rehearsal, and has this config in place of the repository's."""
+    """Marks an issue for `doctor`.
+
+    Every loop on that issue is a rehearsal, and has this config in place of the repository's.
+    """
     Published(database, f"rehearsal-{repo_id}-{number}").put("config", {"text": config})
 
 

@@ -18,7 +18,10 @@ def ahead(db: Connection, repo_id: int, loop_id: str | None) -> int:
 
 
 def save(db: Connection, loop: Loop, now: float) -> None:
-    """Slots are numbered and unique, so replicas cannot both take the last."""
+    """Stores the loop's slot, or its place in line.
+
+    Slots are numbered and unique, so replicas cannot both take the last.
+    """
     db.execute(delete(places).where(places.c.loop_id == loop.id))
     row = {"loop_id": loop.id, "repo_id": loop.repo.id, "since": now}
     if loop.slot == "wanted":

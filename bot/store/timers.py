@@ -33,12 +33,18 @@ def cancel(db: Connection, name: str) -> None:
 
 
 def due(db: Connection, now: float) -> list[Due]:
-    """On PostgreSQL they stay locked until the transaction ends, so that only one replica fires them."""
+    """The timers that are due.
+
+    On PostgreSQL they stay locked until the transaction ends, so that only one replica fires them.
+    """
     found = select(*timers.c[*Due._fields]).where(timers.c.at <= now).order_by(timers.c.at, timers.c.stamp)
     return [Due(*row) for row in db.execute(found.limit(100).with_for_update(skip_locked=True))]
 
 
 def fired(db: Connection, timer: Due, now: float) -> None:
-    """Leaves the timer alone if its own message has set it again already."""
+    """Deletes the timer, or sets it again if it repeats.
+
+    Leaves the timer alone if its own message has set it again already.
+    """
     same = (timers.c.name == timer.name) & (timers.c.stamp == timer.stamp)
     db.execute(update(timers).where(same).values(at=now + timer.every) if timer.every else delete(timers).where(same))

@@ -33,14 +33,17 @@ def with_orders(db: Connection, before: float) -> dict[int, list[str]]:
 
 
 def drop_orders(db: Connection, loop_id: str) -> None:
-    """With their results and bundles."""
+    """Deletes the loop's orders, with their results and bundles."""
     db.execute(delete(orders).where(orders.c.loop_id == loop_id))
     of_orders = links.c.name.startswith("run:") | links.c.name.startswith("signed:")
     db.execute(delete(links).where(links.c.loop_id == loop_id, of_orders))
 
 
 def prove_a_write(database: Database) -> None:
-    """As large as storing a webhook can be, since a small write may still fit into a full disk's last page."""
+    """Writes a row and deletes it.
+
+    As large as storing a webhook can be, since a small write may still fit into a full disk's last page.
+    """
     with _proving:
         with database.begin() as db:
             upsert(db, links, loop_id="", name="ready", digest=secrets.token_hex(PROOF_BYTES // 2))

@@ -36,7 +36,10 @@ class Dialect:
         return Markup(line[:indent] + self.guard + line[indent:] if markdown.opens_a_block(line) else line)
 
     def join(self, values: Iterable[Any], between: str = "") -> str:
-        """Jinja's own would take the text beside a `Markup` for HTML, and then call all of it safe."""
+        """Joins values, escaping each.
+
+        Jinja's own would take the text beside a `Markup` for HTML, and then call all of it safe.
+        """
         listed = list(values)
         if any(isinstance(each, Markup) for each in listed):
             return Markup(between.join(map(self.text, listed)))
@@ -94,7 +97,10 @@ def line(value: Any, limit: int = 200) -> str:
 
 
 def _without_links(text: str) -> str:
-    """A link's words could hide its address, and a definition would make links of our own brackets."""
+    """Makes the text inert, and breaks its links.
+
+    A link's words could hide its address, and a definition would make links of our own brackets.
+    """
     return _LINK.sub(lambda match: match[0] + JOINER, inert(text))
 
 

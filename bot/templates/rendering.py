@@ -104,7 +104,7 @@ def _filled_form(subject: str, macros: object) -> tuple[str, str]:
 
 
 def title(text: str) -> str:
-    """GitHub shows a title as plain text, so a tag in it is no tag."""
+    """The text as an inert title. GitHub shows a title as plain text, so a tag in it is no tag."""
     return inert(line(text, 180)).replace(f"<{JOINER}", "<")
 
 

@@ -10,6 +10,6 @@ _TERMINAL = Environment(
 
 
 def words(key: str, /, **data: Any) -> str:
-    """`key` is `file.macro`."""
+    """Renders the macro that `key` names, as `file.macro`."""
     file, macro = key.split(".")
     return str(getattr(_TERMINAL.get_template(f"{file}.j2").module, macro)(**data)).strip()

@@ -29,7 +29,10 @@ async def read_body(request: Request, limit: int) -> bytes:
 
 
 def bounded(app: ASGIApp) -> ASGIApp:
-    """For routes whose form FastAPI reads itself, which it does before it asks who is calling."""
+    """Limits the size of requests.
+
+    It is for routes whose form FastAPI reads itself, which it does before it asks who is calling.
+    """
 
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -52,7 +55,10 @@ def _too_large(limit: int) -> HTTPException:
 
 
 def body(model: type[BaseModel], limit: int = REQUEST_BYTES) -> Any:
-    """Put it after the caller's check. FastAPI's own reader would take in any size, from anyone."""
+    """A dependency that reads the body, up to a limit.
+
+    Put it after the caller's check. FastAPI's own reader would take in any size, from anyone.
+    """
 
     async def read(request: Request) -> BaseModel:
         try:

@@ -43,7 +43,10 @@ def claim(
 
 @router.get("/carry")
 async def carry(caller: TicketHolder, engine: TheEngine) -> Response:
-    """The earlier job may still be uploading it. If it never arrives, the turn starts without it."""
+    """Sends the bundle that the turn goes on from.
+
+    The earlier job may still be uploading it. If it never arrives, the turn starts without it.
+    """
     carried = (await run_in_threadpool(engine.jobs.order, caller)).carry
     bundle = await _hold(engine, lambda: engine.jobs.kept_bundle(carried.order)) if carried else None
     return Response(bundle or b"", media_type="application/octet-stream")

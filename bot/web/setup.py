@@ -43,7 +43,7 @@ def installed(engine: TheEngine) -> HTMLResponse:
 @router.get("/setup")
 @router.get("/setup/created")
 def over(request: Request, engine: TheEngine) -> HTMLResponse:
-    """For someone who reloads or goes back. Anyone can ask, so GitHub is asked only once."""
+    """Says that setup is over, to someone who reloads or goes back. Anyone can ask, so GitHub is asked only once."""
     state, settings = request.app.state, engine.services.settings
     if not hasattr(state, "slug"):
         state.slug = None
@@ -59,7 +59,7 @@ def schema() -> dict[str, Any]:
 
 
 async def not_found(request: Request, error: Exception) -> Response:
-    """A browser gets a page, and a program JSON."""
+    """Answers 404: a browser gets a page, and a program JSON."""
     assert isinstance(error, HTTPException)
     if "text/html" not in request.headers.get("accept", ""):
         return await http_exception_handler(request, error)
@@ -93,7 +93,10 @@ class Wizard:
     def ask(
         self, request: Request, token: str = "", url: str | None = None, organization: str = "", sure: str = ""
     ) -> HTMLResponse:
-        """The form is sent by GET, since a browser cannot go back to the answer to a POST."""
+        """Shows the form, or takes its answer.
+
+        The form is sent by GET, since a browser cannot go back to the answer to a POST.
+        """
         if url is not None:
             return self.confirm(request, token, url, organization, sure)
         return self._form(200, self.public_url) if self._admits(token) else _page("closed", 403)
@@ -136,7 +139,7 @@ class Wizard:
         return bool(self.token) and secrets.compare_digest(token.encode(), self.token.encode())
 
     def _state(self, address: str) -> str:
-        """GitHub hands it back, with proof that the form was ours."""
+        """The address, signed. GitHub hands it back, with proof that the form was ours."""
         return f"{address}-{hmac.new(self.token.encode(), address.encode(), 'sha256').hexdigest()[:32]}"
 
     def _form(self, status: int, url: str, organization: str = "", problem: str = "", cause: str = "") -> HTMLResponse:
@@ -155,7 +158,10 @@ class Wizard:
         return None if re.fullmatch(r"[\w-]*", owner) else "organization"
 
     def _why_not_here(self, url: str) -> str | None:
-        """It follows no redirect, since GitHub's webhooks follow none."""
+        """Why the URL does not reach this server, if it does not.
+
+        It follows no redirect, since GitHub's webhooks follow none.
+        """
         try:
             reply = httpx.get(f"{url}/setup/echo", timeout=CHECK_SECONDS)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
@@ -164,7 +170,10 @@ class Wizard:
 
 
 def _as_the_browser_sees_us(request: Request, address: str) -> str:
-    """GitHub sends the browser back there, with the only copy of the credentials."""
+    """Our address, as the browser reaches it.
+
+    GitHub sends the browser back there, with the only copy of the credentials.
+    """
     if form := re.fullmatch(r"(https?://[^?#]+)/setup\?.*", request.headers.get("referer", "")):
         return form[1]
     here = request.headers.get("origin") or str(request.base_url).rstrip("/")

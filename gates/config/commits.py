@@ -66,7 +66,10 @@ class HouseRules(Typed):
         return _fitted(text, self.title_pattern, self.title_template, issue)
 
     def message(self, text: str, issue: int, author: str) -> str:
-        """A subject that had to be dropped moves to the body, so nothing is lost."""
+        """The commit's message under the house rules.
+
+        A subject that had to be dropped moves to the body, so nothing is lost.
+        """
         old, _, body = text.strip().partition("\n")
         subject = self.subject(old, issue)
         paragraphs = [subject, "" if old.lower() in subject.lower() else old, body.strip()]
@@ -76,7 +79,10 @@ class HouseRules(Typed):
 
 
 def _filled(template: str, subject: str, issue: int) -> str:
-    """`fix: ` and a subject that starts with `#12` would close that issue. The template's own `#{issue}` may."""
+    """Fills in the template, with a subject that closes nothing.
+
+    `fix: ` and a subject that starts with `#12` would close that issue. The template's own `#{issue}` may.
+    """
     return str(issue).join(closing_nothing(part.replace("{subject}", subject)) for part in template.split("{issue}"))
 
 

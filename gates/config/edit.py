@@ -30,7 +30,7 @@ class Setting(Model):
 
 
 def setting(config: Config, key: str, value: str) -> Setting | None:
-    """None unless the key may be adopted and the value suits it."""
+    """The change of one key's value. None unless the key may be adopted and the value suits it."""
     if key not in ADOPTABLE:
         return None
     try:

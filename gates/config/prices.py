@@ -25,7 +25,7 @@ class Tokens(NamedTuple):
 
     @property
     def weighed(self) -> int:
-        """Against `max_tokens`."""
+        """The tokens that count against `max_tokens`, with those read from the cache at a discount."""
         return self.total - round(min(self.cache_read, self.input) * (1 - CACHE_READ_SHARE))
 
 
@@ -42,14 +42,17 @@ def list_price(vendor: str, model: str) -> bool:
 
 
 def needs_token_cap(agent: Agent) -> bool:
-    """A command agent has no tokens that we can count."""
+    """Whether the agent's model has no known price. A command agent has no tokens that we can count."""
     if agent.agent == "command" or agent.price or priced_by_its_cli(agent):
         return False
     return _listing(agent, agent.served_model) is None
 
 
 def priced_by_its_cli(agent: Agent) -> bool:
-    """Claude Code knows what its maker's models cost, and takes any other for one of them."""
+    """Whether the CLI's own figure can be used.
+
+    Claude Code knows what its maker's models cost, and takes any other for one of them.
+    """
     is_claude = maker_of(agent.model) == "anthropic" or agent.model in ("default", "best") or "opusplan" in agent.model
     return agent.agent == "claude" and is_claude and not agent.price
 
@@ -61,7 +64,7 @@ def price_range(agent: Agent, model: str, tokens: Tokens) -> tuple[float, float]
 
 
 def price(agent: Agent, model: str, tokens: Tokens) -> float:
-    """Never fails, since the app's price list may be newer than this one."""
+    """What the tokens cost, in dollars. Never fails, since the app's price list may be newer than this one."""
     import genai_prices
 
     own = _listing(agent, model)
@@ -84,7 +87,10 @@ def _at(stated: Price, tokens: Tokens) -> float:
 
 
 def _listing(agent: Agent, model: str) -> Listing | None:
-    """A maker's CLI may reach another maker's model through a gateway. A server of your own has no list price."""
+    """Where the price list has the model.
+
+    A maker's CLI may reach another maker's model through a gateway. A server of your own has no list price.
+    """
     provider = (maker_of(model) or agent.provider) if KINDS[agent.agent].maker else agent.provider
     provider = _LISTED_AS.get(provider, provider)
     if provider and list_price(provider, model):
@@ -94,7 +100,10 @@ def _listing(agent: Agent, model: str) -> Listing | None:
 
 @cache
 def _newest(model: str) -> Listing | None:
-    """Claude Code's aliases run ahead of the price list, so a new Claude is priced as the newest of its family."""
+    """The newest listed Claude of the model's family.
+
+    Claude Code's aliases run ahead of the price list, so a new Claude is priced as the newest of its family.
+    """
     from genai_prices.data import providers
 
     words = re.findall("[a-z]+", model.lower())

@@ -18,7 +18,10 @@ class NoSuchProfile(Exception):
 
 
 def read_config(text: str | None, overrides: Mapping[str, Any] | None = None) -> Config:
-    """`text` is None when there is no file. `overrides` come from a command's flags."""
+    """Validates the file, with its profile and the overrides applied.
+
+    `text` is None when there is no file. `overrides` come from a command's flags.
+    """
     source = Source(text or "")
     data, overrides = source.data, dict(overrides or {})
     wanted = overrides.pop("profile", None) or data.get("profile")
@@ -57,7 +60,10 @@ def chosen(data: Mapping[str, Any], wanted: object) -> dict[str, Any]:
 
 
 def laid_over(data: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
-    """Each key replaces the file's whole. An empty one brings back the default."""
+    """The file's data with these keys on top.
+
+    Each key replaces the file's whole. An empty one brings back the default.
+    """
     return {key: value for key, value in {**data, **keys}.items() if value is not None}
 
 

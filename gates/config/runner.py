@@ -31,7 +31,7 @@ class Runners(Typed):
         return {"builder": data.strip(), "reviewer": data.strip()} if isinstance(data, str) else data
 
     def label(self, role: str) -> str:
-        """Empty for the workflow's own default. A turn with no agent only verifies, as the reviewer's job does."""
+        """The role's runner, or nothing for the workflow's default. A turn with no agent gets the reviewer's."""
         return self.builder if role == "builder" else self.reviewer
 
 
@@ -45,7 +45,10 @@ def _variable(name: str) -> str:
 
 
 def _names(value: Any) -> Any:
-    """Names may share a line. A mapping, as in a workflow, is refused for its values."""
+    """Splits a value into variables' names.
+
+    Names may share a line. A mapping, as in a workflow, is refused for its values.
+    """
     if isinstance(value, dict):
         return [f"{name}={each}" for name, each in value.items()]
     return value.replace(",", " ").split() if isinstance(value, str) else value

@@ -35,7 +35,10 @@ def config_schema() -> dict[str, Any]:
 
 
 def _loosen_keys(model: JsonSchemaValue) -> None:
-    """A key may be left empty, or be spelled `Max-Rounds` or `maxRounds`."""
+    """Makes the schema accept what the reader does.
+
+    A key may be left empty, or be spelled `Max-Rounds` or `maxRounds`.
+    """
     model.pop("required", None)
     model["properties"] = {name: _or(key, _NULL) for name, key in model["properties"].items()}
     model["patternProperties"] = {_in_any_case(model["properties"])["pattern"].replace("_", "[-_ ]?"): {}}
@@ -43,7 +46,10 @@ def _loosen_keys(model: JsonSchemaValue) -> None:
 
 class _Forgiving(GenerateJsonSchema):
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
-        """Our validators let one item stand for a list, and a word be written in any case."""
+        """Widens a validated field's schema.
+
+        Our validators let one item stand for a list, and a word be written in any case.
+        """
         strict = super().function_before_schema(schema)
         if strict.get("type") == "array":
             return _or(strict, strict["items"])
@@ -76,6 +82,6 @@ def _about(schema: JsonSchemaValue) -> JsonSchemaValue:
 
 
 def _in_any_case(words: Iterable[str]) -> JsonSchemaValue:
-    """JSON Schema's patterns have no flag for it."""
+    """A schema for these words in any case, for which JSON Schema's patterns have no flag."""
     either = re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", "|".join(words))
     return {"type": "string", "pattern": rf"^\s*({either})\s*$"}

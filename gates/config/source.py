@@ -126,7 +126,7 @@ class Source:
 
 
 def _respelled(key: str) -> str:
-    """`Max-Rounds` and `maxRounds` can only mean `max_rounds`."""
+    """The known key that this spelling means. `Max-Rounds` and `maxRounds` can only mean `max_rounds`."""
     usual = re.sub(r"[- ]|(?<=[a-z])(?=[A-Z])", "_", key).lower()
     return usual if usual in known_keys().top | known_keys().inner else key
 

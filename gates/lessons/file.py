@@ -68,13 +68,19 @@ def lesson_facts(head: str, start: str, base: str) -> LessonFacts:
 
 
 def write_lesson(id: str, *values: str) -> str:
-    """`values` are the fields after the id. Each is put on one line, so that none can start an entry of its own."""
+    """A lesson's entry in the file.
+
+    `values` are the fields after the id. Each is put on one line, so that none can start an entry of its own.
+    """
     lines = [f"{name}: {' '.join(visible(value).split())}" for name, value in zip(FIELDS, (id, *values), strict=True)]
     return "\n".join([f"## Lesson: {id}", *lines])
 
 
 def merge_lessons(base: str, ours: str, theirs: str) -> str:
-    """Never conflicts. `theirs` is the base branch. Where both sides wrote one id differently, both entries stay."""
+    """Merges two versions of the file.
+
+    Never conflicts. `theirs` is the base branch. Where both sides wrote one id differently, both entries stay.
+    """
     (old_intro, old), (our_intro, mine), (their_intro, other) = (_texts(text) for text in (base, ours, theirs))
     merged: dict[str, str] = {}
     for id in other | mine:
@@ -105,7 +111,10 @@ def _split(text: str) -> tuple[str, list[Lesson]]:
 
 
 def _starts(lines: list[str]) -> Iterator[int]:
-    """The plugin's own file shows the format in a code fence, and that is no lesson."""
+    """The lines on which lessons begin.
+
+    The plugin's own file shows the format in a code fence, and that is no lesson.
+    """
     for token in MarkdownIt().disable("inline").parse("\n".join(lines)):
         if token.type == "heading_open" and token.map and _HEADING.match(lines[token.map[0]]):
             yield token.map[0]

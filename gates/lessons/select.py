@@ -61,7 +61,7 @@ def by_keywords(candidates: Sequence[Candidate], topic: str) -> list[Candidate]:
 
 
 def by_ids(candidates: Sequence[Candidate], ids: Sequence[str]) -> list[Candidate]:
-    """A selector may name things that do not exist."""
+    """The candidates with these ids. A selector may name things that do not exist."""
     known = {each.id: each for each in candidates}
     return [known[id] for id in dict.fromkeys(map(str.strip, ids)) if id in known][:MOST_PICKED]
 
@@ -73,7 +73,10 @@ def overlap(one: str, other: str) -> float:
 
 
 def _score(candidate: Candidate, wanted: set[str]) -> float:
-    """The topic must hold half of one of the places in the scope, or half of the description."""
+    """How well the candidate fits the topic.
+
+    The topic must hold half of one of the places in the scope, or half of the description.
+    """
     if _EVERYWHERE.fullmatch(candidate.scope):
         return 0.5
     places = [_words(place) for place in re.split(r"[,;\n]", candidate.scope)]

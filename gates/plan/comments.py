@@ -91,7 +91,10 @@ class _Scanner:
 
 
 def scan(text: str) -> Scan:
-    """Markers in code, in HTML comments and in the appended draft are just text. Blank comments get no id."""
+    """Finds the comments in a plan.
+
+    Markers in code, in HTML comments and in the appended draft are just text. Blank comments get no id.
+    """
     scanner, comments, kept, done = _Scanner(text), list[Comment](), list[str](), 0
     for opener, closer in scanner.spans():
         before, done = scanner.text[done : opener.start], closer.end

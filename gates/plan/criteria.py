@@ -108,7 +108,7 @@ def _entry(line: Line, section: Section) -> Entry:
 
 
 def _stands_alone(entry: Entry) -> bool:
-    """A wrapped sentence may happen to put an id first on its line."""
+    """Whether the entry's id begins a criterion. A wrapped sentence may happen to put an id first on its line."""
     return entry.label is not None and (entry.label.defines or not entry.label.text[:1].islower())
 
 
@@ -211,7 +211,10 @@ def _subheadings(sections: list[Section]) -> list[Section]:
 
 
 def _are_statements(titles: list[Line], bullets: list[Entry], bare: list[Line]) -> bool:
-    """Headings that group criteria are short, and have bullets. These are sentences, and half or more have none."""
+    """Whether the headings are criteria themselves.
+
+    Headings that group criteria are short, and have bullets. These are sentences, and half or more have none.
+    """
     if not (titles and bullets) or bullets[0].line.number < titles[0].number:
         return False
     return 2 * len(bare) >= len(titles) and all(len(title.text.split()) > 2 for title in titles)
@@ -250,7 +253,10 @@ def _loose(entries: list[Entry], sections: list[Section], criteria: set[int]) ->
 
 
 def _is_aside(entry: Entry) -> bool:
-    """A title that is itself a bullet, as `- Notes:` is, says nothing about the bullets beside it."""
+    """Whether the bullet is no loose criterion.
+
+    A title that is itself a bullet, as `- Notes:` is, says nothing about the bullets beside it.
+    """
     under_aside = entry.section.aside and entry.section.title.kind != "item"
     return under_aside or entry.label is not None or is_test_label(entry.line.text)
 

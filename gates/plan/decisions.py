@@ -40,7 +40,7 @@ _NOT_A_MARK = re.compile(r"\b(?:not|yet|be|been|until|once|when|if|as|to|or|and)
 
 
 def find_decisions(outline: Outline) -> list[Decision]:
-    """Outside a section of decisions, an entry counts only if it gives a status."""
+    """The plan's decisions. Outside a section of decisions, an entry counts only if it gives a status."""
     listed = {line.number for section in outline.sections(is_decisions) for line in section.lines}
     found: dict[str, Decision] = {}
     for label, lines in _entries(outline.lines):
@@ -82,7 +82,7 @@ def _decision(label: Labelled, lines: list[Line]) -> Decision:
 
 
 def _keep(found: dict[str, Decision], decision: Decision) -> None:
-    """Of two entries with one id, the first that gives a status stands."""
+    """Adds the decision. Of two entries with one id, the first that gives a status stands."""
     if decision.id not in found or (decision.status_line and not found[decision.id].status_line):
         found[decision.id] = decision
 
@@ -120,7 +120,7 @@ def _is_open(status: str) -> bool:
 
 
 def _is_marked(note: str, topic: str) -> bool:
-    """Inside a question, a word such as "closed" is one of the choices."""
+    """Whether the topic is marked as settled. Inside a question, a word such as "closed" is one of the choices."""
     if topic.endswith("?"):
         return bool(_SETTLED.search(note) or _SETTLED.match(topic) or _BRACKETED.search(topic))
     return bool(_SETTLED.search(f"{note} {topic}".strip()) or _CAPITALS.search(_NOT_A_MARK.sub("", topic)))

@@ -57,7 +57,10 @@ def _criteria(outline: Outline) -> tuple[list[Section], Found]:
 
 
 def _titled(outline: Outline) -> Iterator[list[Section]]:
-    """In order of trust. A Spec Kit spec has success criteria too, which are only a part of it."""
+    """The sections that may hold criteria, in order of trust.
+
+    A Spec Kit spec's success criteria are only a part of it.
+    """
     yield from map(outline.sections, CRITERIA_TITLES[:2])
     yield spec_kit.sections(outline)
     yield from map(outline.sections, CRITERIA_TITLES[2:])

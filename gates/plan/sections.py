@@ -25,7 +25,7 @@ _BOLD_LEVEL, _LABEL_LEVEL = 7, 8
 
 
 def named(pattern: str) -> Callable[[str], bool]:
-    """A title may give its name in two languages, or add a remark in brackets."""
+    """Makes a test for titles. A title may give its name in two languages, or add a remark in brackets."""
     compiled = re.compile(pattern)
     return lambda title: any(compiled.fullmatch(part.strip()) for part in re.split(r"[/|()]| - ", title)[:2])
 
@@ -112,7 +112,10 @@ def rank(line: Line) -> int | None:
 
 
 def _without_run_in_title(line: Line) -> list[Line]:
-    """`Acceptance criteria: it adds` is a title and a bullet. A title that only leads in to a list stays whole."""
+    """Splits a title from the text on its line.
+
+    `Acceptance criteria: it adds` is a title and a bullet. A title that only leads in to a list stays whole.
+    """
     match = _RUN_IN.fullmatch(line.text) if line.kind == "text" and not line.text.endswith(":") else None
     if not (match and CRITERIA_TITLES[0](plain(match[1]).lower())):
         return [line]
@@ -200,7 +203,10 @@ class Outline:
 
 
 def _labels_tests(title: Line) -> bool:
-    """A heading that says only "Tests" groups criteria, as "Documentation" would."""
+    """Whether the title labels a criterion's tests.
+
+    A heading that says only "Tests" groups criteria, as "Documentation" would.
+    """
     return is_test_label(title.text) and not (title.kind == "heading" and title_of(title) == "tests")
 
 

@@ -83,7 +83,7 @@ def is_placeholder(text: str) -> bool:
 
 
 def marks_optional(text: str) -> bool:
-    """Only at either end. In the middle, the word is about something in the sentence."""
+    """Whether the text is marked as optional at either end. In the middle, the word is about something else."""
     words = plain(text)
     return bool(_OPTIONAL_FIRST.match(words) or _OPTIONAL_LAST.search(words[-160:]))
 

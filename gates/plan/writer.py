@@ -24,13 +24,13 @@ def with_draft(plan: str, draft: str) -> str:
 
 
 def unwrapped(text: str) -> str:
-    """Models like to put a whole document in a code fence."""
+    """The text without the code fence that models like to put around a whole document."""
     match = re.fullmatch(r"\s*(`{3,})(?:markdown|md)\n(.*)\n\1\s*", text, re.DOTALL)
     return match[2] if match else text
 
 
 def ends_in_code(text: str) -> bool:
-    """An open fence would swallow whatever is appended."""
+    """Whether a fence is left open, which would swallow whatever is appended."""
     return text.count("\n") + 3 in fenced_lines(f"{text}\n\nnext")
 
 

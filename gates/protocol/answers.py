@@ -79,7 +79,7 @@ class NewFinding(Model):
     @model_validator(mode="before")
     @classmethod
     def _titled(cls, data: Any) -> Any:
-        """One missing title is no reason to lose a whole review."""
+        """Takes a blank title from the body. One missing title is no reason to lose a whole review."""
         if isinstance(data, dict) and isinstance(title := data.get("title"), str) and not title.strip():
             return data | {"title": str(data.get("body") or "").strip().partition("\n")[0][:100] or "(no title)"}
         return data

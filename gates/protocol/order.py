@@ -82,7 +82,10 @@ class Order(Model):
     @field_validator("config", "agent", mode="before")
     @classmethod
     def _drop_newer_keys(cls, value: Any, info: Any) -> Any:
-        """Typos were refused by the app. An unknown key here only means that the app is newer than this action."""
+        """Ignores unknown keys.
+
+        Typos were refused by the app. An unknown key here only means that the app is newer than this action.
+        """
         model = Config if info.field_name == "config" else Agent
         return model.model_validate(value, extra="ignore") if isinstance(value, dict) else value
 

@@ -92,7 +92,7 @@ class Report(Model):
 
     @property
     def unfit_for_review(self) -> bool:
-        """A command that the base fails too blocks completion, but not review."""
+        """Whether a command newly fails. A command that the base fails too blocks completion, but not review."""
         return any(not run.fails_on_base for run in self.failed_commands)
 
 

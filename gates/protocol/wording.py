@@ -69,11 +69,11 @@ class Wording(Model):
 
 
 def filled(words: str, /, **values: object) -> str:
-    """A name that only a newer app knows is left as it stands."""
+    """Puts the values into the words. A name that only a newer app knows is left as it stands."""
     return Template(words).safe_substitute({name: _framed(name, str(value)) for name, value in values.items()})
 
 
 def _framed(name: str, value: str) -> str:
-    """No value can pass for a part of the prompt: a log is fenced, and other lines are indented."""
+    """Fences a log and indents any other value, so that none can pass for a part of the prompt."""
     text = without_invisible(value)
     return markdown.fence(text.strip("\n")) if name == "log" else markdown.hanging(text)

@@ -81,7 +81,10 @@ def file_size(turn: Submission) -> Objection | None:
 
 
 def _lines_allowed(turn: Submission, file: FileChange) -> float:
-    """A file that was over the limit when the turn began, and not flagged, was put there by a person."""
+    """How long the file may be.
+
+    A file that was over the limit when the turn began, and not flagged, was put there by a person.
+    """
     limit = turn.config.max_file_lines
     before = file.old_lines if file.old_lines > limit or file.path in turn.flagged else file.start_lines
     return limit if before <= limit else before + limit * LEGACY_GROWTH

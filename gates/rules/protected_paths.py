@@ -42,7 +42,7 @@ class Protection:
         return next((folder for folder in folders if self._covers(folder) and self._covers(f"{folder}/?")), path)
 
     def _covers(self, path: str) -> bool:
-        """A link or a submodule can stand where a pattern expects a folder."""
+        """Whether a pattern matches the path. A link or a submodule can stand where a pattern expects a folder."""
         return any(spec.match_file(name) for spec in self._specs for name in (_folded(path), _folded(path) + "/"))
 
     def _followed(self, path: str) -> list[str]:
@@ -62,7 +62,10 @@ class Protection:
 
 
 def _folded(name: str) -> str:
-    """Neither case, nor how an accent is composed, nor a line break takes a name out of a pattern."""
+    """The name as patterns see it.
+
+    Neither case, nor how an accent is composed, nor a line break takes a name out of a pattern.
+    """
     return unicodedata.normalize("NFC", name).lower().replace("\n", "?")
 
 

@@ -24,7 +24,10 @@ def could_not_run(run: CommandRun) -> bool:
 
 
 def never_runs(here: CommandRun, on_base: CommandRun, planned: Sequence[str]) -> bool:
-    """Not if the base only lacks a script that the branch has added, or that the plan is to add."""
+    """Whether the command can run neither here nor on the base.
+
+    Not if the base only lacks a script that the branch has added, or that the plan is to add.
+    """
     if not (could_not_run(here) and could_not_run(on_base)):
         return False
     script = _missing_script(on_base)
@@ -48,6 +51,6 @@ def _says(plan: str, spellings: list[str]) -> bool:
 
 
 def _missing_script(run: CommandRun) -> str:
-    """Only by the first line of the output. Further down, it would be a test that says so."""
+    """The missing script that the output's first line names. Further down, it would be a test that says so."""
     found = _NO_SCRIPT.match(run.log) if run.exit_code else None
     return found[found.lastindex or 0] if found else ""

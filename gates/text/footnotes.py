@@ -19,7 +19,10 @@ def plug_into(parser: MarkdownIt) -> None:
 
 
 def without_unused(tokens: list[Token], parser: MarkdownIt, env: dict[str, object], swallowed: bool) -> list[Token]:
-    """Of two with one label, GitHub shows the first. All come last, so open HTML may have `swallowed` them."""
+    """Drops the footnotes that GitHub does not show.
+
+    Of two with one label, GitHub shows the first. All come last, so open HTML may have `swallowed` them.
+    """
     homes, inside, seen = list[tuple[str, ...]](), list[str](), set[str]()
     for token in tokens:
         if token.type == "footnote_open":

@@ -58,13 +58,19 @@ def displayed(text: str, keep_lines: bool) -> str:
 
 
 def _if_needed(run: re.Match[str]) -> str:
-    """Emoji, Persian and Indic scripts need a joiner after a letter. A longer run of them spells a message."""
+    """Keeps a joiner only where it is needed.
+
+    Emoji, Persian and Indic scripts need a joiner after a letter. A longer run of them spells a message.
+    """
     after_a_letter = not run.string[max(run.start() - 1, 0) : run.start()].isascii()
     return run[0] if after_a_letter and (len(run[0]) == 1 or run[0] == "\ufe0f\u200d") else ""
 
 
 def _structure(lines: list[str]) -> list[str]:
-    """Between blocks, a line with words on it can only define a link, or a footnote that is not shown."""
+    """Blanks all but the marks of lists and quotes.
+
+    Between blocks, a line with words on it can only define a link, or a footnote that is not shown.
+    """
     return [line if _MARKS.fullmatch(line) else "" for line in lines]
 
 
@@ -93,12 +99,15 @@ def _blocks(text: str, lines: list[str], env: dict[str, object]) -> Iterator[tup
 
 
 def _is_left_open(html: str) -> bool:
-    """A comment or an attribute's value that never ends takes the rest of the page."""
+    """Whether the HTML is cut off. A comment or an attribute's value that never ends takes the rest of the page."""
     return any(each["comment"] is not None or each["value"] is not None for each in _RAW_HTML.finditer(html))
 
 
 def _put_back(source: list[str], content: str, shown: str) -> list[str]:
-    """`content` is `source` without the marks of the lists and quotes around it."""
+    """The source's lines, with `shown` in place of `content`.
+
+    `content` is `source` without the marks of the lists and quotes around it.
+    """
     if shown == content:
         return source
     marks = source[0][: max(source[0].find(content.partition("\n")[0].strip()), 0)]
@@ -106,7 +115,7 @@ def _put_back(source: list[str], content: str, shown: str) -> list[str]:
 
 
 def _row(source: str, cells: list[str], env: dict[str, object]) -> str:
-    """Cells beyond the table's last column are not shown."""
+    """A table's row as it is shown. Cells beyond the table's last column are not shown."""
     shown = [_inline(cell, env) for cell in cells]
     marks = source[: len(source) - len(source.lstrip(" \t>"))]
     written = re.split(r"(?<!\\)\|", source[len(marks) :].strip().removeprefix("|"))
@@ -135,7 +144,10 @@ def _bracket_depth(content: str) -> int:
 
 
 def _bare(text: str, start: int, end: int) -> str:
-    """A tag keeps its name: whoever typed `List<T>` meant it. An image, or a link with words, keeps its address too."""
+    """A tag without its attributes.
+
+    A tag keeps its name: whoever typed `List<T>` meant it. An image, or a link with words, keeps its address too.
+    """
     if not (name := _TAG_NAME.match(text, start, end)):
         return ""
     wanted = {"<img": "src", "<a": "href" if _LABELLED.match(text, end) else None}.get(name[0].lower())
@@ -176,7 +188,10 @@ def _first_word(address: object) -> str:
 
 
 def _noting(rule: Rule, edit: Callable[[StateInline, int, list[Token]], Edit]) -> Rule:
-    """Inline tokens carry no position, so each rule notes its own as it matches."""
+    """Wraps a rule so that it notes its edits.
+
+    Inline tokens carry no position, so each rule notes its own as it matches.
+    """
 
     def noted(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
@@ -189,7 +204,10 @@ def _noting(rule: Rule, edit: Callable[[StateInline, int, list[Token]], Edit]) -
 
 
 def _definitions(state: StateBlock, first: int, end: int, silent: bool) -> bool:
-    """For GitHub, links' definitions begin a paragraph, so the line below them is not code or an HTML block."""
+    """Reads a run of links' definitions.
+
+    For GitHub, links' definitions begin a paragraph, so the line below them is not code or an HTML block.
+    """
     if not rules_block.reference(state, first, end, silent):
         return False
     ends = state.md.block.ruler.getRules("paragraph")
@@ -211,7 +229,10 @@ class _Parser(MarkdownIt):
 
 @cache
 def _parser() -> MarkdownIt:
-    """For GitHub a table's head is a line that opens no other block, so tables are tried last."""
+    """A parser that reads Markdown as GitHub does.
+
+    For GitHub a table's head is a line that opens no other block, so tables are tried last.
+    """
     parser = _Parser("commonmark", {"maxNesting": DEEPEST})
     parser.block.ruler.before("lheading", "last_table", rules_block.table, {"alt": ["paragraph", "reference"]})
     for name, edit in (("html_inline", _html), ("link", _link), ("image", _image), ("entity", _entity)):

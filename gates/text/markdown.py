@@ -28,7 +28,7 @@ def fence(text: str, language: str = "text") -> str:
 
 
 def quote(text: str) -> str:
-    """A quote also ends any fence that its text left open."""
+    """Quotes every line. A quote also ends any fence that its text left open."""
     return "\n".join(f"> {each}".rstrip() for each in text.splitlines())
 
 

@@ -18,7 +18,7 @@ SHOWN = {"github_api_url", "oidc_issuer", "write_seconds", "reconcile_seconds", 
 
 
 def report(examination: Examination | None, found: Sequence[Diagnosis]) -> str:
-    """With no server there is no examination, and the findings are all that is known."""
+    """The text of a bug report. With no server there is no examination, and the findings are all that is known."""
     more = _of_the_server(examination) if examination else {"settings": {"server": "none"}, "loops": [], "metrics": []}
     text = words(
         "doctor.report",

@@ -12,7 +12,10 @@ from gates.protocol.result import Usage
 
 
 def most(config: Config, steps: Iterable[str]) -> Usage:
-    """Each step is a loop, with the config's whole budget. `command` agents have no price."""
+    """The most that these steps can cost.
+
+    Each step is a loop, with the config's whole budget. `command` agents have no price.
+    """
     total = Usage()
     for step in steps:
         roles = {"plan": [config.builder], "alone": [config.builder], "loop": [config.builder, config.reviewer]}

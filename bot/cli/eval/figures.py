@@ -13,7 +13,10 @@ _DETAILS = {"outcome", "rounds", "done", "solved", "blocked"}
 
 
 def result(tasks: list[Task], left_out: Mapping[str, str], progress: Progress, reviewer: bool, reason: str) -> Result:
-    """Only tasks on which both sides have finished count, so that every figure is of the same tasks."""
+    """The eval's figures.
+
+    Only tasks on which both sides have finished count, so that every figure is of the same tasks.
+    """
     sides = CASES if reviewer else ARMS
     runs = {task.commit: progress.runs.get(task.commit, {}) for task in tasks}
     dropped = {commit: why for commit in runs if (why := progress.dropped(commit))}
@@ -38,7 +41,7 @@ def result(tasks: list[Task], left_out: Mapping[str, str], progress: Progress, r
 
 
 def rate(events: Sequence[bool]) -> Result:
-    """With Wilson's interval."""
+    """The share of events that are true, with Wilson's interval."""
     count, n = sum(events), len(events)
     middle, half = count + Z**2 / 2, Z * sqrt(count * (n - count) / max(n, 1) + Z**2 / 4)
     interval = [round(abs(middle + sign * half) / (n + Z**2), 4) for sign in (-1, 1)]
@@ -78,7 +81,10 @@ def _of_the_arms(alone: list[Run], loop: list[Run]) -> Result:
 
 
 def _of_the_reviewer(undone: list[Run], real: list[Run]) -> Result:
-    """A change that got no review, because `verify` failed on it or the reviewer did, counts in neither rate."""
+    """The reviewer's two rates.
+
+    A change that got no review, because `verify` failed on it or the reviewer did, counts in neither rate.
+    """
     figures = {
         "missed": rate([not run.blocked for run in undone if run.blocked is not None]),
         "blocked_real": rate([run.blocked for run in real if run.blocked is not None]),

@@ -32,7 +32,7 @@ class History:
     config: Config
 
     def newest(self, count: int) -> list[Task]:
-        """Newest first. `parent` holds every parent, until `screen` has passed the commit."""
+        """The last commits, newest first. `parent` holds every parent, until `screen` has passed the commit."""
         form = ("-z", "--format=%H%n%P%n%B", "--encoding=UTF-8", "--no-show-signature")
         log = copies.git(self.project, "log", *form, "--topo-order", f"-{count}", "HEAD", "--")
         entries = [entry.split("\n", 2) for entry in copies.readable(log).split("\0")[:-1]]

@@ -34,7 +34,10 @@ def needed_names(project: Project, task: Task) -> Names:
 
 
 def names_in(texts: dict[str, tuple[str, str]]) -> Names:
-    """From each changed file's old and new text. No name comes from the code's strings, which hold answers."""
+    """The new names that tests use, from each changed file's old and new text.
+
+    No name comes from the code's strings, which hold answers.
+    """
     tests = "\n".join(new for path, (_, new) in texts.items() if is_test(path))
     used, mentioned, found = _identifiers(tests, in_strings=True), set(re.findall(r"[\w-]+", tests)), {}
     for path, (old, new) in texts.items():
@@ -51,7 +54,10 @@ def draft(task: Task, names: Names) -> str:
 
 
 def direct(task: Task, names: Names) -> str:
-    """A message that the plan reader would take for a placeholder or an option is quoted."""
+    """The plan whose one criterion is the message.
+
+    A message that the plan reader would take for a placeholder or an option is quoted.
+    """
     plain, quoted = (
         words("eval.direct_plan", message=one_line(task.message), quoted=quoted) for quoted in (False, True)
     )

@@ -23,7 +23,7 @@ def name_for(project: Project) -> str:
 
 
 def folder(path: Path) -> Path:
-    """Made at the start, so that a bad path is refused before anything is spent."""
+    """Makes the report's folder at the start, so that a bad path is refused before anything is spent."""
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -131,7 +131,7 @@ class Session:
             cost.get_consent(len(to_do), bound, left, uncounted, self.wishes.yes)
 
     def _affords(self, task: Task) -> bool:
-        """A task begins only if both arms can have their whole budget."""
+        """Whether the cap leaves both arms of the task their whole budget."""
         cap, needed = self.wishes.max_usd, cost.most(self.history.config, self._to_do(task)).usd
         begun = sum(spent.usd for name, spent in self.progress.unfinished.items() if name.startswith(task.commit[:12]))
         return cap is None or not needed or self.progress.spent.usd - begun + needed <= cap
@@ -158,7 +158,10 @@ class Session:
         output.progress.print(without_invisible(words("eval.step", place=place, task=task, step=step, run=runs[step])))
 
     def _give_up_or_raise(self, pause: Paused, folder: str) -> Run:
-        """The user gets one chance to mend the machine, since a fault of the task itself would stop every eval."""
+        """Pauses the eval, or drops a task that has failed so before.
+
+        The user gets one chance to mend the machine, since a fault of the task itself would stop every eval.
+        """
         if pause.why.may_be_the_tasks and folder in self.progress.retried:
             return Run(outcome=CANNOT_RUN, spent=pause.run.spent)
         self.progress.retried += [folder] * pause.why.may_be_the_tasks

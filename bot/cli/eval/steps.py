@@ -38,7 +38,10 @@ class Steps:
     on_entry: Callable[[Entry], None]
 
     def take(self, task: Task, step: str, root: Path, plan: str | None) -> Run:
-        """`root` is the step's own folder, from which it can go on. With no `plan`, the message serves."""
+        """Runs one step.
+
+        `root` is the step's own folder, from which it can go on. With no `plan`, the message serves.
+        """
         kind, (title, text) = TRIALS[step], self._told(task, step, plan)
         given = self._copy(task, step, root / "given")
         config = self._config(given, kind.settings(root))
@@ -83,7 +86,10 @@ class Steps:
         return Project(folder)
 
     def _config(self, given: Project, settings: dict[str, object]) -> str:
-        """An agent's program that was committed after the task's commit comes from the work tree."""
+        """The config for this step.
+
+        An agent's program that was committed after the task's commit comes from the work tree.
+        """
         keys, top = yaml.safe_load(self.config), self.history.project.top
 
         def located(word: str) -> str:

@@ -77,7 +77,7 @@ class Unattended(Trial):
         )
 
     def _resume(self) -> Loop:
-        """A loop that had reached its end gets no second chance."""
+        """Goes on with a loop that was cut short. A loop that had reached its end gets no second chance."""
         assert (loop := self.loop)
         return loop if loop.halt and not self.cut_short else super()._resume()
 
@@ -134,7 +134,7 @@ def claims_everything(loop: Loop) -> bool:
 
 
 def _claims(loop: Loop) -> set[str]:
-    """Of every round whose work reached the branch."""
+    """The criteria claimed in every round whose work reached the branch."""
     answers = [each.answer for each in loop.rounds if each.answer and each.head]
     return {criterion_id(claim.criterion) or "" for answer in answers for claim in answer.claims}
 

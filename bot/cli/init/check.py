@@ -26,7 +26,7 @@ class Checked(NamedTuple):
 
 
 def ran_no_test(log: str) -> bool:
-    """By the words of the common test runners. One package with no tests says nothing of the others."""
+    """Whether no test ran, by the words of the common runners. One package with no tests says nothing of the others."""
     return bool(_NO_TEST.search(log)) and not _A_TEST.search(log)
 
 

@@ -13,7 +13,10 @@ def is_used(top: Path) -> bool:
 
 
 def with_rust(workflow: str, top: Path) -> str:
-    """Agents cannot install a toolchain, so one that the repository pins is installed first."""
+    """Adds a step for Rust to the workflow.
+
+    Agents cannot install a toolchain, so one that the repository pins is installed first.
+    """
     pins = "".join(file.read_text(errors="replace") for file in sorted(top.glob("rust-toolchain*")) if file.is_file())
     channel = re.search(r"""(?m)^\s*(?:channel\s*=\s*["'])?(\w[\w.-]*)(?:["']|\s*$)""", pins)
     lines = [f"rustup toolchain install {channel[1]}"] if channel else []

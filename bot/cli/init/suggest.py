@@ -68,7 +68,10 @@ def suggestion(top: Path) -> Suggested:
 
 
 def _add(found: Suggested, toolchain: Toolchain, jobs: list[list[ci.Command]]) -> None:
-    """The first job that tests with this toolchain stands for the rest, which mostly vary its versions."""
+    """Adds a toolchain's commands to the suggestion.
+
+    The first job that tests with this toolchain stands for the rest, which mostly vary its versions.
+    """
     found.setup += toolchain.setup
     for job in jobs:
         usable = [each for each in job if each.portable]
@@ -128,7 +131,7 @@ def _node(top: Path) -> Toolchain | None:
 
 
 def _rust(top: Path) -> Toolchain | None:
-    """In a workspace whose root is a package, `cargo test` tests that package alone."""
+    """Cargo's commands. In a workspace whose root is a package, `cargo test` tests that package alone."""
     if not (top / "Cargo.toml").is_file():
         return None
     is_workspace = _at(_parsed(top / "Cargo.toml", tomllib.loads), "workspace") is not None
@@ -136,7 +139,10 @@ def _rust(top: Path) -> Toolchain | None:
 
 
 def _cmake(top: Path, jobs: list[list[ci.Command]]) -> Toolchain | None:
-    """Tests are often behind an option. CI's own commands name its own folders, so only its options are taken."""
+    """CMake's commands.
+
+    Tests are often behind an option. CI's own commands name its own folders, so only its options are taken.
+    """
     if not (top / "CMakeLists.txt").is_file():
         return None
     name = r"((?:\w+_)?(?:(?:BUILD|ENABLE|WITH)_?)?(?:UNIT_?)?TEST(?:S|ING)?)"
@@ -154,7 +160,7 @@ def _text(file: Path) -> str:
 
 
 def _parsed(file: Path, parse: Callable[[str], object]) -> object:
-    """A file that does not parse suggests nothing more than its name does."""
+    """The file's data, or None. A file that does not parse suggests nothing more than its name does."""
     try:
         return parse(_text(file))
     except ValueError:

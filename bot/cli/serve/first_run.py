@@ -48,7 +48,7 @@ def ensure_credentials(host: str, port: int) -> socket.socket | None:
 
 
 def _checked_addresses() -> tuple[str, str]:
-    """GitHub's and ours. Whatever would stop the app later stops it now, before an App is made."""
+    """GitHub's address and ours. Whatever would stop the app later stops it now, before an App is made."""
     given = bool(os.environ.get("HUMANIZE_PUBLIC_URL"))
     settings = load_settings(**STAND_INS, **({} if given else {"public_url": "https://unknown.invalid"}))
     if is_out_of_reach(settings.public_url, settings.github_api_url):

@@ -70,7 +70,7 @@ class AppPage:
         return RedirectResponse(f"{self.target.website}/apps/{app['slug']}/installations/new", 302, HEADERS)
 
     def _installed(self) -> Response:
-        """Only a hint, since anyone on this machine can ask for it."""
+        """Notes that the App is installed. That is only a hint, since anyone on this machine can ask for it."""
         self.installed.set()
         return _page("installed")
 

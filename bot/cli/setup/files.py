@@ -24,7 +24,10 @@ from workflows import no_server
 
 
 def wanted(target: Target, app: TheApp, action: str, config: str) -> dict[str, str]:
-    """The conductor's comes first, since it names the App for a run that must go on from here."""
+    """The files to commit, by path.
+
+    The conductor's comes first, since it names the App for a run that must go on from here.
+    """
     ours = no_server.files(action, app.slug, app.id, target.branch)
     if turns := target.file(WORKFLOW_PATH):  # with the user's own steps, which stay
         pinned = pin_in(turns)
@@ -61,7 +64,10 @@ def action(given: str | None, pinned: str | None) -> str:
 
 
 def _installed_from() -> str | None:
-    """pip records a repository and its commit, or a folder. A clone's commit counts only if it was pushed."""
+    """The repository and commit that this program came from, if known.
+
+    pip records a repository and its commit, or a folder. A clone's commit counts only if it was pushed.
+    """
     source = json.loads(distribution("humanize-bot").read_text("direct_url.json") or "{}")
     url, sha = source.get("url", ""), source.get("vcs_info", {}).get("commit_id")
     if url.startswith("file:"):

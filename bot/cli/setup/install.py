@@ -77,7 +77,10 @@ class Installer:
         return self.target.stage(SETUP_BRANCH, files.wanted(self.target, app, action, config), TITLE)
 
     def _make_the_app(self, record: Callable[[TheApp], object]) -> TheApp:
-        """The key is stored and the App recorded at once, so that an interruption loses neither."""
+        """Has the user make the App in a browser.
+
+        The key is stored and the App recorded at once, so that an interruption loses neither.
+        """
         page = AppPage(self.target)
         with page.serving():
             say("open_the_page", link=page.link)
@@ -132,7 +135,10 @@ class Installer:
         return merged
 
     def _require_the_checks(self, app: TheApp) -> None:
-        """Last, and only once the conductor has shown that it works, so that nobody is ever blocked."""
+        """Requires our checks.
+
+        That comes last, and only once the conductor has shown that it works, so that nobody is ever blocked.
+        """
         api = self.target.api
 
         def is_ready() -> bool:

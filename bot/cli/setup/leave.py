@@ -22,7 +22,10 @@ REMOVE_BRANCH, SERVE_BRANCH = "humanize-remove", "humanize-serve"
 
 
 def remove(target: Target, yes: bool) -> None:
-    """The required checks go first, since nothing will report them from here on."""
+    """Takes the bot out of the repository.
+
+    The required checks go first, since nothing will report them from here on.
+    """
     api, title = target.api, "Remove humanize-bot"
     target.check()
     if no_server.names_a_server(target.file(repos.WORKFLOW_PATH) or ""):
@@ -46,7 +49,10 @@ def remove(target: Target, yes: bool) -> None:
 
 
 def move_to_serve(target: Target, given_url: str, file: Path, yes: bool) -> None:
-    """The branch stays as it is, so turning the conductor on again undoes this."""
+    """Hands the repository's loops to a server.
+
+    The branch stays as it is, so turning the conductor on again undoes this.
+    """
     title = "Move humanize-bot to a server"
     target.check()
     if (url := public_url(given_url)) is None:
@@ -80,7 +86,10 @@ def _switch(target: Target, on: bool) -> None:
 
 
 def _copy_the_state(target: Target, app: TheApp, file: Path) -> None:
-    """Only between turns, since a job that is under way knows no server to deliver to."""
+    """Copies the state branch into a database.
+
+    It does so only between turns, since a job that is under way knows no server to deliver to.
+    """
     api = target.api
     if any(run.status != "completed" for run in administration.recent_runs(api, CONDUCTOR_FILE)):
         raise CannotStart(words("setup.busy"))

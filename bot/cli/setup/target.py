@@ -67,7 +67,7 @@ class Target:
         return self.about.default_branch
 
     def check(self) -> None:
-        """All that could stop us half way."""
+        """Refuses at once all that could stop us half way."""
         if not self.about.permissions.get("admin"):
             raise CannotStart(words("setup.not_admin", name=self.about.full_name))
         scopes = self.person.scopes()
@@ -93,7 +93,7 @@ class Target:
         return f"{self.website}{home}/settings/apps/{app.slug}"
 
     def store_secret(self, environment: str, name: str, value: str) -> None:
-        """Through a pipe, so that it is in no command line and no file."""
+        """Stores a secret through a pipe, so that it is in no command line and no file."""
         where = f"{_host(self.api_url)}/{self.about.full_name}"
         _gh("secret", "set", name, "--env", environment, "--repo", where, stdin=value)
 

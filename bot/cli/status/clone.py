@@ -29,7 +29,7 @@ class Copy:
 
     @classmethod
     def at_hand(cls) -> Self | None:
-        """None outside a clone of such a repository."""
+        """The state of the clone that we are in. None outside a clone of such a repository."""
         try:
             project = Project.at(Path())
         except CannotStart:
@@ -37,7 +37,7 @@ class Copy:
         return cls(project) if has_no_server(project) else None
 
     def refresh(self) -> None:
-        """In place, so that whoever has the file open sees the new state."""
+        """Fetches the state. It is replaced in place, so that whoever has the file open sees the new one."""
         if self._sha and time.monotonic() < self._fetched_at + FETCH_SECONDS:
             return
         self._fetched_at = time.monotonic()
@@ -65,5 +65,8 @@ class Copy:
 
 
 def has_no_server(project: Project) -> bool:
-    """The clone may not have pulled `setup`'s pull request yet, and then knows only the branch."""
+    """Whether the repository runs with no server.
+
+    The clone may not have pulled `setup`'s pull request yet, and then knows only the branch.
+    """
     return (project.top / FOLDER / CONDUCTOR_FILE).exists() or bool(project.commit(TRACKING))

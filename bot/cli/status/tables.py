@@ -51,7 +51,7 @@ class Source:
             return stats_of(reports.histories(db))
 
     def refresh(self) -> None:
-        """The copy that we have is still worth showing while GitHub is out of reach."""
+        """Fetches the state, if it can. The copy that we have is still worth showing while GitHub is out of reach."""
         with suppress(CannotStart):
             if self.copy:
                 self.copy.refresh()

@@ -112,7 +112,10 @@ class Trial:
         self.you.push(self.repo.default_branch, files, "Install humanize-bot", onto=self.repo.branches[BASE])
 
     def _approved(self, loop: Loop) -> Loop:
-        """The user's own plan is taken as approved. One that agents wrote, or have yet to write, is not."""
+        """Approves the plan, if it is the user's.
+
+        The user's own plan is taken as approved. One that agents wrote, or have yet to write, is not.
+        """
         is_theirs = _has_criteria(loop) and not (loop.planning.written or loop.planning.work)
         return self._approve() if loop.waiting_for == "approval" and is_theirs else loop
 
@@ -130,7 +133,7 @@ class Trial:
         return loop
 
     def _wind_down(self) -> None:
-        """A cancelled job still reports its cost and delivers what it has."""
+        """Pauses the loop, and cancels its jobs. A cancelled job still reports its cost and delivers what it has."""
         if self.loop:
             self.you.comment(self.number, "/humanize pause")
             self._follow(meanwhile=self.local.sandbox.runner.cancel_all)

@@ -20,7 +20,7 @@ class Disk:
         self._error: OSError | None = None
 
     def check(self) -> None:
-        """It looks once a second, however often it is called."""
+        """Refuses to go on if the disk is full. It looks once a second, however often it is called."""
         if time.monotonic() > self._looked_at + 1:
             self._looked_at = time.monotonic()
             self.has_room()
@@ -28,7 +28,7 @@ class Disk:
             raise CannotStart(words("try.disk_full", folder=self.folder, cause=self._error.strerror))
 
     def has_room(self) -> bool:
-        """By writing, since a quota does not show in the free space. Once full, it counts as full."""
+        """Tests for room by writing, since a quota does not show in the free space. Once full, it counts as full."""
         try:
             with tempfile.TemporaryFile(dir=self.folder) as file:
                 file.write(bytes(ROOM_BYTES))
@@ -39,7 +39,7 @@ class Disk:
 
 @contextmanager
 def watched(folder: Path) -> Iterator[Disk]:
-    """Whatever fails while the disk is full is put down to that."""
+    """Watches the folder's disk. Whatever fails while the disk is full is put down to that."""
     disk, handler, usual = Disk(folder), logging.StreamHandler(), threading.excepthook
     handler.setLevel(logging.WARNING)
     handler.addFilter(lambda record: disk.has_room())

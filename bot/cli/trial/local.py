@@ -73,7 +73,10 @@ class Local:
 
     @property
     def idle(self) -> bool:
-        """Each side wakes the other, so both must be still across one unchanged count of webhooks."""
+        """Whether nothing is running.
+
+        Each side wakes the other, so both must be still across one unchanged count of webhooks.
+        """
         sent = len(self.sandbox.hub.hooks.deliveries)
         still = not (self.sandbox.busy or self.engine.busy() or self.sandbox.busy)
         return still and sent == len(self.sandbox.hub.hooks.deliveries)
@@ -90,7 +93,7 @@ class Local:
 
 
 def _bypass_proxies() -> None:
-    """A company's proxy cannot reach this machine's loopback."""
+    """Adds the loopback to `no_proxy`. A company's proxy cannot reach this machine's loopback."""
     hosts = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")).split(",")  # noqa: SIM112
     if not {"127.0.0.1", "*"} & set(hosts):
         hosts.append("127.0.0.1")

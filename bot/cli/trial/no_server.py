@@ -76,7 +76,10 @@ class NoServer(Local):
 
     @property
     def idle(self) -> bool:
-        """One run's end starts the next, so all must be still across one unchanged count of runs."""
+        """Whether nothing is running.
+
+        One run's end starts the next, so all must be still across one unchanged count of runs.
+        """
         started = self.sandbox.runner.attempts
         return not (self.sandbox.busy or self.sandbox.busy) and started == self.sandbox.runner.attempts
 

@@ -90,7 +90,10 @@ def project_in(folder: Path) -> Project:
 
 
 def on_this_machine(root: Path, project: Project) -> Local:
-    """Jobs get the user's environment: their keys, their CLIs' logins and their toolchains."""
+    """Sets up the app and the sandbox.
+
+    Jobs get the user's environment: their keys, their CLIs' logins and their toolchains.
+    """
     local = Local(root, in_process=True)
     runner = local.sandbox.runner
     runner.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}

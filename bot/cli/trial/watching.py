@@ -59,7 +59,7 @@ class Watcher:
     _shown_at: float = 0
 
     def glance(self, artifacts: list[Path]) -> None:
-        """`artifacts` are the folders of the turns that are under way."""
+        """Shows what is new. `artifacts` are the folders of the turns that are under way."""
         now = self.clock()
         if not self._turns:
             self._shown_at = now
@@ -81,7 +81,7 @@ class Watcher:
         self.screen.print(lines, style="dim")
 
     def _move(self, lines: str) -> None:
-        """Between turns there is no such line, since the user may be asked something."""
+        """Updates the moving line. Between turns there is no such line, since the user may be asked something."""
         if lines:
             self._live = self._live or Live(console=self.screen, auto_refresh=False, transient=True)
             self._live.start()

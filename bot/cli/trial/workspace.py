@@ -123,6 +123,9 @@ def _workspace(root: Path, project: Project, fresh: bool, at_any_commit: bool) -
 
 
 def _still_wanted(project: Project, record: SavedTrial) -> bool:
-    """Not if the user has deleted its branch, or gone to a commit that does not follow from its start."""
+    """Whether to go on with the saved trial.
+
+    Not if the user has deleted its branch, or gone to a commit that does not follow from its start.
+    """
     follows = project.run("merge-base", "--is-ancestor", record.start, "HEAD").returncode == 0
     return follows and (record.branch is None or bool(project.commit(f"refs/heads/{record.branch}")))

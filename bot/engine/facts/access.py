@@ -31,7 +31,10 @@ def look(services: Services, loop: Loop | None, event: AnyEvent) -> tuple[AnyEve
 
 
 def changed(services: Services, event: AccessChanged) -> None:
-    """These webhooks come in any order, so each loop asks GitHub for itself."""
+    """Wakes the loops whose access may have changed.
+
+    These webhooks come in any order, so each loop asks GitHub for itself.
+    """
     named = {repo.id: repo for repo in event.repos}
     with services.database.begin() as db:
         found = [loops.load(db, id) for id in ownership.touched_by_access(db, event.repo.installation, list(named))]
@@ -45,14 +48,20 @@ def changed(services: Services, event: AccessChanged) -> None:
 
 
 def _catch_up(services: Services, repo: Repo, event_id: str) -> None:
-    """Pull requests that were opened while the App was away would wait for its checks for ever."""
+    """Queues a look at every open pull request.
+
+    Pull requests that were opened while the App was away would wait for its checks for ever.
+    """
     for pull in pulls.open_pulls(services.github.repo(repo)):
         seen = webhooks.head_of(pull, {"id": f"{event_id}-{repo.id}-{pull.number}", "repo": repo})
         services.inbox.send(Envelope(key=seen.key, event=seen))
 
 
 def locate(github: App, repo: Repo) -> Repo | Loss:
-    """GitHub redirects an old name, until someone gives it to another repository."""
+    """The repository as it is now, or how we lost it.
+
+    GitHub redirects an old name, until someone gives it to another repository.
+    """
     try:
         installation = apps.installation_on(github, repo.name)
         if installation is None:

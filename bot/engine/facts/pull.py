@@ -34,7 +34,10 @@ def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Fact
 
 
 def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
-    """Believing a stale answer would void a pass or end the loop, so a branch that went backwards is read again."""
+    """Reads the loop's branch.
+
+    Believing a stale answer would void a pass or end the loop, so a branch that went backwards is read again.
+    """
     landings = [turn.landing.head for turn in loop.turns.values() if turn.stage == "pushing" and turn.landing]
     just_pushed = landings and isinstance(event, PushReported) and not (event.error or event.kept)
 
@@ -53,7 +56,10 @@ def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
 
 
 def current(pull: Pull, branch: Branch | None) -> Pull:
-    """A pull request's head, and whether it can be merged, lag a push to its branch."""
+    """The pull request, at its branch's head.
+
+    A pull request's head, and whether it can be merged, lag a push to its branch.
+    """
     if pull.open and branch and branch.head and branch.head != pull.head:
         return pull.model_copy(update={"head": branch.head, "mergeable": "unknown"})
     return pull
@@ -66,7 +72,10 @@ def push_rules(api: RepoApi, loop: Loop) -> list[Rule]:
 
 
 def add_base(api: RepoApi, loop: Loop, event: AnyEvent, facts: Facts) -> None:
-    """The pull request says what the base is. Without one, a base that is gone can be replaced."""
+    """Adds the facts on the base.
+
+    The pull request says what the base is. Without one, a base that is gone can be replaced.
+    """
     facts.new_base = facts.pull.base if facts.pull else loop.base_branch
     facts.base = repos.branch(api, facts.new_base)
     if (tip := facts.base.head) and tip != loop.base.tip and loop.pushed and not loop.over:
@@ -97,7 +106,10 @@ def add_for_feedback(api: RepoApi, loop: Loop, event: AnyEvent, published: Publi
 
 
 def _add_head_since(api: RepoApi, event: AnyEvent, facts: Facts) -> None:
-    """A comment does not say which commit its writer saw, and a commit's own dates are its author's to choose."""
+    """Adds when we first saw the head.
+
+    A comment does not say which commit its writer saw, and a commit's own dates are its author's to choose.
+    """
     asks = isinstance(event, Commanded) and event.name == "review"
     if asks and facts.pull and (run := ci.latest_run(api, facts.pull.head, PLAN)) and run.started_at:
         facts.head_since = run.started_at.timestamp()

@@ -74,7 +74,10 @@ def _ahead(services: Services, loop: Loop | None, event: AnyEvent) -> Ahead | No
 
 
 def _rehearses(services: Services, event: AnyEvent) -> bool:
-    """`doctor` plays the maintainer as the App, on an issue that it has told us of."""
+    """Whether the event is a rehearsal's.
+
+    `doctor` plays the maintainer as the App, on an issue that it has told us of.
+    """
     by_a_bot = (event.sender or "").endswith("[bot]")
     announced = by_a_bot and rehearsal_config(services.database, event.repo.id, event.number)
     return bool(announced) and event.sender == services.github.login
@@ -118,7 +121,7 @@ def order_facts(services: Services, event: AnyEvent) -> OrderFacts | None:
 
 
 def _has_new_commits(loop: Loop, event: AnyEvent, result: Result) -> bool:
-    """Then the next turn waits for the push, and CI on the old head is of no use."""
+    """Whether the result brings commits. Then the next turn waits for the push, and CI on the old head is of no use."""
     turn = loop.turn if loop.turn and loop.turn.id == event.order else None
     return bool(turn and turn.kind.writes and not result.failure and result.facts and result.facts.head != turn.sha)
 
@@ -140,7 +143,10 @@ def add_planning_facts(api: RepoApi, loop: Loop | None, event: AnyEvent, facts: 
 
 
 def _is_pinned(loop: Loop | None, body: str) -> bool:
-    """Once approved, the file is read again only if the issue is edited or a maintainer approves again."""
+    """Whether the approved plan file still stands.
+
+    Once approved, the file is read again only if the issue is edited or a maintainer approves again.
+    """
     if loop is None or loop.approved is None or loop.proposed:
         return False
     return loop.approved.file is not None and loop.approved.file.named_in == digest(visible(body))

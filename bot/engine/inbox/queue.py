@@ -56,7 +56,7 @@ def start(database: Database, handler: Handler, replica: str) -> None:
 
 
 def stop() -> None:
-    """Events under way may finish. The rest stay queued for the next start, or for another replica."""
+    """Stops DBOS. Events under way may finish. The rest stay queued for the next start, or for another replica."""
     _rescue.stop()
     DBOS.destroy(workflow_completion_timeout_sec=STOP_SECONDS if _running or _some("PENDING", "ENQUEUED") else 0)
     _handlers.clear()
@@ -83,7 +83,7 @@ def backlog(at_most: int = 10_000) -> int:
 
 
 def prune(before: float) -> None:
-    """`before` is real time, as DBOS records it."""
+    """Deletes the workflows that have ended. `before` is real time, as DBOS records it."""
     end = datetime.fromtimestamp(before, UTC).isoformat()
     while old := _list(["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], end_time=end, limit=500):
         DBOS.delete_workflows([each.workflow_id for each in old])
@@ -180,7 +180,10 @@ _intake = _Intake()
 
 @DBOS.workflow(name="event")
 def _run(message: dict[str, Any]) -> None:
-    """No steps: the handler is idempotent, so after a crash it simply runs again, and upgrades cannot strand it."""
+    """The workflow for one message.
+
+    No steps: the handler is idempotent, so after a crash it simply runs again, and upgrades cannot strand it.
+    """
     id = DBOS.workflow_id or ""
     _running.add(message["key"])
     _begun.add(id)
@@ -196,7 +199,10 @@ def _run(message: dict[str, Any]) -> None:
 
 
 def _handle(message: dict[str, Any]) -> None:
-    """One look at GitHub answers a whole run of the same hint. None of them can start while this one runs."""
+    """Handles the message, and drops its repeats.
+
+    One look at GitHub answers a whole run of the same hint. None of them can start while this one runs.
+    """
     repeats = _repeats_of(message)
     _handlers[0](message | {"repeats": list(repeats.values())} if repeats else message)
     if repeats:
@@ -225,7 +231,7 @@ def _wake() -> None:
 
 
 def _register(database: Database) -> None:
-    """Before the launch, since DBOS notices a new queue only once a second."""
+    """Registers the queue. Before the launch, since DBOS notices a new queue only once a second."""
     client = DBOSClient(system_database_url=database.url, application_name=NAME)
     try:
         client.register_queue(QUEUE, partition_concurrency=1, worker_concurrency=WORKERS, polling_interval_sec=0.25)

@@ -43,12 +43,18 @@ def after(what: str, error: Exception, tries: int) -> tuple[int, float | None]:
 
 
 def after_refusal(tries: int) -> float | None:
-    """A refusal waits for a person to mend its cause, for about a month."""
+    """The seconds until the next try, if there is one.
+
+    A refusal waits for a person to mend its cause, for about a month.
+    """
     return float(min(60 * 4 ** min(tries, 9), 86400)) if tries < REFUSAL_TRIES else None
 
 
 def insist(handler: Handler, message: dict[str, Any], running: Callable[[], bool]) -> None:
-    """The handler fails only if it cannot store its own failure. The inbox must not drop the event for that."""
+    """Calls the handler until it succeeds.
+
+    The handler fails only if it cannot store its own failure. The inbox must not drop the event for that.
+    """
     for attempt in count():
         try:
             handler(message)

@@ -11,7 +11,7 @@ from bot.store import loops, ownership
 
 
 def route(db: Connection, event: AnyEvent) -> Envelope | None:
-    """None for an event that concerns no loop and cannot start one."""
+    """Addresses the event to its loop. None for an event that concerns no loop and cannot start one."""
     if isinstance(event, HeadSeen):
         return Envelope(key=event.key, event=event)
     if isinstance(event, AccessChanged):
@@ -30,7 +30,10 @@ def route(db: Connection, event: AnyEvent) -> Envelope | None:
 
 
 def followers(db: Connection, event: AnyEvent) -> list[Envelope]:
-    """A push to a base concerns the finished loops and held heads that wait on it. A review's command follows it."""
+    """The further events that this one causes.
+
+    A push to a base concerns the finished loops and held heads that wait on it. A review's command follows it.
+    """
     if isinstance(event, Reviewed) and event.command:
         return [envelope] if (envelope := route(db, event.command)) else []
     ids = ownership.based_on(db, event.repo.id, event.branch) if isinstance(event, Changed) and event.branch else []
@@ -41,7 +44,10 @@ def followers(db: Connection, event: AnyEvent) -> list[Envelope]:
 
 
 def _heads_to_judge_again(db: Connection, event: AnyEvent) -> list[HeadSeen]:
-    """A held head may be free once its base moves or a pull request leaves it. A rewound base can hold any."""
+    """The heads that this event may change.
+
+    A held head may be free once its base moves or a pull request leaves it. A rewound base can hold any.
+    """
     if not isinstance(event, Changed | HeadSeen):
         return []
     base = event.branch if isinstance(event, Changed) else None
@@ -52,7 +58,7 @@ def _heads_to_judge_again(db: Connection, event: AnyEvent) -> list[HeadSeen]:
 
 
 def is_stale(loop: Loop, event: AnyEvent) -> bool:
-    """About an order that is settled, as most deadlines and run endings are."""
+    """Whether the event is about an order that is settled, as most deadlines and run endings are."""
     return event.order is not None and event.order not in loop.turns
 
 

@@ -18,7 +18,7 @@ def once(db: Connection, chore: Chore, at: float) -> None:
 
 
 def wake(db: Connection, loop: Loop, mark: str, timer: Timer) -> None:
-    """An order has one deadline at a time."""
+    """Sets a timer that wakes the loop. An order has one deadline at a time."""
     woke = Envelope(key=loop.key, loop_id=loop.id, event=Woke(id=mark, repo=loop.repo, order=timer.order))
     timers.put(db, f"order:{timer.order}" if timer.order else mark, timer.at, woke.message)
 
@@ -31,7 +31,10 @@ def changed(db: Connection, before: Loop | None, loop: Loop, now: float, every: 
 
 
 def reconciled(db: Connection, loop: Loop, quiet: float, now: float, every: float) -> None:
-    """A loop that has waited for a person for long is looked at less often, to spare the rate limit."""
+    """Sets or cancels the loop's next look at GitHub.
+
+    A loop that has waited for a person for long is looked at less often, to spare the rate limit.
+    """
     chore = _reconcile(loop)
     if loop.over and not loop.turns:
         timers.cancel(db, chore.name)

@@ -26,7 +26,10 @@ def publish_checks(out: Publisher) -> None:
 
 
 def _hand_over(out: Publisher, seen: HeadSeen) -> None:
-    """A head that the loop does not hold is reported on like any other, whenever the loop's words on it change."""
+    """Has the head judged as any other commit.
+
+    A head that the loop does not hold is reported on like any other, whenever the loop's words on it change.
+    """
     loop = out.loop
     about = f"{loop.head} {hold(loop)} {loop.outcome or loop.waiting_for}"
     if (kept := out.published.known.get("handed over")) is None or kept.digest != about:
@@ -35,7 +38,10 @@ def _hand_over(out: Publisher, seen: HeadSeen) -> None:
 
 
 def recheck(out: Publisher, anew: bool) -> None:
-    """Only the newest run of a name counts. Forgetting ours has the next mirror create one."""
+    """Forgets our check runs that have been replaced.
+
+    Only the newest run of a name counts. Forgetting ours has the next mirror create one.
+    """
     for name, run in ci.our_runs(out.api, out.loop.head).items() if out.loop.head else []:
         key = f"check:{out.loop.head}:{name}"
         if anew or (out.published.value(key) or {}).get("id") != run.id:

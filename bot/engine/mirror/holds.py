@@ -9,7 +9,10 @@ from bot.store import ownership
 
 
 def take_commits(out: Publisher) -> None:
-    """Others may have built on them already, and have a free pass that must go."""
+    """Records as the loop's the commits that others brought to it.
+
+    Others may have built on them already, and have a free pass that must go.
+    """
     loop, api = out.loop, out.api
     head = loop.merged_as if loop.merged else loop.brought or (loop.head if loop.adopted else "")
     kept = out.published.known.get("commits")

@@ -72,7 +72,10 @@ class Question:
 
     @cached_property
     def _bases(self) -> dict[int | None, str]:
-        """By pull request. One check serves every pull request that has the head, so all their bases count."""
+        """The head's bases, by pull request.
+
+        One check serves every pull request that has the head, so all their bases count.
+        """
         event = self.event
         bases = self._listed if self.seen_before and not event.queued else {}
         if event.base and not (bases and (event.repeated or event.number in bases)):
@@ -85,7 +88,10 @@ class Question:
 
     @cached_property
     def _heads(self) -> dict[str, History]:
-        """A queue that squashes or rebases leaves out the commits of its pull requests, so their heads count too."""
+        """The heads in question, each with what it brings.
+
+        A queue that squashes or rebases leaves out the commits of its pull requests, so their heads count too.
+        """
         sha = self.event.sha
         assert sha
         heads = {sha: self._brought_by(sha)}
@@ -106,7 +112,10 @@ class Question:
 
     @cached_property
     def _not_landed(self) -> History:
-        """Nothing holds what the default branch has. Else a pull request to an old branch could block any head."""
+        """The commits that the default branch lacks.
+
+        Nothing holds what the default branch has. Else a pull request to an old branch could block any head.
+        """
         if set(self._bases.values()) == {self._default}:
             return self._commits
         found = (pulls.compare(self.api, self._default, head) for head, brought in self._heads.items() if brought)

@@ -17,7 +17,10 @@ log = logging.getLogger(__name__)
 
 
 def mirror(out: Publisher) -> None:
-    """One part that fails does not hold up the others. The first failure is raised at the end, for a retry."""
+    """Makes GitHub show the loop's state.
+
+    One part that fails does not hold up the others. The first failure is raised at the end, for a retry.
+    """
     if restored.doubt(out.services, out.loop):
         return
     failures = []
@@ -53,7 +56,10 @@ def _pull(out: Publisher) -> None:
 
 
 def _threads(out: Publisher) -> None:
-    """A ruleset can demand resolved threads, so only a blocker's stays open."""
+    """Resolves or reopens the findings' threads.
+
+    A ruleset can demand resolved threads, so only a blocker's stays open.
+    """
     wanted = {f"thread:{each.id}": "open" if each.blocks else "resolved" for each in out.loop.findings}
     stale = {
         name: kept.value for name, kept in out.published.known.items() if wanted.get(name, kept.digest) != kept.digest

@@ -98,7 +98,10 @@ def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None
 
 
 def _conclude(question: Question, answer: Answer, home: Loop | None) -> tuple[list[Check], Loop | None]:
-    """With the loop that the words are about. A fork's loop leaves a head to whoever else proposes it."""
+    """The commit's checks, with the loop that their words are about.
+
+    A fork's loop leaves a head to whoever else proposes it.
+    """
     event, owner = question.event, answer.owner
     if home and (home.released or not home.read_only):
         owner = owner or home

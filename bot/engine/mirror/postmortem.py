@@ -43,7 +43,10 @@ def publish_postmortem(out: Publisher) -> None:
 
 
 def _file_counts(out: Publisher, figures: Figures) -> None:
-    """With the loop's own installation, so a config cannot make the App write in another owner's repository."""
+    """Files the counts in `postmortem_repo`.
+
+    It uses the loop's own installation, so a config cannot make the App write in another owner's repository.
+    """
     loop, key = out.loop, out.services.settings.webhook_secret.get_secret_value()
     api = out.services.github.repo(loop.repo.model_copy(update={"name": loop.config.postmortem_repo}))
     mark = hmac.new(key.encode(), loop.id.encode(), "sha256").hexdigest()[:24]  # the id would name the repository
@@ -64,7 +67,10 @@ def _file(out: Publisher, api: RepoApi, name: str, mark: str, title: str, body: 
 
 
 def _open_or_close(out: Publisher, api: RepoApi, name: str, figures: Figures) -> None:
-    """Once for each halt and once at the merge, so that a maintainer's own choice stands until there is news."""
+    """Opens or closes the postmortem.
+
+    That is once for each halt and once at the merge, so that a maintainer's own choice stands until there is news.
+    """
     issue, halts = out.published.value(name), len(figures.halts)
     settled = is_settled(out.loop)
     news = {"halts": halts} | ({"settled": True} if settled else {})

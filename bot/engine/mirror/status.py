@@ -19,7 +19,7 @@ def publish_status(out: Publisher) -> None:
 
 
 def publish_call(out: Publisher) -> None:
-    """Posted once and never edited, so the fields that `ensure` compares are none."""
+    """Posts the comment that calls on a person. It is never edited, so `ensure` has no fields to compare."""
     if (call := call_for(out.loop)) is None:
         return
     name, number = f"call:{call.about}:{call.occasion}", out.loop.number

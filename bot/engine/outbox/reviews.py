@@ -34,7 +34,7 @@ def post(out: Publisher, queued: Queued, effect: PostReview) -> None:
 
 
 def _without_a_thread(out: Publisher, effect: PostReview, inline: list[str]) -> list[list[Finding]]:
-    """In parts that each fit into one review's body."""
+    """The findings that have no thread, in parts that each fit into one review's body."""
     parts: list[list[Finding]] = [[]]
     size = 0
     for finding in filter(None, (out.loop.finding(id) for id in [*effect.inline, *effect.in_body] if id not in inline)):
@@ -47,7 +47,10 @@ def _without_a_thread(out: Publisher, effect: PostReview, inline: list[str]) -> 
 
 
 def reply(out: Publisher, queued: Queued, effect: ReplyInThread) -> None:
-    """A finding in a review's body has no thread. If a person raised it, they are answered in the conversation."""
+    """Replies in the finding's thread.
+
+    A finding in a review's body has no thread. If a person raised it, they are answered in the conversation.
+    """
     finding = out.loop.finding(effect.finding)
     assert finding
     thread = finding.thread or (out.published.value(f"thread:{finding.id}") or {}).get("id")

@@ -15,7 +15,10 @@ from bot.store.published import Published
 
 
 def sign(api: RepoApi, published: Published, effect: Sign, id: str) -> AnyEvent:
-    """Each copy is noted, so that a second try goes on where the first stopped."""
+    """Has GitHub make signed copies of the commits.
+
+    Each copy is noted, so that a second try goes on where the first stopped.
+    """
     own, left = set(effect.commits), [effect.head]
     copies = {sha: noted["sha"] for sha in own if (noted := published.value(f"signed:{sha}"))}
     while effect.head not in copies:

@@ -52,7 +52,7 @@ class AsPerson(App):
         return reply
 
     def scopes(self) -> set[str] | None:
-        """None for a fine-grained token, which has permissions instead."""
+        """The token's scopes. None for a fine-grained token, which has permissions instead."""
         listed = self.request("GET", "/user").headers.get("x-oauth-scopes")
         return None if listed is None else {each.strip() for each in listed.split(",")}
 
@@ -84,7 +84,7 @@ def delete(api: RepoApi, kind: str, name: str) -> None:
 
 
 def is_as_wanted(found: Any, wanted: Any) -> bool:
-    """GitHub adds fields of its own, and may sort a list."""
+    """Whether `found` holds all that is wanted. GitHub adds fields of its own, and may sort a list."""
     if isinstance(wanted, dict):
         return isinstance(found, dict) and all(is_as_wanted(found.get(key), value) for key, value in wanted.items())
     if isinstance(wanted, list) and isinstance(found, list):
@@ -135,7 +135,7 @@ def add_label(api: RepoApi, name: str, description: str) -> None:
 
 
 def write_file(api: RepoApi, branch: str, path: str, text: str | None, message: str) -> None:
-    """None deletes it."""
+    """Commits the file, if it differs. None deletes it."""
     found = repos.content(api, path, ref=branch)
     if text is None and found:
         api.send("DELETE", f"/contents/{quote(path)}", message=message, sha=found.sha, branch=branch)

@@ -85,7 +85,7 @@ def _begin(step: Step) -> None:
 
 
 def _amend(step: Step) -> None:
-    """History and spend carry over. What was judged against the old plan does not."""
+    """Goes on under an edited plan. History and spend carry over. What was judged against the old plan does not."""
     loop = step.loop
     phases.reopen(step)
     if loop.turn and not loop.turn.kind.writes:

@@ -19,7 +19,10 @@ PRIORITY = 1  # nominal: a person's finding blocks, and comes first, whatever `b
 
 
 def reviewed(step: Step, review: Reviewed) -> None:
-    """A reply in a thread is talk, unless its review requests changes. A command is obeyed on its own."""
+    """Takes in a writer's review.
+
+    A reply in a thread is talk, unless its review requests changes. A command is obeyed on its own.
+    """
     loop = step.loop
     inline = [each for each in step.facts.remarks if review.requests_changes or not each.is_reply]
     remarks = [each for each in (Remark(text=review.body), *inline) if visible(each.text).strip()]
@@ -54,7 +57,7 @@ def waive(step: Step, command: Commanded) -> None:
 
 
 def _about_its_thread(step: Step, command: Commanded) -> Commanded:
-    """In a finding's thread, a ruling need not name the finding."""
+    """Puts the id of the thread's finding before a ruling that names none."""
     theirs = (each.id for each in step.loop.findings if command.thread and each.thread == command.thread)
     id = step.facts.thread_finding or next(theirs, None)
     if id is None or NAMED.match(command.text):

@@ -42,14 +42,17 @@ def beside(step: Step, command: Commanded, was_approved: bool) -> None:
 
 
 def refuse(step: Step, command: Commanded, why: Note) -> None:
-    """A refusal drops the whole comment, and says so if there was more to it."""
+    """Replies with the refusal. A refusal drops the whole comment, and says so if there was more to it."""
     step.reply(why)
     if "flag" not in why.data and not step.loop.over and _spare_words(command, step.loop.approved is not None):
         _add_to_reply(step, note("guidance.unused", over=False))
 
 
 def _spare_words(command: Commanded, was_approved: bool) -> str:
-    """Before approval, those above a command are among the issue's comments."""
+    """The words that the command has no use for.
+
+    Before approval, those above a command are among the issue's comments.
+    """
     above = command.above if was_approved and command.name not in READ_ABOVE else ""
     after = f"{without_flags(command.rest)}\n{command.more}".strip() if command.name in TAKE_FLAGS else ""
     return f"{above}\n\n{command.text if command.name == 'pause' else after}".strip()
@@ -72,7 +75,7 @@ def take_unheard(step: Step, plan: str) -> None:
 
 
 def keep(step: Step, by: str, text: str, comment: int | None = None) -> bool:
-    """False if that comment is a note already."""
+    """Adds a note. False if that comment is a note already."""
     loop = step.loop
     if comment and any(each.comment == comment for each in loop.guidance):
         return False
@@ -83,7 +86,7 @@ def keep(step: Step, by: str, text: str, comment: int | None = None) -> bool:
 
 
 def turn_down(step: Step) -> None:
-    """Once for each person, since they may only be talking to their colleagues."""
+    """Tells someone that they are no approver. It does so once, since they may only be talking to their colleagues."""
     if step.sender not in step.loop.turned_down:
         step.loop.turned_down.append(step.sender)
         step.reply(note("guidance.not_an_approver", login=step.sender, approvers=step.loop.config.approvers))

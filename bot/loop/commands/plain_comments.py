@@ -54,7 +54,10 @@ def _answers(step: Step, comment: Commented) -> bool:
 
 
 def _decides(step: Step, comment: Commented) -> bool:
-    """Only a comment that starts as `DEC-1: ...` does. Any other may be talk about the decision."""
+    """Takes the comment as a decision, if it is one.
+
+    Only a comment that starts as `DEC-1: ...` does. Any other may be talk about the decision.
+    """
     loop, named = step.loop, answered_decision(comment.text)
     pending = [each.id for each in loop.planning.undecided(loop.proposed.plan)] if loop.proposed else []
     if not (named and named.defines and named.id in pending) or comment.text.endswith(("?", "？")):

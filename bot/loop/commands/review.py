@@ -24,7 +24,10 @@ def asks_for_one(event: Event) -> bool:
 
 
 def starts(previous: Loop | None, event: Event) -> bool:
-    """The pull request of an issue's loop stays that loop's, even after `cancel`."""
+    """Whether the event starts a loop on a pull request.
+
+    The pull request of an issue's loop stays that loop's, even after `cancel`.
+    """
     if isinstance(event, Changed):
         return event.lost and previous is None
     return asks_for_one(event) and (previous is None or (previous.over and previous.adopted is not None))
@@ -72,7 +75,10 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
 
 
 def labelled(step: Step) -> None:
-    """Also the label put back, which asks for a review of the head that the labeller saw."""
+    """Acts on the label on a pull request.
+
+    Also the label put back, which asks for a review of the head that the labeller saw.
+    """
     loop = step.loop
     if loop.adopted is None:  # the pull request is that of an issue's loop
         if loop.over:
@@ -110,7 +116,7 @@ def review(step: Step, command: Commanded) -> None:
 
 
 def follow_author(step: Step, head: str) -> None:
-    """A new head where we cannot push. It is reviewed only once a writer asks."""
+    """Takes a new head where we cannot push. It is reviewed only once a writer asks."""
     loop = step.loop
     if head == loop.head or loop.adopted is None:
         return

@@ -61,7 +61,10 @@ def unknown(name: str) -> Note:
 
 
 def obey(step: Step, command: Commanded) -> None:
-    """A comment gives one command. A second must not pass for the first one's text."""
+    """Carries out a comment's first command.
+
+    A comment gives one command. A second must not pass for the first one's text.
+    """
     more, second = cut_at_second(Command(command.name, command.rest, command.more))
     _attempt(step, command.model_copy(update={"more": more}), below=command.more)
     if second:
@@ -69,7 +72,10 @@ def obey(step: Step, command: Commanded) -> None:
 
 
 def _spends_unawares(step: Step, command: Commanded) -> bool:
-    """After a restore, only a `resume` that was written once we had said so lets anything start."""
+    """Whether the command must be held back.
+
+    After a restore, only a `resume` that was written once we had said so lets anything start.
+    """
     if (since := step.loop.restored_at) is None:
         return False
     return command.written_at <= since if command.name == "resume" else command.name in (*planning.COMMANDS, "review")

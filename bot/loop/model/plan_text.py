@@ -10,7 +10,7 @@ from gates.plan.files import unreadable
 
 
 def digest(text: str) -> str:
-    """Ticking a checkbox, or a change of line endings, is no edit."""
+    """A hash of the plan. Ticking a checkbox, or a change of line endings, is no edit."""
     unticked = re.sub(r"(?m)^([^\S\n]*[-*+] )\[[xX]\]", r"\1[ ]", text)
     return hashlib.sha256("\n".join(line.rstrip() for line in unticked.strip().splitlines()).encode()).hexdigest()
 

@@ -82,7 +82,7 @@ class Planning(Model):
     proven: str | None = None  # the label of the reviewer that is known to answer; None if no proof is sought
 
     def outcome(self, decision: Decision) -> Outcome | None:
-        """A later plan may use the same id for another matter."""
+        """What was decided on this topic. A later plan may use the same id for another matter."""
         given = self.outcomes.get(decision.id)
         return given if given and given.topic == decision.topic else None
 

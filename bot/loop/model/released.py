@@ -53,7 +53,10 @@ def nested(flat: State) -> State:
 
 
 def _drop_unapproved_work(state: State) -> None:
-    """The release could send a plan back for approval while a person's push to its branch was being reviewed."""
+    """Calls off work on a plan that awaits approval.
+
+    The release could send a plan back for approval while a person's push to its branch was being reviewed.
+    """
     if state.get("approved") or state.get("status", {}).get("phase") != "approval":
         return
     state |= {"pending": None, "tip": {}} if state.get("tip", {}).get("pushed") else {}

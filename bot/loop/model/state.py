@@ -195,7 +195,10 @@ class Loop(Model):
 
     @property
     def head_is_unvetted(self) -> bool:
-        """No job may check out a fork's commit until a writer has asked for its review."""
+        """Whether the head awaits a writer's word.
+
+        No job may check out a fork's commit until a writer has asked for its review.
+        """
         return self.adopted is not None and self.read_only and self.adopted.asked_about != self.head
 
     @property
@@ -289,7 +292,7 @@ class Move(NamedTuple):
 
 
 def whose_move(loop: Loop) -> Move:
-    """The status comment, the dashboard and `status` all put this into words."""
+    """Who must act next, and why. The status comment, the dashboard and `status` all put this into words."""
     if loop.over:
         return Move("nobody", "merged" if loop.merged else "released" if loop.released else "cancel")
     if loop.outcome == "complete":

@@ -72,14 +72,17 @@ def cut_at_second(command: Command) -> tuple[str, str | None]:
 
 
 def fenced_lines(text: str) -> set[int]:
-    """A fence that was never closed does not count, since it would swallow whatever a mail program added."""
+    """The numbers of the lines in code fences.
+
+    A fence that was never closed does not count, since it would swallow whatever a mail program added.
+    """
     lines = text.split("\n")
     fences = [(token.map, token.markup) for token in _PARSER.parse(text) if token.type == "fence" and token.map]
     return {number for span, mark in fences if mark in lines[span[1] - 1] for number in range(*span)}
 
 
 def above_command(comment: str) -> str:
-    """All of it, if it has no command."""
+    """The comment's text above its command, or all of it if it has none."""
     lines = _latest_lines(comment)
     return "\n".join(lines[: next((number for number, _, _ in _commands(lines)), None)]).rstrip()
 
@@ -109,7 +112,7 @@ def _kind_of_id(text: str) -> str | None:
 
 
 def _unquoted(text: str, may_quote: str = "") -> str:
-    """`may_quote` is in plain form."""
+    """The text without its quotes, but for those from `may_quote`, which is in plain form."""
     lines = text.split("\n")
     quotes = (token.map for token in _PARSER.parse(text) if token.type == "blockquote_open" and token.map)
     for number in {number for span in quotes for number in range(*span)}:
@@ -135,7 +138,7 @@ def _around(mark: re.Pattern[str], text: str) -> tuple[str, str]:
 
 
 def _with_flags_below(name: str, rest: str, more: str) -> Command:
-    """A wrapped `--budget 5` must not be passed over."""
+    """Joins the lines of flags below to the command. A wrapped `--budget 5` must not be passed over."""
     flags = _FLAG_LINES.match(more)
     assert flags
     return Command(name, " ".join([rest, *flags[0].splitlines()]).strip(), more[flags.end() :].strip())

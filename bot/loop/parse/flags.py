@@ -78,7 +78,10 @@ def asks_for_quick(text: str) -> bool:
 
 
 def refuse_strays(rest: str, more: str) -> None:
-    """Only the flags in `rest` are read. One that stands further down, or lacks its dashes, was meant all the same."""
+    """Refuses flags that would be passed over.
+
+    Only the flags in `rest` are read. One that stands further down, or lacks its dashes, was meant all the same.
+    """
     rest, more = (unicodedata.normalize("NFKC", text) for text in (rest, more))
     given = {CONFIG_FLAGS.get(_spelled(match["name"])) for match in _FLAG.finditer(rest)}
     below = [_spelled(match["name"]) for match in _FLAG.finditer(more)]
@@ -135,6 +138,6 @@ def _skip_spaces(text: str, position: int) -> int:
 
 
 def _amount(value: str) -> str:
-    """`$1,000` is a thousand. `1,5` is left to be refused."""
+    """The number in an amount of dollars. `$1,000` is a thousand. `1,5` is left to be refused."""
     number = re.fullmatch(r"\$? ?(\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]+)(?:\$|usd)?", value, re.IGNORECASE)
     return number[1].replace(",", "") if number else value

@@ -50,7 +50,10 @@ def answered(step: Step, turn: Turn, answer: Model | None, result: Result) -> No
 
 
 def report_failures(step: Step) -> None:
-    """The loop drops a failed side turn, but whoever asked is still waiting."""
+    """Replies when a side question has failed.
+
+    The loop drops a failed side turn, but whoever asked is still waiting.
+    """
     asking = step.loop.planning.asking
     failures = {each.order: each for each in journal.Failed.among(step.effects)}
     for order in [order for order in asking if order not in step.loop.turns]:
@@ -60,7 +63,7 @@ def report_failures(step: Step) -> None:
 
 
 def analyses_due(loop: Loop) -> list[PlanTask]:
-    """A task that depends on code waits until some has been pushed."""
+    """The plan's `analyze` tasks that can run now. A task that depends on code waits until some has been pushed."""
     tasks = loop.approved.plan.tasks if loop.approved and not loop.config.quick else []
     waits = set() if loop.pushed else {task.id for task in tasks if task.tag != "analyze"}
     for task in tasks:

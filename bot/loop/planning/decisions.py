@@ -14,7 +14,10 @@ from gates.text.safe import inert
 
 
 def is_meant(step: Step, text: str) -> bool:
-    """With no id, the text is for the plan's decisions only if no agent's question is open."""
+    """Whether the text answers a decision.
+
+    With no id, the text is for the plan's decisions only if no agent's question is open.
+    """
     loop = step.loop
     waiting = loop.proposed and loop.planning.undecided(loop.proposed.plan) and not loop.open_questions
     return bool(leading_decision(text) or waiting)
@@ -37,7 +40,7 @@ def answer(step: Step, text: str) -> None:
 
 
 def _answers(text: str, only_open: str) -> dict[str, str]:
-    """One comment may settle several, each on a line that starts with its id."""
+    """The text's answers, by decision. One comment may settle several, each on a line that starts with its id."""
     id, given = only_open, dict[str, str]()
     for line in text.split("\n"):
         line = line.removeprefix(AGAIN)
@@ -48,7 +51,10 @@ def _answers(text: str, only_open: str) -> dict[str, str]:
 
 
 def _write_down(step: Step, decisions: list[Decision]) -> None:
-    """The outcome counts from now on, and agents are told it, whether or not it reaches the issue."""
+    """Writes the outcomes into the issue.
+
+    The outcome counts from now on, and agents are told it, whether or not it reaches the issue.
+    """
     loop, shown = step.loop, step.facts.issue
     if not shown or shown.file or loop.approved:
         return

@@ -25,7 +25,7 @@ RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
 
 
 def answer(step: Step, command: Commanded) -> None:
-    """`answer` serves the quiz, the plan's decisions and the agents' questions."""
+    """Routes `answer` to the quiz, the plan's decisions or the agents' questions."""
     text = command.text
     if step.loop.planning.quiz:
         quiz.answer(step, step.loop.planning.quiz, text)

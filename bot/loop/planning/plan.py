@@ -76,7 +76,10 @@ def challenged(step: Step, turn: Turn, answer: Model | None, result: Result) -> 
 
 
 def finish(step: Step) -> None:
-    """Also where a failed `challenge` or `revise` ends, so that the candidate that was paid for is kept."""
+    """Ends planning with the candidate.
+
+    Also where a failed `challenge` or `revise` ends, so that the candidate that was paid for is kept.
+    """
     job = shared.current(step)
     own = read_plan(job.candidate).decisions
     undecided = _undecided(job)
@@ -98,7 +101,10 @@ def _take_questions(job: Work, turn: Turn, answer: PlanAnswer) -> None:
 
 
 def _take_responses(job: Work, answer: PlanAnswer) -> None:
-    """A change that the builder passes over in silence counts as refused."""
+    """Sorts the requested changes into resolved and disputed.
+
+    A change that the builder passes over in silence counts as refused.
+    """
     responses = {_number(response.change): response for response in answer.responses}
     changes, job.disputed = job.disputed, []
     for number, change in enumerate(changes, 1):

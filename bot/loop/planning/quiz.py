@@ -48,7 +48,7 @@ def checked(step: Step, turn: Turn, answer: Model | None, result: Result) -> Non
 
 
 def shuffled(question: QuizQuestion, seed: str) -> Choice:
-    """Code places the right option, since models favour some places."""
+    """Shuffles the options. Code places the right option, since models favour some places."""
     options = [question.right, *question.wrong]
     order = random.Random(seed + question.question).sample(range(len(options)), len(options))
     return Choice(question=question.question, options=[options[at] for at in order], right=LETTERS[order.index(0)])
@@ -80,7 +80,7 @@ def answer(step: Step, quiz: Quiz, text: str) -> None:
 
 
 def skip(step: Step, command: Commanded) -> bool:
-    """`approve` ends the wait. True if that is all that it has to do."""
+    """Skips the quiz for `approve`. `approve` ends the wait. True if that is all that it has to do."""
     loop, checking = step.loop, shared.running(step.loop, ("quiz",))
     if loop.proposed or not (checking or loop.planning.quiz):
         return False
@@ -99,7 +99,7 @@ def _wait(step: Step, quiz: Quiz) -> None:
 
 
 def _send_back(step: Step, answer: QuizAnswer) -> None:
-    """Nothing has been built, so the approval can simply be undone."""
+    """Returns the plan for approval. Nothing has been built, so the approval can simply be undone."""
     loop = step.loop
     assert loop.approved
     shown_at = (step.facts.issue and step.facts.issue.read_at) or step.now

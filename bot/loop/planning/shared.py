@@ -61,7 +61,7 @@ def publishable(markdown: str) -> str:
 
 
 def reject(step: Step, turn: Turn, faults: list[str]) -> None:
-    """The next try is told what was wrong."""
+    """Fails the turn as malformed. The next try is told what was wrong."""
     turn.data = turn.data.replace(faults=faults)
     fail(step, turn, Failure(kind="malformed", detail=" ".join(faults)))
 
@@ -81,7 +81,10 @@ def send_to_issue(step: Step, text: str, report: Note, replaces: str | None = No
 
 
 def write_to_issue(step: Step, plan: Unwritten, body: str) -> None:
-    """Called at every event until the issue shows the plan. Each try builds on the issue as it is then."""
+    """Puts the plan in the issue.
+
+    Called at every event until the issue shows the plan. Each try builds on the issue as it is then.
+    """
     loop = step.loop
     if plan.mark in body:
         loop.planning.written = plan_digest(plan.text)
@@ -108,7 +111,10 @@ def _obstacle(step: Step, plan: Unwritten, body: str) -> str | None:
 
 
 def _composed(step: Step, plan: Unwritten, body: str) -> str:
-    """Only a plan that we wrote and nobody touched, or one that is being refined, is replaced and not kept."""
+    """The issue's new body.
+
+    Only a plan that we wrote and nobody touched, or one that is being refined, is replaced and not kept.
+    """
     draft = split_draft(body)[1]
     replaceable = plan.replaces or step.loop.planning.written == plan_digest(body)
     return with_draft(f"{plan.text}\n\n{plan.mark}", draft if replaceable and draft is not None else body)

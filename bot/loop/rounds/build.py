@@ -75,7 +75,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
 
 
 def save_unfinished(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
-    """The turn was cut off. Its job sends us what it had, and the next try goes on from there."""
+    """Keeps the commits of a turn that was cut off, so that the next try goes on from there."""
     if facts and facts.head != turn.sha and not facts.commits_hold_a_secret and turn.kind.is_round:
         step.do(Instruct(order=turn.id, instruction=Instruction(action="keep", head=facts.head)))
         step.loop.rejection = step.loop.rejection or Rejection()
@@ -98,7 +98,10 @@ def interrupt(step: Step) -> bool:
 
 
 def interrupted(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
-    """Even an answer that came in time was given without the note. The next try waits until we hold the work."""
+    """Keeps an interrupted round's work, and starts it again.
+
+    Even an answer that came in time was given without the note. The next try waits until we hold the work.
+    """
     if facts and facts.head != turn.sha and not facts.commits_hold_a_secret:
         turn.landing = Landing(**dict(Diff.of(facts)))
         _instruct(step, turn, Instruction(action="keep", head=facts.head), [])
@@ -136,7 +139,7 @@ def landed(step: Step, turn: Turn) -> None:
 
 
 def turn_back(step: Step, rejection: Rejection, gates: list[str]) -> None:
-    """The round is over, and no reviewer was paid for it."""
+    """Ends the round with a rejection, and schedules the next step. No reviewer was paid for it."""
     loop = step.loop
     loop.rejection = rejection
     if loop.rounds and not loop.rounds[-1].judged:
@@ -149,7 +152,10 @@ def turn_back(step: Step, rejection: Rejection, gates: list[str]) -> None:
 
 
 def too_large(step: Step, why: str, carry: Carry | None) -> None:
-    """For us or for GitHub. The same commits would fail again, so the builder is told. A repeat needs a person."""
+    """Turns back a round that is too large for us or for GitHub.
+
+    The same commits would fail again, so the builder is told. A repeat needs a person.
+    """
     loop = step.loop
     again = any(each.too_large for each in loop.rounds[-2:-1]) and loop.phase != "finalize"
     loop.rounds[-1].too_large = True
@@ -182,7 +188,10 @@ def _hand_on(step: Step, landing: Landing) -> None:
 
 
 def _has_asked(loop: Loop) -> bool:
-    """The answer goes to the builder, unless no round is left for it. The last round is always reviewed."""
+    """Whether the builder's question comes before the review.
+
+    The answer goes to the builder, unless no round is left for it. The last round is always reviewed.
+    """
     asked = not loop.options.builder_answers and any(each.asked_by == "builder" for each in loop.open_questions)
     next_round = PendingTurn(task=phases.builder_task(loop))
     return asked and loop.phase != "finalize" and not budget.limit_reached(loop, next_round)
@@ -238,7 +247,7 @@ def push_reported(step: Step, turn: Turn, event: PushReported) -> None:
 
 
 def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None) -> None:
-    """The commits are paid for, so they are kept and pushed later, with no agent."""
+    """Deals with a push that failed. The commits are paid for, so they are kept and pushed later, with no agent."""
     loop = step.loop
     settle(step, turn)
     merge_base.follow(step)
@@ -262,7 +271,7 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
 
 
 def pull_refused(step: Step, words: str) -> None:
-    """Nothing more is paid for until people can see it."""
+    """Halts, since GitHub would not open the pull request. Nothing more is paid for until people can see it."""
     loop = step.loop
     if loop.over or loop.pull or loop.outcome not in (None, "complete"):
         return

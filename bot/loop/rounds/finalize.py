@@ -40,7 +40,10 @@ def give_up(step: Step) -> None:
 
 
 def halt_once_reverted(step: Step, kind: HaltKind, why: Note) -> None:
-    """The halt travels with the revert, so whatever calls that off leads to a new review instead."""
+    """Halts after the pending revert, or else now.
+
+    The halt travels with the revert, so whatever calls that off leads to a new review instead.
+    """
     pending = step.loop.pending_turn
     if pending and pending.task == "revert":
         pending.data = RevertData(halt=kind, why=why)
@@ -63,7 +66,10 @@ def undoes_the_base(loop: Loop, revert: DiffFacts) -> bool:
 
 
 def keep_the_pass(step: Step, revert: Turn) -> None:
-    """The revert is not pushed, so the pass's tree must be cleared like any other."""
+    """Goes back to review without the revert.
+
+    The revert is not pushed, so the pass's tree must be cleared like any other.
+    """
     settle(step, revert)
     _back_to_review(step)
     _halt_if_asked(step, revert)
@@ -94,7 +100,10 @@ def reverted(step: Step, turn: Turn, landing: Landing) -> None:
 
 
 def _settle(step: Step, finding: Finding, reverted_paths: list[str]) -> None:
-    """A revert mends nothing in lines that the pass never touched. That is listed, or at P0 still blocks."""
+    """Settles a finding after the revert.
+
+    A revert mends nothing in lines that the pass never touched. That is listed, or at P0 still blocks.
+    """
     if finding.path and finding.line:
         undone = near(step.loop.simplification.lines.get(finding.path, []), finding.line, findings.CONTEXT_LINES)
     else:  # too vague to close a P0 on
@@ -105,7 +114,7 @@ def _settle(step: Step, finding: Finding, reverted_paths: list[str]) -> None:
 
 
 def finish(step: Step) -> None:
-    """The only way to `complete`."""
+    """Completes the loop if it is green, and else reopens it. This is the only way to `complete`."""
     loop = step.loop
     if clearance.why_not_green(loop) is None:
         loop.pending = None

@@ -19,7 +19,10 @@ CONTEXT_LINES = 3
 
 
 def take_responses(step: Step, answer: BuildAnswer) -> None:
-    """The builder's word closes nothing. Putting off a blocker is a dispute like any other."""
+    """Posts the builder's responses, and notes its disputes.
+
+    The builder's word closes nothing. Putting off a blocker is a dispute like any other.
+    """
     for id, response in rulings.responses(answer.responses).items():
         finding = step.loop.finding(id)
         if finding is None or not finding.blocks:
@@ -64,7 +67,7 @@ def raise_queued(step: Step, before: Loop) -> None:
 
 
 def in_diff(finding: Finding, facts: DiffFacts) -> bool:
-    """GitHub refuses a whole review for one comment outside the diff."""
+    """Whether the finding's line is in the diff. GitHub refuses a whole review for one comment outside the diff."""
     file = next((file for file in facts.files if file.path == finding.path), None)
     line = finding.line or 0
     return file is not None and 0 < line <= file.lines and near(file.hunks, line, CONTEXT_LINES - 1)
@@ -103,7 +106,10 @@ def _repeat(step: Step, old: Finding, new: NewFinding, facts: DiffFacts) -> None
 
 
 def _question_the_waiver(step: Step, finding: Finding) -> None:
-    """It was given for a lesser fault. The priority has risen, so the same repeat cannot ask twice."""
+    """Makes a waived finding contested.
+
+    It was given for a lesser fault. The priority has risen, so the same repeat cannot ask twice.
+    """
     finding.ruling = finding.conflicts_with = None
     move(step, finding, "contested")
     step.do(ReplyInThread(finding=finding.id, note=note("review.reopened", why=finding.reviewer_note)))
@@ -142,7 +148,10 @@ def _add(step: Step, new: NewFinding, facts: DiffFacts) -> None:
 
 
 def _serious(loop: Loop, priority: int, lane: str) -> bool:
-    """The queued lane cannot hide a P0 or P1, nor anything at all under the plugin's rule."""
+    """Whether such a finding blocks.
+
+    The queued lane cannot hide a P0 or P1, nor anything at all under the plugin's rule.
+    """
     threshold = loop.config.block_priority
     return priority <= threshold and (lane != "queued" or priority <= ALWAYS_BLOCKS or threshold == 9)
 
@@ -166,7 +175,10 @@ def _was_reviewed(new: NewFinding, facts: DiffFacts) -> bool:
 
 
 def _check_for_a_circle(step: Step, finding: Finding) -> None:
-    """Mending one finding brought back both an older tree and an older finding: the two demands conflict."""
+    """Contests a finding that undoes another's fix.
+
+    Mending one finding brought back both an older tree and an older finding: the two demands conflict.
+    """
     loop = step.loop
     mended = [each for each in loop.findings if each.status == "fixed" and each.settled_in == loop.round]
     if mended and loop.rounds and loop.rounds[-1].tree_is == "seen" and not (finding.ruling or finding.raised_by):
@@ -188,7 +200,10 @@ _FILLER = re.compile(r"\b(an?|and|are|a[st]|be|by|can|for|from|has|i[nst]|its|ma
 
 
 def earlier_finding(new: NewFinding, ledger: list[Finding]) -> Finding | None:
-    """The reviewer's own pointer wins. Without one we are cautious, since a wrong match would hide a fault."""
+    """The finding that this one repeats.
+
+    The reviewer's own pointer wins. Without one we are cautious, since a wrong match would hide a fault.
+    """
     named = rulings.finding_id(new.repeats)
     pointed = [old for old in ledger if old.id == named]
     return next(iter(pointed or (old for old in reversed(ledger) if _same(new, old))), None)

@@ -30,7 +30,10 @@ def watch(step: Step) -> None:
 
 
 def follow(step: Step) -> None:
-    """Until its first push, a loop works on the base's tip. GitHub refuses a new branch with outdated workflows."""
+    """Moves a loop with no branch to the base's tip.
+
+    Until its first push, a loop works on the base's tip. GitHub refuses a new branch with outdated workflows.
+    """
     loop, branch = step.loop, step.facts.branch
     has_no_branch = loop.approved and not loop.pushed and branch and branch.head is None
     if has_no_branch and not (loop.turn or loop.over) and loop.base.tip != loop.base.sha:
@@ -59,7 +62,7 @@ def _wanted(step: Step, before: Upcoming) -> bool:
 
 
 def conflicted(step: Step, turn: Turn, result: Result) -> None:
-    """git could not do it alone."""
+    """Hands to the builder a merge or a replay that git could not do alone."""
     loop = step.loop
     settle(step, turn)
     step.record(journal.Conflicted(task=turn.task, paths=result.conflicts[:50]))

@@ -33,7 +33,7 @@ def reopen(step: Step) -> None:
 
 
 def reconsider(step: Step) -> None:
-    """The ledger changed between turns, so the turn that is pending may be a different one."""
+    """Chooses the pending turn again, after the ledger changed between turns."""
     loop = step.loop
     pending = loop.pending_turn
     work_left = loop.blockers or loop.unmet or loop.rejection or loop.merging.conflict or loop.oracles.objects
@@ -46,7 +46,7 @@ def reconsider(step: Step) -> None:
 
 
 def follow_threshold(step: Step, before: Loop | None) -> None:
-    """A stricter `block_at` also holds for the findings that were queued under the old one."""
+    """Opens the queued findings that a stricter `block_at` now makes blockers."""
     if before and step.loop.config.block_priority > before.config.block_priority:
         findings.raise_queued(step, before)
         reconsider(step)

@@ -10,7 +10,7 @@ from bot.loop.parse.comments import AGAIN, QUESTION, fenced_lines
 
 
 def take(step: Step, texts: list[str], asked_by: str) -> None:
-    """A question that was asked before does not hold the loop again."""
+    """Records an agent's questions. A question that was asked before does not hold the loop again."""
     questions = step.loop.questions
     for text in (text.strip() for text in texts):
         if text and all(text.casefold() != old.text.casefold() for old in questions):
@@ -23,7 +23,7 @@ def answer(step: Step, command: Commanded) -> None:
 
 
 def take_answers(step: Step, said: str) -> None:
-    """With no id, the text answers every open question."""
+    """Records a maintainer's answers. With no id, the text answers every open question."""
     loop, waiting = step.loop, [each.id for each in step.loop.open_questions]
     for id, text in _answers(loop, said).items():
         targets = [each for each in loop.questions if each.id == id] if id else loop.open_questions
@@ -37,7 +37,7 @@ def take_answers(step: Step, said: str) -> None:
 
 
 def _answers(loop: Loop, text: str) -> dict[str, str]:
-    """One comment may answer several, each on a line that starts with its id."""
+    """The text's answers, by question. One comment may answer several, each on a line that starts with its id."""
     id, given, fenced = "", dict[str, list[str]](), fenced_lines(text)
     for number, line in enumerate(text.split("\n")):
         named = None if number in fenced else QUESTION.match(line.removeprefix(AGAIN))
@@ -48,7 +48,10 @@ def _answers(loop: Loop, text: str) -> dict[str, str]:
 
 
 def _is_a_mention(loop: Loop, written: str, id: str) -> bool:
-    """A sentence may start with a question that is settled, or with a quarter such as `Q4`."""
+    """Whether the id begins no answer.
+
+    A sentence may start with a question that is settled, or with a quarter such as `Q4`.
+    """
     if any(each.id == id for each in loop.questions):
         return ":" not in written and all(each.id != id for each in loop.open_questions)
     return "-" not in written

@@ -66,7 +66,10 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
 
 
 def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
-    """Silence on a criterion is not a pass. A ruling on a part can lower its whole, but never meet it."""
+    """Records the reviewer's rulings.
+
+    Silence on a criterion is not a pass. A ruling on a part can lower its whole, but never meet it.
+    """
     ruled = rulings.on_criteria(answer.criteria)
     loop.criteria = {
         id: CriterionState(status=ruled[id].status, evidence=ruled[id].evidence) if id in ruled else CriterionState()
@@ -75,13 +78,16 @@ def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
 
 
 def _is_finished(loop: Loop, answer: CodeReviewAnswer) -> bool:
-    """A review that gave up, or passed over a criterion, was no full pass over the change."""
+    """Whether the review was whole.
+
+    A review that gave up, or passed over a criterion, was no full pass over the change.
+    """
     required = set(loop.approved.plan.required if loop.approved else [])
     return answer.decision not in ("STOP", "BLOCKED") and required <= rulings.on_criteria(answer.criteria).keys()
 
 
 def _mark_reproduced(new: list[Finding], answer: CodeReviewAnswer, ran: list[CommandRun]) -> None:
-    """Only by a run that is in the supervisor's log."""
+    """Notes the command that showed each finding, if that run is in the supervisor's log."""
     commands = {number: run.command for number, run in enumerate(ran, 1)}
     cited = {(each.title, each.path, each.line): each.reproduced_by or 0 for each in answer.findings}
     for finding in new:

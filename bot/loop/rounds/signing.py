@@ -8,7 +8,7 @@ from gates.protocol.order import Instruction
 
 
 def ref_of(turn: Turn) -> str:
-    """It is no branch, so no rule applies to it and no CI runs."""
+    """Where the turn's unsigned commits go. It is no branch, so no rule applies to it and no CI runs."""
     return f"refs/humanize/{turn.id}"
 
 
@@ -20,7 +20,7 @@ def begin(step: Step, turn: Turn) -> None:
 
 
 def signed(step: Step, turn: Turn, event: Signed) -> None:
-    """The copies are the loop's before the branch shows them."""
+    """Takes the signed copies, and moves the branch to them. The copies are the loop's before the branch shows them."""
     assert turn.landing and turn.landing.unsigned
     turn.landing = turn.landing.replace(head=event.copies[turn.landing.unsigned])
     step.do(Instruct(order=turn.id, instruction=Instruction(action="done"), commits=list(event.copies.values())))

@@ -88,7 +88,10 @@ def _improved(loop: Loop) -> bool:
 
 
 def _churn(loop: Loop, current: Round) -> Note | None:
-    """Round after round, a new blocker in the same few lines: the design is at fault, not the lines."""
+    """The stall, if findings keep coming in one place.
+
+    Round after round, a new blocker in the same few lines: the design is at fault, not the lines.
+    """
     for new in loop.blockers:
         if new.round != current.number or not (new.path and new.line):
             continue

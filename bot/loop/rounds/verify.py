@@ -42,7 +42,10 @@ def stall(loop: Loop, current: Round) -> Note | None:
 
 
 def _take_reading(step: Step, metric: Metric, head: str, result: Result) -> None:
-    """A commit is read once, so that a second review of it cannot draw again from the noise."""
+    """Records the metric's value.
+
+    A commit is read once, so that a second review of it cannot draw again from the noise.
+    """
     loop, oracles = step.loop, step.loop.oracles
     if result.base_metric is not None and not oracles.readings:
         oracles.readings.append(Reading(round=None, head=loop.base.sha, value=result.base_metric, record=True))
@@ -65,5 +68,5 @@ def _got_worse(oracles: Oracles, metric: Metric) -> bool:
 
 
 def _same_measure(one: Metric | None, other: Metric | None) -> bool:
-    """A new target or margin keeps the history."""
+    """Whether both measure the same thing. A new target or margin keeps the history."""
     return bool(one and other and (one.run, one.direction) == (other.run, other.direction))

@@ -32,13 +32,16 @@ def allowance(loop: Loop, task: TaskName, named: str | None = None) -> Usage:
 
 
 def awaits_refunds(loop: Loop, pending: PendingTurn) -> bool:
-    """Only what superseded turns have reserved is in the way. Each settles by its deadline, and may cost nothing."""
+    """Whether only superseded turns' reserves are in the way. Each settles by its deadline, and may cost nothing."""
     live = {id: turn for id, turn in loop.turns.items() if not turn.superseded}
     return limit_reached(loop.model_copy(update={"turns": live}), pending) is None
 
 
 def limit_reached(loop: Loop, pending: PendingTurn) -> tuple[HaltKind, Note] | None:
-    """Round caps hold back only builders, so the last round is always reviewed."""
+    """The halt, if a limit keeps this turn from starting.
+
+    Round caps hold back only builders, so the last round is always reviewed.
+    """
     config, task = loop.config, pending.kind
     if task.is_round and not pending.counted:
         if loop.round >= config.max_rounds:

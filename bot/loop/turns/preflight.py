@@ -80,7 +80,10 @@ ALWAYS_REFUSE = ("creation", "update", "pull_request", "required_status_checks")
 
 
 def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue: int, email: str) -> Note | None:
-    """`rules` are those on the loop's own branch, and `email` is the App's."""
+    """Why a ruleset would refuse our pushes, if one would.
+
+    `rules` are those on the loop's own branch, and `email` is the App's.
+    """
     address = house.identity[1] if house.identity else email
     subjects = {
         "branch_name_pattern": branch,
@@ -100,7 +103,7 @@ def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue:
 
 
 def _signs(rules: list[Rule], house: HouseRules) -> bool:
-    """GitHub signs only what is the App's own."""
+    """Whether we will have GitHub sign the commits. GitHub signs only what is the App's own."""
     return not house.author and any(rule.type == SIGNATURES for rule in rules)
 
 

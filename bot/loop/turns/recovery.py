@@ -39,7 +39,7 @@ def effect_failed(step: Step, turn: Turn, event: EffectFailed) -> None:
 
 
 def revive(step: Step) -> None:
-    """Once the halt is lifted, the work that could not be delivered is tried again."""
+    """Tries again, once the halt is lifted, the work that could not be delivered."""
     for turn in step.loop.turns.values():
         if turn.stranded and (turn.superseded or not step.loop.halt):
             turn.stranded, turn.redeliveries, turn.ended_attempts, turn.cancelled = False, 0, 0, False
@@ -51,12 +51,12 @@ def _order(step: Step) -> OrderFacts:
 
 
 def _is_being_signed(turn: Turn) -> bool:
-    """Its job is done. The outbox reports the push, or its failure."""
+    """Whether the turn's commits await signing. Its job is done. The outbox reports the push, or its failure."""
     return bool(turn.landing and turn.landing.unsigned)
 
 
 def _result_is_waiting(step: Step, turn: Turn) -> bool:
-    """It came in just now, and is next in the queue."""
+    """Whether its result came in just now, and is next in the queue."""
     return _order(step).result is not None and turn.stage in ("dispatched", "running")
 
 
@@ -112,7 +112,7 @@ def is_worth_waiting_for(turn: Turn, run: RunFacts) -> bool:
 
 
 def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
-    """It spends no retry, since a second run would only join the same queue."""
+    """Waits for a queued run, up to a limit. It spends no retry, since a second run would only join the same queue."""
     turn.queued_run = run.id
     turn.queued_since = turn.queued_since or turn.deadline - START_SECONDS
     if step.now < turn.queued_since + QUEUE_HOURS * 3600:

@@ -20,7 +20,7 @@ def take(step: Step) -> bool:
 
 
 def give_back(step: Step) -> None:
-    """A loop that has halted, or waits for a person, keeps no other waiting."""
+    """Frees the slot of a loop that has halted or waits for a person, so that it keeps no other waiting."""
     loop = step.loop
     at_work = loop.turn and not loop.turn.stranded
     if not at_work and (loop.halt or loop.waiting_for or loop.pending is None):

@@ -146,7 +146,7 @@ def secrets(call: Call) -> Json:
 
 @route("PUT", ENVIRONMENT + "/secrets/{secret_name}", ADMIN, 204)
 def put_secret(call: Call) -> None:
-    """GitHub takes it sealed with its public key. Here it is only encoded."""
+    """Stores an Environment's secret. GitHub takes it sealed with its public key. Here it is only encoded."""
     _environment(call).secrets[call.path["secret_name"]] = base64.b64decode(call.body["encrypted_value"]).decode()
 
 

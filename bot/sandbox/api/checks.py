@@ -42,7 +42,7 @@ def listed(call: Call) -> Json:
 
 @route("GET", REPO + "/check-runs/{check_run_id}/annotations", "checks:read")
 def annotations(call: Call) -> list[Json]:
-    """A job of Actions is a check run too."""
+    """Lists a check run's annotations. A job of Actions is a check run too."""
     jobs = [job for run in call.runner.runs.values() if run.repo is call.repo for job in run.jobs.values()]
     return call.page(call.one([*call.repo.check_runs, *jobs], "check_run_id").get("annotations", []))
 

@@ -55,7 +55,7 @@ def commit(call: Call) -> Json:
 
 @route("POST", REPO + "/git/commits", "contents:write", 201)
 def create_commit(call: Call) -> Json:
-    """GitHub signs it only if it is given no author, committer or signature."""
+    """Makes a commit. GitHub signs it only if it is given no author, committer or signature."""
     repo, tree, parents, message = call.repo, call.body["tree"], call.body.get("parents", []), call.body["message"]
     kind = repo.git.run("cat-file", "--batch-check=%(objecttype)", stdin=tree.encode())
     if kind != "tree" or not all(map(repo.git.has_commit, parents)):

@@ -70,5 +70,8 @@ def _json(call: Call, id: int, delivery: Delivery) -> Json:
 
 
 def _outcome(status: int) -> str:
-    """GitHub does not say that `failure` includes a delivery that got no answer."""
+    """The status as GitHub's filter sees it.
+
+    GitHub does not say that `failure` includes a delivery that got no answer.
+    """
     return "success" if 200 <= status < 400 else "failure" if status else "unanswered"

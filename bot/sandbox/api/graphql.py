@@ -9,7 +9,7 @@ from bot.sandbox.state.model import Json
 
 @route("POST", "/graphql", "token")
 def graphql(call: Call) -> Json:
-    """GraphQL answers 200 even when it refuses."""
+    """Answers a query, with status 200 even when it refuses."""
     field = next((name for name in _FIELDS if f" {name}(" in call.body["query"]), None)
     if field is None:
         return {"errors": [{"message": "The sandbox has no such field."}]}

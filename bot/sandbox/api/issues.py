@@ -89,7 +89,7 @@ def create_label(call: Call) -> Json:
 
 @route("POST", REPO + "/issues/{issue_number}/assignees", "issues:write", 201)
 def assign(call: Call) -> Json:
-    """Someone who cannot be assigned is left out in silence."""
+    """Adds assignees. Someone who cannot be assigned is left out in silence."""
     repo, number = call.repo, call.number(call.repo.issues, "issue_number")
     issue = repo.issues[number]
     for user in (call.hub.user(login) for login in call.body["assignees"] if login in repo.collaborators):

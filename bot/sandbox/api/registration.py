@@ -37,7 +37,7 @@ def new_app(call: Call) -> HTMLResponse:
 
 @route("POST", "/settings/apps", "nothing")
 def create_app(call: Call) -> RedirectResponse:
-    """The sandbox knows one App, so the new one takes the old one's place."""
+    """Makes an App from a manifest. The sandbox knows one App, so the new one takes the old one's place."""
     manifest, app, code = _manifest(call), call.hub.app, secrets.token_hex(20)
     app.id, app.slug = call.hub.new_id(), re.sub(r"\W+", "-", call.body["name"].lower())
     app.webhook_url, app.webhook_secret = manifest.get("hook_attributes", {}).get("url", ""), secrets.token_hex(20)

@@ -17,7 +17,10 @@ class Owner:
             self._announce("renamed", {"repository": {"name": {"from": old.partition("/")[2]}}})
 
     def transfer(self, name: str, installation: int | None) -> None:
-        """The old owner's installation loses the repository. The new owner may have none."""
+        """Moves the repository to another owner.
+
+        The old owner's installation loses the repository. The new owner may have none.
+        """
         with self.hub.lock:
             self.remove_app()
             old = self._move(name)
@@ -31,7 +34,7 @@ class Owner:
             self._announce("edited", {"default_branch": {"from": old}})
 
     def remove_app(self) -> None:
-        """From this repository alone. Tokens stay valid, and find nothing here."""
+        """Removes the App from this repository alone. Tokens stay valid, and find nothing here."""
         with self.hub.lock:
             installation, self.repo.installation = self.repo.installation, 0
             self._emit("installation_repositories", "removed", installation, repositories_removed=[self.repo.json])
@@ -53,7 +56,7 @@ class Owner:
             self._emit("installation", "created", installation, repositories=[self.repo.json])
 
     def suspend_app(self, suspended: bool = True) -> None:
-        """These two events list no repositories."""
+        """Suspends the installation, or ends that. These two events list no repositories."""
         hub, installation = self.hub, self.repo.installation
         with hub.lock:
             hub.suspended = hub.suspended | {installation} if suspended else hub.suspended - {installation}

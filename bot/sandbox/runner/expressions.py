@@ -15,7 +15,7 @@ def expand(text: str, contexts: Contexts) -> str:
 
 
 def holds(condition: str, contexts: Contexts) -> bool:
-    """An `if:` may leave out the braces."""
+    """Whether the condition is true. An `if:` may leave out the braces."""
     return _is_true(evaluate(condition.strip().removeprefix("${{").removesuffix("}}"), contexts))
 
 
@@ -105,7 +105,7 @@ def _text(value: Any) -> str:
 
 
 def _equal(left: Any, right: Any) -> bool:
-    """Strings match in any case. Values of different types are compared as numbers."""
+    """Compares as Actions does. Strings match in any case. Values of different types are compared as numbers."""
     if isinstance(left, str) and isinstance(right, str):
         return left.lower() == right.lower()
     try:

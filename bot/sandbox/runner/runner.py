@@ -102,7 +102,10 @@ class Runner:
         return self.start(repo, workflow, "workflow_dispatch", payload, ref, (branch, repo.branches[branch]))
 
     def start(self, repo: Repo, workflow: Workflow, event: str, payload: Json, ref: str, head: tuple[str, str]) -> Run:
-        """`ref` is where the file came from. `head` is the branch and the commit that the run is about."""
+        """Starts a run.
+
+        `ref` is where the file came from. `head` is the branch and the commit that the run is about.
+        """
         id, inputs = self.hub.new_id(), payload.get("inputs", {})
         contexts = {"inputs": inputs, "github": {"event_name": event, "event": payload}}
         repo.runs[id] = {
@@ -204,7 +207,7 @@ class Runner:
 
     @contextmanager
     def _as_a_check(self, run: Run, name: str) -> Iterator[None]:
-        """A job that a pull request started shows among that pull request's checks."""
+        """Shows a job that a pull request started among that pull request's checks."""
         check = {
             "name": run.workflow.jobs[name].get("name", name),
             "head_sha": run.json["head_sha"],

@@ -73,7 +73,10 @@ class Triggers:
                 self._offer(repo, name, payload | _branches(repo, payload["sha"]) if event == "status" else payload)
 
     def _check_ended(self, repo: Repo, payload: Json) -> None:
-        """Each check stands for a suite of its own. For Actions, that is a run of the repository's CI."""
+        """Starts the workflows that wait for a check's end.
+
+        Each check stands for a suite of its own. For Actions, that is a run of the repository's CI.
+        """
         check = payload["check_run"]
         sha, maker = check["head_sha"], check["app"]
         push = next((each for each in reversed(self.hub.settings[repo.id].activity) if each["after"] == sha), None)

@@ -15,7 +15,7 @@ def start(hub: Hub, repo: Repo, sha: str, job: str, workflow: str) -> Json:
 
 
 def of(repo: Repo) -> dict[int, Json]:
-    """They are kept with their jobs."""
+    """The repository's CI runs by id, which are kept with their jobs."""
     return {job["run"]["id"]: job["run"] for job in repo.check_runs if "run" in job}
 
 

@@ -14,7 +14,7 @@ class Fork:
         self.branches = dict(parent.branches)
 
     def push(self, branch: str, files: Mapping[str, str | None], message: str = "Change files") -> str:
-        """The parent gets no `push` event for it."""
+        """Commits to a branch of the fork. The parent gets no `push` event for it."""
         hub, repo = self.hub, self.parent
         with hub.lock:
             tip = self.branches.get(branch) or self.branches[repo.default_branch]

@@ -121,7 +121,7 @@ class Hub:
         return comment
 
     def pull(self, repo: Repo, number: int) -> Json:
-        """A pull request is an issue with more fields."""
+        """The pull request as GitHub shows it: an issue with more fields."""
         issue, pull = repo.issues[number], repo.pulls[number]
         base = pull["base"] | {"repo": repo.json}
         return {key: value for key, value in issue.items() if key != "pull_request"} | pull | {"base": base}

@@ -24,7 +24,10 @@ def submit(hub: Hub, repo: Repo, number: int, user: Json, fields: Json) -> Json:
 
 
 def reply(hub: Hub, repo: Repo, first: Json, user: Json, body: str) -> Json:
-    """GitHub wraps a reply in a review with no body. That review is announced, but not kept here."""
+    """Adds a reply to a thread.
+
+    GitHub wraps a reply in a review with no body. That review is announced, but not kept here.
+    """
     check_length(body)
     if "in_reply_to_id" in first:
         raise invalid("in_reply_to must be the first comment of a thread")

@@ -47,7 +47,7 @@ class RepoSettings:
     activity: list[Json] = field(default_factory=list)  # each change of a branch, and who made it
 
     def put_ruleset(self, repo: Repo, id: int, ruleset: Json | None) -> None:
-        """None deletes it."""
+        """Stores the ruleset. None deletes it."""
         for rules in repo.rules.values():
             rules[:] = [rule for rule in rules if rule.get("ruleset_id") != id]
         self.rulesets.pop(id, None)
@@ -65,7 +65,7 @@ class RepoSettings:
         return {"RULES": "\n".join(f"{rule['type']} {at} {' '.join(_passed(repo, rule))}" for at, rule in rules)}
 
     def check_change(self, repo: Repo, branch: str, sha: str | None, actors: Actors) -> None:
-        """For a change that does not come through git."""
+        """Refuses a change that breaks a ruleset, when it does not come through git."""
         old = repo.branches.get(branch)
         types = {rule["type"] for pattern, rule in self._binding(repo, actors) if fnmatchcase(branch, pattern)}
         broken = types & {"update" if old and sha else "creation" if sha else "deletion"}
@@ -73,7 +73,10 @@ class RepoSettings:
             raise ApiError(422, f"Repository rule violations found for refs/heads/{branch}")
 
     def admits(self, environment: str | None, ref: str) -> bool:
-        """An Environment that a workflow names and nobody made has no limits."""
+        """Whether the ref may use the Environment.
+
+        An Environment that a workflow names and nobody made has no limits.
+        """
         allowed = self.environments.get(environment or "", Environment()).branches
         return allowed is None or any(fnmatchcase(ref, f"refs/heads/{pattern}") for pattern in allowed)
 
@@ -81,7 +84,10 @@ class RepoSettings:
         return self.environments.get(environment or "", Environment()).secrets
 
     def lets_run(self, path: str, event: str) -> bool:
-        """A policy's events are an allow-list. With none, a public repository blocks `pull_request_target`."""
+        """Whether the event may start the workflow.
+
+        A policy's events are an allow-list. With none, a public repository blocks `pull_request_target`.
+        """
         lists = [
             rule["parameters"]["allowed_events"]
             for policy in self.policies.values()

@@ -27,7 +27,10 @@ def patterns(repo: Repo) -> list[str]:
 
 
 def check(repo: Repo, branch: str, sha: str) -> None:
-    """The rule is about the commits that the branch gains. For a new branch, those that no other has."""
+    """Refuses unsigned commits where a rule demands signatures.
+
+    The rule is about the commits that the branch gains. For a new branch, those that no other has.
+    """
     if any(rule["type"] == RULE for rule in repo.rules_on(branch)):
         gained = repo.git.run("rev-list", sha, "--not", repo.branches.get(branch, "--branches")).split()
         if not all(is_signed(repo, each) for each in gained):

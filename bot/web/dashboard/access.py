@@ -33,7 +33,10 @@ class Dashboard:
     _wrong: deque[tuple[str, float]] = field(default_factory=lambda: deque(maxlen=REMEMBERED_GUESSES))
 
     def admit(self, address: str, authorization: str) -> None:
-        """While an address must wait, the right password is refused too, or the wait would hide nothing."""
+        """Refuses a wrong password, and slows guessing.
+
+        While an address must wait, the right password is refused too, or the wait would hide nothing.
+        """
         if not (password := self.password()):
             raise HTTPException(404, "off")
         now = self.clock()
@@ -47,7 +50,7 @@ class Dashboard:
 
 
 def _password_in(authorization: str) -> bytes:
-    """HTTP Basic, with any user name. FastAPI's own reader refuses a password that is not ASCII."""
+    """The password of HTTP Basic, with any user name. FastAPI's own reader refuses one that is not ASCII."""
     try:
         return base64.b64decode(authorization.partition(" ")[2]).partition(b":")[2]
     except ValueError:
@@ -55,7 +58,7 @@ def _password_in(authorization: str) -> bytes:
 
 
 async def admitted(request: Request) -> Dashboard:
-    """It runs on the event loop, so guesses are counted one at a time."""
+    """The dashboard, if the caller may see it. It runs on the event loop, so guesses are counted one at a time."""
     dashboard: Dashboard = request.app.state.dashboard
     dashboard.admit(request.client.host if request.client else "", request.headers.get("authorization", ""))
     return dashboard

@@ -35,7 +35,10 @@ def page(name: str, **context: Any) -> HTMLResponse:
 
 
 def refusal(error: HTTPException, root: str) -> HTMLResponse:
-    """The error's detail names the words. `root` leads from the address that was asked for to the list of loops."""
+    """The page for a refusal.
+
+    The error's detail names the words. `root` leads from the address that was asked for to the list of loops.
+    """
     headers = HEADERS | dict(error.headers or {})
     text = _PAGES.get_template("refusal.html.j2").render(why=error.detail, wait=headers.get("Retry-After"), root=root)
     return HTMLResponse(text, error.status_code, headers)

@@ -56,7 +56,10 @@ def standalone(dashboard: Dashboard) -> FastAPI:
 
 @router.get("")
 async def entrance(_: Admitted) -> RedirectResponse:
-    """Relative, since behind a proxy FastAPI's own redirect could lead from HTTPS to HTTP."""
+    """Redirects to `dashboard/`.
+
+    It is relative, since behind a proxy FastAPI's own redirect could lead from HTTPS to HTTP.
+    """
     return RedirectResponse("dashboard/")
 
 

@@ -6,6 +6,9 @@ is_verification = named(r"verification(?: plan| steps| checklist)?|how to verify
 
 
 def sections(outline: Outline) -> list[Section]:
-    """A bug form may have such a section too, of boxes that its reporter has ticked."""
+    """The sections on verification, if a bullet there is not ticked.
+
+    A bug form may have such a section too, of boxes that its reporter has ticked.
+    """
     found = outline.sections(is_verification)
     return found if any(line.kind == "item" and not line.ticked for each in found for line in each.lines) else []

@@ -64,7 +64,10 @@ def _is_part_of(step: Line, line: Line) -> bool:
 
 
 def _letter(line: Line) -> str:
-    """S is a title, X a whole scenario on one line, and | a row of examples. A step has its keyword's initial."""
+    """The line's kind, as one character.
+
+    S is a title, X a whole scenario on one line, and | a row of examples. A step has its keyword's initial.
+    """
     words = plain(line.text[:40])
     if line.cells:
         return "|"
