@@ -37,9 +37,10 @@ fetch_history() {
 }
 
 # Only the vendor's own package may run its install script: those of its dependencies download unpinned files.
+# It is allowed by name, since npm matches no version against a lock that names no registry.
 install_cli() {
   cp "$source/action/locks/$1.json" cli/package-lock.json
-  printf '{"dependencies": {"%s": "%s"}, "allowScripts": {"%s": true}}' "${2%@*}" "${2##*@}" "$2" >cli/package.json
+  printf '{"dependencies": {"%s": "%s"}, "allowScripts": {"%s": true}}' "${2%@*}" "${2##*@}" "${2%@*}" >cli/package.json
   local options=(--prefix cli --cache npm-cache --no-audit --no-fund --no-update-notifier)
   npm ci "${options[@]}" --ignore-scripts
   npm rebuild "${options[@]}" "${2%@*}"
