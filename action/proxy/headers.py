@@ -7,7 +7,8 @@ _TO_THE_VENDOR = re.compile(
     r"accept|content-type|user-agent|x-stainless-[\w-]+|x-client-request-id"
     r"|anthropic-(version|beta|dangerous-direct-browser-access)|x-app|x-claude-code-session-id"
     r"|openai-beta|originator|version|(session|conversation|thread)[_-]id|x-codex-[\w-]+|x-openai-subagent"
-    r"|x-goog-api-client"
+    r"|x-openai-internal-codex-responses-lite"  # it says in which form the body is
+    r"|x-goog-api-client|x-(opencode-)?session-id|x-session-affinity"
 )
 _OWN_LOGIN = re.compile(
     r"authorization|x-api-key|x-goog-api-key|x-goog-user-project|chatgpt-account-id|openai-(organization|project)"

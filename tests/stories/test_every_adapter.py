@@ -8,6 +8,7 @@ from action.agents import ADAPTERS
 from action.agents.ask import ask
 from action.agents.events import Said, Spent, ToolCall, ToolResult
 from action.proxy import outage
+from action.proxy.headers import for_vendor
 from gates.config.agents import KINDS
 from gates.config.prices import Tokens, price
 from gates.config.runner import McpServer
@@ -23,6 +24,8 @@ TOOLS = {
     "opencode": ("read", {"filePath": "src/a.py"}, "words_look_up"),
 }
 TOOLS |= {"acp-opencode": TOOLS["opencode"], "acp-gemini": TOOLS["gemini"]}
+NOT_FOR_THE_VENDOR = {"authorization", "x-api-key", "x-goog-api-key", "host", "connection", "content-length"}
+NOT_FOR_THE_VENDOR |= {"accept-encoding", "accept-language", "sec-fetch-mode"}
 WORDS = {"command": "python3", "args": ["-c", MCP_SERVER]}
 
 
@@ -34,10 +37,18 @@ def every_adapter(but):
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     monkeypatch.setattr(outage, "TIME_SCALE", 0.001)
-    desk = Desk(tmp_path)
+    desk, dropped = Desk(tmp_path), set()
+
+    def passed(headers, own_login):
+        kept = for_vendor(headers, own_login)
+        dropped.update(headers.keys() - kept.keys())
+        return kept
+
+    monkeypatch.setattr("action.proxy.relay.for_vendor", passed)
     yield desk
     desk.models.stop()
     assert not desk.models.called_home
+    assert dropped <= NOT_FOR_THE_VENDOR, "The CLI sends a header that the proxy does not know."
 
 
 def test_every_agent_of_the_config_has_an_adapter_and_is_tested_here():

@@ -23,7 +23,9 @@ def test_only_listed_headers_cross(key, passed):
     asked = USUAL | ACCOUNT | OTHERS
 
     with respx.mock() as mock:
-        vendor = mock.post(f"{GATEWAY}/responses").mock(return_value=httpx.Response(200, headers=echo))
+        vendor = mock.post(f"{GATEWAY}/responses").mock(
+            return_value=httpx.Response(200, headers=echo, content=b'{"id": "1"}')
+        )
         relay.forward("/responses", asked, b"{}", None, lambda _, headers: heard.update(headers), lambda _: None)
         sent = vendor.calls.last.request.headers
 
