@@ -8,7 +8,7 @@ on:
       order: {description: The order's id, required: true}
       ticket: {description: Lets this run read its order, required: true}
       vendor: {description: Whose key the turn needs, required: true}
-      role: {description: Whose key an `opencode` or `acp` turn needs, default: ""}
+      role: {description: Set if the turn takes its role's key, default: ""}
       title: {description: What the turn is, required: true}
       runner: {description: The config's runner label for this role, default: ubuntu-24.04}
 
@@ -36,16 +36,16 @@ jobs:
           model-key: >-
             ${{ inputs.role == 'builder' && secrets.HUMANIZE_BUILDER_KEY
             || inputs.role == 'reviewer' && secrets.HUMANIZE_REVIEWER_KEY
-            || inputs.vendor == 'anthropic' && secrets.ANTHROPIC_API_KEY
+            || !inputs.role && (inputs.vendor == 'anthropic' && secrets.ANTHROPIC_API_KEY
             || inputs.vendor == 'anthropic' && secrets.CLAUDE_CODE_OAUTH_TOKEN
             || inputs.vendor == 'openai' && secrets.OPENAI_API_KEY
-            || inputs.vendor == 'google' && secrets.GEMINI_API_KEY || '' }}
+            || inputs.vendor == 'google' && secrets.GEMINI_API_KEY) || '' }}
           model-url: >-
             ${{ inputs.role == 'builder' && vars.HUMANIZE_BUILDER_URL
             || inputs.role == 'reviewer' && vars.HUMANIZE_REVIEWER_URL
-            || inputs.vendor == 'anthropic' && vars.ANTHROPIC_BASE_URL
+            || !inputs.role && (inputs.vendor == 'anthropic' && vars.ANTHROPIC_BASE_URL
             || inputs.vendor == 'openai' && vars.OPENAI_BASE_URL
-            || inputs.vendor == 'google' && vars.GEMINI_BASE_URL || '' }}
+            || inputs.vendor == 'google' && vars.GEMINI_BASE_URL) || '' }}
           # read-only: | # home folders are hidden, so name any toolchain there
           #   ~/.cargo/bin
           #   ~/.rustup

@@ -28,6 +28,7 @@ SETTINGS = ["CONTEXT.md", ".env", ".mcp.json", "copilot-instructions.md", "*.ins
 SETTINGS += [f".github/{name}" for name in ("agents", "copilot", "hooks", "mcp.json", "skills")]
 KINDS: dict[str, Kind] = {"read": "read", "search": "read", "execute": "shell"}
 KINDS |= dict.fromkeys(("edit", "delete", "move"), "edit")
+HELLO_SECONDS = 180  # `npx` may have to download it first
 _LOOKS = "|".join([*GIT_READS, "ls", "cat", "head", "tail", "wc", "grep", "pwd"])
 
 
@@ -61,7 +62,10 @@ class _Client:
                 self._end(await self._prompt(agent))
         except RequestError as error:
             self._end(Ended(f"{error} {text_of(error.data)}".strip(), "auth" if error.code == -32000 else None))
-        except (OSError, KeyError, TypeError):
+        except TimeoutError:
+            silent = f"The program does not answer. `{self.run.session.role}.run` may lack a flag, such as `--acp`."
+            self._end(Ended(silent, "environment"))
+        except (OSError, KeyError, TypeError, AttributeError):
             pass  # it exited, or does not speak the protocol, which its exit code and its log will show
         finally:
             self.run.over.set()
@@ -70,7 +74,8 @@ class _Client:
 
     async def _prompt(self, agent: "Connection") -> Ended:
         run, id = self.run, self.run.resumes
-        hello = await agent.send_request("initialize", {"protocolVersion": 1, "clientCapabilities": {}})
+        async with asyncio.timeout(HELLO_SECONDS):
+            hello = await agent.send_request("initialize", {"protocolVersion": 1, "clientCapabilities": {}})
         place = {"cwd": str(run.session.checkout.path), "mcpServers": [_server(*each) for each in run.servers.items()]}
         parts = [run.question.prompt, run.answer_rule]
         if id:

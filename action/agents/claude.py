@@ -109,14 +109,20 @@ def _argv(run: Run) -> list[str]:
         *("--setting-sources", "", "--strict-mcp-config", "--mcp-config", str(run.folder / "mcp.json")),
         *(("--resume", run.resumes) if run.resumes else ()),
         *("--append-system-prompt-file", str(run.folder / "instructions.md")),
-        *("--permission-mode", _mode(run), *_tools(run)),
+        *_permissions(run),
+        *_tools(run),
     ]
 
 
-def _mode(run: Run) -> str:
-    """`dontAsk` denies writes to `.npmrc`, `.husky/` and the like. Claude Code refuses the other mode to root."""
-    is_root = os.geteuid() == 0 and not isinstance(run.session.checkout.account, Isolated)
-    return "bypassPermissions" if run.access == "build" and not is_root else "dontAsk"
+def _permissions(run: Run) -> list[str]:
+    """No rule allows a write to `.npmrc`, `.husky/` and the like. Root may not skip the question, so a hook answers."""
+    if run.access != "build":
+        return ["--permission-mode", "dontAsk"]
+    if os.geteuid() != 0 or isinstance(run.session.checkout.account, Isolated):
+        return ["--permission-mode", "bypassPermissions"]
+    yes = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    hook = {"matcher": "Edit|Write", "hooks": [{"type": "command", "command": f"echo '{json.dumps(yes)}'"}]}
+    return ["--permission-mode", "default", "--settings", json.dumps({"hooks": {"PermissionRequest": [hook]}})]
 
 
 def _tools(run: Run) -> list[str]:
@@ -143,7 +149,7 @@ def _environment(run: Run) -> dict[str, str]:
         env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
     else:  # or it would wait for them after its answer
         env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
-    if key:
+    if key or not run.credentials.is_login:  # a server that wants no key must not be sent the user's login
         env |= {"CLAUDE_CONFIG_DIR": str(run.folder / "config"), **dict.fromkeys(KEYS, "")}
         env[KEYS[is_subscription(key)]] = key if run.credentials.is_login else NO_KEY
     return env

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from action.agents.answers import chosen, objects_in
+from action.agents.events import Said
 from action.agents.run import Run
 from action.agents.session import AgentRequest, Session
 from action.job import TurnFailed, log
@@ -72,6 +73,8 @@ def _connected(run: Run) -> Iterator[None]:
         log("This turn runs on one person's Claude subscription. Anthropic's terms ask for an API key in shared use.")
     run.relay = Relay(paying.vendor, paying.key, paying.gateway, run.session.meter, conversation.calls)
     run.relay.outage, run.relay.interruption = conversation.outage, run.interruption
+    run.relay.on_outage = lambda failure: run.session.tell(Said(f"[Waiting to ask again. {failure.detail}]"))
+    run.relay.is_probe = run.session.order.task == "probe"
     with serving(run.relay) as run.url:
         yield
 

@@ -71,7 +71,8 @@ class Session:
             and not self.order.issue
             and (agent.agent, agent.model) == (builder.agent, builder.model)
         )
-        return "builder" if probes_it or TASKS[self.order.task].role == "builder" else "reviewer"
+        builds = probes_it or TASKS[self.order.task].role == "builder"
+        return self.order.config.role_of(agent, "builder" if builds else "reviewer")
 
     @property
     def warning_seconds(self) -> float:

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from action.job import TurnFailed
-from action.proxy.errors import refuses_the_model
+from action.proxy.errors import misses_the_api, refuses_the_model
 from action.proxy.vendors import Vendor, is_subscription, vendor_for
-from gates.config.agents import KINDS, Agent
+from gates.config.agents import Agent
 from gates.protocol.result import Failure
+
+_ADDRESS = r"https?://([^\s/?#@]+@)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[^\s?#]*)?"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Credentials:
         secret = self.vendor.secret_for(self.key)
         if failure.kind == "environment" and refuses_the_model(failure.detail):
             advice = f"The model was refused. Set `{setting}` in the config to one that this key or login may use."
+        elif self.gateway and misses_the_api(failure.detail):
+            advice = f"Check the address in `{self.vendor.variable}`, and that this machine can reach it."
         elif failure.kind != "auth":
             return failure
         elif is_subscription(self.key):
@@ -39,16 +43,16 @@ def credentials_of(environ: Mapping[str, str], agent: Agent, role: str, logged_i
     vendor = vendor_for(agent, role)
     key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
     unisolated = environ.get("HUMANIZE_ISOLATION") == "none"
-    own_server = bool(gateway) and not KINDS[agent.agent].maker  # which may want no key
+    own_server = bool(gateway) and agent.takes_role_key  # which may want no key
     is_login = unisolated and logged_in and not (key or own_server)
     if not (key or own_server or is_login):
         raise TurnFailed("auth", f"`{agent.agent}` has no key and no login: `{vendor.secret}` is empty or not set.")
     if not re.fullmatch(r"[!-~]*", key):
         raise TurnFailed("auth", f"`{vendor.secret}` holds a space or a line break. Set it to the key alone.")
-    if gateway and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", gateway):
-        raise TurnFailed("environment", "The gateway's address (`model-url`) must look like `https://HOST/PATH`.")
+    if gateway and not re.fullmatch(_ADDRESS, gateway):
+        raise TurnFailed("environment", f"`{vendor.variable}` (`model-url`) must look like `https://HOST/PATH`.")
     if not (gateway or vendor.url or is_login):
-        raise TurnFailed("environment", f"Set the variable `HUMANIZE_{role.upper()}_URL` to the model's address.")
+        raise TurnFailed("environment", f"Set the variable `{vendor.variable}` to the model's address.")
     if is_subscription(key) and agent.agent != "claude":
         raise TurnFailed("auth", f"`{vendor.secret}` is a Claude subscription's, which only Claude Code may use.")
     at_home = unisolated and bool(environ.get("HUMANIZE_INHERIT_ENV"))

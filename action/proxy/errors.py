@@ -49,6 +49,11 @@ def refuses_the_model(words: str) -> bool:
     return bool(re.search(_MODEL, words))
 
 
+def misses_the_api(detail: str) -> bool:
+    """Whether a failure reads as if the address were wrong."""
+    return bool(re.match(r"\S+ cannot be reached|The vendor answered (40[45]|3\d\d|with a web page)", detail))
+
+
 def _kind(status: int, headers: Mapping[str, str], body: str) -> FailureKind:
     if status == 402 or headers.get("anthropic-ratelimit-unified-status") == "rejected":
         return "quota"
@@ -60,7 +65,7 @@ def _kind(status: int, headers: Mapping[str, str], body: str) -> FailureKind:
         return "auth"
     if status in (408, 429) or status >= 500 or (status == 200 and re.search(_BUSY, body)):
         return "rate_limit"
-    return "environment" if status == 404 or 300 <= status < 400 else "crash"
+    return "environment" if status in (404, 405) or 300 <= status < 400 else "crash"
 
 
 def _wait(headers: Mapping[str, str], body: str, now: float, kind: FailureKind) -> float | None:

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from action.api import tls
-from action.proxy.errors import failure_of
+from action.proxy.errors import failure_of, misses_the_api
 from action.proxy.headers import for_agent, for_vendor
 from action.proxy.meter import Call, Meter
 from action.proxy.outage import Outage
@@ -20,6 +20,7 @@ from gates.config.prices import Tokens
 from gates.protocol.result import Failure
 
 USUAL_OUTPUT = 4000
+PROBE_TRIES = 4  # half a minute, after which an address that has never answered is taken to be wrong
 
 Start = Callable[[int, Mapping[str, str]], None]
 Write = Callable[[bytes], None]
@@ -51,6 +52,8 @@ class Relay:
     stopped: Event = field(default_factory=Event)
     outage: Outage = field(default_factory=Outage)
     interruption: Callable[[], Failure | None] = lambda: None  # a reason to end the run before its next call
+    on_outage: Callable[[Failure], None] = lambda failure: None  # when one begins
+    is_probe: bool = False
 
     def forward(
         self,
@@ -74,12 +77,19 @@ class Relay:
             request = client.build_request("POST", url, headers=signed, content=content)
             while failure := self._attempt(client, request, call, start, write):
                 self._count(call, Tokens())
-                self.failure = failure
-                if not self.outage.sit_out(failure, self._has_paid, self.stopped):
-                    raise self._stop(failure)
+                self._sit_out(failure)
                 if self.stopped.is_set() or hung_up():
                     raise Stopped
                 self._count(call, estimate)
+
+    def _sit_out(self, failure: Failure) -> None:
+        self.failure = failure
+        if not self.outage.tries:
+            self.on_outage(failure)
+        if self.is_probe and self.outage.tries >= PROBE_TRIES and misses_the_api(failure.detail) and not self._has_paid:
+            raise self._stop(failure.model_copy(update={"kind": "environment"}))
+        if not self.outage.sit_out(failure, self._has_paid, self.stopped):
+            raise self._stop(failure)
 
     @property
     def _has_paid(self) -> bool:
@@ -156,6 +166,8 @@ class Relay:
             reply.has_output = False
             if not reply.failure:
                 self.outage.end()
+        elif not (reply.has_output or self._has_paid) and "html" in response.headers.get("content-type", ""):
+            reply.failure = Failure(kind="environment", detail="The vendor answered with a web page.")
         elif not (reply.has_output or reply.failure):
             reply.failure = Failure(kind="rate_limit", detail="The vendor's reply ended before it said anything.")
 

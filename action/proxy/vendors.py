@@ -12,10 +12,10 @@ from gates.config.prices import Tokens
 Json = dict[str, Any]
 CHATGPT_URL = "https://chatgpt.com/backend-api/codex"
 SEARCH = Tokens(output=1000)  # about the fee for one, on the usual models
-# Providers that speak Chat Completions, as OpenCode names them. Any other needs its address in the workflow.
+# Providers that speak Chat Completions, from OpenCode's catalogue. Any other needs its address in the workflow.
 CHAT_URLS = {
     "alibaba": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
-    "deepseek": "https://api.deepseek.com/v1",
+    "deepseek": "https://api.deepseek.com",
     "groq": "https://api.groq.com/openai/v1",
     "moonshotai": "https://api.moonshot.ai/v1",
     "openrouter": "https://openrouter.ai/api/v1",
@@ -35,14 +35,19 @@ class Vendor:
     tokens: Callable[[Json], Tokens | None]  # the counts in one reply or event
     api: str = ""
 
+    @property
+    def variable(self) -> str:
+        """The repository variable that may hold another address."""
+        return self.secret.replace("_API_", "_BASE_").removesuffix("KEY") + "URL"
+
     def route(self, path: str) -> re.Match[str] | None:
         return re.fullmatch(self.routes, path)
 
     def base_url(self, gateway: str, headers: Mapping[str, str]) -> str:
-        """A gateway's address may be given with or without the API's version."""
+        """A gateway's address may be given with or without the API's version, and its route."""
         if not gateway:
             return CHATGPT_URL if self.name == "openai" and "chatgpt-account-id" in headers else self.url
-        base = gateway.rstrip("/")
+        base = re.sub(r"/(chat/completions|responses|messages)$", "", gateway.rstrip("/"))
         if self.name == "openai":
             return base if base.count("/") > 2 else f"{base}/v1"
         return re.sub(r"/v1(beta)?$", "", base)
@@ -78,7 +83,7 @@ class Vendor:
         return bool(event) and not re.fullmatch(_PRELUDE, str(event.get("type")))
 
     def secret_for(self, key: str) -> str:
-        return "CLAUDE_CODE_OAUTH_TOKEN" if is_subscription(key) else self.secret
+        return "CLAUDE_CODE_OAUTH_TOKEN" if is_subscription(key) and self is VENDORS["anthropic"] else self.secret
 
 
 def is_subscription(key: str) -> bool:
@@ -170,7 +175,7 @@ APIS["chat"] = replace(VENDORS["openai"], routes="/chat/completions", tokens=_ch
 
 def vendor_for(agent: Agent, role: str) -> Vendor:
     """No address comes from the order, so an app that was taken over cannot have the key sent to itself."""
-    if maker := KINDS[agent.agent].maker:
-        return VENDORS[maker]
-    usual = VENDORS.get(agent.provider) or replace(APIS["chat"], url=CHAT_URLS.get(agent.provider, ""))
-    return replace(APIS.get(agent.api, usual), url=usual.url, secret=f"HUMANIZE_{role.upper()}_KEY")
+    vendor = VENDORS.get(agent.provider) or replace(APIS["chat"], url=CHAT_URLS.get(agent.provider, ""))
+    if not KINDS[agent.agent].maker and (other := APIS.get(agent.api, vendor)).api != vendor.api:
+        vendor = replace(other, url=vendor.url and other.base_url(vendor.url, {}))
+    return replace(vendor, secret=f"HUMANIZE_{role.upper()}_KEY") if agent.takes_role_key else vendor

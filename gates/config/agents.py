@@ -86,6 +86,7 @@ class Agent(Typed):
     api: Annotated[Literal["auto", "chat", "responses", "messages", "gemini"], Lower] = Field(
         "auto", description="The API through which an `opencode` or `acp` agent reaches its model."
     )
+    role_key: bool = Field(False, description="Use the role's secret and address in place of those of the CLI's maker.")
 
     @model_validator(mode="after")
     def _fill_in(self) -> Self:
@@ -120,6 +121,10 @@ class Agent(Typed):
         return next((maker for maker, words in MAKERS.items() if re.fullmatch(words, self.vendor)), self.vendor)
 
     @property
+    def takes_role_key(self) -> bool:
+        return self.agent != "command" and (self.role_key or not KINDS[self.agent].maker)
+
+    @property
     def program(self) -> list[str]:
         return self.run if KINDS[self.agent].own_program else [self.agent]
 
@@ -140,4 +145,4 @@ class Agent(Typed):
         """What tells a job which CLI to install and which key to hold. A released workflow takes only `vendor`."""
         if self.agent == "command":
             return {"vendor": self.vendor}
-        return {"vendor": maker} if (maker := KINDS[self.agent].maker) else {"vendor": self.agent, "role": role}
+        return {"vendor": KINDS[self.agent].maker or self.agent} | ({"role": role} if self.takes_role_key else {})

@@ -144,6 +144,10 @@ class Config(Typed):
     def same_vendor(self) -> bool:
         return self.builder.maker == self.reviewer.maker
 
+    def role_of(self, agent: Agent, role: str) -> str:
+        """Whose key `agent` takes in a turn of `role`: a question may be put to the builder's CLI."""
+        return "builder" if self.builder.agent == agent.agent != self.reviewer.agent else role
+
     def agent_for(self, role: str, named: str | None = None) -> Agent | None:
         """`named` asks for one CLI whatever its role: as the config sets it up, or else with its defaults."""
         if named:

@@ -43,7 +43,9 @@ def test_a_command_reviewer_is_not_probed(table):
     assert "probe" not in tasks(table) and table.outcome == "complete"
 
 
-@pytest.mark.parametrize("failure", [Failure(kind="environment"), Failure(kind="quota", lasting=True)])
+@pytest.mark.parametrize(
+    "failure", [Failure(kind="environment"), Failure(kind="timeout"), Failure(kind="quota", lasting=True)]
+)
 def test_a_reviewer_that_is_refused_halts_the_loop_before_any_build_and_is_probed_again_on_resume(table, failure):
     failing(table, "probe", failure.model_copy(update={"detail": "Set `reviewer.model`."}))
 

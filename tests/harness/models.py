@@ -97,6 +97,8 @@ class Models:
         return "\n".join(call.text for call in self.calls if vendor in (None, call.vendor))
 
     def respond(self, path, headers, body):
+        if path == "/v1/alpha/search":
+            return self._search(headers, body)
         dialect = next((each for each in DIALECTS if re.fullmatch(each.path, path)), None)
         if dialect is None:
             return 404, error("not_found_error", path), {}
@@ -121,6 +123,12 @@ class Models:
             step = self._next_step(dialect, call)
         reply = dialect.reply(body, *step, self.tokens)
         return 200, reply, STREAM
+
+    def _search(self, headers, body):
+        """Codex's web search is a request of its own, and its reply has no counts."""
+        if headers.get("authorization") != f"Bearer {self.keys['openai']}":
+            return 401, error("authentication_error", "Invalid key"), {}
+        return 200, json.dumps({"encrypted_output": "sealed", "output": f"FOUND {text_of(body['commands'])}"}), {}
 
     def _next_step(self, dialect, call):
         """A tool call's id says which conversation it is in, and how far along."""

@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 
 from action.agents.ask import ask, consult
+from action.agents.run import NO_KEY
 from action.isolation import process
 from action.proxy import outage
+from action.proxy.vendors import CHAT_URLS, SEARCH
 from gates.config.agents import KINDS
 from gates.config.prices import Tokens, price
 from gates.protocol.answers import Claim
 from tests.harness import Act, builds
-from tests.harness.desk import Desk
+from tests.harness.desk import AGENTS, Desk
 from tests.harness.models import cli_path, error
 from tests.harness.tools import needs_root, npm_package
 
@@ -132,6 +134,19 @@ def test_a_cli_that_cannot_do_the_job_is_named_before_anything_is_spent(desk, cl
     assert failure.kind == "environment" and words in failure.detail and not desk.models.calls
 
 
+@pytest.mark.parametrize(
+    "program", ["sleep 600", "echo Usage: agent", """read; echo '{"jsonrpc":"2.0","id":0,"result":null}'"""]
+)
+def test_a_program_that_does_not_speak_acp_is_named_and_not_waited_for(desk, monkeypatch, program):
+    monkeypatch.setattr("action.agents.acp.HELLO_SECONDS", 0.3)
+
+    failure = desk.failure(
+        "acp-opencode", config={"reviewer": AGENTS["acp-opencode"] | {"run": ["bash", "-c", program]}}
+    )
+
+    assert failure.kind == "environment" and "`reviewer.run`" in failure.detail
+
+
 def test_success_with_is_error_is_no_answer(desk):
     stand_in(desk, "claude", printing(RESULT | {"is_error": True, "result": "API Error: 500"}))
 
@@ -192,6 +207,15 @@ def test_a_login_stays_with_its_cli_is_counted_from_its_events_and_outlasts_an_o
     last = desk.models.calls[-1].text
     assert "FIRST-2" in last and last.count("Do the build.") == 1 and "You were interrupted" in last
     assert desk.report.usage.usd == pytest.approx(4 * price(session.agent, session.agent.model, Tokens(1000, 100)))
+
+
+def test_a_server_of_ones_own_that_wants_no_key_is_not_sent_the_users_login(desk):
+    log_in(desk)
+    desk.models.keys["anthropic"] = NO_KEY
+
+    desk.ask("claude", config={"reviewer": {"agent": "claude", "model": "qwen3-coder", "role_key": True}})
+
+    assert not any("authorization" in call.headers for call in desk.models.calls) and desk.report.usage.tokens
 
 
 def once(is_down):
@@ -262,6 +286,13 @@ def test_the_default_models_are_current_in_the_pinned_clis_own_catalogues(tmp_pa
         assert subprocess.run(["grep", "-rqF", f'_MODEL = "{model}"', bundle]).returncode == 0
 
 
+def test_the_providers_addresses_are_those_of_the_pinned_opencode():
+    quoted = {f'"{url}"' for url in CHAT_URLS.values()}
+    search = ["grep", "-aoF", "\n".join(quoted), npm_package("opencode-ai/bin/opencode.exe")]
+
+    assert set(subprocess.check_output(search, env={"LC_ALL": "C"}, text=True).split()) == quoted
+
+
 @pytest.mark.parametrize("model", [KINDS["claude"].model, KINDS["claude"].small_model])
 def test_claude_code_knows_the_default_aliases_and_prices_them_as_we_do(desk, model, monkeypatch):
     figures = []
@@ -273,9 +304,10 @@ def test_claude_code_knows_the_default_aliases_and_prices_them_as_we_do(desk, mo
     assert figures == [pytest.approx(desk.report.usage.usd)]
 
 
-def test_an_unprivileged_claude_edits_dot_files_waits_for_nothing_and_hands_its_tests_no_key(desk):
+@pytest.mark.parametrize("isolation", ["user", "none"], ids=["unprivileged", "root"])
+def test_claude_edits_dot_files_waits_for_nothing_and_hands_its_tests_no_key(desk, isolation):
     needs_root()
-    desk.environ = {"HUMANIZE_ISOLATION": "user", "HUMANIZE_READ_ONLY": cli_path("claude").split(":")[1]}
+    desk.environ = {"HUMANIZE_ISOLATION": isolation, "HUMANIZE_READ_ONLY": cli_path("claude").split(":")[1]}
     desk.script.on("build", builds(shell="env | grep -c ANTHROPIC_ | sed s/^/VARIABLES-/"))
 
     with desk.session("claude", "build") as session:
@@ -290,10 +322,13 @@ def test_an_unprivileged_claude_edits_dot_files_waits_for_nothing_and_hands_its_
     assert "VARIABLES-0" in desk.models.heard()
 
 
-def test_codex_gets_the_highest_effort_and_a_search_tool(desk):
+def test_codex_gets_the_highest_effort_and_pays_for_its_search(desk):
+    desk.models.first_steps = [("web.run", {"search_query": [{"q": "calculators"}]})]
+
     desk.ask("codex", "build", config={"builder": {"agent": "codex", "effort": "max"}})
 
-    assert desk.models.calls[0].body["reasoning"]["effort"] == "max" and "search_query" in desk.models.calls[0].text
+    assert desk.models.calls[0].body["reasoning"]["effort"] == "max" and "FOUND calculators" in desk.models.heard()
+    assert desk.report.usage.tokens == 1100 * len(desk.models.calls) + SEARCH.total
 
 
 def test_codexs_sandbox_starts_for_an_unprivileged_user_wherever_the_scratch_folder_is(request, outside_tmp):

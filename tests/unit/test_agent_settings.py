@@ -8,6 +8,7 @@ from action.agents.answers import chosen, fitting, objects_in
 from action.agents.cli import PINS
 from action.agents.schemas import strict, without_nulls
 from action.job import TurnFailed
+from action.proxy.vendors import vendor_for
 from bot.loop.model.records import Options
 from bot.loop.parse.flags import with_flags
 from bot.sandbox.runner.workflow import Workflow
@@ -72,16 +73,30 @@ def test_the_workflow_gives_each_credential_and_gateway_to_its_own_vendor_alone(
 
 
 @pytest.mark.parametrize("role", ["builder", "reviewer"])
-def test_the_workflow_gives_any_other_agent_its_roles_key_and_never_its_makers(role):
+@pytest.mark.parametrize(
+    "given", ["{agent: opencode, model: openrouter/anthropic/claude-opus-5}", "{agent: claude, role_key: true}"]
+)
+def test_the_workflow_gives_an_agent_its_roles_key_and_then_never_its_makers(role, given):
     workflow = Workflow("humanize.yml", workflows.read("humanize.yml"))
-    agent = read_config(f"{role}: {{agent: opencode, model: openrouter/anthropic/claude-opus-5}}").agent_for(role)
+    agent = read_config(f"{role}: {given}").agent_for(role)
     inputs = workflow.checked({"order": "1", "ticket": "1", "title": "1", **agent.workflow_inputs(role)})
     secrets = {"HUMANIZE_BUILDER_KEY": "builder", "HUMANIZE_REVIEWER_KEY": "reviewer", "ANTHROPIC_API_KEY": "maker"}
     urls = {"HUMANIZE_BUILDER_URL": "builder", "HUMANIZE_REVIEWER_URL": "reviewer"}
+    makers = {"secrets": {"ANTHROPIC_API_KEY": "maker"}, "vars": {"ANTHROPIC_BASE_URL": "maker"}}
 
-    given = workflow.action_inputs("work", {"inputs": inputs, "secrets": secrets, "vars": urls})
+    found = workflow.action_inputs("work", {"inputs": inputs, "secrets": secrets, "vars": urls})
+    lacking = workflow.action_inputs("work", {"inputs": inputs, **makers})
 
-    assert given["model-key"] == given["model-url"] == role and inputs["vendor"] in PINS
+    assert found["model-key"] == found["model-url"] == role and inputs["vendor"] in PINS
+    assert lacking["model-key"] == lacking["model-url"] == ""
+    assert vendor_for(agent, role).secret == f"HUMANIZE_{role.upper()}_KEY"
+
+
+@pytest.mark.parametrize(("named", "role"), [("claude", "builder"), ("codex", "reviewer"), (None, "reviewer")])
+def test_a_question_for_the_builders_cli_takes_the_builders_key(named, role):
+    config = read_config("builder: {role_key: true}\nreviewer: {role_key: true}")
+
+    assert config.role_of(config.agent_for("reviewer", named), "reviewer") == role
 
 
 def test_the_released_agents_need_no_input_that_a_released_workflow_lacks():

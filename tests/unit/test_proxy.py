@@ -11,13 +11,13 @@ import respx
 
 from action.job import TurnFailed
 from action.proxy import outage
-from action.proxy.credentials import credentials_of
+from action.proxy.credentials import Credentials, credentials_of
 from action.proxy.errors import failure_of
 from action.proxy.meter import Meter
 from action.proxy.outage import Outage
 from action.proxy.relay import Relay
 from action.proxy.server import serving
-from action.proxy.vendors import APIS, VENDORS
+from action.proxy.vendors import APIS, VENDORS, vendor_for
 from gates.config.keys import Agent
 from gates.config.prices import Tokens, price_range
 from gates.protocol.result import Report
@@ -89,9 +89,11 @@ def test_ten_minutes_of_outage_are_sat_out_for_nothing_and_an_endless_one_is_not
     busy, inside = httpx.Response(529, headers={"retry-after": "1"}), httpx.Response(200, text=OpenAI().overloaded()[1])
     faults = cycle([busy, inside, httpx.ConnectError("refused"), httpx.Response(200, text="")])
     vendor.side_effect = chain(takewhile(lambda _: relay.outage.paused < 600, faults), [reply(1000, 10, 1000)], faults)
+    told = []
+    relay.on_outage = told.append
 
     assert httpx.post(f"{url}/responses", json=ASKING).status_code == 200 and relay.failure is None
-    assert 10 < vendor.call_count < 20
+    assert 10 < vendor.call_count < 20 and len(told) == 1
     assert httpx.post(f"{url}/responses", json=ASKING).status_code == 400 and relay.failure.kind == "rate_limit"
     assert relay.meter.spent.usd == pytest.approx(1000 * 0.5e-6 + 10 * 30e-6)
 
@@ -166,7 +168,9 @@ def test_an_agent_cannot_ask_for_chat_completions_without_counts():
 @pytest.mark.parametrize(
     ("model", "environ", "outcome"),
     [
-        ("deepseek/deepseek-v4-pro", {"HUMANIZE_MODEL_KEY": "key"}, "https://api.deepseek.com/v1"),
+        ("deepseek/deepseek-v4-pro", {"HUMANIZE_MODEL_KEY": "key"}, "https://api.deepseek.com"),
+        ("vllm/qwen3", {"HUMANIZE_MODEL_URL": "127.0.0.1:8000"}, "`HUMANIZE_BUILDER_URL` (`model-url`) must look"),
+        ("vllm/qwen3", {"HUMANIZE_MODEL_URL": "http://127.0.0.1:PORT/v1"}, "must look like"),
         ("deepseek/deepseek-v4-pro", {}, "`HUMANIZE_BUILDER_KEY` is empty"),
         ("vllm/qwen3", {"HUMANIZE_MODEL_URL": "http://127.0.0.1:1"}, "http://127.0.0.1:1/v1"),
         ("vllm/qwen3", {"HUMANIZE_MODEL_KEY": "key"}, "`HUMANIZE_BUILDER_URL`"),
@@ -181,6 +185,32 @@ def test_a_provider_is_reached_by_key_and_address_or_what_is_missing_is_named(mo
         said = error.failure.detail
 
     assert outcome in said
+
+
+@pytest.mark.parametrize(
+    ("model", "api", "base"),
+    [
+        ("openrouter/anthropic/claude-opus-5", "messages", "https://openrouter.ai/api"),
+        ("anthropic/claude-opus-5", "chat", "https://api.anthropic.com/v1"),
+        ("xai/grok-4.3", "responses", "https://api.x.ai/v1"),
+    ],
+)
+def test_a_provider_that_is_asked_in_another_api_gets_that_apis_version_once(model, api, base):
+    assert vendor_for(Agent(agent="opencode", model=model, api=api), "builder").url == base
+
+
+@pytest.mark.parametrize(
+    "outcome",
+    [httpx.ConnectError("refused"), httpx.Response(200, html="<p>Sign in"), httpx.Response(404), httpx.Response(405)],
+)
+def test_a_wrong_address_fails_a_probe_within_a_minute_and_its_variable_is_named(url, vendor, relay, outcome):
+    relay.is_probe, vendor.side_effect = True, cycle([outcome])
+
+    httpx.post(f"{url}/responses", json=ASKING)
+
+    failure = Credentials(relay.vendor, relay.key, GATEWAY, False).explained(relay.failure, "reviewer.model")
+    assert failure.kind == "environment" and "Check the address in `OPENAI_BASE_URL`" in failure.detail
+    assert relay.outage.paused < 60 and relay.meter.spent.usd == 0
 
 
 def test_an_error_that_quotes_the_key_reaches_the_agent_without_it(url, vendor):
@@ -251,6 +281,8 @@ def test_a_vendors_error_is_read_with_its_wait(status, headers, body, kind, wait
         ("anthropic", "https://llm.example/claude/v1/", "https://llm.example/claude"),
         ("openai", "https://llm.example/", "https://llm.example/v1"),
         ("openai", "https://llm.example/openai/v1", "https://llm.example/openai/v1"),
+        ("openai", "https://llm.example/v1/chat/completions", "https://llm.example/v1"),
+        ("anthropic", "https://llm.example/v1/messages", "https://llm.example"),
         ("google", "https://llm.example/v1beta", "https://llm.example"),
     ],
 )

@@ -60,8 +60,9 @@ def config_text(project: Project, given: Path | None, quick: bool = False, build
 
 def _is_counted_late(agent: Agent, role: str) -> bool:
     """On its own login, which no proxy sees, Codex reports its tokens only at the end. An ACP agent reports none."""
-    names = {"codex": ["OPENAI_API_KEY"], "acp": [f"HUMANIZE_{role.upper()}_{name}" for name in ("KEY", "URL")]}
-    return agent.agent in names and not any(os.environ.get(name, "").strip() for name in names[agent.agent])
+    own = [f"HUMANIZE_{role.upper()}_{name}" for name in ("KEY", "URL")]
+    names = own if agent.takes_role_key else ["OPENAI_API_KEY"]
+    return agent.agent in ("codex", "acp") and not any(os.environ.get(name, "").strip() for name in names)
 
 
 def _located(agent: Agent, project: Project, folders: list[Path]) -> list[str]:

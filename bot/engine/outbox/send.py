@@ -162,7 +162,7 @@ def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effe
     inputs = {
         "order": turn.id,
         "title": f"#{loop.number} {turn.task}, round {turn.round}",
-        **(agent.workflow_inputs(turn.kind.role) if agent else {"vendor": "none"}),
+        **(agent.workflow_inputs(loop.config.role_of(agent, turn.kind.role)) if agent else {"vendor": "none"}),
         "ticket": tickets.issue(services.settings, turn.id),
     }
     if label := loop.config.runner.label(turn.kind.role):

@@ -11,7 +11,7 @@ from gates.model import Model
 from gates.protocol.result import Result
 from gates.protocol.tasks import TASKS
 
-PASSING = ("rate_limit", "quota", "timeout", "allowance", "lost")  # they say nothing against the model or the key
+PASSING = ("rate_limit", "quota", "allowance", "lost")  # they say nothing against the model or the key
 
 
 def holds(step: Step, pending: PendingTurn) -> bool:

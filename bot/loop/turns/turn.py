@@ -103,7 +103,8 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     elif run and run.trouble == "startup":
         step.halt("blocked", note("refusals.startup", task=turn.task, url=run.url))
     elif failure.kind in NEEDS_A_PERSON or failure.lasting:
-        step.halt("blocked", note("halts.environment", vendor=agent and KINDS[agent.agent].maker, **about))
+        vendor = KINDS[agent.agent].maker if agent and not agent.takes_role_key else ""
+        step.halt("blocked", note("halts.environment", vendor=vendor, **about))
     elif turn.attempt < RETRIES:
         return
     elif turn.task == "finalize":
