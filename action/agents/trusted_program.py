@@ -13,7 +13,11 @@ from gates.protocol.tasks import TASKS
 VARIABLE = "HUMANIZE_TRUSTED"
 _PYTHON = r"(?:python|pypy)[\d.]*"
 _SHELL = r"(?:ba|da|z)?sh"
-_LAUNCHER = re.compile(rf"{_PYTHON}|{_SHELL}|node|deno|bun|tsx|ruby|perl|php|lua|java|go|uv|env|exec")
+_INTERPRETER = rf"{_PYTHON}|{_SHELL}|node|deno|bun|tsx|ruby|perl|php|lua|java|go|uv|poetry|pipenv|pdm|source"
+_WRAPPER = re.compile(r"env|exec|export|command|timeout|time|nice|nohup|stdbuf|if|then|else|do|!|\{")
+_LAUNCHER = re.compile(rf"{_INTERPRETER}|{_WRAPPER.pattern}")
+_OWN_WORD = re.compile(r"-|\d|(?:run|exec)$")  # of a launcher: an option, a time limit or a verb
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _WORD = re.compile(r"""[;&|(\n]+|(?:[^\s;&|()'"]|'[^']*'|"[^"]*")+""")
 _MODULE = "import runpy; sys.argv.pop(0); runpy.run_module(sys.argv[0], run_name='__main__', alter_sys=True)"
 
@@ -25,8 +29,10 @@ def with_trusted_program(session: Session) -> Session:
         return session
     account = session.checkout.account
     root = account.home / "trusted"
-    listed = (store.git("ls-tree", "-r", "-t", "-z", "--name-only", sha) for sha in {order.trusted_sha, order.sha})
-    moved = redirected(argv, {path for each in listed for path in each.split("\0")}, str(root))
+    # The change's own files come second, or one named like an option's value would be taken for the program.
+    listed = (store.git("ls-tree", "-r", "-t", "-z", "--name-only", sha) for sha in (order.trusted_sha, order.sha))
+    tries = (redirected(argv, set(each.split("\0")), str(root)) for each in listed)
+    moved = next((each for each in tries if each != argv), argv)
     if VARIABLE in " ".join(argv):
         moved = ["env", f"{VARIABLE}={root}", *moved]
     if moved != argv:
@@ -39,22 +45,61 @@ def with_trusted_program(session: Session) -> Session:
 
 def redirected(argv: Sequence[str], paths: set[str], root: str) -> list[str]:
     """Only the program moves. Later arguments are its data, and may well name files of the change."""
+    words = list(argv)
+    launcher: str | None = ""  # what the next word is an argument of; None for a program that we do not know
     for index, word in enumerate(argv):
-        before, rest = list(argv[:index]), list(argv[index + 1 :])
-        names = [name for each in before if _LAUNCHER.fullmatch(name := posixpath.basename(each))]
-        if index and not names:
-            break
-        if (index or "/" in word) and posixpath.normpath(word) in paths and not _LAUNCHER.fullmatch(word):
-            return [*before, f"{root}/{posixpath.normpath(word)}", *rest]
-        if names and rest and re.fullmatch(_SHELL, names[-1]) and re.fullmatch(r"-\w*c", word):
-            return [*before, word, _in_script(rest[0], paths, root), *rest[1:]]
-        if names and rest and re.fullmatch(_PYTHON, names[-1]) and word in ("-m", "-c"):  # both import from `.`
-            start = f"import sys; sys.path[:] = [each or {root!r} for each in sys.path]\n"
-            code, *more = [_MODULE, *rest] if word == "-m" else rest
-            return [*before, "-c", start + code, *more]
-        if word.startswith(("/", "$", "~")) and not _LAUNCHER.fullmatch(posixpath.basename(word)):
-            break  # a program outside the repository
-    return list(argv)
+        name, path = posixpath.basename(word), posixpath.normpath(word)
+        follows_an_option = index > 0 and argv[index - 1].startswith("-") and argv[index - 1] != "--"
+        if launcher is None:  # it may start an interpreter in its turn
+            launcher = name if re.fullmatch(_INTERPRETER, name) and not follows_an_option else None
+        elif _ASSIGNMENT.match(word):
+            words[index] = _search_path(word, paths, root)
+        elif _LAUNCHER.fullmatch(name) and not ("/" in word and path in paths):
+            launcher = name
+        elif _is_the_program(word, launcher, paths):
+            words[index] = f"{root}/{path}"
+            if not (follows_an_option and _is_a_folder(path, paths)):  # as in `ruby -I lib review.rb`
+                break
+        elif rest := _with_inline_code(launcher, words[index:], paths, root):
+            return [*words[:index], *rest]
+        elif not (launcher and (_OWN_WORD.match(word) or (follows_an_option and word[:1] not in "/$~"))):
+            launcher = None
+    return words
+
+
+def _is_the_program(word: str, launcher: str, paths: set[str]) -> bool:
+    """A bare name is looked up on `PATH`, unless an interpreter is given it. Node adds the extension itself."""
+    if word.startswith("-") or ("/" not in word and (not launcher or _WRAPPER.fullmatch(launcher))):
+        return False
+    endings = ("", ".js", ".ts") if launcher in ("node", "tsx", "bun") else ("",)
+    return word.rstrip("/") == "." or any(posixpath.normpath(word) + ending in paths for ending in endings)
+
+
+def _is_a_folder(path: str, paths: set[str]) -> bool:
+    return path == "." or any(each.startswith(f"{path}/") for each in paths)
+
+
+def _with_inline_code(launcher: str, words: list[str], paths: set[str], root: str) -> list[str] | None:
+    """For `sh -c`, and for `python -m` and `-c`, which both import from the working directory."""
+    option, *rest = words
+    if rest and re.fullmatch(_SHELL, launcher) and re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", option):
+        return [option, _in_script(rest[0], paths, root), *rest[1:]]
+    found = re.fullmatch(r"(?s)-([bBdEiIOPqsSuvx]*)([mc])(.*)", option) if re.fullmatch(_PYTHON, launcher) else None
+    if not (found and (found[3] or rest)):
+        return None
+    code, *more = [_MODULE] * (found[2] == "m") + [found[3]] * bool(found[3]) + rest
+    return [f"-{found[1]}c", f"import sys; sys.path[:] = [each or {root!r} for each in sys.path]\n{code}", *more]
+
+
+def _search_path(assignment: str, paths: set[str], root: str) -> str:
+    """`PYTHONPATH=src` says where the program's modules are."""
+
+    def moved(part: re.Match[str]) -> str:
+        path = posixpath.normpath(part[0])
+        return f"{root}/{path}" if path == "." or path in paths else part[0]
+
+    is_a_search_path = re.match(r"\w*(PATH|LIB)=", assignment)
+    return re.sub(r"""(?<=[=:'"])[\w.][^:'"]*""", moved, assignment) if is_a_search_path else assignment
 
 
 def _in_script(script: str, paths: set[str], root: str) -> str:
@@ -64,8 +109,14 @@ def _in_script(script: str, paths: set[str], root: str) -> str:
         commands.append([]) if word[0][0] in ";&|(\n" else commands[-1].append(word)
     for words in reversed([each for each in commands if each]):
         plain = [re.sub(r"""^(['"])(.*)\1$""", r"\2", word[0], flags=re.DOTALL) for word in words]
+        plain[0] = "source" if plain[0] == "." else plain[0]
         written = dict(zip(plain, (word[0] for word in words), strict=True))
         if (moved := redirected(plain, paths, root)) != plain:
-            line = " ".join(written.get(each) or shlex.quote(each) for each in moved)
+            line = " ".join(written.get(each) or _quoted(each) for each in moved)
             script = script[: words[0].start()] + line + script[words[-1].end() :]
     return script
+
+
+def _quoted(word: str) -> str:
+    """An assignment is still as the shell had it, and would stop being one in quotes."""
+    return word if _ASSIGNMENT.match(word) else shlex.quote(word)

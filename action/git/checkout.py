@@ -35,6 +35,7 @@ class Checkout:
         """`extra` names further commits of the store that the work tree will need."""
         self.order, self.account = order, account
         self.path = account.folder / "repo"
+        self.after_each_command: Callable[[], None] = lambda: None
         clone.lay_out(store, order, self.path, extra)
         lfs.bring(store, order, self.path / ".git")
         commits = [order.sha, order.target or order.sha, *extra]
@@ -74,6 +75,7 @@ class Checkout:
         for command in commands:
             argv = ["bash", "-e", "-o", "pipefail", "-c", command]
             done = self.account.run(argv, self.path, max(deadline - time.monotonic(), 0.1))
+            self.after_each_command()
             stopped = f"\nStopped after {minutes:g} minutes (`verify_minutes`)." if done.timed_out else ""
             runs.append(CommandRun(command=command, exit_code=done.exit_code, log=log(done) + stopped))
             if done.exit_code != 0 and stop_at_failure:

@@ -8,18 +8,25 @@ from pathlib import Path
 from action.git.bare import Store
 from action.git.checkout import Checkout
 from action.measure.guarded import links_in
+from action.tasks.newcomers import Newcomers
 from gates.protocol.result import CommandRun
 from gates.rules.protected_paths import Protection
 from gates.rules.registry import listed
 
 CHECK = "protected paths stay read-only"
+WROTE = "`setup`, `verify` or `metric` wrote to {}. They may only read what is protected."
+MADE = (
+    "`setup`, `verify` or `metric` made {}, which `protected` covers. "
+    "If that is ordinary output, a maintainer can list it in the base's `.gitignore`."
+)
 
 
 @contextmanager
 def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[CommandRun]]]:
     """Enter it before any of the repository's code has run. What it yields gives a failed run if a path was written.
 
-    Mounts refuse the write. The check is for `isolation: none`, which has no mounts, and for links, which take none.
+    Mounts refuse the write. The check is for `isolation: none`, which has no mounts, and for links and new files,
+    which take none.
     """
     patterns = checkout.order.config.protected
     if not patterns:
@@ -29,13 +36,16 @@ def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[Comma
     tracked = os.fsdecode(checkout.raw("ls-files", "-z", "--recurse-submodules")).split("\0")[:-1]
     names = [name for name in tracked if protection.breach(name)]
     before = {name: _state(checkout.path / name) for name in names}
+    tops = {checkout.path / protection.outermost(name) for name in names}
+    newcomers = Newcomers(store, checkout, tracked, protection, sealed=tops)
+    checkout.after_each_command = newcomers.look  # the next command could load one that then deletes itself
 
     def broken() -> list[CommandRun]:
         written = [ascii(name) for name in names if _state(checkout.path / name) != before[name]]
-        log = f"`setup`, `verify` or `metric` wrote to {listed(written)}. They may only read what is protected."
-        return [CommandRun(command=CHECK, exit_code=1, log=log)] if written else []
+        made = [ascii(name) for name in sorted(newcomers.seen)]
+        faults = [WROTE.format(listed(written))] * bool(written) + [MADE.format(listed(made))] * bool(made)
+        return [CommandRun(command=CHECK, exit_code=1, log=" ".join(faults))] if faults else []
 
-    tops = {checkout.path / protection.outermost(name) for name in names}
     with checkout.account.sealed(checkout.path, sorted(top for top in tops if top.exists() and top.resolve() == top)):
         yield broken
 
