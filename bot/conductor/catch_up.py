@@ -1,5 +1,6 @@
 """Finds what happened since the last conductor looked, since runs are dropped and reviews are only hinted at."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -12,10 +13,11 @@ from bot.github import missed_events, pulls, repos, webhooks
 from bot.github.client import RepoApi
 from bot.github.no_server import conducting
 from bot.loop.model.effects import Reply
-from bot.loop.model.events import AnyEvent, Commanded, HeadSeen
+from bot.loop.model.events import AnyEvent, Changed, Commanded, HeadSeen
 from bot.loop.model.ids import key_of
 from bot.loop.model.note import note
-from bot.store import loops, outbox
+from bot.store import loops, outbox, ownership
+from bot.store.published import Published
 
 LOOKED = "caught-up"  # under this name we note when we last did
 OVERLAP_SECONDS = 300  # since GitHub's lists can lag
@@ -53,12 +55,30 @@ class CatchUp:
 
     def heads(self) -> None:
         """Every open pull request and merge group needs its checks. This also stands in for the App's own events."""
-        repo = self.api.repo
-        found = [
-            webhooks.head_of(pull, {"id": _name_of(pull), "repo": repo}) for pull in conducting.open_pulls(self.api)
-        ]
+        repo, listed = self.api.repo, conducting.open_pulls(self.api)
+        self._bases(listed)
+        found = [webhooks.head_of(pull, {"id": _name_of(pull), "repo": repo}) for pull in listed]
         found += [HeadSeen(id=f"group-{group['sha']}", repo=repo, **group) for group in pulls.groups(self.api)]
         self._submit(found)
+
+    def _bases(self, listed: list[conducting.ListedPull]) -> None:
+        """Stands in for their pushes, since only the default branch's start a conductor."""
+        services, repo = self.engine.services, self.api.repo
+        with services.database.begin() as db:
+            if not (listed and ownership.any_loop(db, repo.id)):
+                return
+        noted = Published(services.database, f"repository-{repo.id}")
+        default = next((pull.base.repo.default_branch for pull in listed if pull.base.repo), "")
+        names = sorted({default, *(pull.base.ref for pull in listed)} - {""})
+        tips = {name: tip for name in names if (tip := repos.branch(self.api, name).head)}
+        before = noted.value("bases") or {"default": default, "tips": {}}
+        for name, tip in tips.items():
+            old, is_new_default = before["tips"].get(name, tip), name == default != before["default"]
+            if old != tip or is_new_default:
+                forced = is_new_default or pulls.compare(self.api, tip, old) != {}
+                self.engine.submit(Changed(id=f"base-{time.time_ns()}", repo=repo, branch=name, forced=forced))
+        noted.put("bases", {"default": default, "tips": tips})
+        self.drain()
 
     def _labels(self, since: float) -> None:
         for issue in missed_events.labelled(self.api, since):

@@ -5,6 +5,7 @@ import pytest
 from tests.harness import GREEN
 from tests.harness.branchings import Branchings, Reviewed
 from tests.harness.busy import FREE, HELD
+from tests.harness.no_server import nudge
 
 
 @pytest.fixture
@@ -92,3 +93,20 @@ def test_nothing_is_pushed_to_a_branch_that_has_become_the_default(repo):
     repo.say("/humanize fix rename it")
 
     assert repo.outcome == "author" and repo.loop.turn is None
+
+
+@pytest.mark.no_server
+def test_with_no_server_the_next_conductor_sees_that_a_base_has_moved(busy):
+    busy.install()
+    busy.world.runner.offline = True
+    root = busy.repo.branches["main"]
+    busy.number, held = busy.propose("feature")
+    busy.label()
+    busy.does(busy._point, "dev", held)
+    _, stacked = busy.propose("stacked", onto=held, base="dev")
+    assert busy.checks_on(stacked) == FREE
+
+    for tip, checks in ((root, HELD), (held, FREE)):
+        busy.does(busy._point, "dev", tip)
+        nudge(busy)
+        assert busy.checks_on(stacked) == checks
