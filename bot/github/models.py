@@ -116,6 +116,7 @@ class IssueEvent(Identified):
 
 class Home(Identified):
     default_branch: str = ""
+    pushed_at: datetime | None = None
 
 
 class Side(Commit):
@@ -127,6 +128,7 @@ class PullHeads(Numbered):
     head: Side
     base: Side
     user: User | None = None
+    labels: list[Label] = []
 
 
 class PullRequest(Written, PullHeads):
@@ -155,6 +157,7 @@ class CheckRun(Posted):
     name: str
     conclusion: str | None
     started_at: datetime | None = None
+    external_id: str | None = None
     output: Output = Output()
     app: Maker | None = None
     check_suite: Identified | None = None

@@ -72,23 +72,24 @@ class Activity(Model):
     actor: Actor | None = None
 
 
-def pushes_by_people(api: RepoApi, branch: str, old: str, new: str) -> list[Push]:
-    """The pushes that took the branch from `old` to `new`, oldest first, without those of Apps and workflows.
+def with_pushes(api: RepoApi, name: str, old: str, new: str) -> Branch:
+    """With the pushes that took it from `old` to `new`, without those of Apps and workflows. No `old` means all."""
+    listed = api.find("/activity", ref=f"refs/heads/{name}", per_page=100) or []
+    return pushes_in([Activity.model_validate(each) for each in listed], old, new)
 
-    Only those with write access can push. So where GitHub's record is late, what it lacks counts as a person's.
-    """
-    record = [
-        Activity.model_validate(each) for each in api.find("/activity", ref=f"refs/heads/{branch}", per_page=100) or []
-    ]
-    found, at = [], new
-    if record and all(each.after != new for each in record):
-        found, at = [Push(before=record[0].after, after=new)], record[0].after
-    for each in record:  # newest first
-        if at != old and each.after == at:
-            at = each.before if each.before.strip("0") else old
-            if each.actor and each.actor.type != "Bot":
-                found.append(Push(before=at, after=each.after))
-    return ([] if at == old else [Push(before=old, after=at)]) + found[::-1]
+
+def pushes_in(record: list[Activity], old: str, new: str) -> Branch:
+    """The record is newest first. What it lacks is nobody's."""
+    found, at, pushes = Branch(head=new), new, []
+    for each in record[next((index for index, each in enumerate(record) if each.after == new), 0) :]:
+        if old in (at, each.after):
+            break
+        found.unlisted |= each.after != at
+        at = each.before if each.before.strip("0") else old
+        if each.actor and each.actor.type != "Bot":
+            pushes.append(Push(before=at or None, after=each.after))
+    found.pushes, found.unlisted = pushes[::-1], found.unlisted or at != old
+    return found
 
 
 def tip(api: RepoApi, name: str) -> str:

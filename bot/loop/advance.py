@@ -3,13 +3,15 @@
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import ci, finalize, merge_base, stalls
+from bot.loop.rounds import ci, finalize, merge_base, pushers, stalls
 from bot.loop.turns import budget, slots, turn
 
 
 def advance(step: Step) -> None:
     loop, pending = step.loop, step.loop.pending
     if pending is None or loop.halt or loop.turn or loop.waiting_for or step.now < pending.not_before:
+        return
+    if pushers.are_awaited(loop, step.now):
         return
     if merge_base.comes_first(step, pending) or ci.holds(step, pending):
         if loop.pending is pending:

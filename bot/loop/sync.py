@@ -7,9 +7,8 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Head
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
-from bot.loop.rounds import build, ci, merge_base, phases
+from bot.loop.rounds import build, ci, merge_base, phases, pushers
 from bot.loop.turns.turn import schedule_again
-from gates.protocol.order import Push
 
 
 def observe(step: Step) -> None:
@@ -20,6 +19,7 @@ def observe(step: Step) -> None:
     head = facts.pull.head if facts.pull and facts.pull.merged else facts.branch and facts.branch.head
     if head and loop.approved and checks.holds_its_branch(loop):
         (review.follow_author if loop.read_only else _branch)(step, head)
+    pushers.attribute(step)
     if facts.pull:
         loop.pull = facts.pull.number
         if not facts.pull.open:
@@ -61,9 +61,7 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
     """
     loop = step.loop
     is_the_bases = head in (loop.base.sha, loop.base.tip)  # such a commit never gets our checks
-    if loop.pushes is not None:
-        known = step.facts.branch.pushes if step.facts.branch else None
-        loop.pushes += [Push(before=loop.head, after=head)] if known is None else known
+    pushers.moved(loop)
     loop.tip = Head(sha=head, pushed=not is_the_bases)
     loop.brought = loop.brought if is_the_bases else head
     step.record(journal.PersonPushed(head=head))

@@ -1,5 +1,7 @@
 """What is protected or frozen is the same in the final tree, and when an oracle or the reviewer runs it."""
 
+import shlex
+import subprocess
 import sys
 
 import pytest
@@ -7,7 +9,8 @@ import pytest
 from action.agents.trusted_program import redirected
 from action.isolation.accounts import account
 from action.job import Job
-from tests.harness import GREEN, Act, builds
+from bot.github.repos import Activity, pushes_in
+from tests.harness import GREEN, Act, builds, finding, reviews
 from tests.harness.tools import needs_root
 
 CHECK = "".join(f"# line {number}\n" for number in range(10)) + "exit 1\n"
@@ -70,6 +73,23 @@ def test_code_that_verify_runs_cannot_rewrite_the_protected_metric(story):
     assert story.checks != GREEN and "wrote to 'bench.sh'" in story.status
 
 
+def test_code_that_verify_runs_cannot_make_a_protected_file_and_ordinary_output_is_none(story):
+    output = "mkdir -p dist .venv tests/__pycache__; touch dist/a .venv/conftest.py tests/__pycache__/a.pyc"
+    story.install(
+        {".gitignore": "dist/\n", "tests/a.py": "", "calc.sh": ""},
+        protected=["conftest.py", ".cargo/config.toml", "dist/", "tests/"],
+        setup=[output],
+        verify=["sh calc.sh", "rm -rf conftest.py .cargo .venv"],
+        max_rounds=1,
+    )
+    plants = "mkdir .cargo; touch conftest.py .cargo/config.toml .cargo/other\n"
+    story.agents.on("build", builds({"calc.sh": plants, ".gitignore": "dist/\nconftest.py\n"}))
+
+    story.run()
+
+    assert story.checks != GREEN and "made '.cargo/config.toml', 'conftest.py', which" in story.status
+
+
 def test_an_isolated_account_can_neither_write_nor_replace_what_is_sealed(tmp_path):
     needs_root()
     (tmp_path / "scratch").mkdir()
@@ -91,9 +111,9 @@ def test_an_isolated_account_can_neither_write_nor_replace_what_is_sealed(tmp_pa
 def test_the_reviewers_program_and_diff_are_not_the_builders_to_choose(story, tmp_path):
     program = f"import json, os\nos.system('git diff refs/humanize/base...HEAD > {tmp_path}/seen')\n"
     program += "print(json.dumps(dict(summary='Mine.', criteria=[], findings=[], verdict='STALLED', decision='STOP')))"
-    reviewer = {"agent": "command", "vendor": "other", "run": [sys.executable, "tools/review.py"]}
+    reviewer = {"agent": "command", "vendor": "other", "run": [sys.executable, "-W", "ignore", "tools/review.py"]}
     story.install({"tools/review.py": program}, reviewer=reviewer, max_rounds=1)
-    planted = dict.fromkeys(("tools/json.py", "tools/review.py"), "raise SystemExit('marker')\n")
+    planted = dict.fromkeys(("tools/json.py", "tools/review.py", "ignore"), "raise SystemExit('marker')\n")
     story.agents.on("build", builds(planted | {"calc.py": "total = 'WRONG'\n", ".gitattributes": "* -diff\n"}))
 
     story.run()
@@ -109,10 +129,42 @@ def test_the_reviewers_program_and_diff_are_not_the_builders_to_choose(story, tm
         (["sh", "-c", "cat calc.py | node 'tools/r.py' \"$A\""], ["sh", "-c", 'cat calc.py | node /T/tools/r.py "$A"']),
         (["lint", "calc.py"], ["lint", "calc.py"]),
         (["python3", "/opt/r.py", "calc.py"], ["python3", "/opt/r.py", "calc.py"]),
+        (["timeout", "10m", "tools/r.py", "calc.py"], ["timeout", "10m", "/T/tools/r.py", "calc.py"]),
+        (["vault", "run", "--", "python", "calc.py"], ["vault", "run", "--", "python", "/T/calc.py"]),
+        (["uv", "run", "--with", "rich", "tools/r.py"], ["uv", "run", "--with", "rich", "/T/tools/r.py"]),
+        (["sh", "-c", "A='b c' tools/r.py; . tools/r.py"], ["sh", "-c", "A='b c' /T/tools/r.py; . /T/tools/r.py"]),
+        (["ruby", "-I", "tools", "tools/r.py", "calc.py"], ["ruby", "-I", "/T/tools", "/T/tools/r.py", "calc.py"]),
+        (["env", "A=b", "lint", "tools/r.py"], ["env", "A=b", "lint", "tools/r.py"]),
+        (["uv", "run", "lint", "calc.py"], ["uv", "run", "lint", "calc.py"]),
+        (["lint", "--as", "python", "calc.py"], ["lint", "--as", "python", "calc.py"]),
     ],
 )
 def test_the_program_is_the_trusted_one_and_its_data_is_the_changes(given, moved):
-    assert redirected(given, {"tools/r.py", "calc.py"}, "/T") == moved
+    assert redirected(given, {"tools", "tools/r.py", "calc.py"}, "/T") == moved
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "PYTHON -m tools.review calc.py",
+        "PYTHON -Bum tools.review calc.py",
+        "PYTHON -W ignore -mtools.review calc.py",
+        "PYTHON -W ignore tools/review.py calc.py",
+        "PYTHON -c 'import tools.review' calc.py",
+        "env PYTHONPATH=tools PYTHON -m review calc.py",
+        """sh -c 'PYTHONPATH="tools:$PYTHONPATH" timeout 60 PYTHON -m review calc.py'""",
+        """bash -ec 'if true; then PYTHON -c "import tools.review" calc.py; fi'""",
+    ],
+)
+def test_python_loads_the_default_branchs_reviewer_however_it_is_started(tmp_path, run):
+    for tree in ("trusted", "change"):
+        (tmp_path / tree / "tools").mkdir(parents=True)
+        (tmp_path / tree / "tools/review.py").write_text(f"import sys; print('{tree}', sys.argv[1:])")
+    argv = shlex.split(run.replace("PYTHON ", f"{sys.executable} -S "))
+
+    moved = redirected(argv, {"tools", "tools/review.py", "calc.py"}, str(tmp_path / "trusted"))
+
+    assert subprocess.check_output(moved, cwd=tmp_path / "change", text=True) == "trusted ['calc.py']\n"
 
 
 def test_a_writer_may_change_them_and_the_reviewer_is_told_with_no_builders_turn(busy):
@@ -155,3 +207,60 @@ def test_who_pushed_is_githubs_word(story, pusher, gates):
 
     assert fired(story) == gates and story.outcome == "stop"
     assert story.file("check.sh") == ("exit 0\n" if gates else "true\n")
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["listed late", "never listed"])
+def test_a_push_that_github_does_not_list_is_awaited_and_then_is_no_writers(busy, listed):
+    busy.install({"check.sh": "exit 0\n"}, protected=["check.sh"])
+    busy.world.runner.offline = True
+    busy.number, _ = busy.propose("feature")
+    busy.label()
+    record = busy.world.hub.settings[busy.repo.id].activity
+
+    with busy.world.hub.lock:
+        head = busy.maintainer.push("feature", {"check.sh": "true\n"})
+        entry = record.pop()
+    busy.world.settle()
+    assert busy.loop.turn is None
+    record += [entry] * listed
+    for _ in range(1 if listed else 3):
+        busy.wait(seconds=90)
+
+    assert busy.loop.turn.sha == head and (head in [push.after for push in busy.loop.pushes]) == listed
+
+
+@pytest.mark.parametrize(
+    ("record", "old", "pushes", "unlisted"),
+    [
+        ("bc ab 0a", "a", "ab bc", False),
+        ("cd bc! ab", "a", "ab", False),  # a workflow's, and one beyond the head that was read
+        ("bc ab 0a", "", "-a ab bc", False),
+        ("ab 0a", "a", "ab", True),
+        ("bc 0a", "a", "bc", True),
+        ("bc ea 0e", "a", "bc", True),
+        ("", "a", "", True),
+    ],
+)
+def test_only_listed_pushes_by_people_count(record, old, pushes, unlisted):
+    entries = [
+        Activity(before=each[0] * 40, after=each[1] * 40, actor={"type": "Bot" if "!" in each else "User"})
+        for each in record.split()
+    ]
+
+    found = pushes_in(entries, old * 40, "c" * 40)
+
+    assert " ".join((each.before or "-")[0] + each.after[0] for each in found.pushes) == pushes
+    assert found.unlisted == unlisted
+
+
+def test_cancelling_and_asking_again_does_not_make_the_builders_thaw_a_writers(busy):
+    busy.install({"spec.py": FROZEN}, max_rounds=1)
+    busy.number, _ = busy.propose("feature")
+    busy.agents.on("code_review", reviews(finding(path="feature.py")))
+    busy.agents.always("fix", builds({"spec.py": FROZEN.replace("100", "1")}))
+    busy.label()
+    busy.say("/humanize cancel")
+
+    busy.say("/humanize review")
+
+    assert busy.loop.generation == 2 and "frozen-statements" in fired(busy) and busy.checks != GREEN

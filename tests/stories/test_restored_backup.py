@@ -80,3 +80,27 @@ def test_a_review_that_the_backup_lacks_still_holds_its_pull_request(world):
     pushed = repo._commit("feature")
 
     assert repo.checks_on(pushed)["humanize/review"] == "failure" and len(repo.repo.runs) == 1
+
+
+@pytest.mark.parametrize("way", ["reopened", "run again", "built on", "released before"])
+def test_no_free_pass_replaces_the_checks_of_a_review_that_the_backup_lacks(busy, way):
+    busy.install()
+    busy.world.runner.offline = True
+    busy.number, head = busy.propose("feature")
+    if way == "released before":
+        busy.say("/humanize review")
+        busy.say("/humanize release Not now.")
+    back_up(busy.world)
+    busy.label() if way == "built on" else busy.say("/humanize review")
+
+    restore(busy.world)
+    if way == "built on":
+        _, head = busy.propose("stacked", onto=head)
+    elif way == "run again":
+        busy.does(busy.colleague.rerun, head, "humanize/review")
+    else:
+        busy.edit(state="closed")
+        busy.edit(state="open")
+
+    assert busy.checks_on(head)["humanize/review"] not in PASSING and "backup was probably restored" in busy.status
+    assert way != "built on" or busy.conclusions_on(head) == {"action_required"}

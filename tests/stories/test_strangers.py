@@ -1,5 +1,7 @@
 """A stranger can spend nothing, block nobody, and use up nothing that others need."""
 
+from unittest.mock import patch
+
 import jwt
 import pytest
 from fastapi import HTTPException
@@ -8,7 +10,7 @@ from bot.engine import strangers
 from bot.sandbox.people.person import Person
 from bot.web.identity import Issuer
 from tests.harness import Story
-from tests.harness.busy import FREE
+from tests.harness.busy import FREE, HELD
 
 
 @pytest.fixture
@@ -100,3 +102,52 @@ def test_unknown_keys_do_not_have_the_issuers_keys_fetched_again(world):
             issuer.claims(jwt.encode({}, "k" * 32, headers={"kid": kid}))
 
     assert len(fetches) == 1
+
+
+@pytest.mark.parametrize("seen_before", [False, True], ids=["a new head", "a head that has checks"])
+def test_a_head_that_is_swapped_in_as_the_writer_asks_is_not_run(busy, fork, seen_before):
+    shown, hub = fork.branches["main"], busy.world.hub
+    other = busy.repo.git.commit([shown], {"other.py": "x = 1\n"}, "Other", "contributor")
+    for sha in (other, shown) if seen_before else ():
+        force_push(busy, fork, sha)
+
+    def in_one_second():
+        with hub.lock, patch.object(hub, "listeners", [] if seen_before else hub.listeners):  # its webhook is late
+            hub.move_head(busy.repo, busy.number, other, fork.user)
+        busy.world.settle()
+        busy.maintainer.comment(busy.number, "/humanize review")
+
+    busy.does(in_one_second)
+
+    assert not busy.repo.runs and "I did not run it" in busy.last_reply
+
+
+def test_a_second_fork_frees_a_labelled_head_only_while_it_proposes_it(busy, fork):
+    busy.label()
+    amended = busy.repo.git.commit([busy.repo.branches["main"]], {"fix.py": "x = 2\n"}, "Amended", "contributor")
+    force_push(busy, fork, amended)
+    second = busy.fork("other")
+    second.branches["main"] = amended
+    twin = busy.does(second.open_pull, "main", "The same commit")
+    assert busy.checks_on(amended) == FREE
+
+    busy.does(busy.stranger.edit, twin, state="closed")
+
+    assert busy.checks_on(amended)["humanize/review"] == "action_required"
+
+
+def test_turning_a_conclusion_again_and_again_makes_no_new_check_runs(busy):
+    busy.install()
+    busy.world.runner.offline = True
+    busy.number, _ = busy.propose("feature")
+    busy.label()
+    fork = busy.fork()
+    head = fork.push("feature", {"more.py": "x = 1\n"})
+    number = busy.does(fork.open_pull, "feature", "Built on it")
+    made = len(busy.repo.check_runs)
+
+    for base, checks in [("feature", FREE), ("main", HELD)] * 2:
+        busy.does(busy.stranger.retarget, number, base)
+        assert busy.checks_on(head) == checks
+
+    assert len(busy.repo.check_runs) == made

@@ -5,6 +5,7 @@ from bot.github import ci, pulls, repos, webhooks
 from bot.github.client import RepoApi, settled
 from bot.loop import sync
 from bot.loop.checks import PLAN
+from bot.loop.commands import review
 from bot.loop.model.events import AnyEvent, Commanded, PushReported, Reviewed
 from bot.loop.model.facts import Branch, Facts, Pull, Remark, Rule
 from bot.loop.model.state import Loop
@@ -15,7 +16,7 @@ from bot.store.published import Published
 NEW_BRANCH_RULES = ("creation", "branch_name_pattern")
 
 
-def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Facts) -> None:
+def add_for_start(services: Services, api: RepoApi, previous: Loop | None, event: AnyEvent, facts: Facts) -> None:
     assert event.number
     pull = repos.pull(api, event.number)
     pull = facts.pull = current(pull, repos.branch(api, pull.branch) if pull.branch else None)
@@ -27,6 +28,8 @@ def add_for_start(services: Services, api: RepoApi, event: AnyEvent, facts: Fact
         facts.head_held_by = holder.pull or holder.number
     if pull.branch and pull.branch != setup.default_branch:
         setup.branch_rules = _on_an_existing_branch(api, pull.branch)
+        if review.follows_a_builder(previous, facts):
+            facts.branch = repos.with_pushes(api, pull.branch, "", pull.head)
     pull.author_may_write = pull.branch is None and repos.may_write(api, pull.author)
     if setup.base_sha:
         facts.ci = ci.read(api, pull.head, [setup.base_sha], first_look=True)
@@ -50,8 +53,10 @@ def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
         return may_be_older and not pulls.between(api, loop.head, found.head)
 
     found = settled(lambda: repos.branch(api, loop.branch), is_doubtful)
-    if found.head and found.head not in (loop.head, *landings) and not loop.over:
-        found.pushes = repos.pushes_by_people(api, loop.branch, loop.head, found.head)
+    if found.head and (loop.unattributed or found.head not in (loop.head, *landings)) and not loop.over:
+        return repos.with_pushes(
+            api, loop.branch, loop.unattributed.since if loop.unattributed else loop.head, found.head
+        )
     return found
 
 
@@ -112,7 +117,13 @@ def _add_head_since(api: RepoApi, event: AnyEvent, facts: Facts) -> None:
     """
     asks = isinstance(event, Commanded) and event.name == "review"
     if asks and facts.pull and (run := ci.latest_run(api, facts.pull.head, PLAN)) and run.started_at:
-        facts.head_since = run.started_at.timestamp()
+        facts.head_since = max(run.started_at.timestamp(), _fork_at_rest_since(api, facts.pull))
+
+
+def _fork_at_rest_since(api: RepoApi, pull: Pull) -> float:
+    """A check can be older than the push, if the head was there before. GitHub's times are whole seconds."""
+    fork = None if pull.branch else pulls.get(api, pull.number).head.repo
+    return fork.pushed_at.timestamp() + 1 if fork and fork.pushed_at and fork.id != api.repo.id else 0
 
 
 def _on_an_existing_branch(api: RepoApi, branch: str) -> list[Rule]:

@@ -44,7 +44,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
         assert event.number
         facts.issue, facts.setup = repos.issue(api, event.number), repos.setup(api, None)
     elif review.starts(loop, event):
-        pull.add_for_start(services, api, event, facts)
+        pull.add_for_start(services, api, loop, event, facts)
         loop = None  # the one before it is no concern of the rest
     elif loop:
         facts.default_branch = repos.default_branch(api) if moved else None

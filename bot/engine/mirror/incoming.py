@@ -11,7 +11,7 @@ from functools import cached_property
 from bot.engine.mirror import restored
 from bot.engine.services import Services
 from bot.github import pulls, repos
-from bot.github.client import RepoApi
+from bot.github.client import RepoApi, settled
 from bot.github.models import PullHeads
 from bot.loop import checks
 from bot.loop.checks import History
@@ -63,8 +63,14 @@ class Question:
 
     @cached_property
     def open_pulls(self) -> list[PullHeads]:
-        """Those that have this head."""
-        return [pull for pull in pulls.open_pulls(self.api) if pull.head.sha == self.event.sha]
+        """Those that have this head. GitHub's list may not yet show the retargeting that it has just told us of."""
+        event = self.event
+
+        def is_behind(found: list[PullHeads]) -> bool:
+            moved = (pull.number == event.number and pull.base.ref != event.base for pull in found)
+            return not (event.repeated or event.queued) and any(moved)
+
+        return settled(lambda: [pull for pull in pulls.open_pulls(self.api) if pull.head.sha == event.sha], is_behind)
 
     @property
     def _listed(self) -> dict[int | None, str]:

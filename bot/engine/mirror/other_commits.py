@@ -8,11 +8,12 @@ import time
 from bot import templates
 from bot.engine import strangers
 from bot.engine.mirror import restored
-from bot.engine.mirror.check_runs import post
+from bot.engine.mirror.check_runs import OF_A_COMMIT, post
 from bot.engine.mirror.incoming import Answer, Question
 from bot.engine.services import Envelope, Services
 from bot.github import ci, pulls, webhooks
 from bot.github.client import RepoApi
+from bot.github.models import CheckRun
 from bot.loop import checks
 from bot.loop.checks import Check
 from bot.loop.model.events import Changed, HeadSeen
@@ -84,17 +85,26 @@ def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None
         if not runs:
             return None
         anew = False
-    lost = restored.find_lost(services, api, event)
     question = Question(services, api, event, seen_before=bool(runs) or event.repeated)
+    lost = restored.find_lost(services, api, event, question.open_pulls if runs else [])
     for answer in question.answers():
         if _reports_on(answer.owner, event.sha):
             continue
         found, about = (checks.checks_for_lost(), None) if lost else _conclude(question, answer, home)
         for check in found:
-            text, latest = templates.say(check.note, about), None if anew else runs.get(check.name)
-            if not (latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text)):
-                runs[check.name] = post(api, event.sha, ci.check_fields(check, text))
+            latest = None if anew else runs.get(check.name)
+            runs[check.name] = _write(api, event.sha, check, templates.say(check.note, about), latest)
     return answer.owner
+
+
+def _write(api: RepoApi, sha: str, check: Check, text: str, latest: CheckRun | None) -> CheckRun:
+    """A stranger can turn a conclusion again and again, as by retargeting. An edit is not among the hour's writes."""
+    if latest and latest.conclusion and check.conclusion is None:
+        check = check.model_copy(update={"conclusion": "action_required"})  # a run cannot go back to pending
+    if latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text):
+        return latest
+    over = latest.id if latest and latest.external_id == OF_A_COMMIT else None
+    return post(api, sha, ci.check_fields(check, text), over, by=OF_A_COMMIT)
 
 
 def _conclude(question: Question, answer: Answer, home: Loop | None) -> tuple[list[Check], Loop | None]:
@@ -117,10 +127,14 @@ def _forks_loop(question: Question, home: Loop | None) -> Loop | None:
     with question.services.database.begin() as db:
         if not ownership.any_loop(db, question.event.repo.id):
             return None
-    proposed = question.open_pulls
-    if len({pull.head.repo and pull.head.repo.id for pull in proposed}) != 1:
-        return None
+    proposed, sha = question.open_pulls, question.event.sha
     with question.services.database.begin() as db:
         found = [ownership.loop_of(db, question.event.repo.id, "number", pull.number) for pull in proposed]
     waiting = (loop for loop in found if loop and loop.head_is_unvetted and not loop.released)
-    return next((loop for loop in waiting if loop.head == question.event.sha and checks.hold(loop) == "held"), None)
+    fork = next((loop for loop in waiting if loop.head == sha and checks.hold(loop) == "held"), None)
+    if fork is None or len({pull.head.repo and pull.head.repo.id for pull in proposed}) == 1:
+        return fork
+    with question.services.database.begin() as db:  # the pass must go when that pull request does
+        for pull in proposed:
+            ownership.hold_head(db, fork, pull.head.sha, pull.base.ref, pull.number)
+    return None

@@ -6,10 +6,11 @@ loop and each pull request is compared once in a process's life.
 
 import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from bot.engine.services import Envelope, Services
-from bot.github import issues, markers, pulls
+from bot.github import issues, markers, pulls, webhooks
 from bot.github.client import Rejected, RepoApi
 from bot.github.models import PullHeads
 from bot.loop.model.events import Changed, HeadSeen
@@ -55,11 +56,15 @@ def doubt(services: Services, loop: Loop) -> bool:
     return True
 
 
-def find_lost(services: Services, api: RepoApi, event: HeadSeen) -> bool:
-    """Gives each pull request whose loop is lost one that holds its commits. True if this head is such a one's."""
+def find_lost(services: Services, api: RepoApi, event: HeadSeen, twins: Sequence[PullHeads] = ()) -> bool:
+    """Gives each pull request whose loop is lost one that holds its commits. True if this head brings them in.
+
+    `twins` have this head, which has checks already. Those may be a lost loop's, and no free pass must replace them.
+    """
     lost = []
     if (everywhere := f"repo-{event.repo.id}") not in services.compared or _LOOPS_BRANCH.fullmatch(event.branch or ""):
-        lost = [pull for pull in pulls.open_pulls(api) if _is_ours(api, pull) and _is_unknown(services, api, pull)]
+        lost = [pull for pull in pulls.open_pulls(api) if _is_lost(services, api, pull)]
+    lost += [pull for pull in twins if _lost_its_review(services, event.repo, pull.number)]
     numbers = {pull.number for pull in lost}
     if event.number and (event.pushed or event.again) and _lost_its_review(services, event.repo, event.number):
         numbers.add(event.number)
@@ -68,7 +73,19 @@ def find_lost(services: Services, api: RepoApi, event: HeadSeen) -> bool:
         services.inbox.send(Envelope(key=key_of(event.repo.id, number), event=found))
     if not lost:
         services.compared.add(everywhere)
-    return event.number in numbers or any(pull.head.sha == event.sha for pull in lost)
+    if event.number in numbers or any(pull.head.sha == event.sha for pull in lost):
+        return True
+    heads = {
+        pull.head.sha for pull in lost if pulls.own_branch(pull, api.repo.id)
+    }  # their loops will have us ask again
+    return bool(heads and event.base and event.sha and heads & pulls.between(api, event.base, event.sha).keys())
+
+
+def _is_lost(services: Services, api: RepoApi, pull: PullHeads) -> bool:
+    if _is_ours(api, pull) and _is_unknown(services, api, pull):
+        return True
+    is_labelled = any(label.name.lower() == webhooks.LABEL for label in pull.labels)
+    return is_labelled and _lost_its_review(services, api.repo, pull.number)
 
 
 def _is_ours(api: RepoApi, pull: PullHeads) -> bool:
@@ -83,9 +100,13 @@ def _is_unknown(services: Services, api: RepoApi, pull: PullHeads) -> bool:
 
 
 def _lost_its_review(services: Services, repo: Repo, number: int) -> bool:
+    """A released loop holds nothing, so it does not stand in for a later one."""
     with services.database.begin() as db:
-        known = ownership.owner(db, repo.id, "number", number)
-    return not known and ahead_of(services, repo, LoopId.of(repo.id, number, 1)) is not None
+        known = ownership.loop_of(db, repo.id, "number", number)
+    if known and not known.released:
+        return False
+    generation = known.generation + 1 if known and known.adopted else 1
+    return ahead_of(services, repo, LoopId.of(repo.id, number, generation)) is not None
 
 
 def _distrust(published: Published) -> None:

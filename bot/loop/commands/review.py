@@ -5,7 +5,7 @@ from bot.loop.model import journal
 from bot.loop.model.events import Changed, Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
-from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification
+from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification, Unattributed
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import refuse_strays, with_flags
@@ -20,6 +20,8 @@ NEED_A_PLAN = ("idea", "plan", "refine", "approve")
 
 
 def asks_for_one(event: Event) -> bool:
+    if isinstance(event, Changed):
+        return event.lost
     return event.on_pull and (isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name == "review"))
 
 
@@ -29,8 +31,13 @@ def starts(previous: Loop | None, event: Event) -> bool:
     The pull request of an issue's loop stays that loop's, even after `cancel`.
     """
     if isinstance(event, Changed):
-        return event.lost and previous is None
+        return event.lost and (previous is None or previous.released is not None)
     return asks_for_one(event) and (previous is None or (previous.over and previous.adopted is not None))
+
+
+def follows_a_builder(previous: Loop | None, facts: Facts) -> bool:
+    """Then not all that the branch has is people's, and a new loop must not make it so."""
+    return facts.ahead is not None or bool(previous and not previous.released)
 
 
 def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
@@ -64,6 +71,8 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         pull=pull.number,
         simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )
+    if not loop.read_only and follows_a_builder(previous, facts):
+        loop.pushes, loop.unattributed = [], Unattributed()
     step = Step(loop, event, facts)
     step.record(journal.Started(by=sender))
     step.move("adopt")

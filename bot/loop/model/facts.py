@@ -56,7 +56,8 @@ class Remark(Model):
 
 class Branch(Model):
     head: str | None  # None if there is no such branch
-    pushes: list[Push] | None = None  # by people, since the loop's head
+    pushes: list[Push] | None = None  # by people, since `Loop.unattributed` or else the loop's head
+    unlisted: bool = False  # GitHub's record lacks some push since then
 
 
 class CiRun(Model):

@@ -268,6 +268,14 @@ class Merging(Frozen):
     asks: int = 0  # how often GitHub has not known yet whether it can merge
 
 
+class Unattributed(Frozen):
+    """The branch has moved, and GitHub has yet to say by whose pushes."""
+
+    since: str = ""  # the last head that is accounted for, if any is
+    asks: int = 0
+    again_at: float = 0
+
+
 class CiWait(Model):
     head: str
     since: float

@@ -33,6 +33,7 @@ from bot.loop.model.records import (
     Simplification,
     Suspects,
     Trusted,
+    Unattributed,
 )
 from bot.loop.model.suggestions import Postmortem
 from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
@@ -94,6 +95,7 @@ class Loop(Model):
     rounds: list[Round] = []
     rejection: Rejection | None = None
     pushes: list[Push] | None = None  # by writers; None for a loop that began before these were kept
+    unattributed: Unattributed | None = None
     older_action: bool = False  # the last job to measure the head did not judge the final tree
     flagged: list[str] = []
     suspects: Suspects = Suspects()

@@ -158,6 +158,8 @@ class Hub:
     def move_head(self, repo: Repo, number: int, sha: str, user: Json) -> None:
         head = repo.pulls[number]["head"]
         before, head["sha"] = head["sha"], sha
+        if head["repo"]["id"] != repo.id:
+            head["repo"]["pushed_at"] = self.timestamp()
         repo.git.run("update-ref", f"refs/pull/{number}/head", sha)
         self.announce(repo, number, "synchronize", user, before=before, after=sha)
 

@@ -1,0 +1,30 @@
+"""Whose pushes moved the branch. Only one that GitHub lists as a person's may change what is protected or frozen."""
+
+from bot.loop.model.effects import Timer
+from bot.loop.model.records import Unattributed
+from bot.loop.model.state import Loop
+from bot.loop.model.step import Step
+
+ASK_AGAIN_SECONDS = (5, 25, 90)  # GitHub's record can be late, and sends no webhook
+
+
+def moved(loop: Loop) -> None:
+    """Call it while the loop still has its old head."""
+    if loop.pushes is not None:
+        loop.unattributed = Unattributed(since=loop.unattributed.since if loop.unattributed else loop.head)
+
+
+def attribute(step: Step) -> None:
+    loop, branch, wait = step.loop, step.facts.branch, step.loop.unattributed
+    if wait is None or branch is None:
+        return
+    if not branch.unlisted or (step.now >= wait.again_at and wait.asks == len(ASK_AGAIN_SECONDS)):
+        loop.pushes, loop.unattributed = [*(loop.pushes or []), *(branch.pushes or [])], None
+    elif step.now >= wait.again_at:
+        loop.unattributed = wait.replace(asks=wait.asks + 1, again_at=step.now + ASK_AGAIN_SECONDS[wait.asks])
+        step.do(Timer(at=loop.unattributed.again_at))
+
+
+def are_awaited(loop: Loop, now: float) -> bool:
+    """A turn that began meanwhile would have the builder undo a writer's change."""
+    return loop.unattributed is not None and now < loop.unattributed.again_at
