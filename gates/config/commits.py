@@ -9,6 +9,7 @@ from gates.model import Typed
 from gates.text.safe import closing_nothing
 
 PLAIN_SUBJECT = "update"  # for when not even the template makes a subject fit
+_TAG = re.compile(r"^\[[^\[\]]{1,30}\]:?")
 _AUTHOR = r"([^<>\n]+?) <([^<>\s]+)>"
 
 
@@ -63,7 +64,12 @@ class HouseRules(Typed):
         return _fitted(text, self.message_pattern, self.message_template, issue)
 
     def title(self, text: str, issue: int) -> str:
-        return _fitted(text, self.title_pattern, self.title_template, issue)
+        """A pattern may forbid a tag such as `[Bug]:`, or a long title. What is left still says more than `update`."""
+        words = _TAG.sub("", text).split()
+        shorter = [" ".join(words[:count]) for count in range(min(len(words), 40), min(len(words), 3) - 1, -1)]
+        tries = [_fitted(each, self.title_pattern, self.title_template, issue) for each in [text, *shorter]]
+        plain = _fitted("", self.title_pattern, self.title_template, issue)
+        return next((each for each in tries if each != plain), plain)
 
     def message(self, text: str, issue: int, author: str) -> str:
         """The commit's message under the house rules.

@@ -81,6 +81,14 @@ def test_a_title_is_plain_text(title):
     assert HouseRules().title(templates.title(title), 1) == title
 
 
+@pytest.mark.parametrize(
+    ("title", "fitted"),
+    [("[Bug]: Crash", "feat: crash"), ("Let the totals of a month be printed", "feat: let the totals of a")],
+)
+def test_a_title_that_a_pattern_refuses_keeps_its_subject(title, fitted):
+    assert HouseRules(title_pattern="^feat: [a-z].{0,20}$").title(title, 1) == fitted
+
+
 def test_the_estimate_is_the_median_of_earlier_loops():
     loop = scenes.scene(approve=False).loop
 
