@@ -24,6 +24,7 @@ from bot.store import inbox, loops, outbox
 from bot.store.inbox import InboxEntry
 from bot.store.published import Published
 
+UNREAD = "refused:read"
 log = logging.getLogger(__name__)
 
 
@@ -88,6 +89,8 @@ class Handling:
         pushing = loop and loop.turn and loop.turn.stage == "pushing" and isinstance(envelope.event, Delivered)
         if loop and (loop.id in self.touched or not pushing):  # the push is seconds away, and changes it all again
             self.touched[loop.id] = loop
+        if loop and (published := Published(self.services.database, loop.id)).value(UNREAD):
+            published.forget(UNREAD)
         if loop and isinstance(envelope.event, Commanded):  # its sender may have mended what GitHub refused
             with self.services.database.begin() as db:
                 outbox.hurry(db, self.key, BLOCKING_TRIES)
@@ -103,7 +106,16 @@ class Handling:
             return [first._replace(tries=tries, retry_at=self.services.clock() + wait)]
         if not (isinstance(error, Rejected) and error.status in (401, 404)):  # without access, nobody can be told
             self._own_up(event, error)
+            self._show_refusal(first.envelope.get("loop_id"), error)
         return []
+
+    def _show_refusal(self, loop_id: str | None, error: Exception) -> None:
+        """While GitHub refuses a read, the loop cannot even decide to halt. Its reconciling tries again."""
+        with self.services.database.begin() as db:
+            saved = loops.load(db, loop_id) if loop_id and isinstance(error, Rejected) else None
+        if saved and not saved.loop.over:
+            Published(self.services.database, saved.loop.id).put(UNREAD, {"what": "read", "words": str(error)})
+            self.touched[saved.loop.id] = saved.loop
 
     def _own_up(self, event: dict[str, Any], error: Exception) -> None:
         """Reports an event that could not be handled.

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import yaml
 
 from bot.github.client import Json, Rejected, RepoApi
+from bot.github.errors import NotYet, RateLimited, Unavailable
 from bot.github.models import CheckRun, CommitStatus, WorkflowRun
 from bot.github.repos import OUR_WORKFLOWS, file_text
 from bot.github.runs import start_again
@@ -142,11 +144,19 @@ def _log(api: RepoApi, source: Source) -> str:
     if isinstance(source, CommitStatus):
         return source.description or ""
     if source.app and source.app.slug == "github-actions":
-        try:
-            return str(api.get(f"/actions/jobs/{source.id}/logs")).partition("Post job cleanup.")[0]
-        except Rejected:  # it has expired
-            pass
+        with suppress(Rejected):  # it has expired
+            return _job_log(api, source.id)
     return "\n".join(filter(None, (source.output.title, source.output.summary, source.output.text)))
+
+
+def _job_log(api: RepoApi, job: int, tries: int = 2) -> str:
+    """It comes from another host than the API, and a firewall in the way must not hold up the loop's events."""
+    try:
+        return str(api.get(f"/actions/jobs/{job}/logs")).partition("Post job cleanup.")[0]
+    except (RateLimited, NotYet):
+        raise
+    except Unavailable as error:
+        return _job_log(api, job, tries - 1) if tries > 1 else f"The log could not be read. {error}"
 
 
 def _has_other_workflows(api: RepoApi) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
-from githubkit import AppAuthStrategy, GitHub, TokenAuthStrategy
+from githubkit import GitHub, TokenAuthStrategy
 from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError, RequestFailed
 
@@ -41,9 +41,9 @@ class App:
     ) -> None:
         self.settings = settings
         self._manners = RateLimits(clock, pace)
-        self._auth = AppAuthStrategy(settings.app_id, settings.private_key.get_secret_value())
+        self._signer = tokens.Signer(settings.app_id, settings.private_key.get_secret_value())
         self._pool = Pool(settings.github_api_url)
-        self._app = self._client(self._auth)
+        self._app = self._client(None)
         self._tokens: dict[int, tokens.Token] = {}
         self._minting: dict[int, Lock] = {}
         self._replies = Replies()
@@ -120,12 +120,12 @@ class App:
             if error.status != 401:  # a 401 did nothing, so even a POST may be repeated
                 raise
             self._tokens.pop(installation or 0, None)
-            self._app = self._client(self._auth)  # githubkit never drops a refused JWT
+            self._signer.refused(error, self.answered_at())
             return self._as(installation, method, path, options)
 
     def _as(self, installation: int | None, method: str, path: str, options: Json) -> httpx.Response:
         if not installation:
-            return self._send(self._app, method, path, options)
+            return self._as_the_app(method, path, options)
         token, call = self._token(installation), f"{method} {path} {options.get('params')}"
         send = partial(self._send, token.client, method, path, options)
         if call in token.refused or not token.is_younger_than(tokens.LAG_SECONDS, self._manners.clock()):
@@ -138,12 +138,16 @@ class App:
             token.refused.add(call)
             raise
 
+    def _as_the_app(self, method: str, path: str, options: Json) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {self._signer.token()}", **options.get("headers", {})}
+        return self._send(self._app, method, path, options | {"headers": headers})
+
     def _token(self, installation: int) -> tokens.Token:
         clock = self._manners.clock
         with self._minting.setdefault(installation, Lock()):
             token = self._tokens.get(installation)
             if token is None or not token.is_younger_than(tokens.LIFE_SECONDS, clock()):
-                reply = self._send(self._app, "POST", f"/app/installations/{installation}/access_tokens", {})
+                reply = self._as_the_app("POST", f"/app/installations/{installation}/access_tokens", {})
                 token = self._tokens[installation] = tokens.Token(self._client(_json(reply)["token"]), clock())
         return token
 
@@ -179,9 +183,9 @@ class App:
             raise of_graphql(errors)
         return reply
 
-    def _client(self, auth: AppAuthStrategy | str) -> GitHub[Any]:
+    def _client(self, token: str | None) -> GitHub[Any]:
         return GitHub(
-            TokenAuthStrategy(auth) if isinstance(auth, str) else auth,
+            TokenAuthStrategy(token) if token else None,
             base_url=self.settings.github_api_url,
             auto_retry=False,
             http_cache=False,  # it keeps every reply for ever

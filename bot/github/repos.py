@@ -4,7 +4,7 @@ import base64
 from urllib.parse import quote
 
 from bot.github import pulls
-from bot.github.client import Rejected, RepoApi
+from bot.github.client import Rejected, RepoApi, settled
 from bot.github.models import Content, IssueDetails, PullDetails, Ref, Repository
 from bot.loop.model.facts import Branch, Issue, Mergeable, Pull, Rule, Setup
 from gates.config.keys import CONFIG_PATH
@@ -34,7 +34,7 @@ def issue(api: RepoApi, number: int) -> Issue:
 
 
 def pull(api: RepoApi, number: int) -> Pull:
-    found = pulls.get(api, number)
+    found = _read_pull(api, number)
     return Pull(
         number=number,
         open=found.state == "open",
@@ -49,6 +49,21 @@ def pull(api: RepoApi, number: int) -> Pull:
         title=found.title,
         body=found.body or "",
     )
+
+
+def _read_pull(api: RepoApi, number: int) -> PullDetails:
+    """A fork's head has no branch of ours to be checked against, so two reads in a row must agree on it."""
+    reads: list[PullDetails] = []
+
+    def read() -> PullDetails:
+        reads.append(pulls.get(api, number))
+        return reads[-1]
+
+    def is_doubtful(last: PullDetails) -> bool:
+        is_confirmed = len(reads) > 1 and reads[-2].head.sha == last.head.sha
+        return not (is_confirmed or pulls.own_branch(last, api.repo.id))
+
+    return settled(read, is_doubtful)
 
 
 def _mergeable(pull: PullDetails) -> Mergeable:

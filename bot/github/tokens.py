@@ -1,10 +1,15 @@
-"""Installation tokens. GitHub's servers learn of a new one by degrees, and until then answer 401, 403 or 404."""
+"""The App's own token, and its installations'.
 
+GitHub's servers learn of a new installation token by degrees, and until then answer 401, 403 or 404.
+"""
+
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import jwt
 from githubkit import GitHub
 
 from bot.github.errors import Rejected
@@ -14,7 +19,30 @@ LIFE_SECONDS = 55 * 60  # of its hour
 LAG_STATUSES = (401, 403, 404)
 PAUSES = (0, 0, 0.1, 0.4, 1.5, 3, 5, 5)  # they add up to `LAG_SECONDS`
 CONFIRMATIONS = 2
+SIGNED_SECONDS = 240  # for which the App's token is used again
 T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Signer:
+    """GitHub judges the App's token by its own clock, so a host whose clock is wrong must sign in GitHub's time."""
+
+    def __init__(self, app_id: int, key: str) -> None:
+        self._issuer, self._key, self._behind = str(app_id), key, 0.0
+        self._signed = (0, "")
+
+    def token(self) -> str:
+        now, (at, token) = int(time.time() + self._behind), self._signed
+        if not 0 <= now - at < SIGNED_SECONDS:
+            token = jwt.encode({"iss": self._issuer, "iat": now - 60, "exp": now + 480}, self._key, "RS256")
+            self._signed = (now, token)
+        return token
+
+    def refused(self, error: Rejected, githubs_time: float | None) -> None:
+        if githubs_time and ("('exp')" in str(error) or "('iat')" in str(error)):
+            self._behind, self._signed = githubs_time - time.time(), (0, "")
+            if abs(self._behind) > 30:
+                log.warning("This host's clock is %+.0f s from GitHub's. Put it right.", -self._behind)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Checks the App's JWTs and installation tokens."""
 
 import time
+from email.utils import formatdate
 
 import jwt
 
@@ -31,9 +32,18 @@ def live_token(hub: Hub, value: str) -> Token:
 
 
 def _check_app(hub: Hub, credential: str) -> None:
+    """By the real clock, which a refusal shows, since whoever signs does not have the hub's."""
+    options: jwt.types.Options = {"require": ["exp", "iat"], "verify_exp": False, "verify_iat": False}
     try:
-        claims = jwt.decode(credential, keys.key("app").public_key(), ["RS256"], options={"require": ["exp", "iat"]})
+        claims = jwt.decode(credential, keys.key("app").public_key(), ["RS256"], options=options)
     except jwt.PyJWTError as error:
         raise ApiError(401, "A JSON web token could not be decoded") from error
-    if str(claims.get("iss")) != str(hub.app.id) or claims["exp"] > time.time() + 600:
-        raise ApiError(401, "The JSON web token's 'iss' or 'exp' claim is not valid")
+    now = time.time()
+    faults = {
+        "'Issuer' claim ('iss') is not an App's": str(claims.get("iss")) != str(hub.app.id),
+        "'Expiration time' claim ('exp') is too far in the future": claims["exp"] > now + 600,
+        "'Expiration time' claim ('exp') must be a numeric value representing the future time": claims["exp"] <= now,
+        "'Issued at' claim ('iat') must be an Integer representing a time in the past": claims["iat"] > now,
+    }
+    if fault := next((words for words, holds in faults.items() if holds), None):
+        raise ApiError(401, fault, date=formatdate(now, usegmt=True))

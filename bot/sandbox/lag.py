@@ -10,7 +10,7 @@ from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import Call
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.mergeable import UNKNOWN
-from bot.sandbox.state.model import Json
+from bot.sandbox.state.model import Json, Repo
 
 REFUSALS = {401: "Bad credentials", 403: "Resource not accessible by integration", 404: "Not Found"}
 STALE_SECONDS = 1
@@ -32,6 +32,12 @@ class Lag:
         self.done: Counter[str] = Counter()
         self._tokens: dict[str, list[int]] = {}
         self._pushes: dict[tuple[int, str], _Push] = {}
+        hub.listeners.append(self._hear)
+
+    def _hear(self, repo: Repo, event: str, payload: Json) -> None:
+        """A push to a fork shows only in its pull request."""
+        if payload.get("action") == "synchronize" and ":" in (name := _source(repo, payload["pull_request"])):
+            self._pushes[repo.id, name] = _Push(payload["before"], self.hub.clock())
 
     def use(self, token: str) -> None:
         if statuses := self._tokens.get(token):
@@ -72,7 +78,7 @@ class Lag:
         return ref | {"object": {"type": "commit", "sha": push.old}} if push else ref
 
     def _pull(self, call: Call, pull: Json) -> Json:
-        push = self._behind(call, "pull", pull["head"]["ref"])
+        push = self._behind(call, "pull", _source(call.repo, pull))
         if push is None or push.old is None:
             return pull
         then = call.repo.mergeable.get((call.repo.branches[pull["base"]["ref"]], push.old), UNKNOWN)
@@ -87,3 +93,9 @@ class Lag:
             return None
         self.done["stale reads"] += 1
         return push
+
+
+def _source(repo: Repo, pull: Json) -> str:
+    """Its branch. A fork's has the owner and a colon before it, as no branch of the repository can."""
+    head = pull["head"]
+    return str(head["ref"] if head["repo"] and head["repo"]["id"] == repo.id else head["label"])

@@ -69,7 +69,7 @@ class Sandbox:
         if scope["type"] == "http":
             request = Request(scope, receive)
             response = await run_in_threadpool(self._answer, request, await request.body())
-            response.headers["date"] = formatdate(int(self.hub.clock()), usegmt=True)
+            response.headers.setdefault("date", formatdate(int(self.hub.clock()), usegmt=True))
             await response(scope, receive, send)
 
     def _answer(self, request: Request, body: bytes) -> Response:

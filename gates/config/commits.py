@@ -23,6 +23,7 @@ class HouseRules(Typed):
     title_template: str = Field("feat: {subject}", description="Rewords a title that does not match, in the same way.")
     author: str = Field("", description="`Name <address>` for commits, in place of the App's user.")
     sign_off: bool = Field(False, description="Add the author's `Signed-off-by` line to each commit.")
+    sign: bool = Field(False, description="Have GitHub sign each commit, even where no ruleset demands it.")
     history_checks: str = Field(
         r"\bdco\b|sign(ed)?.?off|commit.?(lint|message|msg)|conventional.?commit|gitlint",
         description="Matches the names of CI checks that only rewritten history could fix. A red one halts the loop.",
@@ -47,6 +48,8 @@ class HouseRules(Typed):
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
+        if self.sign and self.author:
+            raise ValueError("GitHub signs only under the App's own name, so remove `author` or `sign`")
         for what, pattern, last_resort in (
             ("message", self.message_pattern, self.subject("", 1)),
             ("title", self.title_pattern, self.title("", 1)),

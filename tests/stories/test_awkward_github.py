@@ -1,9 +1,13 @@
 """Where GitHub is late, refuses, or says less than one would hope."""
 
+import time
+from types import SimpleNamespace
+
+from bot.github import tokens
 from bot.sandbox import sandbox
 from bot.sandbox.errors import ApiError
 from tests.harness import GREEN, accepts, builds, finding, reviews
-from tests.harness.faults import fail, storage_is_full
+from tests.harness.faults import fail, storage_is_full, wait_until
 
 
 def test_new_tokens_and_stale_reads_cost_no_turn(story, world):
@@ -14,6 +18,19 @@ def test_new_tokens_and_stale_reads_cost_no_turn(story, world):
     assert world.sandbox.lag.done["stale reads"] and world.sandbox.lag.done["new tokens refused"] >= 4
     assert story.checks == GREEN and story.agents.tasks == ["build", "review", "code_review", "finalize"]
     assert "foreign_push" not in [entry.what for entry in story.journal]
+
+
+def test_a_host_whose_clock_is_not_githubs_is_still_let_in(story, world, monkeypatch):
+    world.expect_warning("clock is")
+    story.install()
+    for hours in (6, -6, 0):
+        monkeypatch.setattr(tokens, "time", SimpleNamespace(time=lambda: time.time() + hours * 3600, sleep=time.sleep))  # noqa: B023
+        story.number = None
+        story.wait(hours=1)  # so that it needs a new token
+
+        story.label()
+
+        assert "approve" in story.status
 
 
 def test_a_workflow_edited_during_the_first_round_costs_no_second_build(story):
@@ -68,6 +85,27 @@ def test_a_refused_pull_request_halts_in_githubs_words_and_loses_no_review(story
     story.say("/humanize resume")
 
     assert story.checks == GREEN and "A remark" in story.threads[0]["body"] and "refused" not in story.status
+
+
+def test_a_refused_assignment_is_told_and_leaves_no_draft(story, world):
+    world.expect_warning("refused")
+    fail(world, "POST", "/assignees", 422, "Assigning is off")
+
+    story.run(flags="--quick")
+
+    assert not story.pull["draft"] and "Assigning is off" in story.status
+
+
+def test_a_refused_read_is_told_and_the_loop_goes_on_once_it_is_allowed(story, world):
+    world.expect_warning("failed|given up")
+    mend = fail(world, "GET", "/status", 403, "Resource not accessible by integration")
+    story.run(flags="--quick")
+    wait_until(story, lambda: "not accessible" in story.status, seconds=20, at_most=6)
+
+    mend()
+    wait_until(story, lambda: story.outcome, seconds=600, at_most=3)
+
+    assert story.checks == GREEN and "refused" not in story.status and story.agents.tasks.count("build") == 1
 
 
 def test_a_refused_postmortem_is_told_and_filed_once_it_can_be(story, world):

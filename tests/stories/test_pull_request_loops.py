@@ -68,6 +68,7 @@ def test_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
     third = busy.does(fork.push, "main", {"calc.py": "total = 2\n"})
     assert busy.checks_on(third)["humanize/review"] == "action_required"
     assert busy.agents.tasks == ["code_review"] * 2 and busy.repo.branches == branches
+    assert busy.loop.head == third and busy.world.sandbox.lag.done["stale reads"] == 2
 
 
 def test_a_writers_review_reopens_a_complete_loop_and_is_answered_in_its_thread(busy):

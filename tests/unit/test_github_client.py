@@ -1,5 +1,6 @@
 """What each kind of reply from GitHub does to a call."""
 
+import time
 from types import SimpleNamespace
 
 import httpx
@@ -108,7 +109,7 @@ def test_an_expired_token_is_replaced_once(api, github, clock):
 @pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_new_token_is_kept_and_awaited_for_fifteen_seconds(api, github, monkeypatch, status):
     slept = []
-    monkeypatch.setattr(tokens, "time", SimpleNamespace(sleep=slept.append))
+    monkeypatch.setattr(tokens, "time", SimpleNamespace(time=time.time, sleep=slept.append))
     for route in ("post", "known"):
         github[route].mock(side_effect=lambda request: httpx.Response(status if sum(slept) < 15 else 200, json={}))
 

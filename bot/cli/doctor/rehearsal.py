@@ -20,7 +20,6 @@ from bot.loop.checks import NAMES, REHEARSED
 from bot.loop.model.state import Loop, whose_move
 from bot.templates.terminal import words
 from bot.web.probes import Glimpse
-from gates.config.keys import Config
 
 WEBHOOK_SECONDS = 120  # less than the sweep for lost events takes, which would hide that none arrives
 LONGEST_PAUSE = 10
@@ -68,7 +67,7 @@ class Rehearsal:
     def _open_issue(self) -> None:
         fields = {"title": "Rehearsal of humanize-bot", "body": f"{words('doctor.rehearsal_plan')}\n\n{REHEARSAL}"}
         self.number = Posted.model_validate(self.api.send("POST", "/issues", **fields)).number
-        config = {"config": _config(self.model.config)}
+        config = {"config": _config(self.model)}
         self.server.put(f"/probes/rehearsals/{self.api.repo.id}/{self.number}", json=config).raise_for_status()
 
     def _label(self) -> None:
@@ -141,14 +140,18 @@ class Rehearsal:
         issues.edit(self.api, number, state="closed")
 
 
-def _config(theirs: Config) -> str:
-    """Their runners and their rules for commits, which are part of what is rehearsed."""
+def _config(model: Loop) -> str:
+    """Their runners and their rules for commits, which are part of what is rehearsed.
+
+    A rule that demands signatures on their base does not cover the throwaway one, so the config asks for them.
+    """
     script = Path(__file__).with_name("understudy.py").read_text(encoding="utf-8")
     agents = {
         role: {"agent": "command", "vendor": f"scripted {role}", "run": ["python3", "-I", "-c", script, role]}
         for role in ("builder", "reviewer")
     }
-    kept = theirs.model_dump(mode="json", include={"runner", "commits"}, exclude_defaults=True)
+    kept = model.config.model_dump(mode="json", include={"runner", "commits"}, exclude_defaults=True)
+    kept["commits"] = kept.get("commits", {}) | {"sign": model.signs}
     ours = {"postmortem_analysis": False, "ci_wait_minutes": 0, "ci_ignore": ["*"], "max_rounds": 3}
     return json.dumps(kept | agents | ours)
 

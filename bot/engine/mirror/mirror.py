@@ -44,15 +44,18 @@ def _pull(out: Publisher) -> None:
     if not loop.pushed or ((loop.over or loop.gone) and out.published.value("pull") is None):
         return
     pull = out.pull()
-    approver = loop.approved.approved_by if loop.approved else None
-    if not (
-        loop.adopted or loop.over or out.published.value(f"assigned:{approver}")
-    ):  # once, so that people can undo it
-        issues.assign(out.api, pull["number"], approver)
-        out.published.put(f"assigned:{approver}", {"done": True})
     if loop.outcome == "complete" and pull.get("draft") and not loop.merged:
         pulls.mark_ready(out.api, pull["node_id"])
         out.published.put("pull", pull | {"draft": False}, out.published.known["pull"].digest)
+
+
+def _assignee(out: Publisher) -> None:
+    """Once, so that people can undo it."""
+    loop, pull = out.loop, out.published.value("pull")
+    approver = loop.approved.approved_by if loop.approved else None
+    if pull and not (loop.adopted or loop.over or out.published.value(f"assigned:{approver}")):
+        issues.assign(out.api, pull["number"], approver)
+        out.published.put(f"assigned:{approver}", {"done": True})
 
 
 def _threads(out: Publisher) -> None:
@@ -76,6 +79,7 @@ PARTS: list[Callable[[Publisher], None]] = [
     take_commits,
     wake_watchers,
     _pull,
+    _assignee,
     _threads,
     publish_postmortem,
     publish_status,

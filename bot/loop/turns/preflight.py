@@ -104,7 +104,7 @@ def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue:
 
 def _signs(rules: list[Rule], house: HouseRules) -> bool:
     """Whether we will have GitHub sign the commits. GitHub signs only what is the App's own."""
-    return not house.author and any(rule.type == SIGNATURES for rule in rules)
+    return house.sign or (not house.author and any(rule.type == SIGNATURES for rule in rules))
 
 
 def _allows(rule: Rule, text: str) -> bool:
