@@ -28,15 +28,25 @@ def run(loops, seed=None, database_url=None, replicas=1, disk=None):
 
 
 def main(loops=50, seed=1):
-    runs = {"Calm": run(loops)}
+    runs = {}
+
+    def add(name, *arguments, **options):
+        """Each takes minutes, so what differs from calm is said at once."""
+        runs[name] = ends, _, seconds = run(loops, *arguments, **options)
+        wrong = [(a, b) for a, b in zip(runs["Calm"][0], ends, strict=True) if a != b]
+        print(f"{name}: {loops - len(wrong)} of {loops}, in {seconds:.0f} s.", file=sys.stderr)
+        for calm, storm in wrong:
+            print(f"  calm:  {calm}\n  storm: {storm}", file=sys.stderr)
+
+    add("Calm")
     with scratch() as root, disks.small(root / "disk", 256) as disk:
         root.chmod(0o755)  # for PostgreSQL's user
         if disk is None:
             print("No small disk can be mounted without root, so none is filled.\n")
-        runs["SQLite"] = run(loops, seed, disk and f"sqlite:///{disk}/app.sqlite", disk=disk)
+        add("SQLite", seed, disk and f"sqlite:///{disk}/app.sqlite", disk=disk)
         if programs():
             with postgres(disk) as url:
-                runs["Two PostgreSQL replicas"] = run(loops, seed, url, replicas=2, disk=disk)
+                add("Two PostgreSQL replicas", seed, url, replicas=2, disk=disk)
         else:
             print("PostgreSQL is not installed, so its run is left out.\n")
     calm, results = runs["Calm"][0], runs.values()
@@ -48,6 +58,5 @@ def main(loops=50, seed=1):
         ["Seconds", *(f"{seconds:.0f}" for _, _, seconds in results)],
     ]
     table(["", *runs], rows)
-    wrong = [(name, a, b) for name, (ends, _, _) in runs.items() for a, b in zip(calm, ends, strict=True) if a != b]
-    if wrong:
-        sys.exit("\n".join(f"{name}:\n  calm:  {a}\n  storm: {b}" for name, a, b in wrong))
+    if any(ends != calm for ends, _, _ in results):
+        sys.exit("Some loops did not end as in calm.")
