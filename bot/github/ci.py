@@ -95,7 +95,8 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[C
     """`rerun_on` are the commits whose workflow files say whether a red job may run again."""
     found: list[tuple[CiRun, Source]] = []
     for check, run in _newest(api, sha):
-        found.append((job := CiRun(name=check.name, state=_STATES.get(check.conclusion, "void")), check))
+        state = "gated" if check.status == "waiting" else _STATES.get(check.conclusion, "void")
+        found.append((job := CiRun(name=check.name, state=state), check))
         if run and job.state == "red":
             job.run_ended = run.status == "completed"
             if run.run_attempt > 1 and not job.run_ended:  # the old attempt's job may still be the one listed

@@ -55,9 +55,12 @@ def test_a_rerun_that_does_not_happen_leaves_the_check_red(table, ci, how):
     ci.append(TESTS | {"rerun": 7})
     table.run(max_rounds=1)
 
-    table.send(events.EffectFailed, effect="rerun_ci", error="403") if how == "refused" else table.wait(hours=1)
+    if how == "refused":
+        table.send(events.EffectFailed, effect="rerun_ci", error="403: Not accessible")
+    table.wait(hours=1 if how == "never" else 0)
 
     assert table.outcome == "maxiter"
+    assert ("Not accessible" in table.status, "was run again" in table.status) == (how == "refused", how == "never")
 
 
 @pytest.mark.parametrize(("config", "more"), [({"ci_rerun": False}, []), ({}, [TESTS | {"name": "lint"}])])
@@ -84,7 +87,9 @@ def test_a_check_for_a_person_is_their_move_and_needs_no_resume(table, ci, check
     assert table.checks == GREEN
 
 
-@pytest.mark.parametrize("name", ["clang-tidy", "classes", "nuclear", "license-headers", "tests (scala)"])
+@pytest.mark.parametrize(
+    "name", ["clang-tidy", "classes", "nuclear", "license-headers", "tests (scala)", "threshold", "approval-tests"]
+)
 def test_other_checks_are_the_builders(table, ci, name):
     ci.append(TESTS | {"name": name})
 
@@ -106,13 +111,26 @@ def test_an_ignored_check_is_neither_mended_nor_awaited(table, ci, ignored, stat
 def test_a_check_that_never_ends_is_awaited_once(table, ci):
     table.agents.on("build", builds({"a.py": ""}), builds({"b.py": ""}))
     table.agents.on("review", reviews(criteria={"AC-1": "MET", "AC-2": "NOT_MET"}))
-    ci.append({"name": "hold-before-deploy", "state": "pending"})
+    ci.append({"name": "jenkins", "state": "pending"})
     table.run()
     assert table.agents.tasks == ["build"]
 
     table.wait(hours=1)
 
     assert table.checks == GREEN and table.agents.tasks.count("build") == 2
+
+
+@pytest.mark.parametrize(
+    "check",
+    [{"name": name} for name in ("license/cla", "ci/circleci: ship/hold", "hold-for-release", "manual-approval")]
+    + [{"name": "preview", "state": "gated"}],
+)
+def test_a_check_that_waits_for_a_person_is_named_and_not_awaited(table, ci, check):
+    ci.append({"state": "pending"} | check)
+
+    table.run()
+
+    assert table.checks == GREEN and f"went on without them: `{check['name']}`" in table.status
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 
 from bot.sandbox.people.ci import OwnCi
 from tests.harness import GREEN, builds, reviews
+from tests.harness.faults import fail
 
 CI_WORKFLOW = {".github/workflows/ci.yml": "on: pull_request\n"}
 
@@ -108,3 +109,14 @@ def test_the_reviewer_is_not_told_that_a_check_passed_which_judged_nothing(story
     story.wait()
 
     assert story.checks == GREEN and "checks passed on this commit: `ends-success`." in story.agents.prompt("review")
+
+
+def test_a_log_that_cannot_be_fetched_holds_up_nothing(story, ci):
+    story.agents.on("build", builds(), builds({}, blocked="a look"))
+    story.run()
+    fail(story.world, "GET", "/logs", 503)
+
+    ci.job(story.head, "tests", "failure", "No route")
+    story.wait()
+
+    assert "The log could not be read. GitHub answered 503" in story.agents.prompt("build")

@@ -6,6 +6,7 @@ from bot.cli.doctor.examination import Examination
 from bot.cli.main import app
 from bot.github.webhooks import REHEARSAL
 from bot.loop.checks import NAMES
+from bot.sandbox.state.signatures import is_signed
 from bot.stats.all_loops import stats_of
 from bot.store import reports
 from tests.harness import PLAN, builds
@@ -25,11 +26,13 @@ def rehearse(story, seconds=300):
 def test_a_rehearsal_goes_all_the_way_with_no_model_and_passes_no_required_check(story):
     install(story)
     main = story.repo.branches["main"]
+    story.repo.rules["main"] = [*story.repo.rules.get("main", []), {"type": "required_signatures"}]
 
     assert rehearse(story) == []
 
     assert not story.agents.requests and story.repo.branches["main"] == main
     assert story.repo.resolved and len(story.postmortems) == 1
+    assert all(is_signed(story.repo, pull["head"]["sha"]) for pull in story.repo.pulls.values())
     passes = [run for run in story.repo.check_runs if run["conclusion"] in ("success", "neutral")]
     assert passes and not [run for run in passes if run["name"] in NAMES]
     with story.world.local.engine.services.database.begin() as db:

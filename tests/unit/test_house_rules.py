@@ -61,3 +61,8 @@ def test_rulesets_on_the_loops_branch(type, parameters, house, refuses):
     assert (
         bool(preflight.ruleset_in_the_way(rules, HouseRules(**house), "humanize/issue-7", 7, "app@github")) == refuses
     )
+
+
+def test_signing_cannot_go_with_another_author():
+    with pytest.raises(ValueError, match="remove `author` or `sign`"):
+        HouseRules(sign=True, author="Bot <b@x>")

@@ -7,7 +7,8 @@ from gates.model import Model
 from gates.protocol.order import Push
 from gates.protocol.result import Result
 
-CiState = Literal["pending", "red", "held", "green", "void"]  # "held" asks a person to act; "void" judged nothing
+# "held" ended and asks a person to act, "gated" waits for one before it runs, and "void" judged nothing.
+CiState = Literal["pending", "red", "held", "gated", "green", "void"]
 Mergeable = Literal["yes", "behind", "conflicts", "unknown"]  # "behind": a rule wants the base merged first
 Loss = Literal["suspended", "removed"]
 

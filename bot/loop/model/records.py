@@ -284,7 +284,9 @@ class CiWait(Model):
     endless: list[str] = []  # checks that were awaited in vain, on this head or an earlier one
     was_red: list[CiRun] = []  # on this head, before they were run again
     reruns: list[int] = []  # workflow runs
-    refused: bool = False  # GitHub would not run them again
+    refusal: str = ""  # why GitHub would not run a job again, on this head or an earlier one
+    refused: bool = False  # on this one
+    gated: list[str] = []  # checks that wait for a person, and so are not awaited
     passed: list[str] = []
 
 

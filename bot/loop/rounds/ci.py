@@ -22,7 +22,7 @@ def watch(step: Step) -> None:
     """Only CI's present state counts. Where it skips drafts, red can even come after `complete`."""
     loop, ci = step.loop, _on_head(step)
     if loop.ci and isinstance(step.event, EffectFailed) and step.event.effect == "rerun_ci":
-        loop.ci.refused = True
+        loop.ci.refused, loop.ci.refusal, loop.ci.was_red = True, step.event.error, []
     if ci is None or loop.over or loop.read_only:
         return
     red = _red(ci)
@@ -69,7 +69,14 @@ def _on_head(step: Step) -> Ci | None:
     loop, ci = step.loop, step.facts.ci
     if not (ci and loop.pushed and ci.head == loop.head):
         return None
-    return ci.model_copy(update={"runs": [run for run in ci.runs if not _is_among(run.name, loop.config.ci_ignore)]})
+    runs = [_as_named(loop, run) for run in ci.runs if not _is_among(run.name, loop.config.ci_ignore)]
+    return ci.model_copy(update={"runs": runs})
+
+
+def _as_named(loop: Loop, run: CiRun) -> CiRun:
+    """Licence bots and approval steps say `pending` while they wait for a person."""
+    is_gated = run.state == "pending" and _is_among(run.name, loop.config.ci_for_people)
+    return run.model_copy(update={"state": "gated"}) if is_gated else run
 
 
 def _is_among(name: str, patterns: list[str]) -> bool:
@@ -114,7 +121,7 @@ def _runs_again(step: Step, red: list[CiRun]) -> bool:
     new = [run for run in red if run.run_ended and run.rerun not in wait.reruns]
     for id in sorted({run.rerun for run in new if run.rerun}):
         step.do(RerunCi(run_id=id))
-        wait.since, wait.reruns = step.now, [*wait.reruns, id]
+        wait.since, wait.reruns, wait.refusal = step.now, [*wait.reruns, id], ""
     wait.was_red, wait.pending = [*wait.was_red, *new], [run.name for run in red]
     return _until(step, wait, wait.since + config.ci_wait_minutes * 60)
 
@@ -123,20 +130,22 @@ def _waits(step: Step, ci: Ci) -> bool:
     loop, wait = step.loop, _wait_on_head(step)
     limit, ended = loop.config.ci_wait_minutes * 60, {run.name for run in ci.runs if run.state != "pending"}
     wait.passed = [run.name for run in ci.runs if run.state == "green"]
+    wait.gated = [run.name for run in ci.runs if run.state == "gated"]
     wait.endless = [name for name in wait.endless if name not in ended]
     wait.pending = [run.name for run in ci.runs if run.state == "pending" and run.name not in wait.endless]
     seconds = limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0
     if _until(step, wait, wait.since + seconds):
         return True
-    loop.ci_names = [run.name for run in ci.runs]
     wait.endless += wait.pending if limit else []
+    loop.ci_names = [run.name for run in ci.runs if run.name not in wait.endless + wait.gated]
     return False
 
 
 def _wait_on_head(step: Step) -> CiWait:
     loop = step.loop
     if loop.ci is None or loop.ci.head != loop.head:
-        loop.ci = CiWait(head=loop.head, since=step.now, endless=loop.ci.endless if loop.ci else [])
+        earlier = loop.ci.model_dump(include={"endless", "refusal"}) if loop.ci else {}
+        loop.ci = CiWait(head=loop.head, since=step.now, **earlier)
     return loop.ci
 
 
