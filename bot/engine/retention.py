@@ -54,6 +54,15 @@ def _prune(services: Services, id: str, end_it: bool = False) -> None:
         if loop.over and not loop.turns:
             upkeep.drop_orders(db, id)
             log.info("Deleted the orders of loop %s, which has ended.", id)
+    if loop.over:
+        _forget_old_checks(Published(services.database, id), loop.head)
+
+
+def _forget_old_checks(published: Published, head: str) -> None:
+    """A loop writes only on its head, so the ids of its checks on earlier commits serve nothing."""
+    for name in list(published.known):
+        if name.startswith("check:") and not name.startswith(f"check:{head}:"):
+            published.forget(name)
 
 
 def _uninstalled_since(services: Services, repo_id: int, ids: list[str]) -> float | None:

@@ -10,7 +10,7 @@ from bot.loop.model.effects import Record
 from bot.store import inbox, loops, tables, timers
 from bot.store.database import Database, Unusable
 from bot.store.migrations.to_postgresql import copy
-from tests.harness import Story, builds
+from tests.harness import Story, builds, finding, reviews
 from tests.harness.busy import HELD
 from tests.harness.postgres import postgres
 from tests.harness.world import World
@@ -26,6 +26,7 @@ def rows(database, *names):
 
 def test_an_ended_loop_is_pruned_only_when_asked_and_is_then_small(story, world):
     database = world.local.engine.services.database
+    story.agents.on("code_review", reviews(finding(1)))
     story.run()
     story.merge()
     story.wait(hours=40 * 24)
@@ -38,6 +39,8 @@ def test_an_ended_loop_is_pruned_only_when_asked_and_is_then_small(story, world)
     after = rows(database)
     assert not after["orders"] and all(after[name] == before[name] for name in ("loops", "journal", "owners"))
     assert len(json.dumps([list(row.values()) for each in after.values() for row in each])) < 20_000
+    checked = {row["name"].split(":")[1] for row in after["links"] if row["name"].startswith("check:")}
+    assert checked == {story.loop.head}
     story.say("/humanize status")
     assert story.status == status
 
