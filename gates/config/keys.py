@@ -95,8 +95,12 @@ class Config(Typed):
     ci_rerun: bool = Field(True, description="Run a red CI job once more before a builder is paid to mend it.")
     ci_ignore: Strings = Field([], description="Names of checks that are no evidence. `*` stands for any text.")
     ci_for_people: Strings = Field(
-        ["cla", "cla *", "cla-*", "cla/*", "*/cla", "claassistant", "*/cla-*", "easycla", "*licen?e agreement*"],
-        description="Names of checks that only a person can mend, with `*` likewise. A red one halts the loop.",
+        [
+            *("cla", "cla *", "cla-*", "cla/*", "*/cla", "claassistant", "*/cla-*", "easycla", "*licen?e agreement*"),
+            *("hold", "hold-*", "*/hold", "*/hold-*", "*-approval"),
+        ],
+        description="Names of checks that only a person can mend, with `*` likewise. "
+        "A red one halts the loop, and a pending one is not awaited.",
     )
     max_file_lines: int = Field(2000, ge=1, description="No file may grow past this many lines.")
     turn_minutes: float = Field(90, gt=0, le=300, description="Time limit for one turn of an agent.")

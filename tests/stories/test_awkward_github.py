@@ -108,6 +108,19 @@ def test_a_refused_read_is_told_and_the_loop_goes_on_once_it_is_allowed(story, w
     assert story.checks == GREEN and "refused" not in story.status and story.agents.tasks.count("build") == 1
 
 
+def test_a_plan_that_github_keeps_out_of_the_issue_is_written_once_it_can_be(story, world):
+    world.expect_warning("refused")
+    story.label("We need a calculator.")
+    mend = fail(world, "PATCH", "/issues/{issue_number}", 422, "This issue is frozen")
+    story.say("/humanize plan --direct")
+    assert "This issue is frozen" in story.status
+
+    mend()
+    story.wait(minutes=2)
+
+    assert "AC-1" in story.repo.issues[story.number]["body"] and "refused" not in story.status
+
+
 def test_a_refused_postmortem_is_told_and_filed_once_it_can_be(story, world):
     world.expect_warning("refused")
     mend = fail(world, "POST", "/issues", 403, "Resource not accessible by integration")

@@ -34,7 +34,7 @@ from bot.store.outbox import Queued
 from bot.store.published import Published
 
 BLOCKING_TRIES = 5  # failures, after which later effects may pass it
-KEPT = Reply | ReplyInThread | PostReview  # when GitHub refuses them. The loop itself hears of the others
+KEPT = Reply | ReplyInThread | PostReview | RewriteIssue  # when GitHub refuses them. The loop hears of the others
 
 
 class Sender:
