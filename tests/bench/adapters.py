@@ -1,4 +1,4 @@
-"""Every adapter's tests in both roles, and then an outage of ten minutes by the real clock."""
+"""Every adapter's tests in both roles, and then, by the real clock, a long outage and a long silent command."""
 
 import os
 import subprocess
@@ -7,10 +7,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.bench._report import scratch, table
+from tests.harness import builds
 from tests.harness.desk import Desk
 from tests.stories.test_every_adapter import TOOLS
 
 OUTAGE_SECONDS = 600
+SILENT_SECONDS = 310  # left to itself, Gemini CLI ends a command that says nothing for 300
 
 
 def sit_out(cli):
@@ -29,8 +31,20 @@ def sit_out(cli):
     return cli, f"{began[-1] - began[1]:.0f}", len(desk.models.calls), desk.report.usage.tokens // 1100
 
 
+def wait_in_silence():
+    with scratch() as folder:
+        desk = Desk(folder)
+        desk.script.on("build", builds(shell=f"sleep {SILENT_SECONDS}; echo WOKE-$((1+1))"))
+        desk.ask("gemini", "build")
+        desk.models.stop()
+    assert "WOKE-2" in desk.models.heard(), "The command was cut short."
+    return f"Gemini CLI waited out a command that was silent for {SILENT_SECONDS} s."
+
+
 def main():
     tests = [sys.executable, "-m", "pytest", "-q", "tests/stories/test_every_adapter.py"]
     subprocess.run(tests, env=os.environ | {"HUMANIZE_TEST_SLOW": "1"}, check=True)
-    with ThreadPoolExecutor(len(TOOLS)) as pool:
+    with ThreadPoolExecutor(len(TOOLS) + 1) as pool:
+        silence = pool.submit(wait_in_silence)
         table(["Agent", "Seconds waited", "Calls", "Calls paid for"], pool.map(sit_out, TOOLS))
+        print(silence.result())

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from action.agents.ask import ask
+from action.agents.cli import PINS
 from action.git.bare import Store
 from action.job import Job, TurnFailed
 from action.tasks.turn import TurnContext
@@ -93,6 +94,7 @@ class Desk:
         turn.store.fetch(base, head)
         with turn.checkout(TASKS[task].role) as self.checkout:
             session = turn.session(self.checkout)
+            session.versions["gemini"] = PINS["google"].rpartition("@")[2]  # it takes seconds to say; whole loops ask
             session.on_event = self.events.append
             session.env["HTTPS_PROXY"] = self.models.url
             yield session

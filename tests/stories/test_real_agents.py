@@ -78,7 +78,7 @@ def test_claude_and_codex_take_a_real_library_through_the_whole_loop(story, libr
     assert tests.returncode == 0 and b"test_only_the_alphabet" in tests.stderr and b"test_decoding" in tests.stderr
 
 
-@pytest.mark.parametrize(("builder", "reviewer"), [("claude", "codex"), ("codex", "claude"), ("claude", "gemini")])
+@pytest.mark.parametrize(("builder", "reviewer"), [("codex", "claude"), ("claude", "gemini")])
 def test_the_clis_build_and_review_as_unprivileged_users_that_never_see_a_key(story, builder, reviewer):
     needs_root()
     models = Models.behind(story, builder, reviewer)

@@ -9,11 +9,14 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
+from bot.cli import output
 from bot.cli.main import app
 from bot.cli.project import Project
 from bot.cli.trial import driver
 from bot.cli.trial.asking import as_comment, first_offer
+from bot.cli.trial.inputs import config_text
 from bot.cli.trial.local import Local
+from bot.cli.trial.session import on_this_machine
 from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
 from tests.harness.agents import Agents
 
@@ -231,6 +234,41 @@ def test_it_refuses_at_once_with_the_cause(shell, agents, tmp_path, files, cause
     summary = json.loads(done.stdout)
     assert (done.exit_code, summary["rounds"], agents.requests) == (2, 0, [])
     assert cause in summary["reason"]
+
+
+@pytest.mark.parametrize(
+    ("reviewer", "variable", "told"),
+    [
+        ("codex", "HUMANIZE_REVIEWER_KEY", True),
+        ("codex", "OPENAI_API_KEY", False),
+        ("{agent: codex, role_key: true}", "OPENAI_API_KEY", True),
+        ("{agent: codex, role_key: true}", "HUMANIZE_REVIEWER_KEY", False),
+        ("{agent: acp, model: xai/grok-4.3, run: [codex]}", "HUMANIZE_BUILDER_KEY", True),
+        ("{agent: acp, model: xai/grok-4.3, run: [codex]}", "HUMANIZE_REVIEWER_URL", False),
+    ],
+)
+def test_it_says_when_only_time_bounds_a_turn_on_a_login(shell, monkeypatch, reviewer, variable, told):
+    shell.commit({".github/humanize.yml": f"reviewer: {reviewer}"})
+    project = Project.at(shell.folder)
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr("os.environ", {variable: "dummy"})
+
+    with output.progress.capture() as said:
+        config_text(project, None)
+
+    assert ("login" in said.get() and "`turn_minutes`" in said.get()) == told
+
+
+def test_a_roles_key_and_address_reach_the_jobs_as_a_secret_and_a_variable(shell, tmp_path, monkeypatch):
+    shell.commit({})
+    project, given = Project.at(shell.folder), {"HUMANIZE_BUILDER_KEY": "key", "HUMANIZE_REVIEWER_URL": "url"}
+    monkeypatch.setattr("os.environ", shell.env | given)
+
+    with on_this_machine(tmp_path, project) as local:
+        runner = local.sandbox.runner
+
+    assert (runner.secrets["HUMANIZE_BUILDER_KEY"], runner.vars["HUMANIZE_REVIEWER_URL"]) == ("key", "url")
+    assert given.keys().isdisjoint(runner.env)
 
 
 @pytest.mark.parametrize(

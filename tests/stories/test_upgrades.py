@@ -95,6 +95,17 @@ def test_an_action_that_lags_the_app_is_still_served(story, monkeypatch):
 
 
 @pytest.mark.needs_history
+def test_an_agent_that_the_first_releases_workflow_cannot_serve_halts_the_loop_and_says_how_to_update(story, tmp_path):
+    workflow = PinnedAction(tmp_path / "release").workflow(story.world.local.url)
+    story.install({".github/workflows/humanize.yml": workflow}, reviewer={"agent": "opencode", "model": "xai/grok-4.3"})
+    story.world.expect_warning("refused a dispatch")
+
+    story.run(flags="--privacy")
+
+    assert story.outcome == "blocked" and "run `humanize-bot init`" in story.status and not story.agents.tasks
+
+
+@pytest.mark.needs_history
 def test_the_first_releases_own_action_and_workflow_take_a_loop_to_green(story, tmp_path):
     action = story.world.runner.launcher = PinnedAction(tmp_path / "release")
     story.install(
