@@ -1,7 +1,9 @@
 """What goes wrong on the app's own machine, and what one loop or repository must not do to the others."""
 
 import subprocess
+import time
 from contextlib import ExitStack, closing
+from threading import Event
 from types import SimpleNamespace
 
 import httpx
@@ -76,6 +78,33 @@ def test_an_event_that_a_failed_write_left_pending_holds_up_no_other(story, worl
     story.say("/humanize status")
 
     assert len(story.bot_comments) == 2
+
+
+@pytest.mark.dbos
+def test_an_event_that_is_slow_to_start_and_is_rescued_never_runs_beside_itself(story, world, monkeypatch):
+    world.expect_warning("left pending")
+    monkeypatch.setattr(queue, "STRANDED_SECONDS", 0.1)
+    story.label()
+    turn_of, handle, slow, again, inside, most = queue._turn_of, queue._handle, [True], Event(), [], []
+
+    def start_late(key, id):
+        if slow and slow.pop():
+            again.wait(120)
+        return turn_of(key, id)
+
+    def linger(message):
+        inside.append(message)
+        again.set()
+        time.sleep(0.3)
+        most.append(len(inside))
+        handle(message)
+        inside.pop()
+
+    monkeypatch.setattr(queue, "_turn_of", start_late)
+    monkeypatch.setattr(queue, "_handle", linger)
+    story.say("/humanize status")
+
+    assert world.complaints.seen and max(most) == 1 and len(story.bot_comments) == 2
 
 
 @pytest.mark.dbos

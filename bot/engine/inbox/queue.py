@@ -6,6 +6,8 @@ DBOS is one per process, so this module is itself the `Inbox`.
 import logging
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import Context
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -31,7 +33,8 @@ log = logging.getLogger(__name__)
 _handlers: list[Handler] = []  # the one engine's, while it runs
 _databases: list[Database] = []  # the same
 _running: set[str] = set()  # keys
-_begun: set[str] = set()  # ids of the workflows that they run
+_begun: list[str] = []  # ids of the workflows that they run, or that wait for them
+_turns = Condition()  # guards both
 
 
 def start(database: Database, handler: Handler, replica: str) -> None:
@@ -127,27 +130,41 @@ class Watch:
 
 
 class _Rescue:
-    """If DBOS cannot write a workflow's start or end, as on a full disk, it stays pending and its key never moves."""
+    """If DBOS cannot write a workflow's start or end, as on a full disk, it stays pending and its key never moves.
+
+    One that is only slow to start looks the same, so it may come twice.
+    """
 
     def start(self, replica: str) -> None:
-        self._stopped = Event()
-        self._thread = Thread(target=self._keep_looking, args=[replica], name="rescue", daemon=True)
+        self._stopped, self._replica = Event(), replica
+        self._resumed: set[str] = set()
+        self._thread = Thread(target=self._keep_looking, name="rescue", daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
         self._thread.join(STOP_SECONDS)
 
-    def _keep_looking(self, replica: str) -> None:
+    def gave_away(self, id: str) -> bool:
+        """Whether the workflow went back to the queue, from which another replica may take it."""
+        return id in self._resumed and id not in self._pending()
+
+    def _pending(self) -> set[str]:
+        return {each.workflow_id for each in _list(["PENDING"], executor_id=self._replica)}
+
+    def _keep_looking(self) -> None:
         idle: set[str] = set()
         while not self._stopped.wait(STRANDED_SECONDS):
             try:
-                before, idle = idle, {each.workflow_id for each in _list(["PENDING"], executor_id=replica)} - _begun
-                if stranded := sorted(idle & before):
-                    DBOS.resume_workflows(stranded)
-                    log.warning("%d events were left pending by a failed write, and run again.", len(stranded))
-                    metrics.RECOVERED.labels("pending").inc(len(stranded))
-                    idle.clear()
+                pending = self._pending()
+                with _turns:  # so that none begins meanwhile
+                    before, idle = idle, pending - set(_begun)
+                    if stranded := sorted(idle & before):
+                        self._resumed.update(stranded)
+                        DBOS.resume_workflows(stranded)
+                        log.warning("%d events were left pending, as by a failed write, and run again.", len(stranded))
+                        metrics.RECOVERED.labels("pending").inc(len(stranded))
+                        idle.clear()
             except Exception as error:
                 log.warning("Pending events cannot be recovered yet: %s", error)
 
@@ -185,15 +202,27 @@ def _run(message: dict[str, Any]) -> None:
     No steps: the handler is idempotent, so after a crash it simply runs again, and upgrades cannot strand it.
     """
     id = DBOS.workflow_id or ""
-    _running.add(message["key"])
-    _begun.add(id)
-    try:
+    with _turn_of(message["key"], id):
         _intake.give_way()
         # Out of DBOS's sight. It would record an enqueue as a step, and skip whichever comes first in a rerun.
-        Context().run(insist, _handle, message, lambda: bool(_handlers))
+        if not Context().run(_rescue.gave_away, id):
+            Context().run(insist, _handle, message, lambda: bool(_handlers))
+
+
+@contextmanager
+def _turn_of(key: str, id: str) -> Iterator[None]:
+    """DBOS runs one workflow of a key at a time, but does not count the first start of one that was rescued."""
+    with _turns:
+        _begun.append(id)
+        _turns.wait_for(lambda: key not in _running)
+        _running.add(key)
+    try:
+        yield
     finally:
-        _running.discard(message["key"])
-        _begun.discard(id)
+        with _turns:
+            _running.remove(key)
+            _begun.remove(id)
+            _turns.notify_all()
         for delay in (0.005, 0.04):  # the key's next event is free only once DBOS has recorded this one's end
             Timer(delay, _wake).start()
 
