@@ -64,7 +64,7 @@ def _read(events: Iterator[Json]) -> Iterator[Signal]:
 
 
 def _result(result: Json) -> Iterator[Signal]:
-    """Only here is the output counted. `subtype` says "success" even after an API error."""
+    """Reads the CLI's last event. Only here is the output counted. `subtype` says "success" even after an API error."""
     yield Used(str(result.get("uuid")), "", Tokens(output=messages_tokens(result.get("usage") or {}).output))
     error = text_of(result.get("result") or result.get("errors") or "?") if result.get("is_error") else ""
     status = f"status {result['api_error_status']}: " if error and result.get("api_error_status") else ""
@@ -156,7 +156,10 @@ def _environment(run: Run) -> dict[str, str]:
 
 
 def _logged_in(env: Mapping[str, str]) -> bool:
-    """On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one."""
+    """Whether Claude Code may have a login.
+
+    On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one.
+    """
     folder = Path(env.get("CLAUDE_CONFIG_DIR") or env["HOME"])
     files = (".claude.json", ".claude/.credentials.json", ".credentials.json")
     return "ANTHROPIC_AUTH_TOKEN" in env or any((folder / name).exists() for name in files)

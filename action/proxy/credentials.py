@@ -39,7 +39,10 @@ class Credentials:
 
 
 def credentials_of(environ: Mapping[str, str], agent: Agent, role: str, logged_in: bool) -> Credentials:
-    """`logged_in` says that the CLI has a login on this machine, which only an agent with no isolation can reach."""
+    """How the agent reaches its vendor.
+
+    `logged_in` says that the CLI has a login on this machine, which only an agent with no isolation can reach.
+    """
     vendor = vendor_for(agent, role)
     key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
     unisolated = environ.get("HUMANIZE_ISOLATION") == "none"

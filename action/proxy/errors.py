@@ -25,7 +25,7 @@ _BUSY = (
 
 
 def failure_of(status: int, headers: Mapping[str, str], body: str, now: float) -> Failure:
-    """`status` is 200 for an error in the middle of a stream."""
+    """A vendor's error as a failure. `status` is 200 for an error in the middle of a stream."""
     kind = _kind(status, headers, body)
     wait = _wait(headers, body, now, kind) if kind in ("quota", "rate_limit") else None
     return Failure(

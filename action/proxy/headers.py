@@ -20,7 +20,10 @@ _TO_THE_AGENT = re.compile(
 
 
 def for_vendor(headers: Mapping[str, str], own_login: bool) -> dict[str, str]:
-    """Names are in lower case. Only a CLI that brings its own login may say whose account pays."""
+    """The headers to pass on.
+
+    Names are in lower case. Only a CLI that brings its own login may say whose account pays.
+    """
     return {
         name: value
         for name, value in headers.items()

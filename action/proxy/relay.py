@@ -65,7 +65,10 @@ class Relay:
         write: Write,
         hung_up: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`model` is None for a route that costs nothing. The agent gets only errors that it can deal with."""
+        """Passes one call to the vendor, and meters it.
+
+        `model` is None for a route that costs nothing. The agent gets only errors that it can deal with.
+        """
         signed = for_vendor(headers, own_login=not self.key)
         signed |= self.vendor.credentials(self.key, self.gateway) if self.key else {}
         url, content = self.vendor.base_url(self.gateway, signed) + path, self.vendor.counted(body)
@@ -138,7 +141,10 @@ class Relay:
         return None
 
     def _is_final(self, failure: Failure, status: int) -> bool:
-        """Once a model has answered, a refusal may concern only a side call, which the CLI can do without."""
+        """Whether the failure ends the turn.
+
+        Once a model has answered, a refusal may concern only a side call, which the CLI can do without.
+        """
         return failure.kind == "quota" or status == 401 or (failure.kind == "environment" and not self._has_paid)
 
     def _receive(self, reply: _Reply, call: Call | None, start: Start, write: Write) -> None:

@@ -44,7 +44,7 @@ class Vendor:
         return re.fullmatch(self.routes, path)
 
     def base_url(self, gateway: str, headers: Mapping[str, str]) -> str:
-        """A gateway's address may be given with or without the API's version, and its route."""
+        """Where calls go. A gateway's address may be given with or without the API's version, and its route."""
         if not gateway:
             return CHATGPT_URL if self.name == "openai" and "chatgpt-account-id" in headers else self.url
         base = re.sub(r"/(chat/completions|responses|messages)$", "", gateway.rstrip("/"))
@@ -53,14 +53,14 @@ class Vendor:
         return re.sub(r"/v1(beta)?$", "", base)
 
     def credentials(self, key: str, gateway: str) -> dict[str, str]:
-        """Gateways differ in which of the two headers they read."""
+        """The headers that carry the key. Gateways differ in which of the two headers they read."""
         bearer = {"authorization": f"Bearer {key}"}
         if not self.key_header or is_subscription(key):
             return bearer
         return {self.key_header: key} | (bearer if gateway and self.name == "anthropic" else {})
 
     def counted(self, body: bytes) -> bytes:
-        """A stream of Chat Completions gives its counts only when asked."""
+        """The request, asking for token counts. A stream of Chat Completions gives them only when asked."""
         if self.api == "chat" and (request := json.loads(body)).get("stream"):
             return json.dumps(request | {"stream_options": {"include_usage": True}}).encode()
         return body
@@ -118,7 +118,10 @@ def responses_tokens(usage: Json) -> Tokens:
 
 
 def _chat(event: Json) -> Tokens | None:
-    """Providers differ in where they put the counts and the cache's share, and in whether thinking is output."""
+    """Reads the counts of Chat Completions.
+
+    Providers differ in where they put the counts and the cache's share, and in whether thinking is output.
+    """
     if not (usage := event.get("usage") or (event.get("choices") or [{}])[0].get("usage")):
         return None
     sent, cache = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
@@ -174,7 +177,10 @@ APIS["chat"] = replace(VENDORS["openai"], routes="/chat/completions", tokens=_ch
 
 
 def vendor_for(agent: Agent, role: str) -> Vendor:
-    """No address comes from the order, so an app that was taken over cannot have the key sent to itself."""
+    """The vendor that serves the agent.
+
+    No address comes from the order, so an app that was taken over cannot have the key sent to itself.
+    """
     vendor = VENDORS.get(agent.provider) or replace(APIS["chat"], url=CHAT_URLS.get(agent.provider, ""))
     if not KINDS[agent.agent].maker and (other := APIS.get(agent.api, vendor)).api != vendor.api:
         vendor = replace(other, url=vendor.url and other.base_url(vendor.url, {}))

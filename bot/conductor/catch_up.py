@@ -30,7 +30,10 @@ class CatchUp:
     drain: Callable[[], None]
 
     def people(self, heard: Heard) -> None:
-        """Labels come before commands, since a command may need its loop. The event takes its place among them."""
+        """Submits what people did since the last look.
+
+        Labels come before commands, since a command may need its loop. The event takes its place among them.
+        """
         services = self.engine.services
         now = services.clock()
         with services.database.begin() as db:
@@ -54,7 +57,10 @@ class CatchUp:
             loops.note_again(db, LOOKED, now)
 
     def heads(self) -> None:
-        """Every open pull request and merge group needs its checks. This also stands in for the App's own events."""
+        """Submits the heads that are open.
+
+        Every open pull request and merge group needs its checks. This also stands in for the App's own events.
+        """
         repo, listed = self.api.repo, conducting.open_pulls(self.api)
         self._bases(listed)
         found = [webhooks.head_of(pull, {"id": _name_of(pull), "repo": repo}) for pull in listed]
@@ -99,7 +105,10 @@ class CatchUp:
             return not loops.was_applied(db, id) and loops.note_once(db, f"{id}-{how}", self.engine.services.clock())
 
     def _answer_edited(self, command: Commanded) -> None:
-        """An edit could put words in a writer's mouth, and we no longer see what they wrote."""
+        """Answers an edited command, and does not obey it.
+
+        An edit could put words in a writer's mouth, and we no longer see what they wrote.
+        """
         assert command.number and command.sender
         services, key = self.engine.services, key_of(command.repo.id, command.number)
         with services.database.begin() as db:
@@ -115,5 +124,8 @@ class CatchUp:
 
 
 def _name_of(pull: conducting.ListedPull) -> str:
-    """With the time, since a pull request can come back to a head or a base that it had before."""
+    """An id for the event of this head.
+
+    It has the time, since a pull request can come back to a head or a base that it had before.
+    """
     return f"head-{pull.number}-{pull.head.sha}-{pull.base.ref}-{pull.updated_at.timestamp():.0f}"

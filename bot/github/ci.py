@@ -92,7 +92,10 @@ def _check_runs(api: RepoApi, sha: str, **filters: Any) -> Iterator[CheckRun]:
 
 
 def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[CiRun, Source]]:
-    """`rerun_on` are the commits whose workflow files say whether a red job may run again."""
+    """The commit's CI, each run with its source.
+
+    `rerun_on` are the commits whose workflow files say whether a red job may run again.
+    """
     found: list[tuple[CiRun, Source]] = []
     for check, run in _newest(api, sha):
         state = "gated" if check.status == "waiting" else _STATES.get(check.conclusion, "void")
@@ -109,7 +112,10 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[C
 
 
 def _newest(api: RepoApi, sha: str) -> list[tuple[CheckRun, WorkflowRun | None]]:
-    """Each workflow run has its own suite, so GitHub lists an old failure beside the run that replaced it."""
+    """The check runs that have not been replaced.
+
+    Each workflow run has its own suite, so GitHub lists an old failure beside the run that replaced it.
+    """
     checks = sorted((each for each in _check_runs(api, sha) if each.name not in NAMES + OUR_JOBS), key=lambda c: c.id)
     matters = len({each.name for each in checks}) < len(checks) or any(
         _STATES.get(each.conclusion) == "red" for each in checks
@@ -124,7 +130,10 @@ def _newest(api: RepoApi, sha: str) -> list[tuple[CheckRun, WorkflowRun | None]]
 
 
 def _is_safe_to_repeat(api: RepoApi, run: WorkflowRun, commits: Sequence[str]) -> bool:
-    """A re-run also starts the jobs that need the failed one, so no job of the workflow may deploy."""
+    """Whether the run may be run again.
+
+    A re-run also starts the jobs that need the failed one, so no job of the workflow may deploy.
+    """
     if run.event not in ("pull_request", "push") or not run.path:
         return False
     texts = [text for sha in commits if (text := file_text(api, run.path.partition("@")[0], sha)) is not None]
@@ -141,7 +150,7 @@ def may_deploy(workflow: str) -> bool:
 
 
 def _log(api: RepoApi, source: Source) -> str:
-    """An Actions job has a log. Other checks and statuses have only what they chose to say."""
+    """What the check said. An Actions job has a log. Other checks and statuses have only what they chose to say."""
     if isinstance(source, CommitStatus):
         return source.description or ""
     if source.app and source.app.slug == "github-actions":

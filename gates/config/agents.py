@@ -48,7 +48,7 @@ MAKERS = {
 
 
 def maker_of(model: str) -> str:
-    """Empty if it is not known. What stands before a `/` only serves the model, and the first name in it counts."""
+    """Who makes the model, or nothing. What stands before a `/` only serves it, and the first name in it counts."""
     name = model.rpartition("/")[2].lower()
     found = [
         (match.start(), maker)

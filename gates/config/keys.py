@@ -23,7 +23,10 @@ def _as_list(value: Any) -> Any:
 
 
 def _as_paths(value: Any) -> Any:
-    """Paths may share a value. Within a list's item, a comma with no space after it is part of the name."""
+    """Splits a value into paths.
+
+    Paths may share a value. Within a list's item, a comma with no space after it is part of the name.
+    """
     entries = _as_list(value)
     if not (isinstance(entries, list) and all(isinstance(entry, str) for entry in entries)):
         return value
@@ -153,7 +156,10 @@ class Config(Typed):
         return "builder" if self.builder.agent == agent.agent != self.reviewer.agent else role
 
     def agent_for(self, role: str, named: str | None = None) -> Agent | None:
-        """`named` asks for one CLI whatever its role: as the config sets it up, or else with its defaults."""
+        """The role's agent.
+
+        `named` asks for one CLI whatever its role: as the config sets it up, or else with its defaults.
+        """
         if named:
             configured = [agent for agent in (self.reviewer, self.builder) if agent.agent == named]
             return configured[0] if configured else Agent.model_validate({"agent": named})

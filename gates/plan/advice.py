@@ -48,7 +48,7 @@ def _on_criteria(plan: Plan) -> Iterator[str]:
 
 
 def _on_lines(plan: Plan, lines: list[Line]) -> Iterator[str]:
-    """A line that is refused, or is a decision's status, has its own message."""
+    """Warnings about single lines. A line that is refused, or is a decision's status, has its own message."""
     spoken_for = {decision.status_line for decision in plan.decisions}
     refused = {problem.partition(":")[0] for problem in plan.problems}
     criteria = {criterion.line for criterion in plan.criteria}

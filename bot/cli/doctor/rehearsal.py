@@ -83,7 +83,7 @@ class Rehearsal:
         self._said.append(issues.comment(self.api, self.number, f"{command}\n\n{REHEARSAL}").id)
 
     def _is_approved(self, seen: Glimpse) -> bool:
-        """A reply to an approval that was not taken says why."""
+        """Whether the approval was taken. A reply to an approval that was not taken says why."""
         for comment in self.api.pages(f"/issues/{self.number}/comments"):
             is_a_reply = comment["id"] > self._said[-1] and comment["user"]["login"] == self.api.app.login
             if is_a_reply and (now := self._look()) and not now.loop.approved:
@@ -91,7 +91,7 @@ class Rehearsal:
         return seen.loop.approved is not None
 
     def _is_ready_to_merge(self, seen: Glimpse) -> bool:
-        """As GitHub shows it, not as the app believes."""
+        """Whether it is ready as GitHub shows it, and not as the app believes."""
         runs = ci.our_runs(self.api, seen.loop.head)
         passed = {name for name, run in runs.items() if run.conclusion == "success"}
         is_draft = pulls.get(self.api, seen.links["pull"]["number"]).draft
@@ -127,7 +127,7 @@ class Rehearsal:
         return left
 
     def _end_the_loop(self) -> Glimpse | None:
-        """A halt opens the postmortem again, so closing that must wait."""
+        """Cancels the loop, and waits for its end. A halt opens the postmortem again, so closing that must wait."""
         with suppress(Failed, *TROUBLE):
             if self.number and self._look():
                 self._say("/humanize cancel")

@@ -20,7 +20,10 @@ ONLY_ON_GITHUB = ("approvers", "postmortem_repo")  # they name people and reposi
 
 
 def plan_text(file: Path, loose_will_do: bool = False) -> str:
-    """A loose text lists no criteria. It can be planned if someone is there to approve, or be one quick criterion."""
+    """Reads the plan, and refuses a bad one.
+
+    A loose text lists no criteria. It can be planned if someone is there to approve, or be one quick criterion.
+    """
     text = file.read_text(encoding="utf-8-sig", errors="replace")
     plan = read_plan(text)
     if plan.problems and not (loose_will_do and text.strip() and not plan.attempted):
@@ -36,7 +39,7 @@ def title_of(plan: str, file: Path) -> str:
 
 
 def config_text(project: Project, given: Path | None, quick: bool = False, builds: bool = True) -> str:
-    """From the work tree, committed or not, with each command agent's files made findable from a checkout."""
+    """The config from the work tree, committed or not, with each command agent's files made findable from a checkout.."""
     file = given or project.top / CONFIG_PATH
     text = file.read_text(encoding="utf-8-sig", errors="replace") if given or file.is_file() else ""
     try:
@@ -59,7 +62,10 @@ def config_text(project: Project, given: Path | None, quick: bool = False, build
 
 
 def _is_counted_late(agent: Agent, role: str) -> bool:
-    """On its own login, which no proxy sees, Codex reports its tokens only at the end. An ACP agent reports none."""
+    """Whether its spending is unseen during a turn.
+
+    On its own login, which no proxy sees, Codex reports its tokens only at the end. An ACP agent reports none.
+    """
     own = [f"HUMANIZE_{role.upper()}_{name}" for name in ("KEY", "URL")]
     names = own if agent.takes_role_key else ["OPENAI_API_KEY"]
     return agent.agent in ("codex", "acp") and not any(os.environ.get(name, "").strip() for name in names)
@@ -74,7 +80,10 @@ def _located(agent: Agent, project: Project, folders: list[Path]) -> list[str]:
 
 
 def _absolute(word: str, project: Project, folders: list[Path]) -> str:
-    """A committed file is in every checkout. Any other must be named by its full path."""
+    """The word, as a checkout can find it.
+
+    A committed file is in every checkout. Any other must be named by its full path.
+    """
     found = [path for folder in folders if os.path.isfile(path := folder / os.path.expanduser(word))]  # noqa: PTH111, PTH113
     return str(found[0].absolute()) if found and not _is_committed(project, word) else word
 

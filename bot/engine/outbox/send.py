@@ -83,7 +83,10 @@ class Sender:
         return None
 
     def _keep(self, queued: Queued, error: Rejected) -> Queued | None:
-        """The status comment says why, and it is tried again until someone has mended that. Others may pass it."""
+        """Keeps a refused effect for later, if it is worth that.
+
+        The status comment says why, and it is tried again until someone has mended that. Others may pass it.
+        """
         tries, kind = max(queued.tries + 1, BLOCKING_TRIES), queued.effect.kind
         loop, wait = self._loop(queued.loop_id), retry.after_refusal(tries - BLOCKING_TRIES)
         if loop is None or wait is None or error.status in (404, 410) or not isinstance(queued.effect, KEPT):

@@ -11,7 +11,7 @@ from gates.text.safe import clip, visible
 
 
 def pause(step: Step, command: Commanded) -> None:
-    """The turn under way is paid for, so it may finish. No other starts."""
+    """Marks the loop as paused. The turn under way is paid for, so it may finish. No other starts."""
     if step.loop.halt:
         raise Refusal(note("replies.already_halted", kind=step.loop.outcome))
     step.loop.paused_by = step.sender

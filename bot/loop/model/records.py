@@ -93,7 +93,7 @@ class Head(Frozen):
     patch_id: str | None = None
 
     def measured(self, diff: "Diff | DiffFacts") -> Self:
-        """A job's facts say nothing of the head once it has moved on."""
+        """The head with these facts. A job's facts say nothing of the head once it has moved on."""
         if diff.head != self.sha:
             return self
         return self.replace(tree=diff.tree, merge_base=diff.merge_base, patch_id=diff.patch_id)
@@ -214,7 +214,10 @@ class Basis(Frozen):
 
     @classmethod
     def of(cls, plan: str, config: Config, questions: list[Question]) -> Self:
-        """A key that a later version adds under `metric` changes no digest while it has its default."""
+        """Digests what a verdict rests on.
+
+        A key that a later version adds under `metric` changes no digest while it has its default.
+        """
         metric = config.metric and config.metric.model_dump(mode="json", exclude_defaults=True)
         rules = [config.setup, config.verify, metric, config.protected, config.block_at]
         answers = {each.id: each.answer for each in questions if each.answer}
@@ -327,7 +330,7 @@ class Oracles(Model):
 
     @property
     def on_target(self) -> bool:
-        """Once the target has been reached, noise does not lose it again."""
+        """Whether the metric meets its target. Once the target has been reached, noise does not lose it again."""
         metric, values = self.metric, [reading.value for reading in self.readings]
         if metric is None or metric.target is None or not values:
             return False

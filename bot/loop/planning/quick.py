@@ -24,7 +24,10 @@ def show_as_criterion(step: Step) -> bool:
 
 
 def stop_planning(step: Step) -> None:
-    """The label starts planning on an issue with no criteria, which is what `--quick` is there to spare."""
+    """Calls off planning.
+
+    The label starts planning on an issue with no criteria, which is what `--quick` is there to spare.
+    """
     if step.loop.phase == "planning":
         for turn in shared.running(step.loop, shared.TASKS):
             step.supersede(turn)

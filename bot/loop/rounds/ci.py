@@ -19,7 +19,10 @@ APPEAR_SECONDS = 120  # CI that skips drafts never appears
 
 
 def watch(step: Step) -> None:
-    """Only CI's present state counts. Where it skips drafts, red can even come after `complete`."""
+    """Acts on the CI of the head.
+
+    Only CI's present state counts. Where it skips drafts, red can even come after `complete`.
+    """
     loop, ci = step.loop, _on_head(step)
     if loop.ci and isinstance(step.event, EffectFailed) and step.event.effect == "rerun_ci":
         loop.ci.refused, loop.ci.refusal, loop.ci.was_red = True, step.event.error, []
@@ -36,7 +39,7 @@ def watch(step: Step) -> None:
 
 
 def _judge_again(step: Step, rejection: Rejection) -> None:
-    """No round is spent on a check that has stopped being red since."""
+    """Reconsiders the pending round. No round is spent on a check that has stopped being red since."""
     loop, pending = step.loop, step.loop.pending_turn
     loop.rejection = None if rejection == Rejection() else rejection
     if loop.rejection or not (pending and pending.kind.is_round) or pending.task == "finalize":
@@ -80,7 +83,7 @@ def _as_named(loop: Loop, run: CiRun) -> CiRun:
 
 
 def _is_among(name: str, patterns: list[str]) -> bool:
-    """Brackets are common in checks' names, so they stand for themselves."""
+    """Whether the name matches a pattern. Brackets are common in checks' names, so they stand for themselves."""
     return any(fnmatchcase(name.lower(), each.strip().lower().replace("[", "[[]")) for each in patterns)
 
 
@@ -114,7 +117,10 @@ def _act_on(step: Step, pending: PendingTurn | Finish, red: list[CiRun], judges:
 
 
 def _runs_again(step: Step, red: list[CiRun]) -> bool:
-    """Flakes are common, and a job costs less than a round. That saves nothing if some other check needs one."""
+    """Runs red jobs again, and says whether to wait.
+
+    Flakes are common, and a job costs less than a round. That saves nothing if some other check needs one.
+    """
     config, wait = step.loop.config, _wait_on_head(step)
     if wait.refused or not (config.ci_rerun and config.ci_wait_minutes and all(run.rerun for run in red)):
         return _until(step, wait, 0)
@@ -158,7 +164,10 @@ def _until(step: Step, wait: CiWait, until: float) -> bool:
 
 
 def _more_to_come(loop: Loop, ci: Ci) -> bool:
-    """Checks take a moment to appear after a push. We expect those that the last head had."""
+    """Whether more checks are expected.
+
+    Checks take a moment to appear after a push. We expect those that the last head had.
+    """
     if loop.ci_names is None:
         return ci.expected and not ci.runs
     return not {run.name for run in ci.runs}.issuperset(loop.ci_names)

@@ -67,7 +67,7 @@ def _keep_link(step: Step, turn: Turn) -> None:
 
 
 def charge(step: Step, turn: Turn, usage: Usage | None) -> None:
-    """A job that never counted its tokens is charged its whole allowance."""
+    """Adds the turn's cost to the loop. A job that never counted its tokens is charged its whole allowance."""
     cost = turn.allowance if usage is None else usage
     step.loop.costs[turn.round] = step.loop.costs.get(turn.round, Usage()) + cost
     step.record(journal.Charged(order=turn.id, task=turn.task, of_round=turn.round, usage=cost, assumed=usage is None))
@@ -87,7 +87,7 @@ def lose(step: Step, turn: Turn, failure: Failure) -> None:
 
 
 def fail(step: Step, turn: Turn, failure: Failure) -> None:
-    """Only this turn is tried again. A failure is never a verdict."""
+    """Records a failed turn, and retries or halts. Only this turn is tried again. A failure is never a verdict."""
     loop = step.loop
     settle(step, turn)
     step.record(journal.Failed(order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail[:500]))
