@@ -8,7 +8,10 @@ from action.isolation import elevate
 
 
 def _unwind(*_: object) -> None:
-    """So that a cancelled job still ends its agent and reports its cost. The runner's second signal must not."""
+    """Exits by an exception, so that a cancelled job still ends its agent and reports its cost.
+
+    Ignores later signals.
+    """
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     sys.exit(143)

@@ -75,7 +75,7 @@ class BranchClient:
         (self.folder / BUNDLE_FILE).write_bytes(bundle)
 
     def report_push(self, report: PushReport) -> None:
-        """Nothing was pushed."""
+        """Does nothing, since nothing was pushed."""
 
     def _check_trust(self) -> None:
         """Refuses unless the App started the run and the state branch is locked.
@@ -115,7 +115,7 @@ def read(job: Job, path: str) -> bytes | None:
 
 
 def call(job: Job, path: str, method: str = "GET", **options: Any) -> httpx.Response | None:
-    """With the job's own token. None for what is not there."""
+    """Calls GitHub with the job's own token. None for what is not there."""
     url = f"{job.environ['GITHUB_API_URL']}/repos/{job.environ['GITHUB_REPOSITORY']}{path}"
     options |= {"headers": {"Authorization": f"Bearer {job.read_token}"}, "follow_redirects": True, "timeout": 120}
     for pause in (*RETRY_SECONDS, 0):

@@ -45,7 +45,7 @@ def work(job: Job) -> None:
 
 
 def take_turn(job: Job, order: Order) -> Report:
-    """It never raises, and its report holds no secret."""
+    """Does the order's task. It never raises, and its report holds no secret."""
     report = Report(usage=Usage())
     with tempfile.TemporaryDirectory(prefix="humanize-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
@@ -76,7 +76,10 @@ def _take(turn: TurnContext) -> None:
 
 
 def _mask_runs(report: Report, values: re.Pattern[str]) -> None:
-    """Their output goes to the artifact and the pull request, where GitHub masks nothing."""
+    """Masks these values in the commands' logs.
+
+    Their output goes to the artifact and the pull request, where GitHub masks nothing.
+    """
     old = report.old_code.runs if report.old_code else []
     for run in (*(report.verify or []), *report.feedback, *report.ran, *old):
         run.log = values.sub("***", run.log)
@@ -93,5 +96,5 @@ def _masked(value: Any) -> Any:
 
 
 def _plain(text: str) -> str:
-    """Half a surrogate pair, as from a file's name, cannot be written as JSON."""
+    """Replaces what is not Unicode. Half a surrogate pair, as from a file's name, cannot be written as JSON."""
     return text.encode(errors="replace").decode()

@@ -7,7 +7,7 @@ PUBLIC_URL = r"((?i:https?)://[\w.:\[\]-]+(?:/[\w.~%-]+)*?)(?:/webhook)?/*"  # i
 
 
 def public_url(typed: str) -> str | None:
-    """Without the extras, or None if it is no whole address."""
+    """The typed address without its extras, or None if it is no whole address."""
     found = re.fullmatch(PUBLIC_URL, typed.strip())
     return found[1] if found and is_whole(found[1]) else None
 
@@ -23,7 +23,7 @@ def is_whole(url: str) -> bool:
 
 
 def is_out_of_reach(url: str, api_url: str) -> bool:
-    """Of the GitHub at `api_url`."""
+    """Whether the GitHub at `api_url` cannot send webhooks to `url`."""
     return not is_local(api_url) and (is_local(url) or not url.lower().startswith("https:"))
 
 

@@ -86,7 +86,7 @@ class Run:
 
     @property
     def answer_rule(self) -> str:
-        """For a CLI that has no flag for a schema."""
+        """The words that ask for the answer's shape, for a CLI that has no flag for a schema."""
         return filled(self.session.order.wording.answer_rule, schema=json.dumps(self.question.schema))
 
     @property

@@ -55,7 +55,7 @@ def _paths(session: Session) -> list[str]:
 
 
 def _read(session: Session, path: str) -> bytes:
-    """Empty for a link that leads out of the repository, or to a folder."""
+    """A file of the default branch. Empty for a link that leads out of the repository, or to a folder."""
     name = f"{session.order.trusted_sha}:{path}\n".encode()
     kind, _, content = session.store.raw(
         "cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=name

@@ -23,7 +23,10 @@ _MODULE = "import runpy; sys.argv.pop(0); runpy.run_module(sys.argv[0], run_name
 
 
 def with_trusted_program(session: Session) -> Session:
-    """It still starts in the checkout, which is what it reviews."""
+    """The session, with a `command` reviewer's program taken from the default branch.
+
+    It still starts in the checkout, which is what it reviews.
+    """
     argv, store, order = list(session.agent.run), session.store, session.order
     if session.agent.agent != "command" or TASKS[order.task].role != "reviewer":
         return session
@@ -44,7 +47,10 @@ def with_trusted_program(session: Session) -> Session:
 
 
 def redirected(argv: Sequence[str], paths: set[str], root: str) -> list[str]:
-    """Only the program moves. Later arguments are its data, and may well name files of the change."""
+    """The command, with its program under `root`.
+
+    Only the program moves. Later arguments are its data, and may well name files of the change.
+    """
     words = list(argv)
     launcher: str | None = ""  # what the next word is an argument of; None for a program that we do not know
     for index, word in enumerate(argv):
@@ -68,7 +74,10 @@ def redirected(argv: Sequence[str], paths: set[str], root: str) -> list[str]:
 
 
 def _is_the_program(word: str, launcher: str, paths: set[str]) -> bool:
-    """A bare name is looked up on `PATH`, unless an interpreter is given it. Node adds the extension itself."""
+    """Whether the word names a program in the repository.
+
+    A bare name is looked up on `PATH`, unless an interpreter is given it. Node adds the extension itself.
+    """
     if word.startswith("-") or ("/" not in word and (not launcher or _WRAPPER.fullmatch(launcher))):
         return False
     endings = ("", ".js", ".ts") if launcher in ("node", "tsx", "bun") else ("",)
@@ -80,7 +89,10 @@ def _is_a_folder(path: str, paths: set[str]) -> bool:
 
 
 def _with_inline_code(launcher: str, words: list[str], paths: set[str], root: str) -> list[str] | None:
-    """For `sh -c`, and for `python -m` and `-c`, which both import from the working directory."""
+    """Redirects code that is given as an argument.
+
+    For `sh -c`, and for `python -m` and `-c`, which both import from the working directory.
+    """
     option, *rest = words
     if rest and re.fullmatch(_SHELL, launcher) and re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", option):
         return [option, _in_script(rest[0], paths, root), *rest[1:]]
@@ -92,7 +104,7 @@ def _with_inline_code(launcher: str, words: list[str], paths: set[str], root: st
 
 
 def _search_path(assignment: str, paths: set[str], root: str) -> str:
-    """`PYTHONPATH=src` says where the program's modules are."""
+    """Moves a search path under `root`. `PYTHONPATH=src` says where the program's modules are."""
 
     def moved(part: re.Match[str]) -> str:
         path = posixpath.normpath(part[0])
@@ -118,5 +130,5 @@ def _in_script(script: str, paths: set[str], root: str) -> str:
 
 
 def _quoted(word: str) -> str:
-    """An assignment is still as the shell had it, and would stop being one in quotes."""
+    """Quotes a word for the shell. An assignment is still as the shell had it, and would stop being one in quotes."""
     return word if _ASSIGNMENT.match(word) else shlex.quote(word)

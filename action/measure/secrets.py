@@ -41,7 +41,7 @@ class Hit(NamedTuple):
 
 
 def find(text: str) -> list[Hit]:
-    """In order, and none within another."""
+    """The credentials in the text, in order, and none within another."""
     hits: list[Hit] = []
     for hit in sorted(_candidates(text), key=lambda each: each.start):
         if not hits or hit.start >= hits[-1].start + len(hits[-1].value):

@@ -200,7 +200,7 @@ class Relay:
 
 
 def json_object(data: bytes) -> dict[str, Any]:
-    """Empty for anything but an object."""
+    """Parses a JSON object. Anything else gives an empty one."""
     try:
         value = json.loads(data)
     except (ValueError, RecursionError):

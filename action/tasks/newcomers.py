@@ -36,7 +36,10 @@ class Newcomers:
                 self.seen.add(str(name))
 
     def _is_output(self, name: Path) -> bool:
-        """People protect what must not be committed, such as `dist/`. The base says what that is, never the change."""
+        """Whether the path is ignored, as a build's output is.
+
+        People protect what must not be committed, such as `dist/`. The base says what that is, never the change.
+        """
         end = "/" * _is_folder(self.root / name)
         return any(self._ignores(folder).match_file(f"{name.relative_to(folder)}{end}") for folder in name.parents)
 
@@ -56,7 +59,7 @@ def _entries(folder: Path) -> set[Path]:
 
 
 def _is_folder(path: Path) -> bool:
-    """No link is followed, since the builder's code may have made it."""
+    """Whether it is a real folder. No link is followed, since the builder's code may have made it."""
     with suppress(OSError):
         return os.path.realpath(path) == str(path) and path.is_dir()
     return False

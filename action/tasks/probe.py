@@ -29,7 +29,10 @@ def probe(turn: TurnContext) -> None:
 
 
 def _try_building(turn: TurnContext) -> None:
-    """A builder has an account of its own. It plans in the reviewer's, where `_try_agent` starts its CLI's sandbox."""
+    """Tries the builder's own account.
+
+    A builder has an account of its own. It plans in the reviewer's, where `_try_agent` starts its CLI's sandbox.
+    """
     if not turn.order.issue and turn.order.agent and turn.order.agent.program == turn.order.config.builder.program:
         with turn.checkout("builder") as checkout:
             _look_for_program(turn.session(checkout))

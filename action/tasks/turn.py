@@ -47,7 +47,7 @@ class TurnContext:
 
 
 def in_time(order: Order, minutes_used: float) -> Order:
-    """With a turn that ends before GitHub ends the job, which would leave no time to save the work."""
+    """The order, with a turn that ends before GitHub ends the job, which would leave no time to save the work."""
     minutes = max(min(order.config.turn_minutes, JOB_MINUTES - minutes_used), 1 / 60)
     if minutes >= order.config.turn_minutes:
         return order

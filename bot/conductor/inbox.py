@@ -38,7 +38,7 @@ class Stepwise:
         return len(self._line)
 
     def stop(self) -> None:
-        """Nothing runs by itself."""
+        """Does nothing, since nothing runs by itself."""
 
     def prune(self, before: float) -> None:
-        """It keeps no history."""
+        """Does nothing, since it keeps no history."""

@@ -160,7 +160,10 @@ def _log(api: RepoApi, source: Source) -> str:
 
 
 def _job_log(api: RepoApi, job: int, tries: int = 2) -> str:
-    """It comes from another host than the API, and a firewall in the way must not hold up the loop's events."""
+    """The job's log.
+
+    It comes from another host than the API, and a firewall in the way must not hold up the loop's events.
+    """
     try:
         return str(api.get(f"/actions/jobs/{job}/logs")).partition("Post job cleanup.")[0]
     except (RateLimited, NotYet):

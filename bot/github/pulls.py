@@ -83,7 +83,7 @@ def thread_comments(api: RepoApi, number: int) -> Iterator[ThreadComment]:
 
 
 def find_thread_comments(api: RepoApi, number: int, marks: list[str]) -> dict[str, Written]:
-    """By their marks."""
+    """Our comments in threads, by their marks."""
     comments = list(api.pages(f"/pulls/{number}/comments")) if marks else []
     return {mark: found for mark in marks if (found := markers.find_marked(api, comments, mark))}
 

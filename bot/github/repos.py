@@ -52,7 +52,10 @@ def pull(api: RepoApi, number: int) -> Pull:
 
 
 def _read_pull(api: RepoApi, number: int) -> PullDetails:
-    """A fork's head has no branch of ours to be checked against, so two reads in a row must agree on it."""
+    """Reads the pull request.
+
+    A fork's head has no branch of ours to be checked against, so two reads in a row must agree on it.
+    """
     reads: list[PullDetails] = []
 
     def read() -> PullDetails:
@@ -94,7 +97,7 @@ def with_pushes(api: RepoApi, name: str, old: str, new: str) -> Branch:
 
 
 def pushes_in(record: list[Activity], old: str, new: str) -> Branch:
-    """The record is newest first. What it lacks is nobody's."""
+    """The branch, with people's pushes from GitHub's record. The record is newest first. What it lacks is nobody's."""
     found, at, pushes = Branch(head=new), new, []
     for each in record[next((index for index, each in enumerate(record) if each.after == new), 0) :]:
         if old in (at, each.after):

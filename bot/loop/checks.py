@@ -23,9 +23,10 @@ class Check(Model):
 
 
 def checks(loop: Loop, holder: Loop | None = None) -> list[Check]:
-    """For `loop.head`. There are none before the first push, when that commit is the base's.
+    """The loop's checks.
 
-    `holder` is another loop that holds some of what merging the head would bring in.
+    For `loop.head`. There are none before the first push, when that commit is the base's. `holder` is another loop that
+    holds some of what merging the head would bring in.
     """
     if loop.released:
         return all_three("neutral", note("pulls.released", release=loop.released))

@@ -32,7 +32,7 @@ def live_token(hub: Hub, value: str) -> Token:
 
 
 def _check_app(hub: Hub, credential: str) -> None:
-    """By the real clock, which a refusal shows, since whoever signs does not have the hub's."""
+    """Checks the App's token. By the real clock, which a refusal shows, since whoever signs does not have the hub's."""
     options: jwt.types.Options = {"require": ["exp", "iat"], "verify_exp": False, "verify_iat": False}
     try:
         claims = jwt.decode(credential, keys.key("app").public_key(), ["RS256"], options=options)

@@ -73,7 +73,7 @@ def any_loop(db: Connection, repo_id: int, but: str | None = None) -> bool:
 
 
 def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> dict[str, Loop]:
-    """By commit, for those that have one."""
+    """The loop that owns each commit, for those that have one."""
     ids: dict[str, str] = {}
     for start in range(0, len(commits), NAMES_AT_ONCE):
         names = [f"commit:{sha}" for sha in commits[start : start + NAMES_AT_ONCE]]

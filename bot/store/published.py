@@ -14,7 +14,7 @@ class Publication(NamedTuple):
 
 
 def order_of_run(db: Connection, run_id: int) -> str | None:
-    """As the reply to its dispatch had it."""
+    """The run's order, as the reply to its dispatch had it."""
     value = db.scalar(select(links.c.value).where(links.c.name.startswith("run:"), links.c.digest == str(run_id)))
     return str(value["order"]) if value else None
 

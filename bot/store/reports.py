@@ -33,7 +33,7 @@ def stamps(db: Connection) -> dict[str, Stamp]:
 
 
 def states(db: Connection, ids: Sequence[str]) -> Iterator[tuple[str, Loop]]:
-    """In that order, a batch at a time, since a state holds a whole plan."""
+    """These loops' states in that order, read a batch at a time, since a state holds a whole plan."""
     for start in range(0, len(ids), BATCH):
         batch = ids[start : start + BATCH]
         found = {row.id: row.state for row in db.execute(select(*loops.c["id", "state"]).where(loops.c.id.in_(batch)))}

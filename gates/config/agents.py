@@ -112,7 +112,7 @@ class Agent(Typed):
 
     @property
     def served_model(self) -> str:
-        """As its provider names it."""
+        """The model, as its provider names it."""
         return self.model if KINDS[self.agent].maker else self.model.split("/", 1)[-1]
 
     @property

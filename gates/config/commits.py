@@ -67,7 +67,10 @@ class HouseRules(Typed):
         return _fitted(text, self.message_pattern, self.message_template, issue)
 
     def title(self, text: str, issue: int) -> str:
-        """A pattern may forbid a tag such as `[Bug]:`, or a long title. What is left still says more than `update`."""
+        """The pull request's title under the house rules.
+
+        A pattern may forbid a tag such as `[Bug]:`, or a long title. What is left still says more than `update`.
+        """
         words = _TAG.sub("", text).split()
         shorter = [" ".join(words[:count]) for count in range(min(len(words), 40), min(len(words), 3) - 1, -1)]
         tries = [_fitted(each, self.title_pattern, self.title_template, issue) for each in [text, *shorter]]

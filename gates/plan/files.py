@@ -18,7 +18,10 @@ _PATH = re.compile(
 
 
 def named_file(body: str) -> str | None:
-    """From `Plan file: PATH`, or the issue form's field of that name. An issue with criteria is its own plan."""
+    """The plan file that the issue names.
+
+    From `Plan file: PATH`, or the issue form's field of that name. An issue with criteria is its own plan.
+    """
     if not re.search(r"\.(?:md|markdown|txt)\b", body, re.IGNORECASE):
         return None
     lines = [line.text for line in read_lines(body)]

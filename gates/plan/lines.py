@@ -50,7 +50,10 @@ class Line:
 
 
 def read_lines(text: str, lenient: bool = False) -> list[Line]:
-    """Without the appended draft. `lenient` also reads what is quoted, or indented so far that it counts as code."""
+    """Parses a plan into lines.
+
+    Without the appended draft. `lenient` also reads what is quoted, or indented so far that it counts as code.
+    """
     source = tidied(text).split("\n")
     for token in _PARSER.parse("\n".join(source)) if lenient else []:
         if token.type == "code_block" and token.map and not token.level:
@@ -93,7 +96,7 @@ def tidied(text: str) -> str:
 
 
 def _draft_range(text: str, lines: list[Line]) -> range:
-    """To the last end marker, so that nothing inside the draft can close it early."""
+    """Where the appended draft lies. To the last end marker, so that nothing inside the draft can close it early."""
     start = next((line.number for line in lines if _draft_mark(line.text) == "start"), None)
     if start is None:
         return range(0)

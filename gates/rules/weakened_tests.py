@@ -115,7 +115,7 @@ def _how_weaker(was: _Test, now: _Test) -> str | None:
 
 
 def _tests(text: str) -> dict[str, _Test]:
-    """By name. What lies outside every test goes under the empty name."""
+    """The file's tests, by name. What lies outside every test goes under the empty name."""
     tests = {"": _Test()}
     current, depth, group = tests[""], 0, ""
     pending: list[str] = []

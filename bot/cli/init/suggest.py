@@ -53,7 +53,7 @@ def suggest(top: Path) -> Commands:
 
 
 def suggestion(top: Path) -> Suggested:
-    """For each language found. A Makefile's `test` serves where none has tests."""
+    """`setup` and `verify` for each language found. A Makefile's `test` serves where none has tests."""
     jobs, found = ci.jobs(top), Suggested()
     toolchains = [each for each in (_python(top), _node(top), _rust(top), _cmake(top, jobs)) if each]
     toolchains += [Toolchain(*pair, {tool: tool}) for name, (tool, pair) in _BY_FILE.items() if (top / name).is_file()]

@@ -39,7 +39,7 @@ def title_of(plan: str, file: Path) -> str:
 
 
 def config_text(project: Project, given: Path | None, quick: bool = False, builds: bool = True) -> str:
-    """The config from the work tree, committed or not, with each command agent's files made findable from a checkout.."""
+    """The work tree's config, committed or not, with each command agent's files made findable from a checkout."""
     file = given or project.top / CONFIG_PATH
     text = file.read_text(encoding="utf-8-sig", errors="replace") if given or file.is_file() else ""
     try:

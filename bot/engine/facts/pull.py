@@ -121,7 +121,10 @@ def _add_head_since(api: RepoApi, event: AnyEvent, facts: Facts) -> None:
 
 
 def _fork_at_rest_since(api: RepoApi, pull: Pull) -> float:
-    """A check can be older than the push, if the head was there before. GitHub's times are whole seconds."""
+    """The time after the fork's last push.
+
+    A check can be older than the push, if the head was there before. GitHub's times are whole seconds.
+    """
     fork = None if pull.branch else pulls.get(api, pull.number).head.repo
     return fork.pushed_at.timestamp() + 1 if fork and fork.pushed_at and fork.id != api.repo.id else 0
 

@@ -54,7 +54,7 @@ class InProcess:
             return sum(map(len, self._lines.values()))
 
     def prune(self, before: float) -> None:
-        """It keeps no history."""
+        """Does nothing, since it keeps no history."""
 
     def _line_up(self, row: Unhandled) -> None:
         with self._lock:

@@ -50,7 +50,7 @@ def _pull(out: Publisher) -> None:
 
 
 def _assignee(out: Publisher) -> None:
-    """Once, so that people can undo it."""
+    """Assigns the pull request, only once, so that people can undo it."""
     loop, pull = out.loop, out.published.value("pull")
     approver = loop.approved.approved_by if loop.approved else None
     if pull and not (loop.adopted or loop.over or out.published.value(f"assigned:{approver}")):

@@ -98,7 +98,10 @@ def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None
 
 
 def _write(api: RepoApi, sha: str, check: Check, text: str, latest: CheckRun | None) -> CheckRun:
-    """A stranger can turn a conclusion again and again, as by retargeting. An edit is not among the hour's writes."""
+    """Writes one check run.
+
+    A stranger can turn a conclusion again and again, as by retargeting. An edit is not among the hour's writes.
+    """
     if latest and latest.conclusion and check.conclusion is None:
         check = check.model_copy(update={"conclusion": "action_required"})  # a run cannot go back to pending
     if latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text):

@@ -100,7 +100,10 @@ def _is_unknown(services: Services, api: RepoApi, pull: PullHeads) -> bool:
 
 
 def _lost_its_review(services: Services, repo: Repo, number: int) -> bool:
-    """A released loop holds nothing, so it does not stand in for a later one."""
+    """Whether the database has lost this pull request's review.
+
+    A released loop holds nothing, so it does not stand in for a later one.
+    """
     with services.database.begin() as db:
         known = ownership.loop_of(db, repo.id, "number", number)
     if known and not known.released:

@@ -144,7 +144,7 @@ def write_file(api: RepoApi, branch: str, path: str, text: str | None, message: 
 
 
 def workflow_states(api: RepoApi) -> dict[str, str]:
-    """By path."""
+    """Each workflow's state, by path."""
     return {each["path"]: each["state"] for each in api.pages("/actions/workflows", "workflows")}
 
 

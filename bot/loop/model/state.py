@@ -228,7 +228,7 @@ class Loop(Model):
 
     @property
     def over(self) -> bool:
-        """Nothing can start it again."""
+        """Whether it is merged, cancelled or released, so that nothing can start it again."""
         return self.merged or self.outcome == "cancel" or self.released is not None
 
     @property

@@ -88,7 +88,10 @@ def above_command(comment: str) -> str:
 
 
 def own_words(comment: str, may_quote: str) -> str:
-    """Above any command. A reply may quote a stranger, so only quotes from the text `may_quote` are kept."""
+    """The writer's own words.
+
+    Above any command. A reply may quote a stranger, so only quotes from the text `may_quote` are kept.
+    """
     text = _unquoted(above_command(comment), plain(may_quote))
     return _until_sign_off(text) or _until_sign_off("".join(_around(_SIGN_OFF, text)))  # written below the quote
 

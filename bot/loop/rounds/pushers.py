@@ -26,5 +26,8 @@ def attribute(step: Step) -> None:
 
 
 def are_awaited(loop: Loop, now: float) -> bool:
-    """A turn that began meanwhile would have the builder undo a writer's change."""
+    """Whether we still wait to learn who pushed.
+
+    A turn that began meanwhile would have the builder undo a writer's change.
+    """
     return loop.unattributed is not None and now < loop.unattributed.again_at

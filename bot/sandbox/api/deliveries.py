@@ -10,7 +10,7 @@ KEPT_SECONDS = 3 * 86400
 
 @route("GET", "/app/hook/deliveries", "app")
 def deliveries(call: Call) -> list[Json]:
-    """Newest first, and paged by a cursor."""
+    """Lists the webhooks' deliveries, newest first and paged by a cursor."""
     wanted, size = call.query.get("status"), min(int(call.query.get("per_page", 30)), 100)
     sent = list(enumerate(call.hub.hooks.deliveries, 1))[: int(call.query.get("cursor", 2**62))]
     found = [

@@ -64,7 +64,7 @@ class Workflow:
         return named["name"] if isinstance(named, dict) else named
 
     def action_inputs(self, job: str, contexts: Contexts) -> dict[str, str]:
-        """Of the job's last step, which is the action. The runner runs no other step."""
+        """The inputs of the job's last step, which is the action. The runner runs no other step."""
         given = self.jobs[job]["steps"][-1].get("with", {})
         return {name: expand(value, contexts).strip() for name, value in given.items()}
 

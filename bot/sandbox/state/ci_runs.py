@@ -41,7 +41,7 @@ def report(hub: Hub, repo: Repo, run: Json, conclusion: str | None) -> None:
 
 
 def shown(kept: Json) -> Json:
-    """Without what only the sandbox knows."""
+    """The record without what only the sandbox knows."""
     return {name: value for name, value in kept.items() if name not in ("run", "job", "script")}
 
 

@@ -81,7 +81,7 @@ class Git:
         return self.run(*identity, "commit-tree", tree, *(f"-p{parent}" for parent in parents), "-m", message)
 
     def merge_tree(self, ours: str, theirs: str) -> str | None:
-        """None if they conflict."""
+        """The merged tree. None if they conflict."""
         try:
             return self.run("merge-tree", "--write-tree", ours, theirs)
         except subprocess.CalledProcessError:

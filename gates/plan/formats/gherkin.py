@@ -58,7 +58,7 @@ def _letters(lines: list[Line]) -> Iterator[str]:
 
 
 def _is_part_of(step: Line, line: Line) -> bool:
-    """It is nested in the step's bullet, or wraps the step's sentence."""
+    """Whether the line belongs to the step. It is nested in the step's bullet, or wraps the step's sentence."""
     nested = step.kind == "item" and line.depth >= step.depth + (line.kind == "item")
     return nested or (line.continues and (line.text[:1].islower() or line.text.startswith("|")))
 
@@ -80,7 +80,7 @@ def _letter(line: Line) -> str:
 
 
 def _scenarios_in(gherkin: str, start: int) -> Iterator[Line]:
-    """In other code, a title counts only if a step follows it."""
+    """The scenarios in a block of code. In other code, a title counts only if a step follows it."""
     scenarios: list[tuple[Line, list[str]]] = []
     steps: list[str] = []
     is_feature = bool(_FEATURE_FILE.match(gherkin))
