@@ -104,8 +104,10 @@ class Session:
     ) -> Finished:
         """Ends `spare` seconds before the turn does, at the latest."""
         source, seconds = stdin.encode() if isinstance(stdin, str) else stdin, self.seconds_left - spare
+        account, root = self.checkout.account, self.checkout.path
         try:
-            done = self.checkout.account.run(argv, self.checkout.path, seconds, source, {**self.env, **(env or {})})
+            with account.sealed(root, [root] if TASKS[self.order.task].verifies else []):  # a reviewer only reads
+                done = account.run(argv, root, seconds, source, {**self.env, **(env or {})})
         except OSError as error:
             raise TurnFailed("environment", f"`{argv[0]}` could not be started: {error.strerror}.") from error
         if done.timed_out:

@@ -151,3 +151,12 @@ def test_the_old_code_is_that_of_the_last_review_unless_the_round_changed_only_t
     jobs.order["before"] = jobs.head
     jobs.commit({"calc.py": "def add(a, b): return sum([a, b])\n"})
     assert jobs.review(verify=VERIFY).old_code is None
+
+
+def test_a_reviewer_cannot_change_the_copy_that_it_reads(jobs):
+    jobs.isolate()
+    writes = ["echo x > README.md", "touch new", "git commit -qm x --allow-empty", 'mv "$PWD" ../moved']
+
+    jobs.review("".join(f"({each}) 2>/dev/null || echo refused; " for each in writes) + "git status -s; cat README.md")
+
+    assert jobs.said == "refused\n" * len(writes) + "# Project\n"
