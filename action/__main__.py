@@ -1,5 +1,6 @@
 """`python -I -m action work|deliver`"""
 
+import gc
 import os
 import signal
 import sys
@@ -25,6 +26,10 @@ if elevate.MARK in sys.argv:
 elif sudo := elevate.sudo(step, os.environ):
     sys.exit(elevate.start(sudo, step, os.environ))
 
+gc.set_threshold(50_000)  # at the usual 700, a tenth of a short job goes to collecting
+
 from action.main import run  # noqa: E402  (slow to import, and not needed above)
 
-sys.exit(run(step, os.environ))
+exit_code = run(step, os.environ)
+gc.freeze()  # Python would search all that it has loaded for cycles, just to end
+sys.exit(exit_code)

@@ -26,16 +26,6 @@ install_packages() {
     --require-hashes --no-deps --only-binary :all: --requirement "$1.txt"
 }
 
-# The job borrows these objects, and fetches whatever they lack. So a failure here costs only time.
-fetch_history() {
-  local basic
-  basic=$(printf 'x-access-token:%s' "$token" | base64 | tr -d '\n')
-  GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_TERMINAL_PROMPT=0 GIT_CONFIG_COUNT=1 \
-    GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraHeader" GIT_CONFIG_VALUE_0="Authorization: Basic $basic" \
-    GIT_HTTP_LOW_SPEED_LIMIT=1 GIT_HTTP_LOW_SPEED_TIME=120 \
-    git clone --quiet --bare --single-branch --template= "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" history.git || true
-}
-
 # Only the vendor's own package may run its install script: those of its dependencies download unpinned files.
 # It is allowed by name, since npm matches no version against a lock that names no registry.
 install_cli() {
@@ -52,7 +42,8 @@ parts=()
 install_packages venv -v '^pydantic-core==' & parts+=($!)
 install_packages core '^pydantic-core==' & parts+=($!)
 if [ -n "$token" ]; then
-  fetch_history & parts+=($!)
+  # The job borrows these objects, and fetches whatever they lack. So a failure here costs only time.
+  { bash "$source/action/git/fetch_history.sh" history.git <<<"$token" || true; } & parts+=($!)
 fi
 while read -r vendor package <&3; do
   [ "$vendor" = "$HUMANIZE_VENDOR" ] || continue

@@ -1,14 +1,13 @@
 """The `work` job: claims the order, runs the turn, and leaves its report in the artifact."""
 
 import re
-import tempfile
 import time
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from action.git.bare import GitError, Store
+from action.isolation.scratch import scratch_folder
 from action.job import Job, TurnFailed, log
 from action.masking import DISTINCT_CHARS, hidden_values, pattern_of
 from action.measure import secrets
@@ -47,8 +46,7 @@ def work(job: Job) -> None:
 def take_turn(job: Job, order: Order) -> Report:
     """Does the order's task. It never raises, and its report holds no secret."""
     report = Report(usage=Usage())
-    with tempfile.TemporaryDirectory(prefix="humanize-", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder)
+    with scratch_folder(job) as scratch:
         try:
             _take(TurnContext(job, order, Store(job, scratch / "store"), scratch, report))
         except TurnFailed as error:

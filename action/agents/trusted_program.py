@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from action.agents.session import Session
 from action.job import TurnFailed
@@ -67,7 +68,7 @@ def redirected(argv: Sequence[str], paths: set[str], root: str) -> list[str]:
             if not (follows_an_option and _is_a_folder(path, paths)):  # as in `ruby -I lib review.rb`
                 break
         elif rest := _with_inline_code(launcher, words[index:], paths, root):
-            return [*words[:index], *rest]
+            return words if _has_a_safe_path(launcher, words[:index]) else [*words[:index], *rest]
         elif not (launcher and (_OWN_WORD.match(word) or (follows_an_option and word[:1] not in "/$~"))):
             launcher = None
     return words
@@ -101,6 +102,12 @@ def _with_inline_code(launcher: str, words: list[str], paths: set[str], root: st
         return None
     code, *more = [_MODULE] * (found[2] == "m") + [found[3]] * bool(found[3]) + rest
     return [f"-{found[1]}c", f"import sys; sys.path[:] = [each or {root!r} for each in sys.path]\n{code}", *more]
+
+
+def _has_a_safe_path(launcher: str, before: list[str]) -> bool:
+    """With `-I` or `-P`, Python imports nothing from the working directory, so no copy is needed."""
+    options = takewhile(lambda word: word.startswith("-"), reversed(before))
+    return bool(re.fullmatch(_PYTHON, launcher)) and not {"-I", "-P"}.isdisjoint(options)
 
 
 def _search_path(assignment: str, paths: set[str], root: str) -> str:

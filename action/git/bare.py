@@ -25,6 +25,7 @@ QUIET_GIT = {
     "GIT_DEFAULT_REF_FORMAT": "files",
     "LC_ALL": "C",
 }
+THROWAWAY = "[core]\nfsync = none\n"  # for a repository that ends with the job
 LAG_PAUSES = (0, 0.5, 1.5, 3, 5, 5)
 _UNKNOWN_TOKEN = re.compile(r"Authentication failed|could not read Username|error: 40[134]|repository '.*' not found")
 _PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SUDO_UID")
@@ -50,6 +51,8 @@ class Store:
         self.env = {name: job.environ[name] for name in _PASSED_VARIABLES if name in job.environ} | QUIET_GIT
         path.mkdir(mode=0o700)
         self.git("init", "--quiet", "--bare", "--template=")
+        with (path / "config").open("a") as config:
+            config.write(THROWAWAY)
 
     def raw(self, *args: str, stdin: bytes = b"", token: str | None = None) -> bytes:
         env = self.env | (_credential(self.job, token) if token else {})

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from action.git.bare import Store
+from action.git.bare import THROWAWAY, Store
 from gates.protocol.order import Order
 
 LITTER = ["__pycache__/", "*.pyc", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/"]
@@ -40,7 +40,7 @@ def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> Non
     files = {
         "packed-refs": "".join(f"{id} refs/{name}\n" for name, id in refs.items()),
         "info/exclude": "\n".join(LITTER) + "\n",
-        "config": (git_dir / "config").read_text() + settings,
+        "config": (git_dir / "config").read_text() + THROWAWAY + settings,
     }
     if branches:
         files["refs/remotes/origin/HEAD"] = f"ref: refs/remotes/origin/{next(iter(branches))}\n"

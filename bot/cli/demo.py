@@ -75,8 +75,8 @@ def _config() -> str:
         role: {
             "agent": "command",
             "vendor": f"scripted {role}",
-            "run": [sys.executable, "-I", str(SAMPLE / f"{role}.py")],
+            "run": [sys.executable, "-I", "-S", str(SAMPLE / f"{role}.py")],
         }
         for role in ("builder", "reviewer")
     }
-    return json.dumps({**agents, "verify": [f"{shlex.quote(sys.executable)} -m unittest --quiet"]})
+    return json.dumps({**agents, "verify": [f"{shlex.quote(sys.executable)} -S -m unittest --quiet"]})

@@ -1,5 +1,7 @@
 """`humanize-bot`. Commands import the app only when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 from importlib.metadata import version
 from typing import Annotated
 
@@ -35,7 +37,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    atexit.register(gc.freeze)  # Python would search all that it has loaded for cycles, just to end
 
 
 app.command()(demo.demo)

@@ -1,15 +1,18 @@
 """git over HTTP, by `git http-backend`, for tokens that may."""
 
 import base64
+from collections.abc import Iterator
+from itertools import chain
 
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from bot.sandbox import lfs
 from bot.sandbox.auth import live_token
 from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import allows, covers
 from bot.sandbox.state import signatures
+from bot.sandbox.state.git import PIECE_BYTES
 from bot.sandbox.state.hub import Hub
 
 
@@ -45,14 +48,18 @@ def serve_git(hub: Hub, request: Request, body: bytes) -> Response:
         "REFUSE_PUSH": repo.push_refusal,
     } | hub.settings[repo.id].for_hook(repo, hub.actors(repo, token.user))
     if rest != "git-receive-pack":
-        return _response(repo.git.raw("http-backend", stdin=body, env=env))
+        pieces = repo.git.pieces("http-backend", stdin=body, env=env)
+        first = next(pieces, b"")
+        return _response(first, pieces) if len(first) == PIECE_BYTES else _response(b"".join([first, *pieces]))
     with hub.lock:
         output = repo.git.raw("http-backend", stdin=body, env=env)
         hub.refs_changed(repo, token.user)
     return _response(output)
 
 
-def _response(output: bytes) -> Response:
+def _response(output: bytes, rest: Iterator[bytes] | None = None) -> Response:
+    """As on GitHub, a client can read the start of a large pack while its end is still being made."""
     head, _, content = output.partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-    return Response(content, int(headers.pop("Status", "200").split()[0]), headers)
+    status = int(headers.pop("Status", "200").split()[0])
+    return StreamingResponse(chain([content], rest), status, headers) if rest else Response(content, status, headers)

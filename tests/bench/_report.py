@@ -4,6 +4,7 @@ import os
 import platform
 import sqlite3
 import tempfile
+import time
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -21,6 +22,13 @@ def table(headings, rows):
 
 def percentile(values, share):
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
+
+
+def timed(action):
+    """Its wall seconds, and its result."""
+    started = time.monotonic()
+    result = action()
+    return time.monotonic() - started, result
 
 
 @contextmanager

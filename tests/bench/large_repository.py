@@ -1,30 +1,29 @@
 """What a one-line change costs in a large repository, beside one plain clone of it.
 
-`HUMANIZE_BENCH_SCALE=0.1` makes the repository a tenth of the size.
+`HUMANIZE_BENCH_SCALE=0.1` makes the repository a tenth of the size. `HUMANIZE_BENCH_REPOSITORY=FOLDER` uses a copy of
+that repository instead, and generates it there first if there is none.
 """
 
 import json
 import os
-import time
+import subprocess
 from collections import defaultdict
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 
 import yaml
 
 from action.git import objects
 from bot.sandbox.runner.runner import as_subprocess
-from tests.bench._report import scratch, table
+from tests.bench._report import scratch, table, timed
 from tests.bench._repository import generate
 from tests.harness import GREEN, PLAN, Story
 from tests.harness.agents import Agents
+from tests.harness.isolated import isolate
 from tests.harness.terminal import Shell
+from tests.harness.tools import ROOT
 from tests.harness.world import World
-
-
-def timed(action):
-    started = time.monotonic()
-    result = action()
-    return time.monotonic() - started, result
 
 
 def whole_trial(shell):
@@ -37,12 +36,21 @@ def whole_trial(shell):
     return seconds, len(agents.tasks)
 
 
+def as_on_actions(launch):
+    """The job starts from nothing. The install step's fetch counts, though it runs beside the installs."""
+    history = launch.run.folder / "history.git"
+    if launch.name == "work":
+        script, token = ROOT / "action/git/fetch_history.sh", launch.env["HUMANIZE_GITHUB_TOKEN"]
+        subprocess.run(["bash", script, history], input=f"{token}\n", text=True, env=launch.env, check=True)
+        launch = replace(launch, env=launch.env | {"HUMANIZE_OBJECTS": str(history)})
+    return as_subprocess(launch)
+
+
 def jobs_of_each_turn(shell, root):
-    """Each job fetches over HTTP from nothing, as on Actions."""
     turns = defaultdict(dict)
 
     def launcher(launch):
-        turns[launch.run.inputs["order"]][launch.name], code = timed(lambda: as_subprocess(launch))
+        turns[launch.run.inputs["order"]][launch.name], code = timed(lambda: as_on_actions(launch))
         return code
 
     with World(root, dbos=False) as world:
@@ -50,7 +58,7 @@ def jobs_of_each_turn(shell, root):
         objects.share(shell.folder / ".git", story.repo.git.path)
         with world.hub.lock:
             world.hub.set_branch(story.repo, "main", shell.git("rev-parse", "main"), story.maintainer.user)
-        story.run(verify="true")
+        story.run(**(isolate(story) if os.geteuid() == 0 else {}), verify="true")
         assert story.outcome == "complete", story.status
         return list(zip(story.agents.tasks, turns.values(), strict=True))
 
@@ -58,7 +66,11 @@ def jobs_of_each_turn(shell, root):
 def main():
     with scratch() as root, ExitStack() as cleanup:
         shell = Shell(root, cleanup)
-        generate(shell.folder, float(os.environ.get("HUMANIZE_BENCH_SCALE", "1")))
+        source = Path(os.environ.get("HUMANIZE_BENCH_REPOSITORY") or root / "generated").resolve()
+        if not source.exists():
+            generate(source, float(os.environ.get("HUMANIZE_BENCH_SCALE", "1")))
+        shell.git("clone", "--quiet", source, ".")
+        shell.git("checkout", "--quiet", "-B", "main")
         megabytes = sum(pack.stat().st_size for pack in shell.folder.glob(".git/objects/pack/*.pack")) >> 20
         commits, files = shell.git("rev-list", "--count", "main"), len(shell.git("ls-files").splitlines())
         print(f"{commits} commits, {files} files, {megabytes} MB packed.\n")

@@ -1,5 +1,8 @@
 """The checkout looks like a clone, and a round delivers what the builder made: all of it, and nothing else."""
 
+import time
+from pathlib import Path
+
 import pytest
 
 from tests.harness import Act, builds
@@ -156,3 +159,15 @@ def test_a_verify_that_the_builder_made_unrunnable_is_the_builders_fault(jobs):
     report = jobs.review(verify=["python3 check.py"])
 
     assert report.unfit_for_review and not report.failure
+
+
+@pytest.mark.parametrize("waited_for", [2000, 0], ids=["small", "large"])
+def test_a_turn_leaves_no_folder_behind(jobs, monkeypatch, tmp_path, waited_for):
+    monkeypatch.setattr("action.isolation.scratch.WAITED_FOR", waited_for)
+
+    jobs.build(builds(CALC, f'cd ../..; printf %s "$PWD" > {tmp_path}/scratch'))
+
+    scratch = Path((tmp_path / "scratch").read_text())
+    while not waited_for and scratch.exists():  # it goes in the background
+        time.sleep(0.01)
+    assert scratch.name.startswith("humanize-") and not scratch.exists()

@@ -78,7 +78,7 @@ def test_actionlint_and_zizmor_find_nothing(tmp_path):
     for argv in (
         [installed("conda/bin/actionlint"), *shipped.parent.iterdir(), *ours],
         [zizmor, "--offline", "--strict-collection", ROOT / "action.yml", tmp_path / "whole.yml", *ours],
-        ["shellcheck", ROOT / "action/install.sh", LOCKS / "update"],
+        ["shellcheck", *ROOT.glob("action/**/*.sh"), LOCKS / "update"],
     ):
         done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr

@@ -127,6 +127,7 @@ def test_the_reviewers_program_and_diff_are_not_the_builders_to_choose(story, tm
         (["./tools/r.py", "calc.py"], ["/T/tools/r.py", "calc.py"]),
         (["env", "A=b", "/bin/python3", "-u", "tools/r.py"], ["env", "A=b", "/bin/python3", "-u", "/T/tools/r.py"]),
         (["sh", "-c", "cat calc.py | node 'tools/r.py' \"$A\""], ["sh", "-c", 'cat calc.py | node /T/tools/r.py "$A"']),
+        (["python3", "-I", "-S", "-m", "lint"], ["python3", "-I", "-S", "-m", "lint"]),
         (["lint", "calc.py"], ["lint", "calc.py"]),
         (["python3", "/opt/r.py", "calc.py"], ["python3", "/opt/r.py", "calc.py"]),
         (["timeout", "10m", "tools/r.py", "calc.py"], ["timeout", "10m", "/T/tools/r.py", "calc.py"]),

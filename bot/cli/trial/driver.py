@@ -46,6 +46,7 @@ class Trial:
     stuck: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
+        self.local.warm_up()
         self.hub = self.local.sandbox.hub
         self.hub.bot["id"] = 0  # it is in the commits' address, where any other number is someone's on GitHub
         self.repo = self.hub.repos.get(REPO) or self.hub.add_repo(REPO)
@@ -140,11 +141,12 @@ class Trial:
 
     def _follow(self, meanwhile: Callable[[], None] = lambda: None) -> Loop:
         """Reports progress until it is a person's move."""
-        due = time.time()
+        due, loop = time.time(), None
         while time.time() < due + STUCK_SECONDS:
             meanwhile()
             self.check_disk()
-            idle, loop = self.local.idle, self.loop
+            idle = self.local.idle
+            loop = self.loop if idle or not loop else loop  # meanwhile only its journal is wanted
             if loop:
                 self._report(loop)
             if idle and loop and (loop.halt or loop.waiting_for):

@@ -1,6 +1,7 @@
 """Starts a trial's jobs as forks of one process that has their code loaded. Loading it takes longer than most jobs."""
 
 import contextlib
+import gc
 import json
 import os
 import runpy
@@ -44,7 +45,8 @@ class Forks:
             self._door.close()
             self._parent.wait()
 
-    def _hand_over(self, link: socket.socket) -> None:
+    def start(self) -> None:
+        """The first job would do this. Done earlier, the code loads while the loop begins."""
         with self._lock:
             if self._parent is None or self._parent.poll() is not None:
                 self._door, inside = socket.socketpair()
@@ -52,16 +54,23 @@ class Forks:
                 with inside:
                     argv = [sys.executable, apart, "-m", __name__]
                     self._parent = subprocess.Popen(argv, cwd="/", stdin=inside.fileno(), start_new_session=True)
+
+    def _hand_over(self, link: socket.socket) -> None:
+        self.start()
+        with self._lock:
             socket.send_fds(self._door, [b"."], [link.fileno()])
 
 
 def _serve() -> None:
     """Ends when the trial does, however that ends. It has no thread, so it is safe to fork."""
+    gc.disable()  # nothing that loads here becomes garbage
     from action import api, deliver, main, work  # noqa: F401
     from action.measure import secrets
 
     api.tls()
     secrets.mask("")  # compiles the patterns
+    gc.freeze()  # so that no job's collector touches, and thereby copies, these pages
+    gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     door = socket.socket(fileno=sys.stdin.fileno())
     while received := socket.recv_fds(door, 1, 1)[1]:

@@ -68,6 +68,11 @@ class Local:
         """Readies a repository of the sandbox, and returns the workflows to commit there."""
         return {".github/workflows/humanize.yml": self.workflow}
 
+    def warm_up(self) -> None:
+        """Loads the jobs' code in the background, for a caller that is about to run some."""
+        if self.sandbox.runner.launcher is self._forks:
+            self._forks.start()
+
     def tick(self) -> None:
         self.engine.tick()
 

@@ -4,10 +4,11 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 ENV = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
+PIECE_BYTES = 2**20
 
 # Like GitHub, it refuses a whole push with a workflow that no branch has, unless the token may. That includes a new
 # branch that is merely behind, and excludes a merge that carries a branch's workflows unchanged.
@@ -50,6 +51,18 @@ class Git:
         return subprocess.run(
             ["git", *args], cwd=self.path, env=environment, input=stdin, capture_output=True, check=True
         ).stdout
+
+    def pieces(self, *args: str, stdin: bytes, env: Mapping[str, str]) -> Iterator[bytes]:
+        """The output as it comes. Only the last piece is shorter than `PIECE_BYTES`."""
+        with tempfile.TemporaryFile() as source:
+            source.write(stdin)
+            source.seek(0)
+            pipes = {"stdin": source, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen(["git", *args], cwd=self.path, env={**ENV, **env}, **pipes) as git:  # type: ignore[call-overload]
+                while piece := git.stdout.read(PIECE_BYTES):
+                    yield piece
+        if git.returncode != 0:
+            raise subprocess.CalledProcessError(git.returncode, git.args)
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.raw(*args, stdin=stdin, env=env).decode(errors="replace").strip()
