@@ -1,5 +1,6 @@
 """A work tree that an account may write. Every command in it runs as that account."""
 
+import contextlib
 import os
 import re
 import time
@@ -18,7 +19,9 @@ from gates.text.safe import tail
 
 _MOVES = ("checkout", "merge", "cherry-pick", "read-tree", "reset")
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false")
-_CONVERTED = [f":(attr:{attribute})" for attribute in ("text", "eol=lf", "eol=crlf", "filter=lfs")]
+_CONVERTED = [
+    f":(attr:{attribute})" for attribute in ("text", "crlf", "crlf=input", "eol=lf", "eol=crlf", "filter=lfs")
+]
 
 
 def pattern(path: str) -> str:
@@ -84,7 +87,7 @@ class Checkout:
 
     def discard_leftovers(self) -> None:
         self.git("reset", "--quiet", "--hard")
-        self.git("clean", "--quiet", "-d", "--force")
+        self.git("clean", "--quiet", "-d", "--force", "--force")  # the second is for nested repositories
 
     def bundle(self) -> bytes | None:
         """The new commits, on a pipe. None if there are none."""
@@ -104,8 +107,10 @@ class Checkout:
         """
         entries = (entry.partition("\t") for entry in self.names("ls-files", "-z", "--eol", "--", *_CONVERTED))
         odd = [path for about, _, path in entries if re.match(r"i/(crlf|mixed|-text)(?!.*=auto)", about)]
-        if odd:
-            self.append(".git/info/attributes", (f"{pattern(path)} -text -filter" for path in odd))
+        with contextlib.suppress(GitError):  # it exits with 1 if no file holds an expanded `$Id$`
+            odd += self.names("grep", "--cached", "-lzE", r"\$Id:[^$]*\$", "--", ":(attr:ident)")
+        if odd := list(dict.fromkeys(odd)):
+            self.append(".git/info/attributes", (f"{pattern(path)} -text -filter -ident" for path in odd))
             listed = os.fsencode("\0".join(odd))
             self.account.run(["xargs", "-0", "rm", "-f", "--"], self.path, 600, listed)
             self.raw("checkout-index", "--index", "-z", "--stdin", stdin=listed)

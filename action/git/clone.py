@@ -24,6 +24,7 @@ auto = 0
 [maintenance]
 auto = false
 """
+_TRACKING = "[branch {}]\nremote = origin\nmerge = {}\n"
 _RESERVED = re.compile(r"(origin|refs|heads|remotes|humanize/(start|base))(/.*)?|([A-Z]+_)*HEAD|[0-9a-fA-F]{40}")
 
 
@@ -37,6 +38,7 @@ def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> Non
     refs |= {f"tags/{name}": id for name, id in tags.items() if not _shadows(name, [order.branch, *branches])}
     values = {"name": order.author.name, "email": order.author.email, "url": store.job.clone_url}
     settings = _SETTINGS.format(**{key: _quoted(value) for key, value in values.items()})
+    settings += "".join(_TRACKING.format(_quoted(name), _quoted(f"refs/heads/{name}")) for name in branches)
     files = {
         "packed-refs": "".join(f"{id} refs/{name}\n" for name, id in refs.items()),
         "info/exclude": "\n".join(LITTER) + "\n",

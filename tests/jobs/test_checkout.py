@@ -22,7 +22,7 @@ def test_it_has_the_base_by_name_and_the_tags_that_the_base_reaches_and_that_sha
     for name, sha in {"v1/#é": base, "main": base, "work": base, "origin/main": base, "later": head}.items():
         jobs.origin.run("tag", name, sha)
 
-    looks = "git tag; git describe --abbrev=0; git rev-parse main origin/main origin/HEAD; git branch --show-current"
+    looks = "git tag; git describe --abbrev=0; git rev-parse main main@{u} origin/HEAD; git branch --show-current"
     [run] = jobs.review(verify=[f"{looks}; git status --short; git fsck --no-progress"]).verify
 
     assert run.log.split() == ["v1.2.0", "v1/#é", "v1.2.0", base, base, base, "work"]
@@ -38,10 +38,11 @@ def test_accounts_share_the_history_and_cannot_change_it(jobs):
     assert "Operation not permitted" in run.log and "Permission denied" in run.log
 
 
-@pytest.mark.parametrize("shell", ["", f"touch *.bat *.txt; {COMMIT}"], ids=["left", "committed"])
+@pytest.mark.parametrize("shell", ["", f"touch *; {COMMIT}"], ids=["left", "committed"])
 def test_files_that_git_only_thinks_are_modified_stay_out_and_an_edit_keeps_their_line_ends(jobs, shell):
     odd = {"run [1].bat": "a\r\nb\r\n", "mixed.bat": "a\r\nb\n", "edited.txt": "a\r\n"}
-    jobs.commit({".gitattributes": "*.bat text eol=crlf\n*.txt text\n"} | odd)
+    odd |= {"old.cmd": "a\r\n", "id.c": "$Id: 1.4 $\n"}
+    jobs.commit({".gitattributes": "*.bat text eol=crlf\n*.txt text\n*.cmd crlf\n*.c ident\n"} | odd)
 
     jobs.build(builds({"edited.txt": "a\r\nb\r\n"}, shell))
 
@@ -66,6 +67,12 @@ def test_environments_and_work_trees_stay_out_and_nested_projects_come_in(jobs, 
 
     assert jobs.changed == ["app/index.js", "app/inner/é #.js", "data/pyvenv.cfg"]
     assert left_out(report) == {"env/": "environment", ".claude/side/": "worktree"}
+
+
+def test_what_verify_left_between_two_tries_stays_out(jobs):
+    jobs.build(builds(CALC), verify=["touch report.xml; git init -q clone; touch clone/file; test ! -e calc.py"])
+
+    assert len(jobs.agents.requests) > 1 and jobs.changed == ["calc.py"]
 
 
 def test_what_git_ignored_or_refused_is_named_but_not_what_setup_made(jobs):
