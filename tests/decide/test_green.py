@@ -14,6 +14,19 @@ OTHER = "0" * 40
 BLOCKER = Finding(id="F-1", priority=0, lane="blocking", title="It is wrong", status="open", round=1)
 
 
+@pytest.fixture
+def table(table):
+    """A mutant that is never green has the same tree reviewed for ever. This ends it before `scripts/mutate` must."""
+    send = table.apply
+
+    def apply(event):
+        assert len(table.orders) < 40, "It never stops."
+        send(event)
+
+    table.apply = apply
+    return table
+
+
 def cleared_with(loop, **changes):
     return {"review": loop.review.replace(clearance=loop.review.clearance.replace(**changes))}
 
