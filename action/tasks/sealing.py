@@ -48,6 +48,7 @@ def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[Comma
 
     with checkout.account.sealed(checkout.path, sorted(top for top in tops if top.exists() and top.resolve() == top)):
         yield broken
+    checkout.after_each_command = lambda: None
 
 
 def _state(path: Path) -> tuple[int, ...] | None:

@@ -58,7 +58,7 @@ def _of_waits(loop: Loop, now: float) -> dict[str, object]:
     """
     deadline = any(not each.stranded for each in loop.turns.values())
     later = (loop.pending and loop.pending.not_before > now) or (loop.ci and loop.ci.until > now)
-    later = later or (loop.unattributed and loop.unattributed.again_at > now)
+    later = later or (loop.unattributed is not None and loop.unattributed.again_at > now)
     a_persons = whose_move(loop).who in ("maintainer", "author", "nobody")
     return {
         "waits with no timer, and for nobody": not (a_persons or deadline or later or loop.slot == "wanted"),
