@@ -10,12 +10,13 @@ from gates.text.safe import clip
 # Waiting mends none of these, but it does mend a usage limit, which says when it resets.
 _NO_CREDIT = (
     r"(?i)insufficient.(quota|balance|credits)|credit.balance|billing_|spend_limit_exceeded|usage_not_included"
-    r"|credits are depleted|PerDay|Quota exceeded\. Check your plan"
+    r"|credits are depleted|PerDay|Quota exceeded\. Check your plan|Arrearage|exceeded_current_quota_error"
 )
 _USAGE_LIMIT = r"(?i)usage.limit|hit your (\w+ )?limit"
 _POLICY = r'(?i)(cyber|bio)_policy|policy_violation|invalid_prompt|usage polic|blockReason|"stop_reason": "refusal"'
 _MODEL = (
     r"(?i)model_not_|not_found_error.{0,40}model|(unknown|invalid|unsupported|not a valid|with the selected) model"
+    r"|supported API model names"
     r"|model is not supported|\bmodels?\b[^,\n]{0,80}(not found|not exist|retired|no longer (available|supported))"
 )
 _BUSY = (
@@ -61,7 +62,7 @@ def _kind(status: int, headers: Mapping[str, str], body: str) -> FailureKind:
         return "quota"
     if status in (200, 400, 403, 404) and (refuses_the_model(body) or re.search(_POLICY, body)):
         return "environment"
-    if status in (401, 403) or "API_KEY_INVALID" in body:
+    if status in (401, 403) or re.search("API_KEY_INVALID|Incorrect API key", body):
         return "auth"
     if status in (408, 429) or status >= 500 or (status == 200 and re.search(_BUSY, body)):
         return "rate_limit"

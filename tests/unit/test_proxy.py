@@ -259,6 +259,8 @@ SUBSCRIPTION = {"anthropic-ratelimit-unified-status": "rejected", "anthropic-rat
         (400, {}, "Your credit balance is too low.", "quota", None),
         (401, {}, "", "auth", None),
         (400, {}, '{"reason": "API_KEY_INVALID"}', "auth", None),
+        (400, {}, "Incorrect API key provided: du***my.", "auth", None),
+        (400, {}, "The supported API model names are deepseek-v4-pro, but you passed v4.", "environment", None),
         (404, {}, error("not_found_error", "model: opsu"), "environment", None),
         (400, {}, '{"detail": "The \'gpt-5.5\' model is not supported when using Codex"}', "environment", None),
         (400, {}, '{"error": {"message": "Model Not Exist"}}', "environment", None),
@@ -302,6 +304,8 @@ def test_a_chatgpt_login_goes_to_chatgpt():
         (429, "Your prepayment credits are depleted.", True),
         (429, DAILY, True),
         (402, "Insufficient Balance", True),
+        (400, '{"error": {"code": "Arrearage"}}', True),
+        (429, error("exceeded_current_quota_error", "No."), True),
         (429, error("usage_limit_reached", "Reached.", resets_at=1600), False),
     ],
 )
