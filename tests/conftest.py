@@ -1,8 +1,6 @@
 import os
-import re
 import signal
 from contextlib import ExitStack
-from inspect import getsource
 
 import pytest
 from hypothesis import settings
@@ -13,8 +11,6 @@ from tests.harness.rounds import Rounds
 from tests.harness.table import Table
 from tests.harness.terminal import Shell
 from tests.harness.world import World
-
-OF_A_SERVER = re.compile(r"\.hooks\b|never_send|push_refusal|Caller\b|local\.(engine|settings|url)|hub\.lock\.release")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,14 +29,8 @@ def no_server(request):
 
 
 def _runs_without_a_server(request):
-    """HUMANIZE_TEST_NO_SERVER runs every story that way, unless it reaches into the server or its webhooks."""
-    if request.node.get_closest_marker("no_server"):
-        return True
-    if (everywhere := bool(os.environ.get("HUMANIZE_TEST_NO_SERVER"))) and OF_A_SERVER.search(
-        getsource(request.function)
-    ):
-        pytest.skip("is about what only a server has")
-    return everywhere
+    """The benchmark `no_server_stories` sets the variable."""
+    return bool(request.node.get_closest_marker("no_server") or os.environ.get("HUMANIZE_TEST_NO_SERVER"))
 
 
 @pytest.fixture

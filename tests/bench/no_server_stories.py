@@ -7,15 +7,17 @@ import sys
 from tests.harness.terminal import BIN
 from tests.harness.tools import ROOT
 
-# Whole files about what only a server has, or that start no world.
+# What is left out, and why: whole files, and single stories by a part of their name.
 SERVER_ONLY = {
     "action": "its own test is no_server_act",
     "dashboard": "the server's routes",
     "doctor": "the server's settings",
     "hosts": "the server's address",
     "job_api": "the server's routes",
+    "like_github": "the sandbox itself, and the webhook's route",
     "lost_webhooks": "no webhooks",
     "manifest_flow": "the server's setup page",
+    "rehearsal": "as the App; test_setup_command rehearses as a person",
     "restored_backup": "the server's database",
     "retention": "the server's settings",
     "scale": "replicas",
@@ -24,20 +26,27 @@ SERVER_ONLY = {
     "stored_samples": "a released server's database",
     "upgrades": "a released server's database",
     "webhook_replies": "no webhooks",
+    "lost_runs::stored_but_never_queued": "the job API dies between two writes",
+    "other_pull_requests::lands_after_the_label": "two events at once; conductors run one at a time",
+    "outages::writes_are_paced": "several installations",
+    "strangers::owners_that_are_listed": "the server's settings",
+    "strangers::unknown_keys": "the job API's OIDC tokens",
 }
+
+
+def pytest_collection_modifyitems(config, items):
+    """A story that starts no world is the same in both modes."""
+    left_out = [each for each in items if "world" not in each.fixturenames or _is_a_servers(each)]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [each for each in items if each not in left_out]
+
+
+def _is_a_servers(item):
+    named = (each.partition("::") for each in SERVER_ONLY)
+    return any(item.path.stem == f"test_{file}" and part in item.name for file, _, part in named)
 
 
 def main(*options):
     subprocess.run([BIN / "humanize-bot", "demo", "--no-server", "--json"], capture_output=True, check=True)
-    files = [str(file) for file in sorted(ROOT.glob("tests/stories/test_*.py")) if file.stem[5:] not in SERVER_ONLY]
-    argv = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-m",
-        "not dbos",
-        *(options or ["-n", "2"]),
-        *files,
-    ]
+    argv = [sys.executable, "-m", "pytest", "-q", "-p", __name__, *(options or ["-n", "2", "tests/stories"])]
     sys.exit(subprocess.run(argv, cwd=ROOT, env=os.environ | {"HUMANIZE_TEST_NO_SERVER": "1"}).returncode)

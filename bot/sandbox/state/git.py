@@ -13,9 +13,9 @@ PIECE_BYTES = 2**20
 # Like GitHub, it refuses a whole push with a workflow that no branch has, unless the token may. That includes a new
 # branch that is merely behind, and excludes a merge that carries a branch's workflows unchanged.
 PRE_RECEIVE = """#!/bin/sh
-[ -n "$REFUSE_PUSH" ] && { echo "$REFUSE_PUSH" >&2; exit 1; }
 set -f
 while read old new ref; do
+  [ -n "$REFUSE_PUSH" ] && [ "$ref" != refs/heads/humanize-state ] && { echo "$REFUSE_PUSH" >&2; exit 1; }
   case "$new" in 0000000000*) continue;; esac
   for pattern in $SIGNED_BRANCHES; do
     case "$ref" in refs/heads/$pattern) for sha in $(git rev-list "$new" --not --branches); do

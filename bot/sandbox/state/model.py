@@ -59,7 +59,7 @@ class Repo:
     rules: dict[str, list[Json]] = field(default_factory=dict)  # by the pattern of the branches that they apply to
     free_and_private: bool = False  # such a repository has no rulesets
     failing_pushes: int = 0  # how many of the next pushes meet an outage
-    push_refusal: str = ""  # what a rule answers to every push, if there is one
+    push_refusal: str = ""  # what a rule answers to every push of code, if there is one
 
     @property
     def json(self) -> Json:
