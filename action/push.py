@@ -25,8 +25,10 @@ def outcome(job: Job) -> Pushed:
         _become_nobody()
     with tempfile.TemporaryDirectory(prefix="humanize-") as folder:
         try:
-            store = Store(job, Path(folder) / "store")
+            store = Store(job, Path(folder) / "store", recent=True)  # every other event waits for this job
+            (readable := Path(folder) / BUNDLE_FILE).write_bytes(bundle)
             store.fetch(*asked.known)
+            store.fetch_below(readable)
             store.unbundle(bundle)
             store.push(asked.head, asked.branch, job.read_token)
         except GitError as error:

@@ -19,8 +19,12 @@ def next_deadline(db: Connection) -> float | None:
 
 def awaiting_ci(db: Connection, now: float) -> list[Loop]:
     """Loops that have pushed, and whose CI has not shown itself yet."""
-    live = (loops.load(db, id) for id in db.scalars(select(tables.loops.c.id).where(tables.loops.c.live)).all())
-    return [each.loop for each in live if each and (ci := each.loop.ci) and ci.until > now and not ci.pending]
+    return [loop for loop in live_loops(db) if loop.ci and loop.ci.until > now and not loop.ci.pending]
+
+
+def live_loops(db: Connection) -> list[Loop]:
+    ids = db.scalars(select(tables.loops.c.id).where(tables.loops.c.live)).all()
+    return [saved.loop for id in ids if (saved := loops.load(db, id))]
 
 
 def _waits_for(loop: Loop, at: float) -> bool:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from gates.protocol.state_branch import REF
 
+MESSAGE = "State [skip ci]"  # for services that build every push to any branch
 PAUSES = (0.2, 1, 3, 10)
 PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO")
 _QUIET = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
@@ -16,6 +18,10 @@ _QUIET = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERM
 
 class Halted(BaseException):
     """The conductor must do nothing more. It is no `Exception`, since the engine would store that and go on."""
+
+
+class Declined(Halted):
+    """A rule of the repository refused the save, and will refuse the next."""
 
 
 class StateBranch:
@@ -38,9 +44,8 @@ class StateBranch:
 
     def save(self, files: Mapping[str, bytes]) -> None:
         """Pushes these files as the state, only if the branch is still where we last saw it."""
-        stream = (
-            f"commit refs/new\nmark :1\ncommitter humanize-bot <> {int(time.time())} +0000\ndata 5\nState\n".encode()
-        )
+        header = f"commit refs/new\nmark :1\ncommitter humanize-bot <> {int(time.time())} +0000\n"
+        stream = f"{header}data {len(MESSAGE)}\n{MESSAGE}\n".encode()
         for name, content in files.items():
             stream += f"M 644 inline {name}\ndata {len(content)}\n".encode() + content + b"\n"
         sha = self._git("fast-import", "--quiet", "--force", stdin=stream + b"\nget-mark :1\n").decode().strip()
@@ -53,6 +58,8 @@ class StateBranch:
             try:
                 return self._git(*args)
             except Halted as error:
+                if re.search(r"rejected\].*declined", str(error)):
+                    raise Declined(str(error)) from error
                 if "rejected]" in str(error):
                     raise
                 self.sleep(pause)

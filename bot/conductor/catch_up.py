@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from bot.conductor.events import Heard
+from bot.conductor.rehearsal import announce_if_marked
 from bot.engine.engine import Engine
 from bot.engine.missed_events import COMMENT_SECONDS
 from bot.engine.services import Chore
@@ -13,7 +14,7 @@ from bot.github import missed_events, pulls, repos, webhooks
 from bot.github.client import RepoApi
 from bot.github.no_server import conducting
 from bot.loop.model.effects import Reply
-from bot.loop.model.events import AnyEvent, Changed, Commanded, HeadSeen
+from bot.loop.model.events import AnyEvent, Changed, Commanded, HeadSeen, Labelled
 from bot.loop.model.ids import key_of
 from bot.loop.model.note import note
 from bot.store import loops, outbox, ownership
@@ -96,6 +97,8 @@ class CatchUp:
 
     def _submit(self, events: Iterable[AnyEvent]) -> None:
         for event in events:
+            if isinstance(event, Labelled):
+                announce_if_marked(self.engine.services.database, self.api, event)
             if self._is_news(event.id, "heard"):
                 self.engine.submit(event)
                 self.drain()

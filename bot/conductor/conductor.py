@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from bot.engine import retention
 from bot.engine.engine import Engine
 from bot.engine.jobs import TryAgain
 from bot.engine.services import Chore, Envelope
+from bot.engine.transaction import label_mark
 from bot.github.client import App, Rejected, RepoApi, Unavailable
 from bot.github.no_server import conducting
 from bot.github.repos import TIMER_FILE
 from bot.loop.model.events import Changed, Claimed
-from bot.store import orders, timers
+from bot.store import loops, orders, timers
 from gates.protocol.state_branch import ALARM_FILE, SLEEP_SECONDS, STORE_FILE, Alarm
 
 LINGER_SECONDS = 10  # in all; a job is billed by the minute, so a wait this short is cheaper here than in another
@@ -92,9 +94,21 @@ class Conductor:
             if self._fire_timers():
                 continue
             self._try(catch_up.heads)
+            self._try(self._label_the_loops)
             if (pause := self._linger(LINGER_SECONDS - lingered)) is None:
                 return
             lingered += pause
+
+    def _label_the_loops(self) -> None:
+        """The workflows know a loop's events by its label, and a command can start one without it."""
+        with self.database.begin() as db:
+            marks = {loop.number: label_mark(loop.repo.id, loop.number) for loop in alarm.live_loops(db)}
+            unlabelled = [number for number, mark in marks.items() if not loops.noted_at(db, mark)]
+        for number in unlabelled:
+            with suppress(Rejected):  # the issue is gone, which its loop will find
+                conducting.label(self.api, number)
+            with self.database.begin() as db:
+                loops.note_again(db, marks[number], self.clock())
 
     def _fire_timers(self) -> bool:
         self.engine.tick()

@@ -6,22 +6,24 @@ import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import jwt
 from pydantic import SecretStr
 
+from bot import templates
 from bot.conductor import trust
-from bot.conductor.branch import Halted, StateBranch
+from bot.conductor.branch import Declined, Halted, StateBranch
 from bot.conductor.conductor import Conductor, Machine
 from bot.conductor.events import hear
 from bot.github import apps, issues, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
 from bot.github.no_server import conducting
 from bot.loop.model.events import AnyEvent
+from bot.loop.model.note import note
 from bot.loop.model.records import Repo
 from bot.settings import Settings
 from bot.store.versions import TooNew
+from gates.protocol.state_branch import BRANCH
 
-NO_KEY = "The App's key is missing or wrong. Run `humanize-bot setup` in a clone."
+NO_KEY = "The App's key is missing or wrong. Generate one, and run `humanize-bot setup --key-file FILE` in a clone."
 NOT_INSTALLED = "The App is not installed on this repository, or is suspended. Run `humanize-bot setup` in a clone."
 log = logging.getLogger(__name__)
 
@@ -62,14 +64,24 @@ def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
     token = github.push_token(api.repo)
     cleanup.callback(conducting.revoke, api, token)
     branch = StateBranch(folder / "state.git", f"{url}.git", token, environ, machine.sleep)
-    Conductor(api, branch, file, machine).run(heard)
+    try:
+        Conductor(api, branch, file, machine).run(heard)
+    except Declined:
+        run_url = f"{url}/actions/runs/{environ['GITHUB_RUN_ID']}"
+        _tell(api, heard.event, templates.say(note("conductor.declined", branch=BRANCH, url=run_url), None))
+        conducting.switch(api, repos.TIMER_FILE, on=False)  # each try would be billed, and end the same way
+        raise
 
 
 def _repo(github: App, name: str, id: int) -> Repo:
+    if not apps.is_a_private_key(github.settings.private_key.get_secret_value()):
+        raise Halted(NO_KEY)
     try:
         installation = apps.installation_on(github, name)
-    except (jwt.PyJWTError, ValueError) as error:
-        raise Halted(NO_KEY) from error
+    except Rejected as error:
+        if error.status != 401:
+            raise
+        raise Halted(f"{NO_KEY} {error}") from error
     if installation is None or installation.suspended_at:
         raise Halted(NOT_INSTALLED)
     return Repo(id=id, name=name, installation=installation.id)

@@ -24,7 +24,7 @@ from bot.loop.model.events import RunEnded
 from bot.loop.model.ids import OrderId
 from bot.store import loops, orders
 from gates.protocol.order import Instruction
-from gates.protocol.result import PushReport, Result
+from gates.protocol.result import Failure, PushReport, Result, Usage
 from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, Push, Pushed, unzipped
 
 _FOR_THE_PUSH = (*PASSED_VARIABLES, "GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "HUMANIZE_ISOLATION")
@@ -73,7 +73,9 @@ class Results:
             status, saved = orders.status(db, order), loops.load(db, OrderId(order).loop)
         assert status and saved
         caller, archive, reported = Caller(order, status, saved.loop), conducting.delivered(self.api, run.id), False
-        if archive and (result := _result(archive)):
+        if run.conclusion != "success" and conducting.never_began(run, conducting.jobs_of(self.api, run.id)):
+            reported = self._spent_nothing(caller, run)
+        elif archive and (result := _result(archive)):
             if not caller.status.has_result:
                 self.engine.jobs.take_result(caller, result)
                 self.drain()
@@ -86,6 +88,14 @@ class Results:
         with services.database.begin() as db:
             loops.note_once(db, f"{id}-collected", services.clock())
         self.drain()
+
+    def _spent_nothing(self, caller: Caller, run: WorkflowRun) -> bool:
+        """The dispatch was its claim, so without a report it would be charged its whole allowance."""
+        if not caller.status.has_result:
+            cause = facts.cause if (facts := runs.facts(self.api, caller.order_id, run.id)) else ""
+            detail = f"Its run ended as `{run.conclusion}` before it took the order. {cause}".strip()
+            self.engine.jobs.take_result(caller, Result(failure=Failure(kind="lost", detail=detail), usage=Usage()))
+        return True
 
     def _obey(self, caller: Caller, instruction: Instruction, bundle: bytes | None) -> bool:
         """Pushes or keeps the commits, and reports that.

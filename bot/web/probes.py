@@ -1,15 +1,16 @@
 """Where `doctor` places orders, announces rehearsals and reads loops. Its ticket needs the App's key."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import jwt
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from bot.engine import tickets
+from bot.engine.rehearsal import Glimpse, glimpses
 from bot.loop.model.ids import LoopId, key_of
 from bot.loop.model.state import Loop
 from bot.store import loops, orders
-from bot.store.published import Published, announce_rehearsal
+from bot.store.published import announce_rehearsal
 from bot.web.common import TheEngine
 from gates.model import Model
 from gates.protocol.order import Order
@@ -25,14 +26,6 @@ class Placed(Model):
 
 class Announcement(Model):
     config: str
-
-
-class Glimpse(Model):
-    """A loop, and what it has made on GitHub."""
-
-    loop: Loop
-    links: dict[str, Any]
-    journal: list[str]  # only the kinds of its entries
 
 
 def _operator(engine: TheEngine, authorization: Annotated[str, Header()] = "") -> None:
@@ -77,15 +70,4 @@ def announce(repo_id: int, number: int, given: Announcement, engine: TheEngine) 
 
 @router.get("/loops/{repo_id}")
 def newest(repo_id: int, engine: TheEngine, number: int | None = None) -> list[Glimpse]:
-    database = engine.services.database
-    with database.begin() as db:
-        ids = loops.recent_ids(db, repo_id, key_of(repo_id, number) if number else None)
-        found = [(saved.loop, loops.entries(db, id)) for id in ids if (saved := loops.load(db, id))]
-    return [
-        Glimpse(
-            loop=loop,
-            links={name: kept.value for name, kept in Published(database, loop.id).known.items()},
-            journal=[entry.what for entry in entries],
-        )
-        for loop, entries in found
-    ]
+    return glimpses(engine.services.database, repo_id, number)

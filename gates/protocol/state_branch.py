@@ -12,7 +12,7 @@ from gates.protocol.order import Order
 BRANCH = "humanize-state"
 REF = f"refs/heads/{BRANCH}"
 STORE_FILE, ALARM_FILE = "store.sql", "alarm.json"
-CONDUCTOR_FILE = "humanize-conductor.yml"
+CONDUCTOR_FILE, TIMER_FILE = "humanize-conductor.yml", "humanize-timer.yml"
 LOCKS = ("creation", "update", "deletion")  # the rules that must be in force on the branch
 RESULT_ARTIFACT, RESULT_FILE, BUNDLE_FILE = "humanize-result", "result.json", "commits.bundle"
 SLEEP_SECONDS = 11 * 60  # the longest that the timer's job waits; its runner is ended at 15 minutes

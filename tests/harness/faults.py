@@ -31,6 +31,7 @@ def jobs_die(world, which, note=None):
         if not which(job):
             return in_process(job)
         job.run.jobs[job.name]["annotations"] = [{"annotation_level": "failure", "message": note}] if note else []
+        job.run.jobs[job.name]["steps"] = [{"name": "Set up job", "number": 1, "conclusion": "failure"}]
         return 1
 
     world.runner.launcher = launch

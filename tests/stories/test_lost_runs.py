@@ -7,6 +7,7 @@ import pytest
 
 from bot.engine import transaction
 from bot.loop.model.events import Claimed, Delivered
+from gates.protocol.result import Usage
 from tests.harness import builds
 from tests.harness.faults import jobs_die, never_send, wait_until
 from tests.harness.world import in_process
@@ -23,6 +24,7 @@ def attempts(story):
     return [run["run_attempt"] for run in story.repo.runs.values()]
 
 
+@pytest.mark.both_modes
 def test_a_run_that_cannot_start_is_tried_three_times_and_its_cause_is_shown_without_secrets(story):
     token = "ghs_" + "a1" * 18
     jobs_die(story.world, lambda job: True, note=f"Unable to resolve action, with {token}")
@@ -32,7 +34,7 @@ def test_a_run_that_cannot_start_is_tried_three_times_and_its_cause_is_shown_wit
     assert story.outcome == "unexpected" and attempts(story) == [1, 1, 1]
     assert "work: Unable to resolve action" in story.status and token not in story.status
     assert list(story.repo.runs.values())[-1]["html_url"] in story.status
-    assert story.loop.spent.usd == 0
+    assert story.loop.spent == Usage()
 
 
 def test_a_run_that_vanishes_is_replaced_when_its_time_is_up(story):

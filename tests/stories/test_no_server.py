@@ -6,12 +6,13 @@ import subprocess
 import httpx
 import pytest
 
+from bot.github.webhooks import REHEARSAL
 from bot.sandbox.errors import ApiError
 from bot.sandbox.people.ci import OwnCi
 from bot.sandbox.state.git import ENV
 from bot.sandbox.state.model import Token
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF
-from tests.harness import GREEN, builds, reviews
+from tests.harness import GREEN, PLAN, builds, reviews
 from tests.harness.gh import git_login
 from tests.harness.no_server import drop, nudge, state_file, timer_is_on
 from workflows import ruleset
@@ -201,6 +202,35 @@ def test_a_short_wait_is_slept_through_outside_the_lock(story):
     story.wait(minutes=2)
 
     assert story.agents.tasks == ["build", "review"] and not timer_is_on(story)
+
+
+def test_a_loop_that_a_command_starts_is_labelled_so_that_its_events_are_heard(story):
+    story.open_issue("It crashes.")
+    story.say("/humanize approve --quick")
+    story.edit(state="closed")
+
+    assert story.outcome == "cancel"
+
+
+def test_a_strangers_mark_makes_no_rehearsal(story):
+    story.open_issue(f"{PLAN}\n{REHEARSAL}", by=story.stranger)
+    story.label()
+
+    assert story.outcome == "approval" and not story.loop.rehearsal
+
+
+def test_a_conductor_that_cannot_work_is_not_tried_for_ever(story):
+    story.world.expect_warning("The conductor stops here")
+    story.open_issue()
+    story.repo.rules["*"] = [{"type": "required_signatures"}]
+    story.label()
+    assert "Exclude that branch" in story.last_reply and not timer_is_on(story)
+
+    settings = story.world.hub.settings[story.repo.id]
+    settings.environments["humanize-conductor"].secrets.clear()
+    settings.disabled.clear()
+    story.wait(minutes=30)
+    assert story.world.local.jobs[-1] == ("conduct", "workflow_dispatch") and not timer_is_on(story)
 
 
 def test_a_conductor_that_dies_after_the_dispatch_is_followed_by_the_schedule_and_nothing_is_paid_twice(story):

@@ -14,6 +14,8 @@ import pytest
 import yaml
 
 from bot.conductor.results import push_apart
+from bot.github.models import WorkflowRun
+from bot.github.no_server.conducting import RunJob, never_began
 from tests.harness import builds
 from tests.harness.nektos import known_to_tools
 from tests.harness.tools import ROOT, installed
@@ -72,6 +74,26 @@ def test_every_library_that_the_conductor_imports_is_pinned_by_hash():
     needed = {distributions[name][0].lower().replace("_", "-") for name in foreign}
     assert {"sqlalchemy"} <= needed - {"humanize-bot"} <= set(pinned)
     assert len(pinned) == len(lock.splitlines()) and "://" not in lock
+
+
+@pytest.mark.parametrize(
+    ("ending", "runner", "steps", "is_free"),
+    [
+        ("failure", 7, {"Set up job": "failure", "Complete job": "success"}, True),
+        ("failure", 7, {"Set up job": "success", "Rust": "failure", "Run us": "skipped", "Post Rust": "success"}, True),
+        ("failure", None, {}, True),
+        ("failure", 7, {"Set up job": "success", "Rust": "skipped", "Run us": "failure", "Post us": "skipped"}, False),
+        ("cancelled", 7, {"Set up job": "success", "Run us": None}, False),
+        ("failure", 7, {"Set up job": "success"}, False),
+        ("failure", 7, {}, False),  # the runner was lost
+    ],
+)
+def test_a_run_is_free_only_if_github_shows_that_it_never_reached_the_action(ending, runner, steps, is_free):
+    run = WorkflowRun.model_construct(run_attempt=1, conclusion=ending)
+    work = RunJob(id=1, name="work", runner_id=runner, steps=[{"name": n, "conclusion": c} for n, c in steps.items()])
+
+    assert never_began(run, [work]) == is_free
+    assert not never_began(run.model_copy(update={"run_attempt": 2}), [work])
 
 
 @pytest.mark.no_server

@@ -3,17 +3,24 @@
 import json
 import re
 from contextlib import closing
+from functools import partial
 
 import httpx
 import pytest
 import yaml
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from typer.testing import CliRunner
 
 from bot.cli.main import app
+from bot.cli.project import Project
 from bot.cli.setup.examine import jobs_that_write
+from bot.cli.setup.files import pin_in
+from bot.cli.setup.target import CONDUCTOR_PATH
+from bot.cli.status.clone import has_no_server
 from bot.github.repos import OUR_WORKFLOWS, WORKFLOW_PATH
 from bot.sandbox.people.person import Person
-from bot.sandbox.state.settings import Environment
+from bot.sandbox.state.settings import PASSING, Environment
 from bot.store import loops
 from bot.store.database import Database
 from gates.protocol.state_branch import BRANCH
@@ -21,6 +28,7 @@ from tests.harness import GREEN, gh
 from tests.harness.browser import browser_page
 from tests.harness.no_server import Turns
 from tests.harness.story import QUIET_CONFIG
+from workflows import issue_templates, ruleset
 
 ACTION = f"example/humanize-bot@{'a' * 40}"
 RISKY = "on: pull_request\njobs:\n  format: {permissions: {contents: write}}\n"
@@ -40,6 +48,10 @@ def bot(shell, monkeypatch):
 
 def settings_of(story):
     return story.world.hub.settings[story.repo.id]
+
+
+def new_key_of_another_app():
+    return rsa.generate_private_key(65537, 2048).private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
 def merge_the_newest(story, admin):
@@ -78,6 +90,7 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
     admin.push("humanize-setup", {".github/humanize.yml": yaml.safe_dump(agents | QUIET_CONFIG)})
     merge_the_newest(story, admin)
     assert setup.wait() == 0 and ".github/workflows/format.yml (format)" in setup.screen
+    assert has_no_server(Project(shell.folder))  # though nothing was pulled
 
     made, environments = story.world.hub.app, settings_of(story).environments
     assert (made.webhook_url, made.events) == ("", []) and "humanize" in story.repo.labels
@@ -97,7 +110,8 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
 @pytest.mark.no_server
 def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, shell, bot):
     ours = story.world.local.workflow.replace("      # ---- End", "      - run: our-toolchain\n      # ---- End")
-    story.install({WORKFLOW_PATH: ours})
+    conductor = story.world.local.prepare(story.repo)[CONDUCTOR_PATH].replace("ubuntu-24.04", "[self-hosted, safe]")
+    story.install({WORKFLOW_PATH: ours, CONDUCTOR_PATH: conductor})
     story.label()
     gh.clone(shell, admin)
     settings, hub = settings_of(story), story.world.hub
@@ -118,7 +132,14 @@ def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, sh
 
     turns = story.file(WORKFLOW_PATH, "main")
     assert "our-toolchain" in turns and turns.count(ACTION) == 2 and len(story.repo.pulls) == 1
-    assert (doctor := bot("doctor")).exit_code == 0, doctor.stdout
+    assert "runs-on: [self-hosted, safe]" in (conductor := story.file(CONDUCTOR_PATH, "main")) and ACTION in conductor
+    assert (doctor := bot("doctor")).exit_code == 0 and "differ" not in doctor.stdout, doctor.stdout
+
+    key = shell.folder / "key.pem"
+    for wrong in (b"", b"\xff\xfe", new_key_of_another_app()):
+        key.write_bytes(wrong)
+        assert "does not take" in bot("setup", "--yes", "--key-file", "key.pem").stderr
+    assert settings.environments["humanize-conductor"].secrets == {"HUMANIZE_APP_KEY": hub.app.private_key}
 
     removed = bot("setup", "--remove", "--yes")
     story.world.expect_warning("The conductor stops here")
@@ -142,6 +163,10 @@ def test_a_refusal_names_the_way_that_works_and_changes_nothing(story, admin, sh
     assert "gh auth refresh --scopes workflow" in refusal("--yes")
     gh.log_in(shell, admin)
     assert "add --yes" in refusal()
+    assert "names none" in refusal("--yes", "--key-file", "README.md")
+    everywhere = {"name": "Signed", "enforcement": "active", "conditions": {"ref_name": {"include": ["~ALL"]}}}
+    settings_of(story).put_ruleset(story.repo, 1, everywhere | {"rules": [{"type": "required_signatures"}]})
+    assert "`humanize-state`: Signed. Exclude that branch" in refusal("--yes")
     story.repo.free_and_private = True
     assert "`humanize-bot serve` or `humanize-bot try`" in refusal("--yes")
 
@@ -152,17 +177,54 @@ def test_a_refusal_names_the_way_that_works_and_changes_nothing(story, admin, sh
 def test_the_loops_move_to_a_database_for_serve(story, admin, shell, bot):
     story.label()
     gh.clone(shell, admin)
+    story.repo.free_and_private = True  # which is one reason to move
 
     moved = bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid/")
     story.approve()
 
-    assert moved.exit_code == 0 and not story.repo.runs, moved.stderr
+    assert moved.exit_code == 0 and "no Environments" in moved.stdout and not story.repo.runs, moved.stderr
     with closing(Database(f"sqlite:///{shell.folder}/humanize-bot.sqlite")) as database, database.begin() as db:
         assert loops.load(db, story.loop.id).loop == story.loop
     jobs = yaml.safe_load(story.file(WORKFLOW_PATH, "humanize-serve"))["jobs"]
     assert {job["steps"][-1]["with"]["url"] for job in jobs.values()} == {"https://bot.example.invalid"}
     assert jobs["deliver"]["permissions"]["id-token"] == "write" and "id-token" not in jobs["work"]["permissions"]
     assert "is there already" in bot("move-to-serve", "--yes", "--url", "https://bot.example.invalid").stderr
+
+
+@pytest.mark.no_server
+def test_a_private_repository_on_pro_needs_no_policy_and_setup_stops_at_a_failed_conductor(story, admin, shell, bot):
+    story.world.expect_warning("key is missing or wrong")
+    settings = settings_of(story)
+    files = story.world.local.prepare(story.repo)
+    settings.private_on_pro, settings.policies, story.repo.runs = True, {}, {}  # which lists the conductor's too
+    settings.environments["humanize-conductor"].secrets["HUMANIZE_APP_KEY"] = "revoked"
+    forms = {f".github/{name}": "ours" for name in issue_templates()}
+    admin.push("main", files | forms | {".github/humanize.yml": "verify: ./check"})
+    gh.clone(shell, admin)
+    (shell.folder / "key.pem").write_text(story.world.hub.app.private_key)
+    setup = partial(bot, "setup", "--yes", "--action", pin_in(files[CONDUCTOR_PATH]))
+
+    assert "nobody is blocked" in setup().stderr and not story.repo.rules_on("main")
+    story.world.settle()
+    assert (mended := setup("--key-file", "key.pem")).exit_code == 0, mended.stderr
+    assert (doctor := bot("doctor")).exit_code == 0, doctor.stdout + doctor.stderr
+    story.world.settle()
+    assert "Removed." in bot("setup", "--remove", "--yes").stdout and not settings.rulesets
+
+
+@pytest.mark.no_server
+def test_a_rehearsal_goes_all_the_way_with_an_administrator_for_the_maintainer(story, admin, shell, bot):
+    story.install()
+    gh.clone(shell, admin)
+    settings_of(story).put_ruleset(story.repo, 1, ruleset(story.world.hub.app.id))
+
+    doctor = bot("doctor", "--rehearse")
+    story.wait()
+
+    assert doctor.exit_code == 0 and "the postmortem is filed" in doctor.stdout, doctor.stdout + doctor.stderr
+    assert not story.agents.requests and sorted(story.repo.branches) == [BRANCH, "main"]
+    assert {issue["state"] for issue in story.repo.issues.values()} == {"closed"}
+    assert not [run for run in story.repo.check_runs if run["name"] in GREEN and run["conclusion"] in PASSING]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def test_expressions(expression, value):
 
 
 def ended(path, actor=PERSON, branch="main", conclusion="success"):
-    about = {"name": "any", "path": f".github/workflows/{path}", "actor": actor, "head_branch": branch}
+    about = {"name": "C/C++ CI", "path": f".github/workflows/{path}", "actor": actor, "head_branch": branch}
     return {"action": "completed", "workflow_run": about | {"conclusion": conclusion}}
 
 

@@ -19,7 +19,7 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [completed]
   status:
   workflow_run:
-    workflows: [humanize, humanize relay, "*"]
+    workflows: [humanize, humanize relay, "**"]
     types: [completed]
   workflow_dispatch:
 

@@ -38,10 +38,8 @@ def doctor(
     from gates.text.hidden import without_invisible
 
     server, found = None if _has_no_server() else _of_a_server(repo), []
-    if rehearse and not server:
-        refuse(words("doctor.rehearsal_needs_a_server"))
     seconds = (wait * 60 if run else None, wait * 60 if rehearse else None)
-    for finding in server.findings(*seconds) if server else _of_no_server(repo, run):
+    for finding in server.findings(*seconds) if server else _of_no_server(repo, run, seconds[1]):
         label = typer.style(f"{finding.level:<6}", fg=COLOURS[finding.level])
         typer.echo(label + without_invisible(finding.text).replace("\n", "\n      "))
         found.append(finding)
@@ -64,13 +62,13 @@ def _has_no_server() -> bool:
     return not credentials.exist() and Copy.at_hand() is not None
 
 
-def _of_no_server(repo: str | None, run: bool) -> Iterator["Diagnosis"]:
+def _of_no_server(repo: str | None, run: bool, rehearse_seconds: float | None) -> Iterator["Diagnosis"]:
     from bot.cli.doctor.no_server import diagnoses
     from bot.cli.setup.command import refusing
     from bot.cli.setup.target import Target
 
     with refusing():
-        yield from diagnoses(Target.here(repo), run)
+        yield from diagnoses(Target.here(repo), run, rehearse_seconds)
 
 
 def _of_a_server(repo: str | None) -> "Examination":

@@ -3,12 +3,11 @@
 from collections.abc import Generator, Iterator
 
 import httpx
-import jwt
 
 from bot import templates
 from bot.cli.doctor import findings, probing
 from bot.cli.doctor.findings import Diagnosis, finding
-from bot.cli.doctor.rehearsal import Rehearsal
+from bot.cli.doctor.rehearsal import Rehearsal, Served
 from bot.engine import tickets
 from bot.github import apps, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
@@ -47,7 +46,8 @@ class Examination:
                     elif run_seconds is None:
                         yield finding("warn", "not_run")
                     if rehearse_seconds is not None and url.level == "ok":
-                        yield from Rehearsal(self.server, api, loop, rehearse_seconds).findings()
+                        stage = Served(self.server, api, loop)
+                        yield from Rehearsal(stage, api, loop.trusted.sha, rehearse_seconds).findings()
             except Rejected as error:
                 yield finding("FAIL", "bad_key" if error.status == 401 else "refused", cause=error)
             except (Unavailable, httpx.HTTPError) as error:
@@ -66,9 +66,7 @@ class Examination:
         return finding("ok", "url", url=url) if status == 204 else finding("FAIL", "no_answer", url=url, cause=status)
 
     def _installation(self) -> Generator[Diagnosis, None, RepoApi | None]:
-        try:
-            jwt.encode({}, self.settings.private_key.get_secret_value(), "RS256")
-        except (jwt.PyJWTError, ValueError, AttributeError):  # the last is for a public key
+        if not apps.is_a_private_key(self.settings.private_key.get_secret_value()):
             yield finding("FAIL", "bad_key", cause="not a private key")
             return None
         app = apps.registration(self.github)

@@ -1,17 +1,19 @@
 """Takes a throwaway issue through a whole loop on the real repository, with scripts for agents, and cleans up."""
 
-import json
 import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from typing import Protocol
 
 import httpx
 
 from bot import templates
+from bot.cli.common import CannotStart
 from bot.cli.doctor.findings import Diagnosis, finding
+from bot.engine.rehearsal import Glimpse, scripted_config
 from bot.github import ci, issues, pulls, repos
 from bot.github.client import Rejected, RepoApi, Unavailable
 from bot.github.models import Posted
@@ -19,21 +21,63 @@ from bot.github.webhooks import LABEL, REHEARSAL
 from bot.loop.checks import NAMES, REHEARSED
 from bot.loop.model.state import Loop, whose_move
 from bot.templates.terminal import words
-from bot.web.probes import Glimpse
 
 WEBHOOK_SECONDS = 120  # less than the sweep for lost events takes, which would hide that none arrives
 LONGEST_PAUSE = 10
-TROUBLE = (Rejected, Unavailable, httpx.HTTPError)
+TROUBLE = (Rejected, Unavailable, httpx.HTTPError, CannotStart)
 
 
 class Failed(Exception):
     """Its text says why."""
 
 
+class Stage(Protocol):
+    """The app that is being rehearsed: a server, or the conductor."""
+
+    @property
+    def login(self) -> str: ...
+
+    @property
+    def hearing_seconds(self) -> float:
+        """How long it may take to act on a label or a comment."""
+
+    @property
+    def deaf(self) -> str:
+        """What to say if it does not."""
+
+    def announce(self, number: int) -> None: ...
+
+    def look(self, number: int) -> Glimpse | None: ...
+
+
+@dataclass(frozen=True)
+class Served:
+    server: httpx.Client
+    api: RepoApi
+    model: Loop  # as it would start here
+    hearing_seconds = WEBHOOK_SECONDS
+
+    @property
+    def login(self) -> str:
+        return self.api.app.login
+
+    @property
+    def deaf(self) -> str:
+        return words("doctor.no_webhook_arrived")
+
+    def announce(self, number: int) -> None:
+        config = {"config": scripted_config(self.model.config, self.model.signs)}
+        self.server.put(f"/probes/rehearsals/{self.api.repo.id}/{number}", json=config).raise_for_status()
+
+    def look(self, number: int) -> Glimpse | None:
+        reply = self.server.get(f"/probes/loops/{self.api.repo.id}", params={"number": number})
+        return next(map(Glimpse.model_validate, reply.raise_for_status().json()), None)
+
+
 class Rehearsal:
-    def __init__(self, server: httpx.Client, api: RepoApi, model: Loop, seconds: float) -> None:
-        """`model` is a loop as it would start here, and `seconds` is what each step may take."""
-        self.server, self.api, self.model, self.seconds = server, api, model, seconds
+    def __init__(self, stage: Stage, api: RepoApi, sha: str, seconds: float) -> None:
+        """It starts from the commit `sha`, and `seconds` is what each step may take."""
+        self.stage, self.api, self.sha, self.seconds = stage, api, sha, seconds
         self.base, self.number = f"humanize/rehearsal-{secrets.token_hex(4)}", 0
         self._said: list[int] = []
 
@@ -46,7 +90,7 @@ class Rehearsal:
 
     def _steps(self) -> Iterator[Diagnosis]:
         steps: dict[str, Callable[[], object]] = {
-            "branch": partial(repos.create_branch, self.api, self.base, self.model.trusted.sha),
+            "branch": partial(repos.create_branch, self.api, self.base, self.sha),
             "issue": self._open_issue,
             "label": self._label,
             "approval": self._approve,
@@ -67,17 +111,18 @@ class Rehearsal:
     def _open_issue(self) -> None:
         fields = {"title": "Rehearsal of humanize-bot", "body": f"{words('doctor.rehearsal_plan')}\n\n{REHEARSAL}"}
         self.number = Posted.model_validate(self.api.send("POST", "/issues", **fields)).number
-        config = {"config": _config(self.model)}
-        self.server.put(f"/probes/rehearsals/{self.api.repo.id}/{self.number}", json=config).raise_for_status()
+        self.stage.announce(self.number)
 
     def _label(self) -> None:
         self.api.send("POST", f"/issues/{self.number}/labels", labels=[LABEL])
-        self._await(lambda seen: seen.links.get("status"), WEBHOOK_SECONDS)
+        self._await(lambda seen: seen.links.get("status"), self.stage.hearing_seconds)
+        if not ((seen := self._look()) and seen.loop.rehearsal):  # so an approval would pay real agents
+            raise Failed(words("doctor.not_taken_for_a_rehearsal"))
 
     def _approve(self) -> None:
         time.sleep(1.1)  # comments are dated to the second, and this one must follow the display
         self._say(f"/humanize approve --skip-quiz --base-branch {self.base}")
-        self._await(self._is_approved, WEBHOOK_SECONDS)
+        self._await(self._is_approved, self.stage.hearing_seconds)
 
     def _say(self, command: str) -> None:
         self._said.append(issues.comment(self.api, self.number, f"{command}\n\n{REHEARSAL}").id)
@@ -85,7 +130,7 @@ class Rehearsal:
     def _is_approved(self, seen: Glimpse) -> bool:
         """Whether the approval was taken. A reply to an approval that was not taken says why."""
         for comment in self.api.pages(f"/issues/{self.number}/comments"):
-            is_a_reply = comment["id"] > self._said[-1] and comment["user"]["login"] == self.api.app.login
+            is_a_reply = comment["id"] > self._said[-1] and comment["user"]["login"] == self.stage.login
             if is_a_reply and (now := self._look()) and not now.loop.approved:
                 raise Failed(comment["body"].partition("<!--")[0].strip())
         return seen.loop.approved is not None
@@ -105,12 +150,13 @@ class Rehearsal:
             if time.monotonic() >= deadline:
                 turn = seen and seen.loop.turn
                 move = seen and whose_move(seen.loop).what
+                if move in (None, "approval"):
+                    raise Failed(self.stage.deaf)
                 raise Failed(words("doctor.step_too_slow", move=move, url=turn and turn.run_url))
             time.sleep(pause := min(pause * 1.05, LONGEST_PAUSE))
 
     def _look(self) -> Glimpse | None:
-        reply = self.server.get(f"/probes/loops/{self.api.repo.id}", params={"number": self.number})
-        return next(map(Glimpse.model_validate, reply.raise_for_status().json()), None)
+        return self.stage.look(self.number)
 
     def _clean_up(self) -> list[str]:
         """Returns what could not be removed, and why."""
@@ -131,29 +177,13 @@ class Rehearsal:
         with suppress(Failed, *TROUBLE):
             if self.number and self._look():
                 self._say("/humanize cancel")
-                self._await(_has_ended, WEBHOOK_SECONDS, strict=False)
+                self._await(_has_ended, self.stage.hearing_seconds, strict=False)
         with suppress(*TROUBLE):
             return self._look() if self.number else None
         return None
 
     def _close(self, number: int) -> None:
         issues.edit(self.api, number, state="closed")
-
-
-def _config(model: Loop) -> str:
-    """Their runners and their rules for commits, which are part of what is rehearsed.
-
-    A rule that demands signatures on their base does not cover the throwaway one, so the config asks for them.
-    """
-    script = Path(__file__).with_name("understudy.py").read_text(encoding="utf-8")
-    agents = {
-        role: {"agent": "command", "vendor": f"scripted {role}", "run": ["python3", "-I", "-c", script, role]}
-        for role in ("builder", "reviewer")
-    }
-    kept = model.config.model_dump(mode="json", include={"runner", "commits"}, exclude_defaults=True)
-    kept["commits"] = kept.get("commits", {}) | {"sign": model.signs}
-    ours = {"postmortem_analysis": False, "ci_wait_minutes": 0, "ci_ignore": ["*"], "max_rounds": 3}
-    return json.dumps(kept | agents | ours)
 
 
 def _trouble(seen: Glimpse) -> str | None:

@@ -10,9 +10,9 @@ from sqlalchemy import make_url
 
 from bot.cli.doctor.examination import Examination
 from bot.cli.doctor.findings import Diagnosis
+from bot.engine.rehearsal import Glimpse
 from bot.logs import redacted
 from bot.templates.terminal import words
-from bot.web.probes import Glimpse
 
 SHOWN = {"github_api_url", "oidc_issuer", "write_seconds", "reconcile_seconds", "keep_days", "keep_uninstalled_days"}
 

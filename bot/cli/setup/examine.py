@@ -1,15 +1,16 @@
-"""What `setup` and `doctor` both look for: missing model keys, and workflows that trust the builder's code."""
+"""What `setup` and `doctor` both look for: missing model keys, rulesets in the way, and workflows that are risky."""
 
 from fnmatch import fnmatchcase
 from typing import Any
 
 import yaml
 
-from bot.cli.setup.target import Target
+from bot.cli.setup.target import Target, TheApp
 from bot.github import repos
 from bot.github.no_server import administration
 from gates.config.keys import Config
-from workflows.no_server import WORK_ENVIRONMENT
+from gates.protocol.state_branch import BRANCH
+from workflows.no_server import STATE_RULESET, WORK_ENVIRONMENT
 
 KEYS = {  # by the workflow's input `role` or `vendor`; any one of them will do
     "builder": ["HUMANIZE_BUILDER_KEY"],
@@ -18,6 +19,7 @@ KEYS = {  # by the workflow's input `role` or `vendor`; any one of them will do
     "openai": ["OPENAI_API_KEY"],
     "google": ["GEMINI_API_KEY"],
 }
+HARMLESS_RULES = ("deletion", "required_linear_history", "copilot_code_review")  # to a save of the state
 ON_A_PULL = ("pull_request", "pull_request_target", "pull_request_review", "merge_group", "workflow_run", "create")
 
 
@@ -27,6 +29,16 @@ def lacking_keys(target: Target, config: Config) -> list[str]:
     asked = [config.builder.workflow_inputs("builder"), config.reviewer.workflow_inputs("reviewer")]
     choices = [KEYS.get(inputs.get("role") or inputs["vendor"], []) for inputs in asked]
     return list(dict.fromkeys(names[0] for names in choices if names and stored.isdisjoint(names)))
+
+
+def rulesets_in_the_way(target: Target, app: TheApp | None) -> list[str]:
+    """The names of those that bind the App on the state branch. Each save is an unsigned, forced push."""
+    rules = target.api.pages(f"/rules/branches/{BRANCH}")
+    ids = sorted({rule["ruleset_id"] for rule in rules if rule["type"] not in HARMLESS_RULES})
+    found = (target.api.get(f"/rulesets/{id}") for id in ids)
+    ours = {"actor_type": "Integration", "actor_id": app and app.id, "bypass_mode": "always"}
+    binding = (each for each in found if ours not in (each.get("bypass_actors") or []))
+    return [each["name"] for each in binding if each["name"] != STATE_RULESET]
 
 
 def risky_workflows(target: Target) -> list[str]:

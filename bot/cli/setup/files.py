@@ -22,6 +22,8 @@ from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH
 from workflows import no_server
 
+RUNS_ON = re.compile(r"(?m)^    runs-on:.*(?:\n(?:     |    - ).*)*")
+
 
 def wanted(target: Target, app: TheApp, action: str, config: str) -> dict[str, str]:
     """The files to commit, by path.
@@ -29,6 +31,9 @@ def wanted(target: Target, app: TheApp, action: str, config: str) -> dict[str, s
     The conductor's comes first, since it names the App for a run that must go on from here.
     """
     ours = no_server.files(action, app.slug, app.id, target.branch)
+    for path, text in ours.items():  # each of these has one job, and the user may have chosen its runner
+        if path != WORKFLOW_PATH and (chosen := RUNS_ON.search(target.file(path) or "")):
+            ours[path] = RUNS_ON.sub(chosen[0].replace("\\", r"\\"), text)
     if turns := target.file(WORKFLOW_PATH):  # with the user's own steps, which stay
         pinned = pin_in(turns)
         ours[WORKFLOW_PATH] = no_server.without_a_server(turns.replace(pinned, action) if pinned else turns, app.slug)

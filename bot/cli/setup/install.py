@@ -4,7 +4,7 @@ import sys
 import time
 import webbrowser
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from getpass import getpass
 from pathlib import Path
@@ -16,6 +16,7 @@ from bot.cli.common import CannotStart
 from bot.cli.setup import examine, files
 from bot.cli.setup.app_page import AppPage
 from bot.cli.setup.target import CONDUCTOR_PATH, SETUP_BRANCH, Target, TheApp, confirm, say
+from bot.cli.status.clone import fetch_the_state
 from bot.github import apps, missed_events, pulls, repos
 from bot.github.client import App, Rejected
 from bot.github.no_server import administration, conducting
@@ -53,6 +54,9 @@ class Installer:
         app = target.app() or (target.app(SETUP_BRANCH) if has_key else None)
         if app and not (has_key or key_file):
             raise CannotStart(words("setup.no_key", page=target.app_page(app)))
+        if names := examine.rulesets_in_the_way(target, app):
+            raise CannotStart(words("setup.in_the_way", names=names, branch=BRANCH))
+        key = self._read_the_key(app, key_file) if key_file else None
         pinned = files.pin_in(target.file(CONDUCTOR_PATH) or target.file(CONDUCTOR_PATH, SETUP_BRANCH) or "")
         action = files.action(given_action, pinned)
         say("plan", about=target.about, app=app, action=action, branch=BRANCH)
@@ -60,18 +64,33 @@ class Installer:
 
         for environment in (CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT):
             administration.limit_environment(api, environment, target.branch)
-        if app and key_file:
-            target.store_secret(CONDUCTOR_ENVIRONMENT, KEY_SECRET, key_file.read_text(encoding="utf-8"))
+        if key:
+            target.store_secret(CONDUCTOR_ENVIRONMENT, KEY_SECRET, key)
             say("key_stored", file=key_file)
         app = app or self._make_the_app(lambda new: self._stage(new, action, text))
         changed = self._stage(app, action, text)
         self._guard_the_state(app)
         self._store_model_keys(examine.lacking_keys(target, config))
         administration.add_label(api, LABEL, words("setup.label"))
-        administration.put(api, POLICIES, no_server.policy())
+        if not target.about.private:  # only there does GitHub block an event, and the plan Pro has no policies
+            administration.put(api, POLICIES, no_server.policy())
         if changed and not self._is_merged():
             return
         self._require_the_checks(app)
+
+    def _read_the_key(self, app: TheApp | None, file: Path) -> str:
+        """GitHub must take it for the App's, since it replaces a key that may be good."""
+        if app is None:
+            raise CannotStart(words("setup.key_of_no_app"))
+        key = file.read_text(encoding="utf-8-sig", errors="replace")
+        if apps.is_a_private_key(key):
+            with suppress(Rejected), closing(self._as_the_app(app, key)) as github:
+                apps.registration(github)
+                return key
+        raise CannotStart(words("setup.wrong_key", file=file, page=self.target.app_page(app)))
+
+    def _as_the_app(self, app: TheApp, key: str) -> App:
+        return App(self.target.person.settings.model_copy(update={"app_id": app.id, "private_key": SecretStr(key)}))
 
     def _stage(self, app: TheApp, action: str, config: str) -> bool:
         return self.target.stage(SETUP_BRANCH, files.wanted(self.target, app, action, config), TITLE)
@@ -97,8 +116,7 @@ class Installer:
 
     def _await_the_installation(self, app: TheApp, key: str) -> None:
         name = self.target.about.full_name
-        settings = self.target.person.settings.model_copy(update={"app_id": app.id, "private_key": SecretStr(key)})
-        with closing(App(settings)) as github:
+        with closing(self._as_the_app(app, key)) as github:
             while (installation := apps.installation_on(github, name)) is None:
                 time.sleep(LOOK_SECONDS)
             if others := [
@@ -147,22 +165,28 @@ class Installer:
             )
             return repos.branch(api, BRANCH).head is not None and all(checked)
 
+        def has_failed() -> bool:
+            since = (run for run in administration.recent_runs(api, CONDUCTOR_FILE) if run.id not in earlier)
+            return any(run.conclusion in ("failure", "startup_failure") for run in since)
+
         conducting.switch(api, CONDUCTOR_FILE, on=True)
+        earlier = {run.id for run in administration.recent_runs(api, CONDUCTOR_FILE)}
+        conducting.start(api, self.target.branch, CONDUCTOR_FILE)  # after a repair, it also takes up what waited
         if not is_ready():
             say("conducting")
-            conducting.start(api, self.target.branch, CONDUCTOR_FILE)
-            if not _wait(is_ready, CHECKS_SECONDS):
-                actions = f"{self.target.website}/{api.repo.name}/actions/workflows/{CONDUCTOR_FILE}"
-                raise CannotStart(words("setup.no_checks", url=actions))
+            if not _wait(is_ready, CHECKS_SECONDS, unless=has_failed):
+                raise CannotStart(words("setup.no_checks", url=self.target.conductor_page))
         rules = repos.rules(api, self.target.branch) or []
         required = [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
         if not all({"context": name, "integration_id": app.id} in required for name in NAMES):  # or it stays as tuned
             administration.put(api, RULESETS, workflows.ruleset(app.id))
+        if self.target.is_the_origin:  # by this, `doctor` and `status` know the mode before the merge is pulled
+            fetch_the_state(self.target.project)
         say("done", risky=examine.risky_workflows(self.target))
 
 
-def _wait(condition: Callable[[], bool], seconds: float) -> bool:
+def _wait(condition: Callable[[], bool], seconds: float, unless: Callable[[], bool] = lambda: False) -> bool:
     deadline = time.monotonic() + seconds
-    while not (met := condition()) and time.monotonic() < deadline:
+    while not (met := condition()) and time.monotonic() < deadline and not unless():
         time.sleep(LOOK_SECONDS)
     return met

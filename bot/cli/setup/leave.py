@@ -7,8 +7,10 @@ from pathlib import Path
 import workflows
 from bot.cli.common import CannotStart
 from bot.cli.setup.target import SETUP_BRANCH, Target, TheApp, confirm, say
+from bot.cli.status.clone import forget_the_state
 from bot.conductor import snapshot
 from bot.github import repos
+from bot.github.client import Rejected
 from bot.github.no_server import administration, conducting
 from bot.github.no_server.administration import POLICIES, RULESETS
 from bot.store import orders
@@ -27,20 +29,22 @@ def remove(target: Target, yes: bool) -> None:
     The required checks go first, since nothing will report them from here on.
     """
     api, title = target.api, "Remove humanize-bot"
-    target.check()
+    target.check(leaving=True)
     if no_server.names_a_server(target.file(repos.WORKFLOW_PATH) or ""):
         raise CannotStart(words("setup.served"))
     app = target.app() or target.app(SETUP_BRANCH)
     say("removal", name=target.about.full_name, branch=BRANCH)
     confirm(yes)
-    administration.delete(api, RULESETS, workflows.ruleset(0)["name"])
+    _delete_if_the_plan_has(target, RULESETS, workflows.ruleset(0)["name"])
     _switch(target, on=False)
     for environment in (no_server.CONDUCTOR_ENVIRONMENT, no_server.WORK_ENVIRONMENT):
         administration.delete_environment(api, environment)
-    administration.delete(api, POLICIES, no_server.POLICY)
-    administration.delete(api, RULESETS, no_server.STATE_RULESET)
+    _delete_if_the_plan_has(target, POLICIES, no_server.POLICY)
+    _delete_if_the_plan_has(target, RULESETS, no_server.STATE_RULESET)
     for branch in (BRANCH, SETUP_BRANCH):
         repos.delete_branch(api, branch)
+    if target.is_the_origin:
+        forget_the_state(target.project)
     gone = dict.fromkeys([*repos.OUR_WORKFLOWS, *(f".github/{name}" for name in workflows.issue_templates())])
     pull = target.stage(REMOVE_BRANCH, gone, title) and target.propose(
         REMOVE_BRANCH, title, words("setup.removal_pull")
@@ -54,7 +58,7 @@ def move_to_serve(target: Target, given_url: str, file: Path, yes: bool) -> None
     The branch stays as it is, so turning the conductor on again undoes this.
     """
     title = "Move humanize-bot to a server"
-    target.check()
+    target.check(leaving=True)
     if (url := public_url(given_url)) is None:
         raise CannotStart(words("init.invalid", flag="--url", value=given_url))
     if (app := target.app()) is None:
@@ -63,20 +67,30 @@ def move_to_serve(target: Target, given_url: str, file: Path, yes: bool) -> None
         raise CannotStart(words("setup.file_in_the_way", file=file))
     say("move", name=target.about.full_name, file=file, url=url)
     confirm(yes)
-    _switch(target, on=False)
+    changes: dict[str, str | None] = dict.fromkeys(repos.OUR_WORKFLOWS)
+    changes[repos.WORKFLOW_PATH] = no_server.with_a_server(target.file(repos.WORKFLOW_PATH) or "", url)
     try:
+        _switch(target, on=False)
         _copy_the_state(target, app, file)
+        target.stage(SERVE_BRANCH, changes, title)
+        pull = target.propose(SERVE_BRANCH, title, words("setup.move_pull", url=url))
     except BaseException:
         file.unlink(missing_ok=True)
         _switch(target, on=True)
         conducting.start(target.api, target.branch, CONDUCTOR_FILE)  # for what happened meanwhile
         raise
-    changes: dict[str, str | None] = dict.fromkeys(repos.OUR_WORKFLOWS)
-    changes[repos.WORKFLOW_PATH] = no_server.with_a_server(target.file(repos.WORKFLOW_PATH) or "", url)
-    target.stage(SERVE_BRANCH, changes, title)
-    pull = target.propose(SERVE_BRANCH, title, words("setup.move_pull", url=url))
     events = workflows.manifest()["default_events"]
-    say("moved", file=file.resolve(), url=url, pull=pull.html_url, page=target.app_page(app), app=app, events=events)
+    about = {"page": target.app_page(app), "app": app, "events": events, "has_environments": target.has_rulesets}
+    say("moved", file=file.resolve(), url=url, pull=pull.html_url, **about)
+
+
+def _delete_if_the_plan_has(target: Target, kind: str, name: str) -> None:
+    """A repository that went private may have lost that feature, and then nothing of it is in force."""
+    try:
+        administration.delete(target.api, kind, name)
+    except Rejected as error:
+        if not (target.about.private and error.status in (403, 404) and (kind == POLICIES or not target.has_rulesets)):
+            raise
 
 
 def _switch(target: Target, on: bool) -> None:

@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
@@ -66,14 +68,30 @@ class Target:
     def branch(self) -> str:
         return self.about.default_branch
 
-    def check(self) -> None:
+    @cached_property
+    def is_the_origin(self) -> bool:
+        """False if --repo names another than the clone's. The origin may have a former name, so GitHub is asked."""
+        name = repo_name(self.project.ask("config", "remote.origin.url"))
+        with suppress(Rejected):
+            return name is not None and self.person.repository(name)[1].id == self.about.id
+        return False
+
+    @property
+    def conductor_page(self) -> str:
+        return f"{self.website}/{self.about.full_name}/actions/workflows/{CONDUCTOR_FILE}"
+
+    @property
+    def has_rulesets(self) -> bool:
+        return repos.rules(self.api, BRANCH) is not None
+
+    def check(self, leaving: bool = False) -> None:
         """Refuses at once all that could stop us half way."""
         if not self.about.permissions.get("admin"):
             raise CannotStart(words("setup.not_admin", name=self.about.full_name))
         scopes = self.person.scopes()
         if lacking := [scope for scope in SCOPES if scopes is not None and scope not in scopes]:
             raise CannotStart(words("setup.scopes", lacking=lacking))
-        if repos.rules(self.api, BRANCH) is None:
+        if not (leaving or self.has_rulesets):
             raise CannotStart(words("setup.no_rulesets"))
         if repos.branch(self.api, self.branch).head is None:
             raise CannotStart(words("setup.no_commit", branch=self.branch))

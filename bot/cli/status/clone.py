@@ -36,14 +36,12 @@ class Copy:
             return None
         return cls(project) if has_no_server(project) else None
 
-    def refresh(self) -> None:
+    def refresh(self, after: float = FETCH_SECONDS) -> None:
         """Fetches the state. It is replaced in place, so that whoever has the file open sees the new one."""
-        if self._sha and time.monotonic() < self._fetched_at + FETCH_SECONDS:
+        if self._sha and time.monotonic() < self._fetched_at + after:
             return
         self._fetched_at = time.monotonic()
-        done = self.project.run(
-            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{REF}:{TRACKING}"
-        )
+        done = fetch_the_state(self.project)
         if done.returncode != 0:
             raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=done.stderr.strip()))
         if (sha := self.project.commit(TRACKING)) != self._sha:
@@ -62,6 +60,14 @@ class Copy:
         with closing(sqlite3.connect(draft)) as new, closing(sqlite3.connect(self.file)) as kept:
             new.backup(kept)
         draft.unlink()
+
+
+def fetch_the_state(project: Project) -> "subprocess.CompletedProcess[str]":
+    return project.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{REF}:{TRACKING}")
+
+
+def forget_the_state(project: Project) -> None:
+    project.run("update-ref", "-d", TRACKING)
 
 
 def has_no_server(project: Project) -> bool:

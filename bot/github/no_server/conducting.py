@@ -11,12 +11,13 @@ from bot.github import runs
 from bot.github.client import Json, Rejected, RepoApi, Unavailable
 from bot.github.models import Comment, Conversation, Job, PullHeads, Review, User, WorkflowRun
 from bot.github.repos import TIMER_FILE
-from bot.github.webhooks import shrink
+from bot.github.webhooks import LABEL, shrink
 from bot.loop.model.events import AnyEvent, Commanded, Reviewed
 from bot.loop.model.records import Repo
 from gates.model import Model
 from gates.protocol import state_branch
 
+_GITHUBS_STEPS = ("Set up job", "Post ", "Stop containers", "Complete job", "Complete runner")
 _EDITS = """
 query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -37,6 +38,16 @@ class ListedComment(Comment):
 
 class ListedPull(PullHeads):
     updated_at: datetime
+
+
+class JobStep(Model):
+    name: str
+    conclusion: str | None = None
+
+
+class RunJob(Job):
+    runner_id: int | None = None
+    steps: list[JobStep] = []
 
 
 def event(repo: Repo, name: str, id: str, /, **payload: object) -> AnyEvent | None:
@@ -74,10 +85,26 @@ def start_turn(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: boo
     return run_id
 
 
+def jobs_of(api: RepoApi, run_id: int) -> list[RunJob]:
+    return [RunJob.model_validate(each) for each in api.get(f"/actions/runs/{run_id}/jobs")["jobs"]]
+
+
+def never_began(run: WorkflowRun, jobs: list[RunJob]) -> bool:
+    """Whether GitHub shows that an ended run never reached the action, which is the last step of `work`."""
+    work = next((job for job in jobs if job.name == "work"), None)
+    if run.run_attempt != 1 or run.conclusion == "success":
+        return False
+    if work is None:
+        return run.conclusion in ("startup_failure", "cancelled") and not jobs
+    if not work.steps:
+        return not work.runner_id
+    own = [step for step in work.steps if not step.name.startswith(_GITHUBS_STEPS)]
+    return own[-1].conclusion == "skipped" if own else work.steps[0].conclusion == "failure"
+
+
 def delivered(api: RepoApi, run_id: int) -> bytes | None:
     """The result's artifact. It counts only if `deliver` succeeded, and so replaced any other of that name."""
-    jobs = map(Job.model_validate, api.get(f"/actions/runs/{run_id}/jobs")["jobs"])
-    if not any((job.name, job.conclusion) == ("deliver", "success") for job in jobs):
+    if not any((job.name, job.conclusion) == ("deliver", "success") for job in jobs_of(api, run_id)):
         return None
     id = state_branch.newest_result(api.get(f"/actions/runs/{run_id}/artifacts")["artifacts"])
     try:
@@ -135,6 +162,10 @@ def review_commands(api: RepoApi, number: int, since: float) -> Iterator[tuple[A
         nodes = api.graphql(_EDITS, owner=owner, name=name, number=number)["repository"]["pullRequest"]["reviews"]
         as_written = {str(each["fullDatabaseId"]) for each in nodes["nodes"] if each["lastEditedAt"] is None}
         yield from ((command, id not in as_written) for id, command in found.items())
+
+
+def label(api: RepoApi, number: int) -> None:
+    api.send("POST", f"/issues/{number}/labels", labels=[LABEL])
 
 
 def open_pulls(api: RepoApi) -> list[ListedPull]:

@@ -41,7 +41,7 @@ def load_config(step: Step, flags: str = "") -> None:
         rules := setup.branch_rules + signatures, config.commits, loop.branch, loop.number, setup.app_email
     ):
         raise Refusal(why)
-    loop.signs, loop.rehearsal = _signs(rules, config.commits), setup.rehearsal
+    loop.signs, loop.rehearsal = must_sign(rules, config.commits), setup.rehearsal
     loop.config, loop.options, loop.obstacle = config, options, None
     loop.trusted = Trusted(branch=setup.default_branch, sha=setup.default_sha)
 
@@ -88,7 +88,7 @@ def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue:
     subjects = {
         "branch_name_pattern": branch,
         "commit_author_email_pattern": address,
-        "committer_email_pattern": SIGNER if _signs(rules, house) else address,
+        "committer_email_pattern": SIGNER if must_sign(rules, house) else address,
         "commit_message_pattern": house.message("", issue, f"author <{address}>"),
     }
     for rule in rules if house.check_rulesets else []:
@@ -102,7 +102,7 @@ def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue:
     return None
 
 
-def _signs(rules: list[Rule], house: HouseRules) -> bool:
+def must_sign(rules: list[Rule], house: HouseRules) -> bool:
     """Whether we will have GitHub sign the commits. GitHub signs only what is the App's own."""
     return house.sign or (not house.author and any(rule.type == SIGNATURES for rule in rules))
 

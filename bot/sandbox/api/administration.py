@@ -61,29 +61,35 @@ def _put_ruleset(call: Call, id: int) -> Json:
     return _settings(call).rulesets[id]
 
 
+def _policies(call: Call) -> dict[int, Json]:
+    if _settings(call).private_on_pro:
+        raise ApiError(403, "Upgrade to GitHub Team or make this repository public to enable this feature.")
+    return _settings(call).policies
+
+
 @route("GET", POLICIES, ADMIN)
 def policies(call: Call) -> Json:
-    found = list(_settings(call).policies.values())
+    found = list(_policies(call).values())
     return {"total_count": len(found), "policies": call.page(found)}
 
 
 @route("POST", POLICIES, ADMIN, 201)
 def create_policy(call: Call) -> Json:
     id = call.hub.new_id()
-    return _settings(call).policies.setdefault(id, call.body | {"id": id})
+    return _policies(call).setdefault(id, call.body | {"id": id})
 
 
 @route("GET", POLICIES + "/{policy_id}", ADMIN)
 @route("PUT", POLICIES + "/{policy_id}", ADMIN)
 def one_policy(call: Call) -> Json:
-    policy = _settings(call).policies[call.number(_settings(call).policies, "policy_id")]
+    policy = _policies(call)[call.number(_policies(call), "policy_id")]
     policy.update(call.body or {})
     return policy
 
 
 @route("DELETE", POLICIES + "/{policy_id}", ADMIN, 204)
 def delete_policy(call: Call) -> None:
-    del _settings(call).policies[call.number(_settings(call).policies, "policy_id")]
+    del _policies(call)[call.number(_policies(call), "policy_id")]
 
 
 def _environment(call: Call) -> Environment:

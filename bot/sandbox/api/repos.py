@@ -12,7 +12,8 @@ _COARSE = {"admin": "admin", "maintain": "write", "write": "write"}
 @route("GET", REPO, "metadata:read")
 def repository(call: Call) -> Json:
     is_admin = call.repo.collaborators.get(call.user["login"]) == "admin"
-    return call.repo.json | {"permissions": {"admin": is_admin}}
+    private = call.repo.free_and_private or call.hub.settings[call.repo.id].private_on_pro
+    return call.repo.json | {"permissions": {"admin": is_admin}, "private": private}
 
 
 @route("GET", REPO + "/collaborators/{username}/permission", "metadata:read")

@@ -233,6 +233,7 @@ class Runner:
             "run_id": run.json["id"],
             "name": name,
             "status": "in_progress",
+            "runner_id": 1,
         }
         env = self._environment(run, name)
         succeeded = False

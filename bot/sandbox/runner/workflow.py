@@ -1,6 +1,6 @@
 """As much of a workflow file as the runner needs."""
 
-from fnmatch import fnmatchcase
+import re
 
 import yaml
 
@@ -39,7 +39,8 @@ class Workflow:
             return False
         if event == "workflow_run":
             return _matches(payload["workflow_run"].get("name", ""), filters["workflows"])
-        return event != "push" or _matches(payload["ref"].removeprefix("refs/heads/"), filters.get("branches", ["*"]))
+        branches = filters.get("branches", ["**"])
+        return event != "push" or _matches(payload["ref"].removeprefix("refs/heads/"), branches)
 
     def checked(self, inputs: dict[str, str]) -> dict[str, str]:
         """The inputs with their defaults."""
@@ -70,4 +71,5 @@ class Workflow:
 
 
 def _matches(name: str, patterns: list[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+    """One star stops at a slash."""
+    return any(re.fullmatch(re.escape(each).replace(r"\*\*", ".*").replace(r"\*", "[^/]*"), name) for each in patterns)

@@ -45,6 +45,7 @@ class RepoSettings:
     policies: dict[int, Json] = field(default_factory=dict)
     disabled: set[str] = field(default_factory=set)  # workflows, by path
     activity: list[Json] = field(default_factory=list)  # each change of a branch, and who made it
+    private_on_pro: bool = False  # that plan has rulesets and Environments, and no policies for Actions
 
     def put_ruleset(self, repo: Repo, id: int, ruleset: Json | None) -> None:
         """Stores the ruleset. None deletes it."""
@@ -95,7 +96,8 @@ class RepoSettings:
             for rule in policy["rules"]
             if rule["type"] == "restrict_action_events"
         ]
-        allowed = all(event in each for each in lists) if lists else event != "pull_request_target"
+        usual = self.private_on_pro or event != "pull_request_target"
+        allowed = all(event in each for each in lists) if lists else usual
         return allowed and path not in self.disabled
 
     def _binding(self, repo: Repo, actors: Actors) -> list[tuple[str, Json]]:
