@@ -107,7 +107,7 @@ def test_codex_can_answer_the_analysis_and_a_refused_adoption_can_be_repeated(st
     story.agents.on("build", builds(blocked="No GPU."))
     story.agents.on("postmortem", analyses(MORE_ROUNDS))
     story.run(reviewer="codex", postmortem_analysis=True)
-    assert re.search(r"- `postmortem`: \$0.\d\d, 1,100 tokens", fields(story.postmortems[0])["Cost and time"])
+    assert re.search(r"- postmortem: \$0.\d\d, 1,100 tokens", fields(story.postmortems[0])["Cost and time"])
 
     story.repo.push_refusal = "Branches are frozen."
     story.say("/humanize adopt S-1")
