@@ -89,3 +89,9 @@ def test_a_copy_to_postgresql_has_every_row_and_queued_event(tmp_path):
             assert loops.entries(db, loop.id)[-1].what == "resumed"
         with pytest.raises(Unusable, match="in use already"):
             copy(tmp_path / "app.sqlite", url)
+
+
+@pytest.mark.parametrize("url", ["db", "postgres", "postgresql://app@db:port/app", "postgresql+asyncpg://app@db/app"])
+def test_a_copy_to_an_unfit_address_says_what_one_looks_like(tmp_path, url):
+    with pytest.raises(Unusable, match="must look like"):
+        copy(tmp_path / "app.sqlite", url)

@@ -1,11 +1,12 @@
 """Copies a SQLite database to PostgreSQL: all of it, or nothing."""
 
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection, Table, func, insert, select
+from sqlalchemy.exc import ArgumentError
 
 from bot.store import inbox, timers
 from bot.store.database import Database, Unusable
@@ -17,13 +18,11 @@ ROWS_AT_ONCE = 20  # one may hold a bundle
 
 def copy(file: Path, url: str) -> dict[str, int]:
     """Returns the number of rows of each table, and of `queued` messages."""
-    if not url.startswith("postgres"):
-        raise Unusable("The target must look like postgresql://USER:PASSWORD@HOST/NAME.")
     with ExitStack() as stack:
+        target = stack.enter_context(closing(_target(url)))
         stack.enter_context(closing(Alone(Database(f"sqlite:///{file}"))))
         folder = Path(stack.enter_context(TemporaryDirectory(dir=file.parent)))
         source = stack.enter_context(closing(_upgraded(file, folder / "copy.sqlite")))
-        target = stack.enter_context(closing(Database(url)))
         target.migrate()
         with source.begin() as old, target.begin() as new:
             if any(new.scalar(select(func.count()).select_from(table)) for table in metadata.sorted_tables):
@@ -33,6 +32,13 @@ def copy(file: Path, url: str) -> dict[str, int]:
             for place, each in enumerate(queued):  # a timer that is due enters any inbox, in the order of its time
                 timers.put(new, f"copied-{each.seq}", place, each.message)
     return counts | {"queued": len(queued)}
+
+
+def _target(url: str) -> Database:
+    with suppress(ArgumentError, ValueError, ImportError):  # the last is for another driver
+        if url.startswith("postgres"):
+            return Database(url)
+    raise Unusable("The target must look like postgresql://USER:PASSWORD@HOST/NAME.")
 
 
 def _upgraded(file: Path, to: Path) -> Database:
