@@ -38,6 +38,11 @@ def all_three(conclusion: Conclusion, why: Note) -> list[Check]:
     return [Check(name=name, conclusion=conclusion, note=why) for name in NAMES]
 
 
+def concluded(check: Check) -> Check:
+    """For a run that has completed, and so cannot go back to pending."""
+    return check if check.conclusion else Check(name=check.name, conclusion="action_required", note=check.note)
+
+
 def _passes(loop: Loop) -> bool:
     return loop.outcome == "complete" and why_not_green(loop) is None
 

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.loop import clearance
-from bot.loop.checks import checks, checks_for_commit, checks_for_lost, hold, holds_its_branch, strays
+from bot.loop.checks import checks, checks_for_commit, checks_for_lost, concluded, hold, holds_its_branch, strays
 from bot.loop.model import effects
 from bot.loop.model.records import CriterionState, Finding, Question, Release
 from gates.config.metric import Metric
@@ -436,3 +436,10 @@ def test_a_rehearsal_lets_no_commit_go(table):
     ]
 
     assert on_top == ["neutral", "action_required"]
+
+
+def test_a_check_that_cannot_be_pending_again_asks_for_action():
+    [check, *_] = checks_for_lost()
+    pending, failed = (check.model_copy(update={"conclusion": each}) for each in (None, "failure"))
+
+    assert (concluded(pending), concluded(failed)) == (check, failed)

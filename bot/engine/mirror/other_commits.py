@@ -102,8 +102,8 @@ def _write(api: RepoApi, sha: str, check: Check, text: str, latest: CheckRun | N
 
     A stranger can turn a conclusion again and again, as by retargeting. An edit is not among the hour's writes.
     """
-    if latest and latest.conclusion and check.conclusion is None:
-        check = check.model_copy(update={"conclusion": "action_required"})  # a run cannot go back to pending
+    if latest and latest.conclusion:
+        check = checks.concluded(check)
     if latest and (latest.conclusion, latest.output.summary) == (check.conclusion, text):
         return latest
     over = latest.id if latest and latest.external_id == OF_A_COMMIT else None
