@@ -9,6 +9,7 @@ from action.job import Job
 from action.push import outcome
 from bot.cli.trial.no_server import NoServer
 from bot.conductor.branch import StateBranch
+from bot.conductor.results import push_apart
 from bot.github.client import App
 from bot.github.repos import WORKFLOW_PATH
 from bot.sandbox.runner.workflow import Workflow
@@ -85,8 +86,13 @@ def _mortal(function, name):
     return mortal
 
 
+def _push_here(environ):
+    """A push that changes user would take the tests' whole process with it."""
+    return outcome(Job.from_environ(environ)) if environ.get("HUMANIZE_ISOLATION") == "none" else push_apart(environ)
+
+
 _job = local()  # each run has a thread of its own
-_push = _mortal(lambda environ: outcome(Job.from_environ(environ)), lambda environ: "push")
+_push = _mortal(_push_here, lambda environ: "push")
 App.request = _mortal(
     App.request, lambda app, method, path, *rest: f"{method} {re.sub('^/repos/[^/]+/[^/]+', '', path)}"
 )

@@ -57,7 +57,9 @@ def test_a_persons_title_stays_and_the_merge_closes_a_postmortem_with_nothing_to
     assert story.postmortems[0]["state"] == "closed"
 
 
-def test_a_builder_that_is_stopped_for_a_note_goes_on_with_its_work_and_the_next_loop_is_told_the_cost(story):
+def test_a_builder_that_is_stopped_for_a_note_goes_on_with_its_work_and_the_next_loop_is_told_the_cost(
+    story, no_server
+):
     def steer():
         story.maintainer.comment(story.number, "/humanize note --now Use integers.")
         story.world.until(lambda: story.loop.turn.interrupted)
@@ -66,6 +68,8 @@ def test_a_builder_that_is_stopped_for_a_note_goes_on_with_its_work_and_the_next
     story.run(flags="--quick")
     assert (story.checks, story.loop.round, story.file("half.py")) == (GREEN, 1, "paid\n")
     assert "Use integers." in story.agents.prompt("build")
+    if no_server:  # what follows writes the server's database
+        return
 
     with story.world.local.engine.services.database.begin() as db:  # scripted agents have no price
         saved = loops.load(db, story.loop.id)

@@ -13,7 +13,7 @@ def transcripts(story):
     return [[json.loads(line).get("text") for line in file.read_text().splitlines()] for file in files if file.exists()]
 
 
-def test_the_reviewer_never_gets_the_builders_transcript(story):
+def test_the_reviewer_never_gets_the_builders_transcript(story, no_server):
     agents, runner = isolate(story), story.world.runner
     runner.env["LOGIN"] = LOGIN
     story.agents.on("build", builds({"calc.py": "add = sum\n"}, shell=f'echo "{THOUGHT}"; printf "as $LOGIN"'))
@@ -24,10 +24,10 @@ def test_the_reviewer_never_gets_the_builders_transcript(story):
 
     assert story.checks == GREEN and transcripts(story) == [[THOUGHT, "as ***"], ["Nothing is here"]]
     told = json.dumps([story.agents.requests, story.bot_comments, story.pull["body"]])
-    stored = b"".join(file.read_bytes() for file in story.world.root.glob("app.sqlite*"))
+    stored = b"".join(file.read_bytes() for file in story.world.root.glob("*.sqlite*"))
     assert THOUGHT not in told and stored and THOUGHT.encode() not in stored
     [first, *_] = runner.runs.values()
-    assert "actions" not in first.workflow.permissions("work")  # which a download of another run's artifact needs
+    assert ("actions" in first.workflow.permissions("work")) == no_server  # which another run's artifact needs
     assert all(f"]({run.json['html_url']})" in story.status for run in runner.runs.values())
 
 
