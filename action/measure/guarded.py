@@ -52,8 +52,13 @@ def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -
     """
     changes, pushes = _changes(store, facts.merge_base, facts.head), list(_written(store, order, facts))
     facts.guarded = found = Guarded()
-    for path, how in _protected(store, order, facts, changes):
-        theirs = _is_a_writers(store, facts, path, changes[path].new, pushes)
+    links = links_in(store, facts.head) if changes else {}
+    covered = dict(_protected(store, Protection(order.config.protected, links), facts, changes))
+    binding = covered
+    if order.has_no_builder:  # `.github` is kept from a builder. No job reads a contributor's, so that is only reviewed
+        binding = dict(_protected(store, Protection(order.config.protected, links, ours=[]), facts, changes))
+    for path, how in covered.items():
+        theirs = path not in binding or _is_a_writers(store, facts, path, changes[path].new, pushes)
         (found.by_writers if theirs else found.breached).append(Spot(path=_shown(path), what=_shown(how)))
     if any_marks or pushes:
         _add_frozen(store, facts, found, changes, pushes)
@@ -91,9 +96,9 @@ def _by_authors(store: Store, order: Order, facts: DiffFacts) -> list[Push]:
     return [Push(after=ids[:40], before=ids[41:] or None) for ids, _, name in commits if name != order.author.name]
 
 
-def _protected(store: Store, order: Order, facts: DiffFacts, changes: dict[str, Change]) -> Iterator[tuple[str, str]]:
-    links = links_in(store, facts.head) if changes else {}
-    protection = Protection(order.config.protected, links)
+def _protected(
+    store: Store, protection: Protection, facts: DiffFacts, changes: dict[str, Change]
+) -> Iterator[tuple[str, str]]:
     for path in changes:
         if how := protection.breach(path):
             yield path, how

@@ -72,6 +72,7 @@ class Order(Model):
     open_findings: list[str] = []
     flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
     pushes: list[Push] | None = None  # oldest first; None if the app kept no record
+    has_no_builder: bool = False  # as on a fork, which is only reviewed
     baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran
     planned_scripts: list[str] = []  # what `verify` or `metric` needs, and the plan is to add
     measure_base: bool = False  # the metric has no first reading yet

@@ -13,12 +13,14 @@ LINKS_FOLLOWED = 8
 
 
 class Protection:
-    def __init__(self, patterns: Sequence[str], links: Mapping[str, str]) -> None:
+    def __init__(
+        self, patterns: Sequence[str], links: Mapping[str, str], ours: Sequence[str] = ALWAYS_PROTECTED
+    ) -> None:
         """`links` holds every symlink of the tree. Case is ignored, as the file systems of macOS and Windows do."""
         patterns = [_folded(pattern.strip().removeprefix("./")) for pattern in patterns]
-        self._specs = [GitIgnoreSpec.from_lines(lines) for lines in (ALWAYS_PROTECTED, patterns)]  # no `!` undoes ours
+        self._specs = [GitIgnoreSpec.from_lines(lines) for lines in (ours, patterns)]  # no `!` undoes ours
         self._has_exceptions = any(pattern.startswith("!") for pattern in patterns)
-        self._above = {folder for pattern in (*ALWAYS_PROTECTED, *patterns) for folder in _folders(pattern.strip("/"))}
+        self._above = {folder for pattern in (*ours, *patterns) for folder in _folders(pattern.strip("/"))}
         self._targets = {link: posixpath.normpath(posixpath.join(link, "..", target)) for link, target in links.items()}
         self._links_to = defaultdict(list)
         for link, target in self._targets.items():

@@ -51,6 +51,7 @@ def test_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
 
     assert busy.outcome == "author" and "Waiting for contributor" in busy.status and "$5.00" in busy.status
     assert busy.checks_on(first)["humanize/review"] == "action_required" and len(busy.threads) == 1
+    assert ".github/humanize.yml" in busy.agents.prompt("code_review").partition("that a person changed")[2]
 
     def pushes_just_after_the_comment():
         with busy.world.hub.lock:

@@ -45,6 +45,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         criteria=loop.approved.plan.ids if loop.approved else [],
         open_findings=[finding.id for finding in loop.blockers],
         pushes=loop.pushes,
+        has_no_builder=loop.read_only,
         flagged=loop.flagged,
         baseline=loop.oracles.baseline,
         planned_scripts=_planned_scripts(loop),
