@@ -125,7 +125,7 @@ class Alone(Unattended):
 
     def _report(self, loop: Loop) -> None:
         super()._report(loop)
-        if claims_everything(loop):
+        if claims_everything(self.loop or loop):  # while a job runs, `loop` is the state from before it
             raise _Claimed
 
 
