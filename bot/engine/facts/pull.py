@@ -50,7 +50,8 @@ def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
         if found.head == loop.head:
             return just_pushed
         may_be_older = loop.pushed and not loop.over and found.head not in landings
-        return may_be_older and not pulls.between(api, loop.head, found.head)
+        was_its_head = any(each.head == found.head for each in loop.rounds)
+        return may_be_older and (was_its_head or not pulls.between(api, loop.head, found.head))
 
     found = settled(lambda: repos.branch(api, loop.branch), is_doubtful)
     if found.head and (loop.unattributed or found.head not in (loop.head, *landings)) and not loop.over:
