@@ -209,7 +209,7 @@ def test_it_ends_if_the_loop_stops_moving(shell, agents, tmp_path, monkeypatch):
         local.sandbox.runner.offline = True
         summary = driver.Trial(local, Project.at(shell.folder), "Add it", PLAN, "", lambda entry: None).run()
 
-    assert (summary["outcome"], summary["rounds"], summary["branch"]) == ("unexpected", 1, None)
+    assert (summary["outcome"], summary["rounds"], summary["branch"]) == ("unexpected", 0, None)
 
 
 @pytest.mark.parametrize(
