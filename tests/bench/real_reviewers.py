@@ -8,9 +8,8 @@ import os
 import subprocess
 import sys
 import tarfile
-import time
 
-from tests.bench._report import scratch, table
+from tests.bench._report import scratch, table, timed
 from tests.harness import GREEN, Story, accepts, builds, finding, reviews
 from tests.harness.desk import AGENTS
 from tests.harness.isolated import isolate
@@ -83,12 +82,12 @@ def loop(cli, files, wheels):
         return len(story.agents.tasks)
 
 
+def row(cli, files, wheels):
+    seconds, turns = timed(lambda: loop(cli, files, wheels))
+    return [cli, "reproduced, mended, green", turns, f"{seconds:.0f} s"]
+
+
 def main():
     with scratch() as wheels:
-        files, rows = download(wheels), []
-        for cli in os.environ.get("HUMANIZE_BENCH_CLIS", " ".join(TOOLS)).split():
-            started = time.monotonic()
-            rows.append(
-                [cli, "reproduced, mended, green", loop(cli, files, wheels), f"{time.monotonic() - started:.0f} s"]
-            )
-    table(["Reviewer", "Result", "Turns", "Wall"], rows)
+        files, clis = download(wheels), os.environ.get("HUMANIZE_BENCH_CLIS", " ".join(TOOLS)).split()
+        table(["Reviewer", "Result", "Turns", "Wall"], (row(cli, files, wheels) for cli in clis))
