@@ -51,8 +51,9 @@ def jobs(top: Path) -> list[list[Command]]:
 
 def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[Command]:
     defaults = f"{workflow.get('defaults')} {job.get('defaults')}"
-    apart = "services" in job or "working-directory" in defaults or re.search("windows|macos", str(job.get("runs-on")))
-    apart = apart or any("repository" in (step.get("with") or {}) for step in job.get("steps", []) if _checks_out(step))
+    not_linux = re.search("windows|macos", str(job.get("runs-on")))
+    foreign = any("repository" in (step.get("with") or {}) for step in job.get("steps", []) if _checks_out(step))
+    apart = "services" in job or "working-directory" in defaults or not_linux or foreign
     for step in job.get("steps", []):
         script = str(step.get("run", "")).replace("\\\n", " ")
         elsewhere = apart or "working-directory" in step or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
