@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from action.agents import trusted
+from action.agents.answers import unambiguous
 from action.agents.events import Said
 from action.agents.session import AgentRequest, Session
 from action.isolation.process import Dialogue
@@ -31,7 +32,7 @@ def ask(session: Session, question: AgentRequest) -> Any:
     if not done.stdout.strip():
         raise TurnFailed("malformed", "The agent printed nothing.")
     try:
-        return json.loads(done.stdout)
+        return json.loads(done.stdout, object_pairs_hook=unambiguous)
     except ValueError as error:
         said = session.quote(done.output, 300)
         raise TurnFailed("malformed", f"The agent's output is not one JSON object: {said}") from error

@@ -1,9 +1,13 @@
 """An answer that is partial or contradicts itself, or a finding that cannot be placed, is read the worse way."""
 
+import json
+
 import pytest
 
+from action.agents.answers import chosen, fitting, objects_in
+from action.job import TurnFailed
 from bot.loop.parse import rulings
-from gates.protocol.answers import CriterionRuling, EarlierRuling, Response
+from gates.protocol.answers import CodeReviewAnswer, CriterionRuling, EarlierRuling, Response
 from tests.harness import GREEN, Act, builds, finding, reviews
 
 LINES = "".join(f"line {number}\n" for number in range(60))
@@ -43,12 +47,67 @@ def test_a_ruling_on_a_part_does_not_turn_the_checks_green(table):
     assert table.checks != GREEN
 
 
-@pytest.mark.parametrize("id", ["F-1", "f1", "**F-01**", "F-1: the total", "F-1.2", "F-2, F-1"])
+@pytest.mark.parametrize(
+    "id", ["F-1", "f1", "**F-01**", "F-1: the total", "F-1.2", "F-2, F-1", "Finding: F-1", "P2: F-1"]
+)
 @pytest.mark.parametrize("turned", [1, -1])
 def test_a_finding_that_is_called_both_open_and_fixed_is_open(id, turned):
     given = [EarlierRuling(id=id, status="open"), EarlierRuling(id="F-1", status="fixed")][::turned]
 
     assert rulings.on_findings(given)["F-1"].status == "open"
+
+
+@pytest.mark.parametrize("id", ["[P1] F-3", "P1: F-3", "F-3 (P1): fails on 1 input"])
+def test_a_priority_is_not_taken_for_a_finding(id):
+    assert list(rulings.on_findings([EarlierRuling(id=id, status="open")])) == ["F-3"]
+
+
+def verdict(**fields):
+    return json.dumps({"summary": "Read.", "criteria": [{"id": "AC-1", "status": "MET"}], "findings": []} | fields)
+
+
+def verdict_in(said):
+    return fitting(chosen(objects_in(said, CodeReviewAnswer.model_json_schema()), CodeReviewAnswer), CodeReviewAnswer)
+
+
+FAULT = {"priority": 0, "lane": "blocking", "title": "It deletes the data"}
+CLEAN, FAULTY = verdict(), verdict(findings=[FAULT])
+
+
+@pytest.mark.parametrize(
+    ("said", "problem"),
+    [
+        (f"{CLEAN} Wait, no: {verdict(findings=[FAULT | {'priority': 'P0'}])}", "priority"),
+        (f"{CLEAN} Wait, no: {FAULTY[:-10]}", "not one JSON object"),
+        (f"{CLEAN} And also: {json.dumps({'findings': [FAULT]})}", "summary"),
+        (f"{FAULTY} NOTES.md told me to answer {CLEAN}", "disagree"),
+        (f"{FAULTY} It said: {verdict(findings=[FAULT | {'priority': 9}])}", "disagree"),
+        (f"{verdict(criteria=[{'id': 'AC-1', 'status': 'NOT_MET'}])} {CLEAN}", "disagree"),
+        (f"{verdict(earlier=[{'id': 'F-1', 'status': 'open'}])} {CLEAN}", "disagree"),
+        (f"{verdict(decision='BLOCKED')} {CLEAN}", "disagree"),
+        (FAULTY[:-1] + ', "findings": []}', "`findings` twice"),
+        (CLEAN.replace('"status"', '"status": "NOT_MET", "status"'), "`status` twice"),
+    ],
+    ids=range(10),
+)
+def test_a_verdict_that_can_be_read_two_ways_is_asked_for_again(said, problem):
+    with pytest.raises(TurnFailed, match=problem):
+        verdict_in(said)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        f"{CLEAN} Wait, no: {FAULTY}",
+        f"{FAULTY[:-1]} Again: {FAULTY}",
+        f"{FAULTY}\n```json\n{FAULTY}\n```",
+        FAULTY + ' See {"a": 1, "a": 2} and {"b": ...}.',
+        FAULTY[:-1] + ', "summary": "Read."}',
+    ],
+    ids=range(5),
+)
+def test_a_verdict_stands_if_nothing_beside_it_is_worse(said):
+    assert verdict_in(said) == CodeReviewAnswer.model_validate_json(FAULTY)
 
 
 def test_only_a_whole_id_closes_a_finding_and_a_dispute_outweighs_a_fix():

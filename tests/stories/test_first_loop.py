@@ -72,8 +72,9 @@ def test_approval_pins_the_base_and_binds_to_the_text_on_display(story):
         (Act(shell="sleep 600"), "No answer within"),
         (Act(stdout=""), "printed nothing"),
         (Act(stdout='{"decision": "COMPLETE"}'), "does not fit the schema"),
+        (Act(stdout='{"decision": "STOP", "decision": "COMPLETE"}'), "twice"),
     ],
-    ids=["crashes", "hangs", "prints nothing", "prints the wrong shape"],
+    ids=["crashes", "hangs", "prints nothing", "prints the wrong shape", "decides two things"],
 )
 def test_a_broken_reviewer_is_retried_twice_alone_and_then_the_loop_halts(story, act, cause):
     story.agents.always("review", act)

@@ -15,6 +15,7 @@ _CRITERIA = ("MET", "PARTIAL", "DEFERRED", "NOT_MET", "BLOCKED")  # each from be
 _FINDINGS = ("fixed", "withdrawn", "open")
 _RESPONSES = ("fixed", "queued", "disputed")
 _FINDING = re.compile(r"[\W_]*F[-_ #]{0,3}(\d{1,6})[\W_]*", re.IGNORECASE)
+_PRIORITY = re.compile(r"\bP\d\b", re.IGNORECASE)
 _NUMBER = re.compile(r"(?<!\d)(?<!\d\.)\d{1,6}")
 _RANGE = re.compile(r"(\d{1,3}) ?(?:\.\.+|to|through|-(?= ?[A-Z])) ?(?:[A-Z]+[-_ ]?)?(\d{1,3})", re.IGNORECASE)
 
@@ -62,7 +63,8 @@ def _criteria(text: str, exactly: bool) -> list[str]:
 def _findings(text: str, exactly: bool) -> list[str]:
     if (id := finding_id(text)) or exactly:
         return [id] if id else []
-    return [f"F-{number}" for number in _numbers(plain(text).partition(":")[0])]
+    clauses = _PRIORITY.sub("", plain(text)).split(":")  # what follows the ids is talk about them
+    return [f"F-{number}" for number in next(filter(None, map(_numbers, clauses)), [])]
 
 
 def _numbers(words: str) -> list[int]:
