@@ -19,7 +19,8 @@ from gates.text import markdown
 from gates.text.hidden import without_invisible
 from gates.text.safe import JOINER, clip, inert, tail
 
-_LINK = re.compile(r"\](?=\()|^[\s\d>*+.)-]*+(?:\[[^\[\]]*+|[^\[\]\n]*+)\](?=:)", re.MULTILINE)
+_LINK = re.compile(r"\](?=\()|^[\s\d>*+.)-]*+(?:\[(?:\\.|[^\[\]])*+|[^\[\]\n]*+)\](?=:)", re.MULTILINE)
+_LIVE_FENCE = re.compile(rf"(?:```|~~~)[ \t]*+(?=(?:suggestion|{markdown.DRAWN})\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,12 @@ def line(value: Any, limit: int = 200) -> str:
 
 
 def _without_links(text: str) -> str:
-    """Makes the text inert, and breaks its links.
+    """Makes the text inert, and breaks its links and the fences that GitHub does not show as code.
 
-    A link's words could hide its address, and a definition would make links of our own brackets.
+    A link's words could hide its address, and a definition would make links of our own brackets. A `suggestion` is
+    offered as a writer's commit, which would hold our joiners.
     """
-    return _LINK.sub(lambda match: match[0] + JOINER, inert(text))
+    return _LIVE_FENCE.sub(rf"\g<0>{JOINER}", _LINK.sub(rf"\g<0>{JOINER}", inert(text)))
 
 
 GITHUB = Dialect(in_fence=inert, in_prose=_without_links, guard=JOINER)

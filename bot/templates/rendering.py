@@ -14,15 +14,17 @@ from bot.loop.model.note import Note
 from bot.loop.model.plan_text import difference
 from bot.loop.model.state import Loop, whose_move
 from bot.loop.planning.protected import needs_protected
-from bot.templates.escaping import GITHUB, PROMPT, Dialect, line
+from bot.templates.escaping import GITHUB, PROMPT, Dialect
 from bot.templates.filters import FILTERS
 from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
 from gates.lessons.select import Briefing
 from gates.protocol.wording import Wording
+from gates.text.hidden import without_invisible
 from gates.text.safe import JOINER, inert
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
+TITLE_CHARS = 220  # GitHub takes 256, and a house rule may add to it
 MOVED_NOTES = {  # notes are stored by key, so a released key must always lead to a macro
     "busy.conflicts": "merge.conflicts",
     "busy.history_check": "ci.history_check",
@@ -105,7 +107,10 @@ def _filled_form(subject: str, macros: object) -> tuple[str, str]:
 
 def title(text: str) -> str:
     """The text as an inert title. GitHub shows a title as plain text, so a tag in it is no tag."""
-    return inert(line(text, 180)).replace(f"<{JOINER}", "<")
+    words = " ".join(without_invisible(text).split())
+    cuts = (f"{words[:size].rstrip()}…" if words[size:] else words for size in (180, 120, 60))
+    titles = (inert(each).replace(f"<{JOINER}", "<") for each in cuts)  # which makes them longer
+    return next(each for each in titles if len(each) <= TITLE_CHARS)
 
 
 def first_line(text: str) -> str:

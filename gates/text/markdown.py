@@ -4,6 +4,7 @@ import re
 
 from markdown_it import MarkdownIt
 
+DRAWN = "mermaid|math|geojson|topojson|stl"  # a fence in one of these languages is shown as a picture
 _OPENS_A_BLOCK = re.compile(r"\s*(?:(?:#{1,6}|[-*+]|\d{1,9}[.)])(?:\s|$)|```|~~~|[>|]|[-=]+\s*$|(?:[-*_]\s*){3,}$)")
 _BLOCKS = MarkdownIt().disable("inline")
 

@@ -143,6 +143,27 @@ def test_prose_keeps_its_shape_but_cannot_act_or_run_on(payload):
     assert not LIVE.search(page) and page.endswith("<p>[P1]</p>\n")
 
 
+@pytest.mark.parametrize("label", [r"a\]b", r"a\[b", "a\\]\nb", "a\\\\"])
+def test_no_definition_makes_a_link_whatever_its_label(label):
+    assert not LIVE.search(html(GITHUB.prose(f"[{label}]: https://example.invalid/x\n\n[Merge][{label}]")))
+
+
+@pytest.mark.parametrize("frame", [GITHUB.prose, GITHUB.quoted], ids=["prose", "quoted"])
+@pytest.mark.parametrize("opening", ["```suggestion", "~~~ suggestion", "- ````Mermaid", "```math", "```&#115;tl"])
+def test_a_fence_is_shown_as_code_and_neither_drawn_nor_offered_as_a_commit(frame, opening):
+    [language] = re.findall(r'<pre lang="(.*?)"', html(frame(f"{opening}\n  @cache")))
+
+    assert language.lower() not in ("suggestion", "mermaid", "math", "stl")
+    assert '<pre lang="python"' in html(frame("```python\nx = 1"))
+
+
+@pytest.mark.parametrize("text", ["word " * 60, "Bump " + "@a " * 90, "fix#1 " * 60], ids=["long", "mentions", "fixes"])
+def test_a_title_fits_once_it_is_inert_and_has_room_for_a_house_rule(text):
+    title = HouseRules(title_pattern="^feat: ").title(templates.title(text), 1)
+
+    assert 60 < len(title) <= 256 and title.endswith("…")
+
+
 @pytest.mark.parametrize("payload", PAYLOADS, ids=range(len(PAYLOADS)))
 def test_what_a_job_adds_to_a_prompt_stays_in_its_place(payload):
     values = dict.fromkeys(("summary", "reason", "log"), payload) | {"command": "make"}
