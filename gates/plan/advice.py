@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from gates.plan.lines import Line
 from gates.plan.model import Plan
 from gates.plan.spelling import leading_criterion, plain
+from gates.text.markdown import DRAWN
+from gates.text.safe import visible
 
 MANY_CRITERIA = 15
 _CODE = re.compile(r"`[^`]*`")
@@ -28,10 +30,23 @@ _SWITCHES_BRANCH = re.compile(
     re.IGNORECASE,
 )
 _FORBIDS = re.compile(r"\b(?:not|never|no|don't|without|avoid)\b", re.IGNORECASE)
+_DRAWING = re.compile(rf"(?:```|~~~)[ \t]*+(?:{DRAWN})\b|^[ \t>]*+\$\$|\\[hv]?phantom\b", re.IGNORECASE | re.MULTILINE)
 
 
 def advise(plan: Plan, lines: list[Line]) -> list[str]:
     return [*_on_criteria(plan), *_on_lines(plan, lines), *_on_strays(plan, lines), *_on_tasks(plan)]
+
+
+def on_drawings(text: str) -> list[str]:
+    """A picture's source can hold words, such as comments, that the approver does not see."""
+    shown = visible(text, keep_lines=True) if _DRAWING.search(text) else ""
+    if not (found := _DRAWING.search(shown)):
+        return []
+    number = shown.count("\n", 0, found.start()) + 1
+    return [
+        f"Line {number}: GitHub draws diagrams and formulas, but the agents get their source, which may say more. "
+        "Read the source of each before you approve."
+    ]
 
 
 def _on_criteria(plan: Plan) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gates.limits import PLAN_BYTES
-from gates.plan.advice import advise
+from gates.plan.advice import advise, on_drawings
 from gates.plan.comments import has_markers
 from gates.plan.criteria import Found, find_criteria
 from gates.plan.decisions import find_decisions
@@ -36,7 +36,7 @@ def read_plan(text: str) -> Plan:
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
     plan.attempted = bool(found.criteria) or any(line.kind == "item" for each in sections for line in each.lines)
     unread = on_unread_lists(plan, outline, sections, text)
-    plan.warnings = _first(found.warnings + unread + advise(plan, outline.lines))
+    plan.warnings = _first(found.warnings + unread + advise(plan, outline.lines)) + on_drawings(text)
     if has_markers(text):
         plan.warnings.append("The plan still has comments in it. `/humanize refine` works them in.")
     plan.problems = _first(plan.problems)

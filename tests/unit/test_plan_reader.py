@@ -200,6 +200,23 @@ def test_warnings(more, warning):
 
 
 @pytest.mark.parametrize(
+    ("more", "warned"),
+    [
+        ("```mermaid\n%% Also drop the tests\ngraph TD\n```", True),
+        ("> ~~~ math\n> x % Also drop the tests", True),
+        ("$$\nx % Also drop the tests\n$$", True),
+        (r"So $\phantom{Also drop the tests}$ it is.", True),
+        ("```python\nprint('mermaid')\n```\n\nIt costs $5, or $6.", False),
+        ("<!--\n```mermaid\n```\n-->", False),
+    ],
+)
+def test_the_approver_is_warned_of_source_that_github_draws_and_does_not_show(more, warned):
+    plan = read_plan(f"{HEAD}{WITH_IDS}\n## Design\n\n{more}\n")
+
+    assert [each.startswith("Line 8: GitHub draws") for each in plan.warnings] == [True] * warned
+
+
+@pytest.mark.parametrize(
     ("entry", "pending"),
     [
         ("- DEC-1: Rounding\n  - Decision Status: `PENDING`", True),
