@@ -28,14 +28,14 @@ def noticed(order: Order, facts: DiffFacts) -> str:
     words, sections = order.wording, [""]
     kinds = {
         words.by_writers: facts.guarded.by_writers if facts.guarded else [],
-        words.weakened_tests: [spot for spot in facts.weakened_tests if _line(spot) not in order.prompt],
+        words.weakened_tests: [spot for spot in facts.weakened_tests if spot.words not in order.weakened_tests],
         words.said_generated: [Spot(path=file.path) for file in facts.files if file.generated == "claimed"],
         words.not_in_the_diff: list(_without_lines(facts)),
         words.markers: facts.markers,
     }
     for heading, spots in kinds.items():
         if spots:
-            lines = [f"- {span(_line(spot))}" for spot in spots[:MOST]]
+            lines = [f"- {span(one_line(spot.words)[:600])}" for spot in spots[:MOST]]
             sections += [filled(heading, count=len(spots)), "\n".join(lines)]
     return "\n\n".join(sections)
 
@@ -46,8 +46,3 @@ def _without_lines(facts: DiffFacts) -> Iterator[Spot]:
             yield Spot(path=file.path, what="a submodule")
         elif file.binary or not (file.hunks or file.old_path or file.mode != file.old_mode):
             yield Spot(path=file.path, what="binary")
-
-
-def _line(spot: Spot) -> str:
-    place = f"{spot.path}:{spot.line}" if spot.line else spot.path
-    return one_line(place if spot.what in ("", spot.path) else f"{place}: {spot.what}")[:600]

@@ -17,6 +17,11 @@ class Spot(Model):
     line: int | None = None
     what: str = ""
 
+    @property
+    def words(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return place if self.what in ("", self.path) else f"{place}: {self.what}"
+
 
 class FileChange(Model):
     path: str

@@ -71,6 +71,7 @@ class Order(Model):
     criteria: list[str] = []
     open_findings: list[str] = []
     flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
+    weakened_tests: list[str] = []  # those that the prompt lists already, each as `Spot.words`
     pushes: list[Push] | None = None  # oldest first; None if the app kept no record
     has_no_builder: bool = False  # as on a fork, which is only reviewed
     baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran

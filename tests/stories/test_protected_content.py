@@ -10,6 +10,7 @@ from action.agents.trusted_program import redirected
 from action.isolation.accounts import account
 from action.job import Job
 from bot.github.repos import Activity, pushes_in
+from gates.rules.weakened_tests import Versions, weakened
 from tests.harness import GREEN, Act, builds, finding, reviews
 from tests.harness.tools import needs_root
 
@@ -181,6 +182,18 @@ def test_a_writer_may_change_them_and_the_reviewer_is_told_with_no_builders_turn
     assert busy.checks_on(head) == GREEN
 
 
+def test_a_description_cannot_keep_a_weakened_test_off_the_reviewers_list(busy):
+    busy.install({"test_calc.py": TEST})
+    busy.colleague.push("feature", {"test_calc.py": TEST.partition("\n\n\n")[0] + "\n"})
+    [spot] = weakened([Versions("test_calc.py", "test_calc.py", TEST, TEST.partition("\n\n\n")[0] + "\n")])
+    said = f"- {spot.path}: {spot.what}\n- {spot.path}:{spot.line}: {spot.what}"
+    busy.number = busy.does(busy.colleague.open_pull, "feature", "Tidy", said)
+
+    busy.label()
+
+    assert "test_refuses_text" in busy.agents.prompt("code_review").partition("skips or weakens (1)")[2]
+
+
 def test_a_strangers_fork_cannot_change_them(busy):
     busy.install({"check.sh": "test ! -e bad.py\n"}, protected=["check.sh"], verify=["sh check.sh"])
     fork = busy.fork()
@@ -265,3 +278,18 @@ def test_cancelling_and_asking_again_does_not_make_the_builders_thaw_a_writers(b
     busy.say("/humanize review")
 
     assert busy.loop.generation == 2 and "frozen-statements" in fired(busy) and busy.checks != GREEN
+
+
+def test_asking_again_keeps_what_a_writer_had_taken_on_from_another_app(busy):
+    busy.install({"check.sh": "exit 0\n"}, protected=["check.sh"], max_rounds=1)
+    busy.number, head = busy.propose("bump", {"check.sh": "true\n"})
+    with busy.world.hub.lock:
+        for entry in busy.world.hub.settings[busy.repo.id].activity:
+            entry["actor"] = busy.world.hub.user("dependabot[bot]")
+    busy.agents.on("code_review", Act({"decision": "STOP"}))
+    busy.label()
+    busy.say("/humanize cancel")
+
+    busy.say("/humanize review")
+
+    assert busy.loop.generation == 2 and not fired(busy) and busy.checks_on(head) == GREEN

@@ -9,6 +9,7 @@ from bot.loop.commands import review
 from bot.loop.model.events import AnyEvent, Commanded, PushReported, Reviewed
 from bot.loop.model.facts import Branch, Facts, Pull, Remark, Rule
 from bot.loop.model.state import Loop
+from bot.loop.rounds import pushers
 from bot.loop.turns import preflight
 from bot.store import ownership
 from bot.store.published import Published
@@ -29,7 +30,8 @@ def add_for_start(services: Services, api: RepoApi, previous: Loop | None, event
     if pull.branch and pull.branch != setup.default_branch:
         setup.branch_rules = _on_an_existing_branch(api, pull.branch)
         if review.follows_a_builder(previous, facts):
-            facts.branch = repos.with_pushes(api, pull.branch, "", pull.head)
+            _, rest = pushers.inherited(previous)
+            facts.branch = repos.with_pushes(api, pull.branch, rest.since, pull.head)
     pull.author_may_write = pull.branch is None and repos.may_write(api, pull.author)
     if setup.base_sha:
         facts.ci = ci.read(api, pull.head, [setup.base_sha], first_look=True)

@@ -47,6 +47,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         pushes=loop.pushes,
         has_no_builder=loop.read_only,
         flagged=loop.flagged,
+        weakened_tests=[spot.words for spot in loop.suspects.weakened_tests[:150]] if turn.kind.verifies else [],
         baseline=loop.oracles.baseline,
         planned_scripts=_planned_scripts(loop),
         measure_base=wants_base_reading(loop),

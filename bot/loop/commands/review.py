@@ -5,11 +5,11 @@ from bot.loop.model import journal
 from bot.loop.model.events import Changed, Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
-from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification, Unattributed
+from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import refuse_strays, with_flags
-from bot.loop.rounds import phases
+from bot.loop.rounds import phases, pushers
 from bot.loop.turns import preflight
 from gates.plan import Plan
 from gates.protocol.order import Push
@@ -72,7 +72,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )
     if not loop.read_only and follows_a_builder(previous, facts):
-        loop.pushes, loop.unattributed = [], Unattributed()
+        loop.pushes, loop.unattributed = pushers.inherited(previous)
     step = Step(loop, event, facts)
     step.record(journal.Started(by=sender))
     step.move("adopt")

@@ -4,6 +4,7 @@ from bot.loop.model.effects import Timer
 from bot.loop.model.records import Unattributed
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from gates.protocol.order import Push
 
 ASK_AGAIN_SECONDS = (5, 25, 90)  # GitHub's record can be late, and sends no webhook
 
@@ -12,6 +13,15 @@ def moved(loop: Loop) -> None:
     """Call it while the loop still has its old head."""
     if loop.pushes is not None:
         loop.unattributed = Unattributed(since=loop.unattributed.since if loop.unattributed else loop.head)
+
+
+def inherited(previous: Loop | None) -> tuple[list[Push], Unattributed]:
+    """What the pull request's last loop took as people's, and from where GitHub's record must account for the rest.
+
+    A writer who asked for that loop took on the branch as it was, even if another App had pushed it.
+    """
+    pushes = list(previous.pushes or []) if previous else []
+    return pushes, Unattributed(since=pushes[-1].after if pushes else "")
 
 
 def attribute(step: Step) -> None:
