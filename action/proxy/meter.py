@@ -1,5 +1,7 @@
 """What one turn has spent. The report is kept up to date, so that a turn that dies is counted too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Condition
 
@@ -68,6 +70,17 @@ class Meter:
 
     def _said(self, amount: float) -> str:
         return f"{amount:,.0f} tokens" if self.order.allowance_tokens else f"${amount:.2f}"
+
+    @contextmanager
+    def held_to(self, share: float) -> Iterator[None]:
+        """Meanwhile the allowance is only this share of itself. What is spent still counts against the whole."""
+        whole, tokens = self.order, self.order.allowance_tokens
+        part = {"allowance_usd": whole.allowance_usd * share, "allowance_tokens": tokens and int(tokens * share) + 1}
+        self.order = whole.model_copy(update=part)
+        try:
+            yield
+        finally:
+            self.order = whole
 
     def admit(self, model: str, estimate: Tokens) -> Call | None:
         """Begins a call, or returns None if the allowance is spent.

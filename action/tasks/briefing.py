@@ -63,21 +63,19 @@ def _by_model(
     turn: TurnContext, checkout: Checkout, briefing: Briefing, candidates: list[Candidate]
 ) -> list[Candidate]:
     order, session = turn.order, turn.session(checkout)
-    limits = {
-        "config": order.config.model_copy(update={"turn_minutes": SELECTOR_MINUTES}),
-        "allowance_usd": order.allowance_usd * SELECTOR_SHARE,
-        "allowance_tokens": order.allowance_tokens and int(order.allowance_tokens * SELECTOR_SHARE) + 1,
-    }
+    config = order.config.model_copy(update={"turn_minutes": SELECTOR_MINUTES})
     catalogue = [
         json.dumps({"id": each.id, "scope": clip(each.scope, 200), "about": clip(each.about, 400)}, ensure_ascii=False)
         for _, each in ranked(candidates, briefing.topic)[:CATALOGUE_ENTRIES]
     ]
     question = "\n".join([briefing.question, "", *catalogue])
     try:
-        brief = replace(session, order=order.model_copy(update=limits))
-        return by_ids(candidates, consult(brief, "select_lessons", question, Selection, cheap=True).ids)
+        brief = replace(session, order=order.model_copy(update={"config": config}))
+        with turn.meter.held_to(SELECTOR_SHARE):
+            return by_ids(candidates, consult(brief, "select_lessons", question, Selection, cheap=True).ids)
     except TurnFailed as error:
         log(f"The lesson selector failed, so keywords choose. {error}")
+        turn.report.small_model_refused = error.failure.kind in ("auth", "environment")
         return by_keywords(candidates, briefing.topic)
 
 

@@ -85,6 +85,7 @@ class Report(Model):
     left_out: list[LeftOut] = []
     ran: list[CommandRun] = []  # for the reviewer, as the supervisor logged it
     old_code: OldCode | None = None
+    small_model_refused: bool = False  # so keywords chose the lessons
 
     @property
     def failed_commands(self) -> list[CommandRun]:

@@ -53,3 +53,16 @@ def test_the_budget_counts_failed_runs_and_can_be_raised(table):
 
     table.say("/humanize resume --budget $50")
     assert table.checks == GREEN
+
+
+def test_a_resume_after_each_pause_gives_more_tries_and_no_more_money(table):
+    table.usage, table.automatic = Usage(tokens=5000, usd=2), False
+    table.run(budget_usd=10, **PAID)
+
+    for _ in range(5):
+        table.work(order := table.waiting[0], Act(exit_code=1))
+        table.say("/humanize pause")
+        table.deliver(order), table.obey(order)
+        table.say("/humanize resume")
+
+    assert (table.outcome, table.loop.spent.usd, table.waiting) == ("budget", 10, [])

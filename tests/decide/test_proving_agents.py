@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from bot.loop.model import facts
+from bot.loop.model import effects, facts
 from gates.protocol.result import Failure
 
 
@@ -88,3 +88,15 @@ def test_after_a_cut_off_the_next_prompt_says_why(table, task, kind, why):
 
     first, second = [order.prompt for order in table.orders.values() if order.task == task]
     assert "cut off" not in first and "cut off" in second and f"{why} before it answered" in second
+
+
+def test_a_refused_small_model_fails_no_turn_and_is_named_once_with_its_key(table):
+    def refused(order, result):
+        result.small_model_refused = order.task in ("build", "finalize")
+
+    table.tamper = refused
+
+    table.run()
+
+    assert table.outcome == "complete" and [each.what for each in table.of(effects.Record)].count("small_model") == 1
+    assert "`haiku` was refused" in table.status and "`builder.small_model`" in table.status

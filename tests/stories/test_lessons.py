@@ -88,3 +88,14 @@ def test_two_loops_that_both_add_a_lesson_merge_with_no_conflict_for_anyone(stor
     assert story.checks == GREEN and not story.agents.asked("fix")
     story.merge()
     assert list(read_lessons(story.file(LESSONS_PATH, "main"))) == [CALC, NEW]
+
+
+def test_a_refused_small_model_costs_no_turn_and_the_status_comment_names_it(story):
+    models = Models.behind(story, "claude")
+    story.install({LESSONS_PATH: ON_MAIN}, builder={"agent": "claude", "small_model": "claude-haiku-3"}, quick=True)
+    models.retired = {"claude-haiku-3"}
+
+    story.run()
+
+    assert story.checks == GREEN and "Use Decimal." in story.agents.prompt("build")
+    assert "`claude-haiku-3` was refused" in story.status

@@ -69,6 +69,17 @@ def test_only_inference_passes_and_only_with_the_token(url, vendor):
     assert vendor.calls.last.request.headers["authorization"] == "Bearer the-key"
 
 
+@pytest.mark.parametrize("allowance", [{"allowance_usd": 1}, {"allowance_tokens": 200_000}])
+def test_a_side_question_is_stopped_at_its_share_and_leaves_the_turn_the_rest(allowance):
+    meter, tokens = Meter(order_of("codex", **allowance), Report()), Tokens(input=50_000)
+
+    with meter.held_to(0.1):
+        meter.finish(meter.admit("gpt-5.5", tokens))
+        assert meter.admit("gpt-5.5", tokens) is None
+
+    assert meter.admit("gpt-5.5", tokens) and meter.spent.tokens == 100_000
+
+
 def test_the_address_is_dead_once_the_run_is_over(relay):
     with serving(relay) as url:
         pass

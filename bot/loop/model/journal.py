@@ -102,6 +102,11 @@ class Failed(Entry):
     detail: str
 
 
+class SmallModelRefused(Entry):
+    what = "small_model"
+    model: str
+
+
 class GateFired(Entry):
     what = "gate"
     gate: str

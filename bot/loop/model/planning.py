@@ -80,6 +80,7 @@ class Planning(Model):
     analyses: dict[str, str | None] = {}  # by the task's text; None if it was asked for and did not come
     asking: dict[str, int] = {}  # by order: where the answer goes
     proven: str | None = None  # the label of the reviewer that is known to answer; None if no proof is sought
+    refused_small_model: str = ""  # its name, if the builder's last turn had to do without it
 
     def outcome(self, decision: Decision) -> Outcome | None:
         """What was decided on this topic. A later plan may use the same id for another matter."""

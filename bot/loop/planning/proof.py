@@ -29,6 +29,17 @@ def answered(step: Step, turn: Turn, answer: Model | None, result: Result) -> No
     step.loop.planning.proven = step.loop.config.reviewer.label
 
 
+def note_small_model(step: Step, turn: Turn, result: Result) -> None:
+    """Notes whether the builder's small model was refused. No turn fails of that, so nothing else would show it."""
+    if result.failure or not turn.kind.is_round:  # the failure may have the same cause, such as the key
+        return
+    planning = step.loop.planning
+    model = step.loop.config.builder.cheaper.model if result.small_model_refused else ""
+    if model and model != planning.refused_small_model:
+        step.record(journal.SmallModelRefused(model=model))
+    planning.refused_small_model = model
+
+
 def follow(step: Step) -> None:
     """Runs after every event. A failed probe leaves the builder's turn pending, so that `resume` probes again."""
     loop, planning = step.loop, step.loop.planning
