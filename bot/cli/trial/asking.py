@@ -1,5 +1,6 @@
 """Asks in the terminal what the app would ask on the issue."""
 
+import contextlib
 import os
 import re
 import select
@@ -12,6 +13,7 @@ from bot.loop.model import state
 from bot.loop.model.state import Loop
 from bot.loop.planning.protected import needs_protected
 from bot.templates.terminal import words
+from gates.config.read import ConfigError, read_config
 from gates.plan.writer import split_draft
 from gates.text.hidden import without_invisible
 
@@ -46,6 +48,14 @@ def show_contract(loop: Loop) -> None:
     plan = loop.shown_plan.plan
     text = words("try.contract", plan=plan, config=loop.config, protected=needs_protected(plan, loop.config))
     output.progress.print("", without_invisible(text), "", sep="\n")
+
+
+def show_limits(loop: Loop, config_text: str) -> None:
+    """What a run that goes on has used, and its limits: the config as it is now, under the flags typed earlier."""
+    with contextlib.suppress(ConfigError):  # the loop refuses to go on, and says why
+        config = read_config(config_text, loop.options.overrides)
+        text = words("try.going_on", rounds=loop.round, spent=loop.spent, config=config)
+        output.progress.print("", without_invisible(text), "", sep="\n")
 
 
 def _typed_ahead() -> str:

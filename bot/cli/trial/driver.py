@@ -41,6 +41,7 @@ class Trial:
     on_plan: Callable[[Loop], None] = lambda loop: None  # before anything is spent
     request: str = ""  # a further change to the work that the sandbox holds
     quick: bool = False  # given as a flag, so that it outlives later reads of the config
+    on_resume: Callable[[Loop, str], None] = lambda loop, config: None  # before anything more is spent
     check_disk: Callable[[], None] = field(default_factory=lambda: lambda: None, init=False)
     interrupted: bool = field(default=False, init=False)
     stuck: bool = field(default=False, init=False)
@@ -100,6 +101,7 @@ class Trial:
     def _resume(self) -> Loop:
         self._install()
         assert (loop := self.loop)
+        self.on_resume(loop, self.config)
         self.local.sandbox.runner.abandon(lambda run: run.inputs["order"] in loop.turns)
         if self.request:
             asked = self._say(f"/humanize fix\n{self.request}")

@@ -52,7 +52,7 @@ def run(
             local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, space.record.base)
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
             trial.on_plan, trial.request, trial.check_disk = asking.show_contract, request, disk.check
-            trial.quick = quick
+            trial.quick, trial.on_resume = quick, asking.show_limits
             summary, loop = _run(trial, space, verbose), trial.loop
         kept = _keep_texts(space, summary, loop)
     return summary, _afterword(_findings(loop), _next_steps(space, summary, loop, kept))
