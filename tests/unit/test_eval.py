@@ -115,7 +115,7 @@ def test_no_task_begins_that_could_pass_the_cap_and_a_higher_cap_goes_on(session
 
     def spend(cap):
         capped = session(cap)
-        return "--max-usd" in capped.run(), capped.progress.spent.usd
+        return "--max-usd to $36.00 or more" in capped.run(), capped.progress.spent.usd
 
     assert [spend(30), spend(36)] == [(True, 16), (False, 24)]
 

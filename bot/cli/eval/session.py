@@ -1,5 +1,6 @@
 """`eval` from start to end: find the tasks, ask, take each step that is not taken yet, and report."""
 
+import math
 import shutil
 import signal
 from collections.abc import Iterator
@@ -87,8 +88,9 @@ class Session:
             self._ask()
             with _bar(len(self.tasks)) as bar:
                 for task in self.tasks:
-                    if not self._affords(task):
-                        return words("eval.capped", cap=self.wishes.max_usd, spent=self.progress.spent.usd)
+                    if (cap := self.wishes.max_usd) is not None and (needed := self._cap_needed(task)) > cap:
+                        needed = math.ceil(needed * 100) / 100
+                        return words("eval.capped", cap=cap, spent=self.progress.spent.usd, needed=needed)
                     self._do(task, bar)
                     bar.advance(bar.task_ids[0])
         except KeyboardInterrupt:
@@ -130,11 +132,11 @@ class Session:
             uncounted = cost.uncounted(self.history.config, self.wishes.reviewer)
             cost.get_consent(len(to_do), bound, left, uncounted, self.wishes.yes)
 
-    def _affords(self, task: Task) -> bool:
-        """Whether the cap leaves both arms of the task their whole budget."""
-        cap, needed = self.wishes.max_usd, cost.most(self.history.config, self._to_do(task)).usd
+    def _cap_needed(self, task: Task) -> float:
+        """The lowest cap that leaves each step of the task its whole budget."""
+        needed = cost.most(self.history.config, self._to_do(task)).usd
         begun = sum(spent.usd for name, spent in self.progress.unfinished.items() if name.startswith(task.commit[:12]))
-        return cap is None or not needed or self.progress.spent.usd - begun + needed <= cap
+        return self.progress.spent.usd - begun + needed if needed else 0
 
     def _do(self, task: Task, bar: bars.Progress) -> None:
         while to_do := self._to_do(task):
