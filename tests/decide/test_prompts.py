@@ -30,3 +30,15 @@ def test_a_review_of_140_kb_reaches_the_next_round(table):
     table.run()
 
     assert table.checks == GREEN and "Mend it." in table.agents.prompt("build", 1)
+
+
+def test_whoever_is_asked_about_a_loop_is_told_where_it_stands_and_what_maintainers_said(table):
+    table.agents.on("review", reviews(criteria=HALF, questions=["Which rounding?"]))
+    table.run()
+    table.say("/humanize answer Q-1 Half to even.")
+    table.say("/humanize note Keep it small.")
+
+    table.say("/humanize ask Why this rounding?")
+
+    told = ("git diff refs/humanize/base...HEAD", "Last review: MET", "Half to even.", "Keep it small.")
+    assert [words for words in told if words not in table.agents.prompt("ask")] == []

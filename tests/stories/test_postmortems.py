@@ -50,7 +50,7 @@ def test_the_figures_match_a_known_run_even_though_the_analysis_fails(story):
     [issue] = story.postmortems
     said = fields(issue)
     assert (story.outcome, said["Exit"], issue["state"]) == ("complete", "complete", "open")
-    assert "5 in all: implementation 3, code review 1, simplifying 1. After acceptance: 2." in said["Rounds"]
+    assert "5 in all: implementation 3, code_review 1, finalize 1. After acceptance: 2." in said["Rounds"]
     assert "Stalls: 1. Failed turns: 0." in said["Rounds"]
     assert said["Criteria over time"] == "Met at each review: 1/2 → 2/2 → 2/2 → 2/2"
     assert said["Claims rejected"] == "1 of 6 reviewed claims.\n\n- Round 2: AC-2"
@@ -107,7 +107,7 @@ def test_codex_can_answer_the_analysis_and_a_refused_adoption_can_be_repeated(st
     story.agents.on("build", builds(blocked="No GPU."))
     story.agents.on("postmortem", analyses(MORE_ROUNDS))
     story.run(reviewer="codex", postmortem_analysis=True)
-    assert re.search(r"- postmortem: \$0.\d\d, 1,100 tokens", fields(story.postmortems[0])["Cost and time"])
+    assert re.search(r"- `postmortem`: \$0.\d\d, 1,100 tokens", fields(story.postmortems[0])["Cost and time"])
 
     story.repo.push_refusal = "Branches are frozen."
     story.say("/humanize adopt S-1")
