@@ -47,7 +47,8 @@ class AppClient:
         self._call("POST", "/result", self._identity, json=result.model_dump(mode="json"))
 
     def instruction(self) -> Instruction:
-        return Instruction.model_validate_json(self._call("POST", "/instruction", self._identity).content)
+        reply = self._call("POST", "/instruction", self._identity, params={"retries_push": True})
+        return Instruction.model_validate_json(reply.content)
 
     def keep(self, bundle: bytes) -> None:
         self._call("PUT", "/bundle", self._identity, content=bundle)

@@ -26,7 +26,7 @@ QUIET_GIT = {
     "LC_ALL": "C",
 }
 THROWAWAY = "[core]\nfsync = none\n"  # for a repository that ends with the job
-LAG_PAUSES = (0, 0.5, 1.5, 3, 5, 5)
+LAG_PAUSES = (0, 0, 0.5, 1.5, 3, 5, 5)
 _UNKNOWN_TOKEN = re.compile(r"Authentication failed|could not read Username|error: 40[134]|repository '.*' not found")
 _PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO", "SUDO_UID")
 _OUTAGE = re.compile(

@@ -134,10 +134,11 @@ class Jobs:
             orders.submit(db, caller.order_id, result)
         self.submit(Delivered(id=f"{caller.order_id}-delivered", repo=caller.loop.repo, order=caller.order_id))
 
-    def instruction(self, caller: Caller) -> Instruction | None:
+    def instruction(self, caller: Caller, retries_push: bool = False) -> Instruction | None:
         """What the job is to do with its commits.
 
-        None until the result is decided. A closed order pushes nothing, even if it was told to before.
+        None until the result is decided. A closed order pushes nothing, even if it was told to before. A job that
+        does not retry its push, as the first release's does not, gets its token only once GitHub knows it.
         """
         with self.services.database.begin() as db:
             status = orders.status(db, caller.order_id)
@@ -147,7 +148,7 @@ class Jobs:
             return Instruction(action="done")
         if decided and decided.action == "push":
             with _asking_github():
-                decided.token = self.services.github.push_token(caller.loop.repo)
+                decided.token = self.services.github.push_token(caller.loop.repo, await_lag=not retries_push)
         return decided
 
     def expect_bundle(self, caller: Caller) -> None:
