@@ -27,10 +27,10 @@ def read_plan(text: str) -> Plan:
     if "\0" in text:
         return Plan(problems=["The plan is not UTF-8 text. Save it as UTF-8."])
     outline = Outline(gherkin.with_scenarios(read_lines(text), text))
-    sections, found = _criteria(outline)
+    sections, found = _criteria(outline, text)
     if not found.criteria and re.search(r"^(?: {4}|\t|>)", text, re.MULTILINE):
         lenient = Outline(gherkin.with_scenarios(read_lines(text, lenient=True), ""))
-        if (again := _criteria(lenient))[0] and again[1].criteria and (sections or not outline.lines):
+        if (again := _criteria(lenient, ""))[0] and again[1].criteria and (sections or not outline.lines):
             outline, (sections, found) = lenient, again
     plan = Plan(criteria=found.criteria, decisions=find_decisions(outline), tasks=find_tasks(outline))
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
@@ -43,7 +43,7 @@ def read_plan(text: str) -> Plan:
     return plan
 
 
-def _criteria(outline: Outline) -> tuple[list[Section], Found]:
+def _criteria(outline: Outline, text: str) -> tuple[list[Section], Found]:
     if sections := next(filter(None, _titled(outline)), None):
         return sections, find_criteria(sections)
     lines = outline.outside(is_elsewhere)
@@ -52,7 +52,7 @@ def _criteria(outline: Outline) -> tuple[list[Section], Found]:
         return [], found
     scenarios = [line for line in lines if line.scenario]
     sections = openspec.sections(outline) or [Section(line, [line]) for line in scenarios]
-    sections = sections or agent_plan.sections(outline)
+    sections = sections or agent_plan.sections(outline, text)
     return sections, find_criteria(sections) if sections else found
 
 

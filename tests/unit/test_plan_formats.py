@@ -141,6 +141,26 @@ READ = {
         "## Steps\n1. Rename it\n## Verification\n1. `a` runs\n2. `b` exits 2",
         ["`a` runs", "`b` exits 2"],
     ),
+    "an agent's numbered commands": (
+        "## Verification\n1. Run:\n   ```sh\n   pytest -q\n   ```\n2. Then:\n```\nmake\n```\n## Risks\n```\nx\n```",
+        ["Run: `pytest -q`", "Then: `make`"],
+    ),
+    "an agent's table": ("## Verification\n| # | Check | Expected |\n|-|-|-|\n| 1 | `a` | exits 2 |", ["`a`: exits 2"]),
+    "an agent's commands": (
+        "## Changes\n```\nold\n```\n## Verification\n```sh\n# no output\nmake \\\n  lint\n```\n## Risks\n```\nx\n```",
+        ["This succeeds: `# no output` `make lint`"],
+    ),
+    "an agent's prose and commands": (
+        "## Context\nx\n## Verification\nRun the tests:\n\n    pytest\n\nAll should pass.\n\n"
+        "Open the page and\nsee a total.\n\nNote: it is slow.\n### By hand\n```\nshop dump\n```\nExpected: exit 2",
+        [
+            "Run the tests: `pytest` All should pass.",
+            "Open the page and see a total.",
+            "By hand: `shop dump` Expected: exit 2",
+        ],
+    ),
+    "what a reporter tried": ("## Context\nx\n## Steps to reproduce\nRun it.\n## Verification\nI saw it on 2.1.", []),
+    "a form's empty field": ("### Context\nIt is slow.\n### Verification\n_No response_", []),
     "a bug form's boxes": ("### Verification\n- [x] I searched the issues\n### What happened\nIt crashed.", []),
     "boxes with no bullets": (
         "Acceptance Criteria\n[ ] It closes\n[x] It stays closed",
