@@ -80,7 +80,7 @@ class Weather:
 
     def _unnamed_runs(self):
         """A turn whose conductor died before naming it waits for the next one."""
-        live = [run for run in list(self.world.runner.runs.values()) if run.json["status"] != "completed"]
+        live = [run for run in list(self.world.runner.runs.values()) if run.json.get("status") != "completed"]
         return sum(not self._is_named(self.story.repo.branches.get(BRANCH), run.inputs["order"]) for run in live)
 
     def _is_named(self, sha, order):
