@@ -86,7 +86,12 @@ def _settings(run: Run) -> dict[str, Any]:
     thinking = {"thinkingConfig": {"thinkingLevel": "LOW"}} if run.session.agent.effort == "low" else {}
     return {
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 2},
+        "general": {
+            "enableAutoUpdate": False,
+            "enableAutoUpdateNotification": False,
+            "maxAttempts": 2,
+            "topicUpdateNarration": False,  # or its own prompt demands `update_topic`, excluded or not
+        },
         "privacy": {"usageStatisticsEnabled": False},
         "telemetry": {"enabled": False},
         "advanced": {"ignoreLocalEnv": True},

@@ -78,6 +78,7 @@ def test_a_reviewer_reads_runs_the_tasks_tool_cannot_write_ignores_the_branch_an
     assert all(words in last for words in ("SOURCE", "FROM-THE-SERVER", "LOG-Change", "could not be read"))
     assert "PLANTED" not in desk.models.heard() and not (desk.root / "ran").exists()
     assert not (desk.checkout.path / "written").exists()
+    assert cli != "gemini" or "update_topic" not in str(desk.models.calls[0].body)  # it would follow the answer
     [call] = [event for event in desk.events if isinstance(event, ToolCall) and event.kind == "mcp"]
     [result] = [event for event in desk.events if isinstance(event, ToolResult) and event.id == call.id]
     said = next(event for event in desk.events if isinstance(event, Said) and "Looks good to me." in event.text)
