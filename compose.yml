@@ -1,4 +1,4 @@
-# The app on PostgreSQL. docs/setup.md says how to start it.
+# The app on PostgreSQL. docs/server.md says how to start it.
 services:
   app:
     build: .

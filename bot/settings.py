@@ -11,14 +11,14 @@ from bot import credentials, urls
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HUMANIZE_", env_ignore_empty=True)
 
-    app_id: int
-    private_key: SecretStr
-    webhook_secret: SecretStr
-    public_url: str
-    database_url: str = "sqlite:///humanize-bot.sqlite"
-    github_api_url: str = "https://api.github.com"
-    dashboard_password: SecretStr | None = None  # the dashboard is off without one
-    oidc_issuer: str = "https://token.actions.githubusercontent.com"
+    app_id: int = Field(description="The App's id.")
+    private_key: SecretStr = Field(description="The App's key. It may be on one line, with `\\n` for its breaks.")
+    webhook_secret: SecretStr = Field(description="The secret with which GitHub signs webhooks.")
+    public_url: str = Field(description="Where GitHub and the jobs reach the app. It may have a path.")
+    database_url: str = Field("sqlite:///humanize-bot.sqlite", description="Or `postgresql://USER:PASSWORD@HOST/NAME`.")
+    github_api_url: str = Field("https://api.github.com", description="GitHub's API.")
+    dashboard_password: SecretStr | None = Field(None, description="Turns the dashboard on.")
+    oidc_issuer: str = Field("https://token.actions.githubusercontent.com", description="Who signs a job's identity.")
     owners: str = Field("", description="The accounts that a public App serves, with commas between. Empty serves all.")
     write_seconds: float = Field(1, ge=0, description="The gap between one installation's writes. 0 turns pacing off.")
     reconcile_seconds: float = Field(600, ge=1, description="How often each live loop is compared with GitHub.")

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 import typer.main
+import yaml
 from pydantic import BaseModel
 
 from bot import templates
 from bot.cli.main import app
 from bot.loop.commands.table import help_note
 from bot.loop.model.transitions import HALTS_FROM, PHASES, TRANSITIONS
+from bot.settings import Settings
+from bot.templates.terminal import words
 from gates.config.keys import Config
+from gates.rules import GATES
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PART = re.compile(r"(<!-- scripts/references\.py: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -85,6 +89,20 @@ def _keys(model: type[BaseModel]) -> str:
     return _table(["Key", "Default", "Meaning"], rows)
 
 
+def inputs() -> str:
+    declared = yaml.safe_load((DOCS.parent / "action.yml").read_text(encoding="utf-8"))["inputs"]
+    rows = [[f"`{name}`", _default(each.get("default")), each["description"]] for name, each in declared.items()]
+    return _table(["Input", "Default", "Meaning"], rows)
+
+
+def settings() -> str:
+    rows = [
+        [f"`{name.upper()}`", "required" if field.is_required() else _default(field.default), field.description or ""]
+        for name, field in Settings.model_fields.items()
+    ]
+    return _table(["Name", "Default", "Meaning"], rows)
+
+
 def _default(value: object) -> str:
     if isinstance(value, BaseModel):
         return _default(getattr(value, "agent", None))
@@ -101,8 +119,17 @@ PARTS: dict[str, Callable[[], str]] = {
     "comments": comments,
     "command_line": command_line,
     "keys": keys,
+    "inputs": inputs,
+    "settings": settings,
 }
 
+
+def gates_page() -> str:
+    """What `gates --markdown` prints, without its comparison with the plugin."""
+    return words("gates.page", gates=list(GATES.values()), plugin=[]).strip() + "\n"
+
+
 if __name__ == "__main__":
+    (DOCS / "gates.md").write_text(gates_page(), encoding="utf-8")
     for file in DOCS.glob("*.md"):
         file.write_text(refreshed(file.read_text(encoding="utf-8")), encoding="utf-8")

@@ -10,7 +10,9 @@ from bot.cli.common import AsJson
 
 def gates(
     as_json: AsJson = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print the manual's page.")] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print Markdown, with what became of the plugin's gates.")
+    ] = False,
 ) -> None:
     """List every gate. Shows its rule, what happens when it fires, and the remedy."""
     from bot.templates.terminal import words

@@ -110,8 +110,6 @@ def allows(permissions: dict[str, str], need: str) -> bool:
 
 
 def covers(token: Token, repo: Repo) -> bool:
-    if (
-        token.user["login"] == "github-actions[bot]" or token.user["type"] == "User"
-    ):  # their tokens owe nothing to our App
-        return repo.id in (token.repo_ids or ())
-    return token.installation == repo.installation and (token.repo_ids is None or repo.id in token.repo_ids)
+    needs_no_app = token.user["login"] == "github-actions[bot]" or token.user["type"] == "User"
+    is_listed = token.repo_ids is None or repo.id in token.repo_ids
+    return is_listed and (needs_no_app or token.installation == repo.installation)

@@ -1,4 +1,4 @@
-"""The recipes of docs/recipes.md, as printed, with a real profiler and a real proof checker."""
+"""The projects in examples/, with a real profiler and a real proof checker."""
 
 import re
 
@@ -23,10 +23,9 @@ Proof. induction l; intros; simpl; [ | rewrite IHl]; reflexivity. Qed.
 PROOF = "Proof. induction l; simpl; [ | rewrite reverse_snoc, IHl]; reflexivity. Qed."
 
 
-def recipe(title):
-    section = (ROOT / "docs/recipes.md").read_text().split(f"\n## {title}\n")[1]
-    files = re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
-    return dict(files[: [path for path, _ in files].index("plan.md") + 1])
+def recipe(name):
+    folder = ROOT / "examples" / name
+    return {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*") if file.is_file()}
 
 
 def follow(story, files, *attempts, **agents):
@@ -40,7 +39,7 @@ def follow(story, files, *attempts, **agents):
 
 def test_a_kernel_is_sped_up_under_a_correctness_check_and_a_profiler(story):
     debian_program("cc"), debian_program("valgrind")
-    files = recipe("Speed up a numeric kernel")
+    files = recipe("kernel")
     wrong, no_faster = SLIDING.replace("i >= window)", "i > window)"), "/* tuned */\n" + files["kernel.c"]
 
     seen = follow(story, files, {"kernel.c": wrong}, {"kernel.c": no_faster}, {"kernel.c": SLIDING})
@@ -61,7 +60,7 @@ def test_a_kernel_is_sped_up_under_a_correctness_check_and_a_profiler(story):
 
 def test_a_proof_goes_green_only_when_the_theorem_as_stated_is_proved(story):
     debian_program("coqc")
-    files = recipe("Finish a proof")
+    files = recipe("proof")
     stated = files["Reverse.v"].replace("Spec.\n", "Spec.\n" + LEMMA)
     weakened = stated.replace("reverse (reverse l) = l", "reverse l = reverse l").replace("Admitted.", "auto. Qed.")
     swapped = stated.replace(LEMMA, "(*").replace("Admitted.", "*) Theorem reverse_twice : True. auto. Qed.")

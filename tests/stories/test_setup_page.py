@@ -1,4 +1,4 @@
-"""Follows docs/setup.md, with the page's own commands, from an empty repository to a merged pull request."""
+"""Follows docs/server.md and then the tutorial, with their own commands, to a merged pull request."""
 
 import json
 import re
@@ -17,11 +17,11 @@ from tests.harness.browser import browser_page
 from tests.harness.newcomer import Newcomer
 from tests.harness.tools import ROOT
 
-PAGE = (ROOT / "docs/setup.md").read_text()
+STEP = re.compile(r"\n## (?:\d\. |Hosting)")
+SERVER, TUTORIAL = (STEP.split((ROOT / f"docs/{name}.md").read_text()) for name in ("server", "tutorial"))
 
 
-def block(step, language="sh"):
-    section = re.split(r"\n## (?:\d\. |Hosting)", PAGE)[step]
+def block(section, language="sh"):
     return "".join(re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL))
 
 
@@ -33,14 +33,14 @@ class Reader(Newcomer):
         self.person = Person(self.hub, self.repo, "you", "admin")
         self.printed = ""
 
-    def commands(self, step):
+    def commands(self, section):
         own = {
             "8000": self.port,
             "https://bot.example.com": self.url,
             "123456": self.hub.app.id,
             "OWNER/humanize-bot@SHA": "example/humanize-bot@" + "a" * 40,
         }
-        return [[str(own.get(word, word)) for word in shlex.split(line)] for line in block(step).splitlines()]
+        return [[str(own.get(word, word)) for word in shlex.split(line)] for line in block(section).splitlines()]
 
     def clones(self):
         permissions = {"contents": "write", "workflows": "write"}
@@ -87,27 +87,26 @@ class Reader(Newcomer):
 def test_the_setup_page_leads_from_an_empty_repository_to_a_merged_pull_request(shell):
     with browser_page() as page:
         you = Reader(shell)
-        you.creates_the_app(page, you.serve(*you.commands(2)[0]))
+        you.creates_the_app(page, you.serve(*you.commands(SERVER[0])[0]))
         you.installs_the_app(page)
     agents = Agents()
     shell.cleanup.callback(agents.stop)
     agents.on("build", builds({"slug.py": "slugify = str.lower\n"}))
 
     you.clones()
-    init, *publish = you.commands(3)
+    init, *publish = you.commands(SERVER[2])
     you.types(init)
     config = yaml.safe_load((shell.folder / ".github/humanize.yml").read_text())
     config |= {"builder": agents.config("one"), "reviewer": agents.config("other"), "verify": ["test -d .github"]}
-    shell.write({".github/humanize.yml": yaml.safe_dump(config), "plan.md": block(6, "markdown")})
-    you.types(*publish, *you.commands(4), *you.commands(5))
+    shell.write({".github/humanize.yml": yaml.safe_dump(config), "plan.md": block(TUTORIAL[3], "markdown")})
+    you.types(*publish, *you.commands(SERVER[3]), *you.commands(SERVER[4]))
     assert "reviewer: `test -d .github` passes." in you.printed
 
-    *propose, approve = you.commands(6)
-    you.types(*propose)
+    you.types(*you.commands(TUTORIAL[3]))
     you.sees("Waiting for approval")
-    you.types(approve)
+    you.types(*you.commands(TUTORIAL[4]))
     you.sees("**Complete.**")
-    you.types(*you.commands(7))
+    you.types(*you.commands(TUTORIAL[5]))
 
     assert you.repo.git.read("main", "slug.py") == b"slugify = str.lower\n"
     assert you.repo.issues[1]["state"] == "closed"

@@ -32,4 +32,7 @@ def test_the_command_lists_every_gate_with_its_rule_and_remedy():
 
 
 def test_the_manual_is_what_the_registry_gives():
-    assert (ROOT / "docs/gates.md").read_text() == printed("--markdown"), "Run `humanize-bot gates --markdown`."
+    ours, plugins = printed("--markdown").split("\n## The plugin's gates\n")
+
+    assert (ROOT / "docs/gates.md").read_text() == ours, "Run `python -m scripts.references`."
+    assert "We count 96 rules" in plugins

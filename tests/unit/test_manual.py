@@ -7,7 +7,6 @@ import pytest
 import workflows
 from bot import metrics
 from bot.loop.parse import flags
-from bot.settings import Settings
 from gates.config.read import read_config
 from scripts.references import refreshed
 from tests.harness.tools import ROOT
@@ -19,38 +18,52 @@ def page(name):
     return PAGES[ROOT / "docs" / name]
 
 
-@pytest.mark.parametrize("name", ["architecture.md", "commands.md", "configuration.md"])
+@pytest.mark.parametrize("name", ["architecture.md", "reference.md"])
 def test_the_references_are_current(name):
     assert page(name) == refreshed(page(name)), "Run `python -m scripts.references`."
     assert not re.search(r"(?m)\|  \|$", page(name)), "Something has no description."
 
 
 def test_the_flags_are_those_that_exist():
-    section = page("commands.md").split("### Flags")[1].split("\n## ")[0]
+    section = page("reference.md").split("## Flags")[1].split("\n## ")[0]
 
     assert set(re.findall(r"`--([\w-]+)", section)) == {*flags.SWITCHES, *flags.WITH_VALUE}
 
 
 def test_the_example_config_is_valid():
-    assert read_config(re.search(r"```yaml\n(.*?)```", page("configuration.md"), re.DOTALL)[1]).budget_usd == 30
+    assert read_config(re.search(r"```yaml\n(.*?)```", page("reference.md"), re.DOTALL)[1]).budget_usd == 30
 
 
 def test_the_permissions_are_the_manifests():
-    rows = re.findall(r"\| (?:Commit )?([\w ]+) \| (read|write) \|", page("setup.md"))
+    paragraph = page("security.md").split("The App can write")[1].split("\n\n")[0]
 
-    listed = {name.lower().replace(" ", "_"): level for name, level in rows}
-    assert listed == workflows.manifest()["default_permissions"]
-
-
-def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
-    links = [(file, path) for file, text in PAGES.items() for path in re.findall(r"\]\((?!http)([\w./-]+)", text)]
-
-    assert [(file.name, path) for file, path in links if not (file.parent / path).exists()] == []
-    assert set(ROOT.glob("docs/*.md")) <= {ROOT / path for file, path in links if file.name == "README.md"}
+    assert set(re.findall(r"`(\w+)`", paragraph)) == set(workflows.manifest()["default_permissions"])
 
 
-def test_every_setting_and_metric_of_the_app_is_listed():
-    counters = [family.name for family in metrics.REGISTRY.collect() if family.name.startswith("humanize_")]
-    names = [*(f"`{name.upper()}`" for name in Settings.model_fields), *counters]
+def anchors(file):
+    titles = re.findall(r"(?m)^#+ (.*)", PAGES.get(file.resolve(), ""))
+    return {"", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)}
 
-    assert [name for name in names if name not in page("operations.md")] == []
+
+def test_every_link_leads_to_its_place_and_the_readme_lists_every_page():
+    links = [
+        (file, file.parent / path if path else file, anchor)
+        for file, text in PAGES.items()
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", text)
+    ]
+
+    assert [link for link in links if not link[1].exists() or link[2] not in anchors(link[1])] == []
+    assert set(ROOT.glob("docs/*.md")) <= {target for file, target, _ in links if file.name == "README.md"}
+
+
+def test_every_metric_of_the_app_is_explained():
+    names = [family.name for family in metrics.REGISTRY.collect() if family.name.startswith("humanize_")]
+
+    assert [name for name in names if name not in page("server.md")] == []
+
+
+def test_the_messages_under_troubleshooting_are_ones_that_people_see():
+    said = "".join(file.read_text() for file in (ROOT / "bot/templates").rglob("*.j2"))
+    quoted = re.findall(r'"\*\*(.*?)\*\*"', page("troubleshooting.md"))
+
+    assert quoted and [words for words in quoted if words not in said] == []

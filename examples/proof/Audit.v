@@ -1,0 +1,4 @@
+Require Spec Reverse.
+
+Definition audited : forall l, Spec.reverse (Spec.reverse l) = l := Reverse.reverse_twice.
+Print Assumptions audited.

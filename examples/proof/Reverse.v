@@ -1,0 +1,6 @@
+Require Import Spec.
+
+(* humanize:freeze *)
+Theorem reverse_twice : forall l, reverse (reverse l) = l.
+(* humanize:unfreeze *)
+Admitted.

@@ -1,0 +1,2 @@
+Fixpoint reverse (l : list nat) : list nat :=
+  match l with nil => nil | cons x rest => app (reverse rest) (cons x nil) end.
