@@ -107,6 +107,10 @@ def test_an_event_that_is_slow_to_start_and_is_rescued_never_runs_beside_itself(
     assert world.complaints.seen and max(most) == 1 and len(story.bot_comments) == 2
 
 
+def test_an_event_that_runs_while_the_app_is_still_starting_is_not_dropped():
+    assert not queue._Rescue().gave_away("an id")
+
+
 @pytest.mark.dbos
 def test_a_run_of_the_same_hint_costs_one_look_and_all_of_it_is_settled(story, world):
     story.label()

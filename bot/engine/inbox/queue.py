@@ -135,9 +135,11 @@ class _Rescue:
     One that is only slow to start looks the same, so it may come twice.
     """
 
+    def __init__(self) -> None:
+        self._resumed: set[str] = set()  # not in `start`: DBOS runs the events that it finds as soon as it is launched
+
     def start(self, replica: str) -> None:
         self._stopped, self._replica = Event(), replica
-        self._resumed: set[str] = set()
         self._thread = Thread(target=self._keep_looking, name="rescue", daemon=True)
         self._thread.start()
 
