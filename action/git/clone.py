@@ -31,11 +31,13 @@ _RESERVED = re.compile(r"(origin|refs|heads|remotes|humanize/(start|base))(/.*)?
 def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> None:
     """Makes a repository, all but its objects and files. `extra` names further commits that the work tree will need."""
     store.git("init", "--quiet", "--template=", str(path))
-    git_dir, branches = path / ".git", _branches(store, order)
+    git_dir, bases = path / ".git", _branches(store, order)
     refs = {"humanize/start": order.sha, "humanize/base": order.base_sha} | {f"humanize/{sha}": sha for sha in extra}
-    refs |= {f"{kind}/{name}": sha for name, sha in branches.items() for kind in ("heads", "remotes/origin")}
+    refs |= {f"{kind}/{name}": sha for name, sha in bases.items() for kind in ("heads", "remotes/origin")}
+    refs.setdefault(f"remotes/origin/{order.branch}", order.sha)  # a fork's branch may be named like the base
+    branches = list(dict.fromkeys([*bases, order.branch]))
     tags = store.tags(order.base_sha)
-    refs |= {f"tags/{name}": id for name, id in tags.items() if not _shadows(name, [order.branch, *branches])}
+    refs |= {f"tags/{name}": id for name, id in tags.items() if not _shadows(name, branches)}
     values = {"name": order.author.name, "email": order.author.email, "url": store.job.clone_url}
     settings = _SETTINGS.format(**{key: _quoted(value) for key, value in values.items()})
     settings += "".join(_TRACKING.format(_quoted(name), _quoted(f"refs/heads/{name}")) for name in branches)
@@ -44,8 +46,8 @@ def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> Non
         "info/exclude": "\n".join(LITTER) + "\n",
         "config": (git_dir / "config").read_text() + THROWAWAY + settings,
     }
-    if branches:
-        files["refs/remotes/origin/HEAD"] = f"ref: refs/remotes/origin/{next(iter(branches))}\n"
+    if bases:
+        files["refs/remotes/origin/HEAD"] = f"ref: refs/remotes/origin/{next(iter(bases))}\n"
     for name, text in files.items():
         (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
         (git_dir / name).write_bytes(os.fsencode(text))

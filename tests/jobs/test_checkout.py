@@ -23,9 +23,10 @@ def test_it_has_the_base_by_name_and_the_tags_that_the_base_reaches_and_that_sha
         jobs.origin.run("tag", name, sha)
 
     looks = "git tag; git describe --abbrev=0; git rev-parse main main@{u} origin/HEAD; git branch --show-current"
+    looks += "; git rev-parse origin/work @{u}"
     [run] = jobs.review(verify=[f"{looks}; git status --short; git fsck --no-progress"]).verify
 
-    assert run.log.split() == ["v1.2.0", "v1/#é", "v1.2.0", base, base, base, "work"]
+    assert run.log.split() == ["v1.2.0", "v1/#é", "v1.2.0", base, base, base, "work", head, head]
 
 
 def test_accounts_share_the_history_and_cannot_change_it(jobs):
@@ -115,8 +116,9 @@ def test_a_large_file_that_the_builder_removed_again_costs_nothing(jobs, monkeyp
         builds(CALC, objective="Handle \0 in names"),
         builds(CALC, "touch .git/index.lock"),
         Act(files=CALC, stdout="[" * 5000 + "]" * 5000),
+        builds(CALC, f"mkdir -p ../{'a/' * 1100}"),
     ],
-    ids=["nul", "lock", "deep"],
+    ids=["nul", "lock", "deep", "deep folders"],
 )
 def test_an_awkward_ending_loses_no_work(jobs, act):
     jobs.build(act)
