@@ -4,7 +4,7 @@ import contextlib
 import json
 
 from action.agents.ask import ask
-from action.git import conflicts, leftovers
+from action.git import conflicts, leftovers, strays
 from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.job import TurnFailed, log
@@ -18,10 +18,12 @@ from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import DiffFacts
+from gates.protocol.result import LeftOut
 from gates.protocol.wording import filled
 from gates.rules import Submission, judge
 
 TRIES = 3
+STRAYED = ("stashed", "elsewhere")
 
 
 def build(turn: TurnContext) -> None:
@@ -59,6 +61,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
     prompt = briefing.for_builder(turn, checkout)
     session = turn.session(checkout)
     base = Base(turn)
+    asked: set[str] = set()  # of these strays, which it may then leave on purpose
     for tries_left in reversed(range(TRIES)):
         try:
             answer = ask(session, prompt, "\n\n".join(advice))
@@ -73,7 +76,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
         if not tries_left or facts.unresolved or any(each.why == "large" for each in turn.report.left_out):
             return
         try:
-            advice = _advice(turn, checkout, parsed, facts, base)
+            advice = _advice(turn, checkout, parsed, facts, base, asked)
         except Exception as error:  # the work is saved, and the app judges it in any case
             log(secrets.mask(f"The checks could not be run here: {error!r}"))
             return
@@ -89,12 +92,14 @@ def _subject(objective: str) -> str:
 def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
     checkout.account.run(["rm", "-f", ".git/index.lock"], checkout.path, 60)  # of a git that was ended with its agent
+    strays.return_to_branch(checkout)
     with contextlib.suppress(GitError):  # the plugin has its users ignore `.humanize/`
         checkout.git("add", "--force", LESSONS_PATH)
     if turn.order.merge:
         turn.report.conflicts = conflicts.left_unresolved(checkout)
     named = [each for each in turn.report.left_out if each.why in ("environment", "worktree")]  # ignored since then
     named += leftovers.commit(checkout, message)
+    named += _gather(turn, checkout, message)
     turn.report.left_out = named + leftovers.ignored(checkout, named)
     bundle = checkout.bundle()
     facts = measure(turn.store, turn.order, turn.store.unbundle(bundle) if bundle else turn.order.sha)
@@ -106,10 +111,33 @@ def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     return facts
 
 
-def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base) -> list[str]:
+def _gather(turn: TurnContext, checkout: Checkout, message: str) -> list[LeftOut]:
+    """Takes in work from outside the branch where that is clearly meant, and returns what stays out."""
+    if turn.report.answer:  # otherwise there is nobody to ask, and it is carried as it is
+        strays.leave_a_foreign_branch(checkout)
+    found = strays.find(checkout)
+    if len(found) == 1 and _wants_a_stray(turn, checkout) and strays.take_in(checkout, found[0]):
+        log("The builder left its work outside the branch, and it was taken in.")
+        return leftovers.commit(checkout, message)
+    return strays.left_out(found)
+
+
+def _wants_a_stray(turn: TurnContext, checkout: Checkout) -> bool:
+    """Whether the builder was cut short, or would otherwise deliver nothing where that is no answer."""
+    order, answer = turn.order, turn.report.answer
+    if answer is None:
+        return True
+    may_be_empty = order.task == "finalize" or order.open_findings or answer.get("blocked") or answer.get("questions")
+    return not may_be_empty and checkout.git("rev-parse", "HEAD") == order.sha
+
+
+def _advice(
+    turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base, asked: set[str]
+) -> list[str]:
     order, words = turn.order, turn.order.wording
     failed = judge(Submission(order.task, answer, facts, order.config, order.criteria, order.flagged))
     problems = [filled(words.gate_failed, **dict(verdict)) for verdict in failed]
+    found = [each for each in strays.find(checkout) if each.sha not in asked] if _has_strays(turn) else []
     if any(verdict.withholds for verdict in failed):
         checkout.git("reset", "--quiet", "--soft", order.sha)  # a later commit cannot undo these, so drop the commits
         if order.merge and not facts.lacks_base:
@@ -119,9 +147,16 @@ def _advice(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: D
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
         problems = [filled(words.command_failed, **dict(run)) for run in broken]
-    if problems and turn.report.left_out:
-        problems.append(filled(words.left_out, paths=", ".join(json.dumps(each.path) for each in turn.report.left_out)))
+    if found:
+        asked.update(each.sha for each in found)
+        problems.append(filled(words.strays, names=", ".join(json.dumps(each.name) for each in found)))
+    if problems and (files := [each.path for each in turn.report.left_out if each.why not in STRAYED]):
+        problems.append(filled(words.left_out, paths=", ".join(map(json.dumps, files))))
     return [filled(words.last_try, summary=answer.summary), *problems] if problems else []
+
+
+def _has_strays(turn: TurnContext) -> bool:
+    return any(each.why in STRAYED for each in turn.report.left_out)
 
 
 def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:

@@ -1,0 +1,82 @@
+"""Work that a builder leaves in a stash, on another branch or on a detached HEAD is delivered, or it is told."""
+
+import pytest
+
+from tests.harness import Act, builds
+
+WORK = "echo 1 > calc.py; git add calc.py; git commit -qm calc"
+OTHER = "echo 1 > other.py; git add other.py; git commit -qm other"
+STASH = "echo 1 > calc.py; git stash -qu"
+STRAYS = {
+    "stash@{0}": STASH,
+    "side": f"git switch -qc side; {WORK}; git switch -q -",
+    "detached": f"git switch -qd; {WORK}; git switch -q work",
+    "member": f"git worktree add -q ../member; (cd ../member; {WORK})",
+}
+
+
+def once(shell, **answer):
+    return builds(shell=f"[ -e .git/once ] || {{ touch .git/once; {shell}; }}", **answer)
+
+
+@pytest.mark.parametrize("shell", STRAYS.values(), ids=STRAYS)
+def test_a_rounds_only_work_is_delivered_from_wherever_it_is(jobs, shell):
+    report = jobs.build(once(shell))
+
+    assert jobs.changed == ["calc.py"] and len(jobs.agents.requests) == 1 and not report.left_out
+
+
+@pytest.mark.parametrize("leave", ["git switch -q main", "git switch -qd HEAD~"])
+def test_a_builder_that_ends_on_old_code_delivers_its_branch(jobs, leave):
+    jobs.commit({"README.md": "1\n"})
+    jobs.commit({"earlier.py": "1\n"})
+
+    jobs.build(once(f"{WORK}; {leave}; echo 1 > note.txt"))
+
+    assert jobs.changed == ["calc.py", "earlier.py", "note.txt"] and len(jobs.agents.requests) == 1
+
+
+@pytest.mark.parametrize(("name", "why"), [("stash@{0}", "stashed"), ("side", "elsewhere")])
+def test_beside_other_work_it_may_be_given_up_so_the_builder_is_asked_once(jobs, name, why):
+    report = jobs.build(once(f"{STRAYS[name]}; {OTHER}"))
+
+    assert jobs.changed == ["other.py"] and [(each.path, each.why) for each in report.left_out] == [("calc.py", why)]
+    assert len(jobs.agents.requests) == 2 and f'"{name}"' in jobs.agents.prompt("build")
+
+
+def test_a_builder_that_is_blocked_may_mean_to_deliver_nothing(jobs):
+    report = jobs.build(once(STASH, blocked="no compiler"))
+
+    assert not jobs.changed and [each.why for each in report.left_out] == ["stashed"]
+
+
+def test_a_builder_that_dies_with_its_work_stashed_loses_none(jobs):
+    report = jobs.build(Act(shell=f"{OTHER}; {STASH}", exit_code=1))
+
+    assert report.failure and jobs.changed == ["calc.py", "other.py"]
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        f"{STASH}; git stash apply -q",
+        f"{STRAYS['side']}; git merge -q --squash side; git commit -qm squash; echo 2 > calc.py",
+        f"{OTHER}; git reset -q --hard HEAD~; {WORK}",
+        f"git switch -qc side; {OTHER}; git switch -q -; git branch -qD side; {WORK}",
+        f"git switch -qc side; {WORK}",
+    ],
+    ids=["applied", "squashed", "reset", "deleted", "stayed"],
+)
+def test_work_that_was_taken_in_or_thrown_away_costs_no_second_try(jobs, shell):
+    report = jobs.build(once(shell))
+
+    assert jobs.changed == ["calc.py"] and len(jobs.agents.requests) == 1 and not report.left_out
+
+
+def test_work_on_top_of_the_base_does_not_undo_earlier_rounds(jobs):
+    jobs.commit({"README.md": "1\n"})
+    jobs.commit({"earlier.py": "1\n"})
+
+    jobs.build(builds(shell=f"git switch -qc fix main; {WORK}", on_retry=builds(shell="git cherry-pick fix >&2 || :")))
+
+    assert jobs.changed == ["calc.py", "earlier.py"] and '"fix"' in jobs.agents.prompt("build")
