@@ -107,8 +107,17 @@ def test_an_event_that_is_slow_to_start_and_is_rescued_never_runs_beside_itself(
     assert world.complaints.seen and max(most) == 1 and len(story.bot_comments) == 2
 
 
-def test_an_event_that_runs_while_the_app_is_still_starting_is_not_dropped():
-    assert not queue._Rescue().gave_away("an id")
+@pytest.mark.parametrize("rescued", [False, True], ids=["while the app is still starting", "rescued"])
+def test_an_event_is_handled_once(monkeypatch, rescued):
+    """A late first start that ran after the second would no longer hold its key against other replicas."""
+    rescue, handled = queue._Rescue(), []
+    rescue._resumed.update(["id"] * rescued)
+    monkeypatch.setattr(rescue, "_pending", lambda: {"id"})
+
+    for _ in range(1 + rescued):
+        rescue.once("id", lambda: handled.append("id"))
+
+    assert handled == ["id"]
 
 
 @pytest.mark.dbos

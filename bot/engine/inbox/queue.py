@@ -6,7 +6,7 @@ DBOS is one per process, so this module is itself the `Inbox`.
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context
 from datetime import UTC, datetime
@@ -137,6 +137,7 @@ class _Rescue:
 
     def __init__(self) -> None:
         self._resumed: set[str] = set()  # not in `start`: DBOS runs the events that it finds as soon as it is launched
+        self._handled: set[str] = set()  # of those
 
     def start(self, replica: str) -> None:
         self._stopped, self._replica = Event(), replica
@@ -147,9 +148,13 @@ class _Rescue:
         self._stopped.set()
         self._thread.join(STOP_SECONDS)
 
-    def gave_away(self, id: str) -> bool:
-        """Whether the workflow went back to the queue, from which another replica may take it."""
-        return id in self._resumed and id not in self._pending()
+    def once(self, id: str, handle: Callable[[], None]) -> None:
+        """Handles a workflow. A rescued one may be another replica's by now, or its other start may have done it."""
+        if id not in self._resumed:
+            handle()
+        elif id not in self._handled and id in self._pending():
+            handle()
+            self._handled.add(id)
 
     def _pending(self) -> set[str]:
         return {each.workflow_id for each in _list(["PENDING"], executor_id=self._replica)}
@@ -207,8 +212,7 @@ def _run(message: dict[str, Any]) -> None:
     with _turn_of(message["key"], id):
         _intake.give_way()
         # Out of DBOS's sight. It would record an enqueue as a step, and skip whichever comes first in a rerun.
-        if not Context().run(_rescue.gave_away, id):
-            Context().run(insist, _handle, message, lambda: bool(_handlers))
+        Context().run(_rescue.once, id, lambda: insist(_handle, message, lambda: bool(_handlers)))
 
 
 @contextmanager
