@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from collections.abc import Iterable
 
 from action.agents.ask import ask
 from action.git import conflicts, leftovers, strays
@@ -149,10 +150,14 @@ def _advice(
         problems = [filled(words.command_failed, **dict(run)) for run in broken]
     if found:
         asked.update(each.sha for each in found)
-        problems.append(filled(words.strays, names=", ".join(json.dumps(each.name) for each in found)))
+        problems.append(filled(words.strays, names=_listed(each.name for each in found)))
     if problems and (files := [each.path for each in turn.report.left_out if each.why not in STRAYED]):
-        problems.append(filled(words.left_out, paths=", ".join(map(json.dumps, files))))
+        problems.append(filled(words.left_out, paths=_listed(files)))
     return [filled(words.last_try, summary=answer.summary), *problems] if problems else []
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(json.dumps(name, ensure_ascii=False) for name in names)
 
 
 def _has_strays(turn: TurnContext) -> bool:

@@ -9,7 +9,7 @@ OTHER = "echo 1 > other.py; git add other.py; git commit -qm other"
 STASH = "echo 1 > calc.py; git stash -qu"
 STRAYS = {
     "stash@{0}": STASH,
-    "side": f"git switch -qc side; {WORK}; git switch -q -",
+    "sidé": f"git switch -qc sidé; {WORK}; git switch -q -",
     "detached": f"git switch -qd; {WORK}; git switch -q work",
     "member": f"git worktree add -q ../member; (cd ../member; {WORK})",
 }
@@ -36,7 +36,7 @@ def test_a_builder_that_ends_on_old_code_delivers_its_branch(jobs, leave):
     assert jobs.changed == ["calc.py", "earlier.py", "note.txt"] and len(jobs.agents.requests) == 1
 
 
-@pytest.mark.parametrize(("name", "why"), [("stash@{0}", "stashed"), ("side", "elsewhere")])
+@pytest.mark.parametrize(("name", "why"), [("stash@{0}", "stashed"), ("sidé", "elsewhere")])
 def test_beside_other_work_it_may_be_given_up_so_the_builder_is_asked_once(jobs, name, why):
     report = jobs.build(once(f"{STRAYS[name]}; {OTHER}"))
 
@@ -60,10 +60,10 @@ def test_a_builder_that_dies_with_its_work_stashed_loses_none(jobs):
     "shell",
     [
         f"{STASH}; git stash apply -q",
-        f"{STRAYS['side']}; git merge -q --squash side; git commit -qm squash; echo 2 > calc.py",
+        f"{STRAYS['sidé']}; git merge -q --squash sidé; git commit -qm squash; echo 2 > calc.py",
         f"{OTHER}; git reset -q --hard HEAD~; {WORK}",
-        f"git switch -qc side; {OTHER}; git switch -q -; git branch -qD side; {WORK}",
-        f"git switch -qc side; {WORK}",
+        f"git switch -qc sidé; {OTHER}; git switch -q -; git branch -qD sidé; {WORK}",
+        f"git switch -qc sidé; {WORK}",
     ],
     ids=["applied", "squashed", "reset", "deleted", "stayed"],
 )
