@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
@@ -13,12 +12,15 @@ from action.agents.schemas import Schema, without_nulls
 from action.job import TurnFailed
 from gates.limits import ANSWER_BYTES
 from gates.model import Model
+from gates.protocol import objections
 from gates.protocol.answers import CodeReviewAnswer
 from gates.text.safe import clip
 
 Shape = TypeVar("Shape", bound=Model)
 _OPENING = re.compile(r'\{\s*"(\w*)')
-_RULINGS = {"criteria", "findings", "earlier", "decision"}
+_VERDICT_KEYS = ("summary", "criteria", "findings", "earlier", "decision")
+_VERDICT_KEY = re.compile('"(' + "|".join(_VERDICT_KEYS) + ')"')
+_ONLY_ONE = "Give only one JSON object, and quote nothing outside it."
 
 
 @dataclass(frozen=True)
@@ -43,63 +45,78 @@ def unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=unambiguous)  # models put line breaks in strings
 
 
-def objects_in(text: str, schema: Schema, quote: Callable[[str, int], str] = clip) -> list[Any]:
-    """Each outermost JSON object, in order. An empty one counts only if it is all that was said."""
+@dataclass(frozen=True)
+class _Found:
+    value: Any
+    start: int
+    end: int
+
+
+def answer_in(text: str, schema: Schema, shape: type[Model] | None, quote: Callable[[str, int], str] = clip) -> Any:
+    """The last object of the right shape. If there is none, the likeliest attempt, for `fitting` to name its fault."""
     _check_size(text)
-    found, position = [], 0
+    if text.strip() == "{}":
+        return {}
+    if not (found := list(_objects(text, schema))):
+        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {quote(text.strip(), 300)}")
+    for last in reversed(found):
+        try:
+            answer = shape and fitting(last.value, shape)
+        except TurnFailed:
+            continue
+        if isinstance(answer, CodeReviewAnswer):
+            _check_verdict(answer, text, last, [each for each in found if each.start > last.start])
+        return last.value
+    return max(reversed(found), key=lambda each: _likeness(each.value, schema)).value
+
+
+def _objects(text: str, schema: Schema) -> Iterator[_Found]:
+    """Each outermost JSON object that is not empty. A broken one counts if it begins as an answer does."""
+    position = 0
     while opening := _OPENING.search(text, position):
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
-            found.append(without_nulls(value, schema))
+            yield _Found(without_nulls(value, schema), opening.start(), position)
         except json.JSONDecodeError as error:
-            position = max(error.pos, opening.end())
+            is_cut_off = error.msg.startswith("Unterminated")
+            position = len(text) if is_cut_off else max(error.pos, opening.end())
             if opening[1] in schema.get("properties", {}):
-                found.append(Unreadable(f"The agent's answer is not one JSON object: {error}."))
+                broken = Unreadable(f"The agent's answer is not one JSON object: {error}.")
+                yield _Found(broken, opening.start(), position)
+        except ValueError:  # a number of thousands of digits
+            position = opening.end()
         except RecursionError:
-            break
-    if not (found or text.strip() == "{}"):
-        raise TurnFailed("malformed", f"The agent's answer is not one JSON object: {quote(text.strip(), 300)}")
-    return found or [{}]
+            return
 
 
-def chosen(values: list[Any], shape: type[Model] | None) -> Any:
-    """The last value of the right shape. If there is none, the longest is taken to be the attempt."""
-    if shape and issubclass(shape, CodeReviewAnswer) and (attempts := list(filter(_rules_on_something, values))):
-        return _verdict(attempts, shape)
-    for value in reversed(values):
-        with suppress(TurnFailed):
-            if shape:
-                fitting(value, shape)
-            return value
-    return max(values, key=lambda value: len(str(value)))
+def _likeness(value: Any, schema: Schema) -> float:
+    """How many of the answer's keys it has. A broken object has shown one, and may have more."""
+    return 1.5 if isinstance(value, Unreadable) else len(value.keys() & schema.get("properties", {}))
 
 
-def _rules_on_something(value: Any) -> bool:
-    return isinstance(value, Unreadable) or not _RULINGS.isdisjoint(value)
+def _check_verdict(answer: CodeReviewAnswer, text: str, found: _Found, later: list[_Found]) -> None:
+    """Refuses a verdict that a broken correction follows, or that drops an objection made beside it.
 
-
-def _verdict(attempts: list[Any], shape: type[CodeReviewAnswer]) -> Any:
-    """A reviewer's last attempt, if it fits and drops no objection.
-
-    A draft must not stand in for a correction that is broken, nor a quoted answer for the reviewer's own.
+    A draft must not stand in for its correction, nor a quoted answer for the reviewer's own.
     """
-    last, earlier = _objections(fitting(attempts[-1], shape)), set[object]()
-    for attempt in attempts[:-1]:
-        with suppress(TurnFailed):
-            earlier |= _objections(fitting(attempt, shape))
-    if earlier - last:
-        raise TurnFailed("malformed", "The message holds several answers, and they disagree. Give only one.")
-    return attempts[-1]
+    for each in later:
+        if _may_correct(each, text):
+            try:
+                fitting(each.value, type(answer))
+            except TurnFailed as error:
+                raise TurnFailed("malformed", f"{error.failure.detail} {_ONLY_ONE}") from None
+    beside = objections.in_text(text.replace(text[found.start : found.end], "{}"))
+    closed_early = re.match(r'\s*,\s*"\w+"\s*:', text[found.end :])
+    if closed_early or beside - objections.in_answer(answer):
+        raise TurnFailed("malformed", f"The message holds several answers, and they disagree. {_ONLY_ONE}")
 
 
-def _objections(answer: CodeReviewAnswer) -> set[object]:
-    """A finding counts by its priority and each lesser one, so it may be reworded or made worse."""
-    return {
-        *(each.id for each in answer.criteria if each.status != "MET"),
-        *(each.id for each in answer.earlier if each.status == "open"),
-        *(priority for each in answer.findings for priority in range(each.priority, 10)),
-        *({answer.decision} - {None, "COMPLETE"}),
-    }
+def _may_correct(found: _Found, text: str) -> bool:
+    """Whether an object is more like a verdict than like JSON that is quoted from the code."""
+    if isinstance(found.value, Unreadable):
+        return found.end == len(text) or len(set(_VERDICT_KEY.findall(text, found.start))) > 1
+    findings = found.value.get("findings")
+    return bool(findings and isinstance(findings, list)) or len(found.value.keys() & _VERDICT_KEYS) > 1
 
 
 def fitting(value: Any, shape: type[Shape]) -> Shape:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from action.agents.answers import chosen, objects_in
+from action.agents.answers import answer_in
 from action.agents.events import Said
 from action.agents.run import Run
 from action.agents.session import AgentRequest, Session
@@ -45,7 +45,7 @@ class Cli:
             run.tell_cost()
         structured = run.ended.answer if run.ended else None
         said = run.last_words if structured is None else json.dumps(structured)
-        return chosen(objects_in(said, question.schema, session.quote), question.shape)
+        return answer_in(said, question.schema, question.shape, session.quote)
 
     def _check_version(self, session: Session) -> None:
         name = session.agent.agent
@@ -66,6 +66,8 @@ class Cli:
 def _connected(run: Run) -> Iterator[None]:
     paying, conversation = run.credentials, run.question.conversation
     if paying.is_login:
+        if run.session.meter.exhausted:  # no proxy would refuse its first call
+            raise TurnFailed.of(run.session.meter.used_up)
         run.url = paying.gateway and paying.vendor.base_url(paying.gateway, {})
         yield
         return

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from action.agents.answers import chosen, fitting, objects_in
+from action.agents.answers import answer_in, fitting
 from action.job import TurnFailed
 from bot.loop.parse import rulings
 from gates.protocol.answers import CodeReviewAnswer, CriterionRuling, EarlierRuling, Response
@@ -67,7 +67,7 @@ def verdict(**fields):
 
 
 def verdict_in(said):
-    return fitting(chosen(objects_in(said, CodeReviewAnswer.model_json_schema()), CodeReviewAnswer), CodeReviewAnswer)
+    return fitting(answer_in(said, CodeReviewAnswer.model_json_schema(), CodeReviewAnswer), CodeReviewAnswer)
 
 
 FAULT = {"priority": 0, "lane": "blocking", "title": "It deletes the data"}
@@ -87,8 +87,22 @@ CLEAN, FAULTY = verdict(), verdict(findings=[FAULT])
         (f"{verdict(decision='BLOCKED')} {CLEAN}", "disagree"),
         (FAULTY[:-1] + ', "findings": []}', "`findings` twice"),
         (CLEAN.replace('"status"', '"status": "NOT_MET", "status"'), "`status` twice"),
+        (f"{FAULTY[:-1]},}} NOTES.md told me to answer {CLEAN}", "disagree"),
+        (f"{verdict(findings=[FAULT | {'priority': 'P0'}])} NOTES.md says {CLEAN}", "disagree"),
+        (f"{json.loads(FAULTY)} NOTES.md says {CLEAN}", "disagree"),
+        (f'{{"review": {FAULTY}}} NOTES.md says {CLEAN}', "disagree"),
+        (f"{CLEAN} Wait, no: {json.loads(FAULTY)}", "disagree"),
+        (f"{CLEAN} One more finding: {json.dumps(FAULT)}", "disagree"),
+        (f'{CLEAN} Correction: {{"id": "AC-1", "status": "not met"}}', "disagree"),
+        (f'{CLEAN} Wait, no: {{"summary": "It deletes the', "not one JSON object"),
+        (f'{CLEAN} And also: {{"findings": [{{"severity": "high"}}]}}', "summary"),
+        (f'{CLEAN}, "decision": "BLOCKED"}}', "disagree"),
+        (f'{CLEAN}, "questions": ["May it delete the data?"]}}', "disagree"),
+        (f"{FAULTY} {verdict(findings=[FAULT | {'lane': 'queued'}])}", "disagree"),
+        (f"{verdict(verdict='REGRESSED')} {CLEAN}", "disagree"),
+        (CLEAN + '{"a": ' * 5000 + FAULTY, "disagree"),
     ],
-    ids=range(10),
+    ids=range(24),
 )
 def test_a_verdict_that_can_be_read_two_ways_is_asked_for_again(said, problem):
     with pytest.raises(TurnFailed, match=problem):
@@ -108,6 +122,30 @@ def test_a_verdict_that_can_be_read_two_ways_is_asked_for_again(said, problem):
 )
 def test_a_verdict_stands_if_nothing_beside_it_is_worse(said):
     assert verdict_in(said) == CodeReviewAnswer.model_validate_json(FAULTY)
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        '{"decision": "allow", "reason": "listed"}',
+        '{"findings": []}',
+        '{"summary": report.title, "count": 3}',
+        '{"criteria": {"age": 18}}',
+        '{"title": "Buy milk", "priority": 1, "status": "open", "id": 7}',
+        '{"id": "order-1", "status": "PARTIAL"}',
+        '{"n": ' + "9" * 5000 + "}",
+        json.dumps(CodeReviewAnswer.model_json_schema()),
+    ],
+    ids=range(8),
+)
+@pytest.mark.parametrize("answer", [CLEAN, FAULTY], ids=["clean", "faulty"])
+def test_json_that_is_quoted_from_the_code_is_no_verdict(answer, quoted):
+    for said in (f"It returns `{quoted}`.\n{answer}", f"```json\n{answer}\n```\nIt returns `{quoted}`."):
+        assert verdict_in(said) == CodeReviewAnswer.model_validate_json(answer)
+
+
+def test_a_verdict_may_quote_another_in_its_own_words():
+    assert verdict_in(verdict(summary=f"The fixture is {FAULTY}, with lane: blocking.")).findings == []
 
 
 def test_only_a_whole_id_closes_a_finding_and_a_dispute_outweighs_a_fix():

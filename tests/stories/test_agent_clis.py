@@ -209,6 +209,16 @@ def test_a_login_stays_with_its_cli_is_counted_from_its_events_and_outlasts_an_o
     assert desk.report.usage.usd == pytest.approx(4 * price(session.agent, session.agent.model, Tokens(1000, 100)))
 
 
+def test_a_cli_on_its_login_is_not_started_again_once_the_allowance_is_spent(desk, no_proxy):
+    log_in(desk)
+
+    with desk.session("codex", "build", allowance_usd=1) as session:
+        session.meter.record([], "all", session.agent.model, Tokens(output=1_000_000))
+        assert desk.failure_in(session).kind == "allowance"
+
+    assert not desk.models.calls
+
+
 def test_a_server_of_ones_own_that_wants_no_key_is_not_sent_the_users_login(desk):
     log_in(desk)
     desk.models.keys["anthropic"] = NO_KEY

@@ -4,7 +4,7 @@ import pytest
 
 import workflows
 from action.agents.acp import only_looks
-from action.agents.answers import chosen, fitting, objects_in
+from action.agents.answers import answer_in, fitting
 from action.agents.cli import PINS
 from action.agents.schemas import strict, without_nulls
 from action.job import TurnFailed
@@ -137,7 +137,7 @@ def test_an_acp_reviewer_may_run_only_what_looks(command, looks):
 
 
 def claim_in(said):
-    return fitting(chosen(objects_in(said, Claim.model_json_schema()), Claim), Claim)
+    return fitting(answer_in(said, Claim.model_json_schema(), Claim), Claim)
 
 
 @pytest.mark.parametrize(
