@@ -10,6 +10,7 @@ from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report, Usage
 
 LOW_SHARE = 0.1  # of the allowance. The agent is warned when this is left, or too little for three more calls
+LONG_OUTPUT = 32_000  # tokens that are set aside for each call under way
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Call:
     model: str
     cost: Usage
     least_usd: float = 0  # by our own prices
+    reserve: float = 0  # of the allowance, while it runs
     running: bool = True
     id: str = ""  # the CLI's name for it, if the CLI reported it
 
@@ -85,26 +87,32 @@ class Meter:
     def admit(self, model: str, estimate: Tokens) -> Call | None:
         """Begins a call, or returns None if the allowance is spent.
 
-        Calls under way count at their estimates, so that many at once cannot run past the allowance.
+        It waits while long answers to the calls under way would spend the rest, so only one call can overrun.
         """
         with self._changed:
-            self._changed.wait_for(lambda: not (self.exhausted and any(call.running for call in self._calls)))
+            self._changed.wait_for(self._has_room)
             if self.exhausted:
                 return None
-            call = Call(model, Usage())
+            call = Call(model, Usage(), reserve=self._amount(self._cost(model, estimate._replace(output=LONG_OUTPUT))))
             self._calls.append(call)
             self.count(call, estimate)
             return call
 
+    def _has_room(self) -> bool:
+        most = sum(max(self._amount(call.cost), call.reserve * call.running) for call in self._calls)
+        return most < self._limit or not any(call.running for call in self._calls)
+
     def count(self, call: Call, tokens: Tokens) -> None:
-        assert self.order.agent
         with self._changed:
-            if self.order.allowance_tokens:
-                call.cost = Usage(tokens=tokens.total, unpriced_tokens=tokens.weighed)
-            else:
-                call.least_usd = price(self.order.agent, call.model, tokens)
-                call.cost = Usage(tokens=tokens.total, usd=call.least_usd)
+            call.cost = self._cost(call.model, tokens)
+            call.least_usd = call.cost.usd
             self._add_up()
+
+    def _cost(self, model: str, tokens: Tokens) -> Usage:
+        assert self.order.agent
+        if self.order.allowance_tokens:
+            return Usage(tokens=tokens.total, unpriced_tokens=tokens.weighed)
+        return Usage(tokens=tokens.total, usd=price(self.order.agent, model, tokens))
 
     def record(self, calls: list[Call], id: str, model: str, tokens: Tokens) -> None:
         """A call that no proxy saw, as its CLI reports it, perhaps more than once. It joins `calls`."""

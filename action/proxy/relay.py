@@ -112,6 +112,9 @@ class Relay:
             raise self._stop(self.meter.used_up)
         self.calls.append(call)
         try:
+            if self.stopped.is_set():  # while it waited its turn
+                self._count(call, Tokens())
+                raise Stopped
             yield call
         finally:
             self.meter.finish(call)
@@ -167,8 +170,9 @@ class Relay:
                     start(response.status_code, for_agent(response.headers))
                 write(bytes(reply.held))
                 reply.held.clear()
-        if whole := json_object(bytes(reply.held)):  # it was not a stream
-            self._note(whole, reply, call)
+        if events := _events_in(bytes(reply.held)):  # it was not a stream
+            for event in events:
+                self._note(event, reply, call)
             reply.has_output = False
             if not reply.failure:
                 self.outage.end()
@@ -184,7 +188,8 @@ class Relay:
             reply.has_output = True
         if tokens := self.vendor.tokens(event):
             reply.tokens = Tokens(*map(max, reply.tokens, tokens))  # each figure is a running total, or absent
-            self._count(call, reply.tokens)
+            has_only_begun = event.get("type") == "message_start"  # the output is still to come
+            self._count(call, reply.tokens._replace(output=USUAL_OUTPUT) if has_only_begun else reply.tokens)
 
     def _count(self, call: Call | None, tokens: Tokens) -> None:
         if call:
@@ -197,6 +202,12 @@ class Relay:
 
     def _masked(self, text: str) -> str:
         return text.replace(self.key, "[key]") if self.key else text
+
+
+def _events_in(body: bytes) -> list[dict[str, Any]]:
+    """A reply that came whole: one object, or a list of them, as Gemini streams without `alt=sse`."""
+    whole = json_object(b'{"body":%b}' % body).get("body")
+    return [each for each in (whole if isinstance(whole, list) else [whole]) if each and isinstance(each, dict)]
 
 
 def json_object(data: bytes) -> dict[str, Any]:

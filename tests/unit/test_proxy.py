@@ -15,7 +15,7 @@ from action.proxy.credentials import Credentials, credentials_of
 from action.proxy.errors import failure_of
 from action.proxy.meter import Meter
 from action.proxy.outage import Outage
-from action.proxy.relay import Relay
+from action.proxy.relay import USUAL_OUTPUT, Relay
 from action.proxy.server import serving
 from action.proxy.vendors import APIS, VENDORS, vendor_for
 from gates.config.keys import Agent
@@ -94,6 +94,44 @@ def test_many_calls_at_once_cannot_run_past_the_allowance(url, vendor, relay):
 
     assert sorted(statuses) == [200, 200, 400, 400, 400, 400]
     assert relay.failure.kind == "allowance" and relay.meter.spent.usd == pytest.approx(1)
+
+
+def test_calls_that_answer_at_length_side_by_side_overrun_by_one_call_at_most(url, vendor, relay):
+    vendor.side_effect = lambda request: Event().wait(0.2) or reply(0, 30_000)  # 90 cents
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda _: httpx.post(f"{url}/responses", json=ASKING), range(6)))
+
+    assert relay.meter.spent.usd == pytest.approx(1.8)
+
+
+def test_a_call_that_waited_its_turn_is_not_sent_once_the_run_is_over(relay, vendor):
+    admit = relay.meter.admit
+    relay.meter.admit = lambda *call: relay.stopped.set() or admit(*call)
+    with serving(relay) as url:
+        assert httpx.post(f"{url}/responses", json=ASKING).status_code == 400
+
+    assert not vendor.called and relay.meter.spent.usd == 0
+
+
+USED = {"usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 500}}
+BEGUN = {"type": "message_start", "message": {"usage": {"input_tokens": 10, "output_tokens": 1}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "said", "tokens"),
+    [
+        ("anthropic", "/v1/messages", sse(BEGUN, {"type": "content_block_delta"}), 10 + USUAL_OUTPUT),
+        ("google", "/v1beta/models/m:streamGenerateContent", json.dumps([{"candidates": []}, USED]), 510),
+    ],
+    ids=["broken off", "a list"],
+)
+def test_output_is_charged_however_the_reply_comes(relay, name, path, said, tokens):
+    relay.vendor = VENDORS[name]
+    with respx.mock() as mock:
+        asked = mock.post(GATEWAY + path).respond(200, text=said)
+        relay.forward(path, {}, b"{}", "gpt-5.5", lambda *_: None, lambda _: None)
+
+    assert (asked.call_count, relay.meter.spent.tokens) == (1, tokens)
 
 
 def test_ten_minutes_of_outage_are_sat_out_for_nothing_and_an_endless_one_is_not(url, vendor, relay):
