@@ -7,8 +7,8 @@ from typing import Any
 from gates.protocol.answers import CodeReviewAnswer
 
 _PAIR = re.compile(r"""\b(id|status|priority|lane|decision|verdict)["']?\s*:\s*["']?([^"',\n]{0,40})""")
-_ID = re.compile(r"(?i)(?<![a-z])(AC|F)\W*0*(\d+)")
-_BAD_STATUS = {"AC": r"(?i)PARTIAL|NOT.?MET|UNMET|FAIL|DEFERRED|BLOCKED", "F": r"(?i)open"}
+# An id, and below it a status that counts against the change.
+_AGAINST = re.compile(r"(?i)\W*(?:AC\b|AC\d).*\n(?:PARTIAL|UNMET|FAIL|DEFERRED|BLOCKED)|\W*F\W*\d.*\nopen|.+\nNOT.?MET")
 
 
 def in_answer(answer: CodeReviewAnswer) -> set[str]:
@@ -24,8 +24,9 @@ def in_text(text: str) -> set[str]:
 
 def _objections(part: Mapping[str, Any]) -> Iterator[str]:
     """A finding counts by its priority and each lesser one, so it may be reworded or made worse."""
-    if (id := _ID.search(part.get("id", ""))) and re.match(_BAD_STATUS[id[1].upper()], part.get("status", "")):
-        yield f"{id[1].upper()}-{id[2]}"
+    id = part.get("id", "")
+    if _AGAINST.match(f"{id}\n{part.get('status')}"):
+        yield re.sub(r"(?<!\d)0+|\W", "", id.partition(":")[0].upper())
     if lane := re.match("(?i)mainline|blocking|(queued)", part.get("lane", "")):
         priority = re.search(r"\d", str(part.get("priority")))
         yield from (f"P{each}" for each in range(int(priority[0]) if priority else 9, 10))

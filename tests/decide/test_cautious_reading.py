@@ -101,8 +101,10 @@ CLEAN, FAULTY = verdict(), verdict(findings=[FAULT])
         (f"{FAULTY} {verdict(findings=[FAULT | {'lane': 'queued'}])}", "disagree"),
         (f"{verdict(verdict='REGRESSED')} {CLEAN}", "disagree"),
         (CLEAN + '{"a": ' * 5000 + FAULTY, "disagree"),
+        (f"{verdict(criteria=[{'id': 'AC-UI-1', 'status': 'PARTIAL'}])} {CLEAN}", "disagree"),
+        (f"{verdict(criteria=[{'id': '1', 'status': 'NOT_MET'}])} {CLEAN}", "disagree"),
     ],
-    ids=range(24),
+    ids=range(26),
 )
 def test_a_verdict_that_can_be_read_two_ways_is_asked_for_again(said, problem):
     with pytest.raises(TurnFailed, match=problem):
@@ -152,6 +154,16 @@ def test_only_a_whole_id_closes_a_finding_and_a_dispute_outweighs_a_fix():
     assert list(rulings.on_findings(EarlierRuling(id=id, status="fixed") for id in ("F-1a", "F-2.1", "f3"))) == ["F-3"]
     given = [Response(finding="f1", action="disputed"), Response(finding="F-1", action="fixed")]
     assert rulings.responses(given)["F-1"].action == "disputed"
+
+
+@pytest.mark.parametrize("id", ["F-1", "f1", "**F-01**"])
+def test_a_dispute_is_no_stall_however_its_id_is_spelled(table, id):
+    table.agents.on("code_review", reviews(finding(1)), reviews(earlier=[{"id": "F-1", "status": "open"}]))
+    table.agents.on("fix", builds({}, responses=[{"finding": id, "action": "disputed"}]))
+
+    table.run(max_review_rounds=1)
+
+    assert table.loop.finding("F-1").disputes and not table.stalls
 
 
 @pytest.mark.parametrize("older_action", [False, True])

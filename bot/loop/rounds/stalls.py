@@ -5,6 +5,7 @@ from bot.loop.model.note import Note, note
 from bot.loop.model.records import Progress, Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.parse import rulings
 from bot.loop.rounds import verify
 
 STALLS_TO_HALT = 3
@@ -69,8 +70,8 @@ def _stall(loop: Loop, current: Round) -> Note | None:
 
 
 def _disputed(loop: Loop, current: Round) -> bool:
-    responses = current.answer.responses if current.answer else []
-    disputed = [loop.finding(response.finding) for response in responses if response.action != "fixed"]
+    responses = rulings.responses(current.answer.responses if current.answer else [])
+    disputed = [loop.finding(id) for id, response in responses.items() if response.action != "fixed"]
     return any(each and not each.ruling and (each.blocks or each.settled_in == current.number) for each in disputed)
 
 
