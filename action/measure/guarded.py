@@ -59,7 +59,7 @@ def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -
         binding = dict(_protected(store, Protection(order.config.protected, links, ours=[]), facts, changes))
     for path, how in covered.items():
         theirs = path not in binding or _is_a_writers(store, facts, path, changes[path].new, pushes)
-        (found.by_writers if theirs else found.breached).append(Spot(path=_shown(path), what=_shown(how)))
+        (found.by_writers if theirs else found.breached).append(Spot(path=readable(path), what=readable(how)))
     if any_marks or pushes:
         _add_frozen(store, facts, found, changes, pushes)
 
@@ -160,8 +160,8 @@ def _add_frozen(
         lifted, added = theirs[-1] if theirs else (Counter[str](), Counter[str]())
         same = "" if path in changes else _text(store, facts.head, path)
         old, new = [texts.get(entry.blob, "") for entry in changes.get(path, ())] or (same, same)
-        facts.thawed += frozen.missing(_shown(path), (frozen.bodies(old) - lifted) | added, new)
-        found.by_writers += frozen.missing(_shown(path), frozen.bodies(old) & lifted, new)
+        facts.thawed += frozen.missing(readable(path), (frozen.bodies(old) - lifted) | added, new)
+        found.by_writers += frozen.missing(readable(path), frozen.bodies(old) & lifted, new)
 
 
 def _text(store: Store, sha: str, path: str) -> str:
@@ -170,5 +170,5 @@ def _text(store: Store, sha: str, path: str) -> str:
     return ""
 
 
-def _shown(text: str) -> str:
+def readable(text: str) -> str:
     return os.fsencode(text).decode(errors="replace")

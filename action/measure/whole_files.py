@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from action.git.bare import Store
-from action.git.diff import Changed, each_object, read_objects
-from action.measure.guarded import add_guarded
+from action.git.diff import Changed, each_object
+from action.measure.guarded import add_guarded, links_in, readable
 from gates.protocol.diff import DiffFacts, Spot
 from gates.protocol.order import Order
 from gates.rules import frozen, generated, weakened_tests
@@ -36,7 +36,8 @@ def examine(store: Store, order: Order, facts: DiffFacts, whole: list[Changed], 
     ours = [each for each in own if each.file.path in touched or each.file.old_path in touched]  # not the base's
     facts.weakened_in_turn = [spot for spot in _weakened(ours, gists) if (spot.path, spot.what) not in known]
     add_guarded(store, order, facts, any_marks=any(gist.marks_regions for gist in gists.values()))
-    facts.links = _links(store, facts.head) if facts.touched else {}
+    links = links_in(store, facts.head) if facts.touched else {}
+    facts.links = {readable(path): readable(target) for path, target in links.items()}
 
 
 def _gists(store: Store, changes: list[Changed]) -> Gists:
@@ -94,10 +95,3 @@ def _weakened(changes: list[Changed], gists: Gists) -> list[Spot]:
             if weakened_tests.concerns(each.old_path) and not each.file.binary
         ]
     )
-
-
-def _links(store: Store, head: str) -> dict[str, str]:
-    listing = store.raw("ls-tree", "-r", "-z", head).decode(errors="replace").split("\0")
-    blobs = {entry.partition("\t")[2]: entry.split()[2] for entry in listing if entry.startswith("120000")}
-    targets = read_objects(store, list(blobs.values()))
-    return {path: targets[blob][:4096].decode(errors="replace") for path, blob in blobs.items()}

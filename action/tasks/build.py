@@ -14,7 +14,7 @@ from action.measure.diff_facts import measure
 from action.state_branch import connect
 from action.tasks import briefing
 from action.tasks.turn import TurnContext
-from action.tasks.verify import Base
+from action.tasks.verify import Base, failed_setup
 from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
@@ -169,7 +169,7 @@ def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
 
     A failure on untouched code is the environment's. After that it may be the builder's, to mend.
     """
-    failed = [run for run in checkout.shell(turn.order.config.setup, stop_at_failure=True) if run.exit_code]
+    failed = failed_setup(checkout)
     if turn.order.config.setup:
         leftovers.set_aside(checkout)
         checkout.git("reset", "--quiet", "--hard")

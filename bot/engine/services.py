@@ -10,6 +10,7 @@ from bot.github import runs
 from bot.github.client import App, RepoApi
 from bot.loop.model.events import AnyEvent
 from bot.loop.model.records import Repo
+from bot.loop.model.state import Loop
 from bot.settings import Settings
 from bot.store.database import Database
 from gates.model import Model
@@ -91,3 +92,6 @@ class Services:
     inbox: Inbox
     compared: set[str] = field(default_factory=set)  # what `mirror.restored` has found to be in step with GitHub
     start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start
+
+    def tell(self, loop: Loop, event: AnyEvent) -> None:
+        self.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=event))

@@ -2,10 +2,11 @@
 
 import math
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
+from gates.config.agents import Lower
 from gates.model import Typed
 
 _NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d+)?")
@@ -13,10 +14,6 @@ _GOES_ON = re.compile(r"[A-Za-z_.]+\d")  # `1m30s`, `1_204_000`
 _DECIMAL_COMMA = re.compile(r"-?0\d*,")
 _MINUS = str.maketrans("\u2212\u2013", "--")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _size_or_share(value: float | str) -> float | str:
@@ -28,9 +25,7 @@ def _size_or_share(value: float | str) -> float | str:
 
 class Metric(Typed):
     run: str = Field(pattern=r"\S", description="A shell command. The last line of its output holds the number.")
-    direction: Annotated[Literal["lower", "higher"], BeforeValidator(_lower)] = Field(
-        description="Which way is better."
-    )
+    direction: Annotated[Literal["lower", "higher"], Lower] = Field(description="Which way is better.")
     margin: Annotated[float | str, AfterValidator(_size_or_share)] = Field(
         0.0, description="A change no larger than this is noise: a number, or a share such as `5%`."
     )

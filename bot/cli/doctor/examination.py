@@ -11,6 +11,7 @@ from bot.cli.doctor.rehearsal import Rehearsal, Served
 from bot.engine import tickets
 from bot.github import apps, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
+from bot.github.webhooks import LABEL
 from bot.loop.model.events import Woke
 from bot.loop.model.facts import Facts, Setup
 from bot.loop.model.note import note
@@ -21,8 +22,6 @@ from bot.loop.turns import preflight
 from bot.settings import Settings
 from bot.urls import is_local
 from bot.web.probes import SUBJECT
-
-LABEL = "humanize"
 
 
 class Examination:

@@ -40,7 +40,7 @@ def changed(services: Services, event: AccessChanged) -> None:
         found = [loops.load(db, id) for id in ownership.touched_by_access(db, event.repo.installation, list(named))]
     for loop in (saved.loop for saved in found if saved):
         moved = Changed(id=f"{event.id}-{loop.id}", repo=named.get(loop.repo.id, loop.repo), moved=True)
-        services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=moved))
+        services.tell(loop, moved)
     if event.gained:
         for repo in event.repos or missed_events.repositories(services.github, event.repo.installation):
             if services.settings.serves(repo.name):

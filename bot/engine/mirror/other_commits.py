@@ -73,7 +73,7 @@ def _reports_on(owner: Loop | None, sha: str | None) -> bool:
 def _tell(services: Services, loop: Loop, event: HeadSeen) -> None:
     recheck = "anew" if event.again else "if_replaced"
     changed = Changed(id=f"{event.id}-{loop.id}", repo=event.repo, recheck=recheck)
-    services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=changed))
+    services.tell(loop, changed)
 
 
 def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None) -> Loop | None:

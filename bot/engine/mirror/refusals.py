@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from bot.engine.inbox import retry, timers
 from bot.engine.mirror.publisher import Publisher
-from bot.engine.services import Chore, Envelope
+from bot.engine.services import Chore
 from bot.github import issues
 from bot.github.client import Rejected
 from bot.loop.model.events import EffectFailed
@@ -37,4 +37,4 @@ def _halt(out: Publisher, error: Rejected) -> None:
     loop = out.loop
     if loop.outcome in (None, "complete"):
         about = {"id": f"{loop.id}-no-pull-{loop.halts}", "repo": loop.repo, "effect": "open_pull", "error": str(error)}
-        out.services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=EffectFailed(**about)))
+        out.services.tell(loop, EffectFailed(**about))

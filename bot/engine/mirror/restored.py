@@ -52,7 +52,7 @@ def doubt(services: Services, loop: Loop) -> bool:
     if loop.over or loop.restored_at or not ahead_of(services, loop.repo, loop.id):
         return False
     told = Changed(id=f"{loop.id}-behind-{time.time_ns()}", repo=loop.repo)
-    services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=told))
+    services.tell(loop, told)
     return True
 
 

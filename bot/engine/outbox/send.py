@@ -9,7 +9,7 @@ from bot.engine.inbox import retry
 from bot.engine.mirror import checks, restored
 from bot.engine.mirror.publisher import Publisher
 from bot.engine.outbox import adopt, reviews, signing, untitled_runs
-from bot.engine.services import Envelope, Services
+from bot.engine.services import Services
 from bot.github import ci, issues, runs
 from bot.github.client import Rejected, RepoApi, Unavailable
 from bot.loop.model.effects import (
@@ -118,7 +118,7 @@ class Sender:
             self.submit(EffectFailed(id=f"{queued.mark}-failed", repo=repo, **about))
         elif isinstance(effect, RerunCi) and (loop := self._loop(queued.loop_id)):
             failed = EffectFailed(id=f"{queued.mark}-failed", repo=repo, effect=effect.kind, error=error)
-            _tell(self.services, loop, failed)
+            self.services.tell(loop, failed)
         return "given_up"
 
 
@@ -131,9 +131,9 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
         case Redeliver():
             runs.redeliver(api, effect.run_id, effect.attempt)
         case Sign() if loop:
-            _tell(services, loop, signing.sign(api, Published(services.database, loop.id), effect, queued.mark))
+            services.tell(loop, signing.sign(api, Published(services.database, loop.id), effect, queued.mark))
         case MoveBranch() if loop:
-            _tell(services, loop, signing.move(api, loop, effect, queued.mark))
+            services.tell(loop, signing.move(api, loop, effect, queued.mark))
         case RerunCi():
             ci.rerun(api, effect.run_id)
         case Dispatch() if loop:
@@ -149,10 +149,6 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
             reviews.post(Publisher(services, api, loop), queued, effect)
         case ReplyInThread() if loop:
             reviews.reply(Publisher(services, api, loop), queued, effect)
-
-
-def _tell(services: Services, loop: Loop, event: AnyEvent) -> None:
-    services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=event))
 
 
 def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effect: Dispatch) -> None:

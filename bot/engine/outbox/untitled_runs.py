@@ -3,7 +3,7 @@
 Its end can be announced before that reply is stored. Each side therefore writes first, and then looks for the other.
 """
 
-from bot.engine.services import Envelope, Services
+from bot.engine.services import Services
 from bot.loop.model.events import Woke
 from bot.loop.model.state import Loop
 from bot.store import loops
@@ -16,7 +16,7 @@ def dispatched(services: Services, loop: Loop, order: str, run_id: int) -> None:
         has_ended = loops.was_applied(db, f"untitled-{run_id}")
     if has_ended:
         woke = Woke(id=f"{order}-untitled", repo=loop.repo, order=order)
-        services.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=woke))
+        services.tell(loop, woke)
 
 
 def ended(services: Services, run_id: int) -> str | None:

@@ -1,5 +1,5 @@
 """What a decision asks for. The status comment, checks, pull request and postmortem are not here: they follow
-from the state, and `bot/engine/publish.py` brings them up to date after every decision."""
+from the state, and `bot/engine/mirror/` brings them up to date after every decision."""
 
 from typing import Annotated, Any, Literal
 
@@ -131,9 +131,9 @@ class RewriteIssue(Model):
 
 
 Stored = Record | Timer | Instruct | CloseOrder  # done in the transaction that saves the state
-OnCode = Sign | MoveBranch
 Outgoing = (
-    OnCode
+    Sign
+    | MoveBranch
     | Dispatch
     | CancelRun
     | Redeliver

@@ -77,7 +77,7 @@ def keep_the_pass(step: Step, revert: Turn) -> None:
 
 def _back_to_review(step: Step) -> None:
     phases.reopen(step)
-    clearance.void(step.loop)
+    clearance.void(step.loop)  # or a job might only carry it, and call no reviewer
     step.schedule("fix" if step.loop.blockers else "code_review")
 
 
@@ -120,6 +120,4 @@ def finish(step: Step) -> None:
         loop.pending = None
         step.halt("complete", note("halts.complete"))
     else:
-        phases.reopen(step)
-        clearance.void(loop)  # or a job might only carry it, and call no reviewer
-        step.schedule("fix" if loop.blockers else "code_review")
+        _back_to_review(step)

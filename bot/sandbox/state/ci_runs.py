@@ -2,8 +2,7 @@
 
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo
-
-ACTIONS = {"id": 15368, "slug": "github-actions"}
+from bot.sandbox.state.settings import ACTIONS_APP
 
 
 def start(hub: Hub, repo: Repo, sha: str, job: str, workflow: str) -> Json:
@@ -47,4 +46,4 @@ def shown(kept: Json) -> Json:
 
 def _add_job(hub: Hub, repo: Repo, run: Json) -> None:
     about = {"name": run["job"], "head_sha": run["head_sha"], "check_suite": {"id": run["check_suite_id"]}}
-    repo.check_runs.append(about | {"id": hub.new_id(), "app": ACTIONS, "run": run})
+    repo.check_runs.append(about | {"id": hub.new_id(), "app": ACTIONS_APP, "run": run})
