@@ -8,6 +8,7 @@ from bot.github.models import Annotation, Job, WorkflowRun
 from bot.github.repos import WORKFLOW_FILE, WORKFLOW_PATH
 from bot.logs import redacted
 from bot.loop.model.facts import RunFacts
+from gates.protocol.state_branch import RESULT_ARTIFACT
 
 _ORDER_IN_TITLE = re.compile(r"\[(\d+-\d+-\d+-\d+)\]$")  # the workflow's `run-name` ends in it
 _TOO_OLD = (
@@ -93,7 +94,8 @@ def facts(api: RepoApi, order: str, run_id: int | None, lost_work: bool = False)
     if run is None:
         return None
     about = {"id": run.id, "attempt": run.run_attempt, "status": run.status, "url": run.html_url}
-    artifacts = (api.find(f"/actions/runs/{run.id}/artifacts") or {}).get("artifacts", [])
+    listed = (api.find(f"/actions/runs/{run.id}/artifacts") or {}).get("artifacts", [])
+    artifacts = [each for each in listed if each["name"] != RESULT_ARTIFACT]  # that may say only that the work is lost
     cause = _cause(api, run.id) if run.conclusion != "success" and (run.conclusion or lost_work) else ""
     full = not artifacts and "storage quota" in cause.lower()
     return RunFacts(

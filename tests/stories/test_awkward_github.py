@@ -65,7 +65,9 @@ def test_a_full_storage_quota_is_paid_for_once_and_named(story, world):
 
 
 def test_a_run_that_a_policy_forbids_is_explained_and_not_tried_again(story, world):
-    world.runner.forbidden = ["humanize-bot@"]
+    world.runner.forbidden = ["stranger/toolchain@"]
+    own_step = world.local.workflow.replace("    steps:\n", "    steps:\n      - uses: stranger/toolchain@v1\n", 1)
+    story.install({".github/workflows/humanize.yml": own_step})
 
     story.run()
 

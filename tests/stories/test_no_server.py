@@ -51,8 +51,11 @@ def lift_the_ruleset(story):
 def test_the_builders_code_cannot_forge_or_roll_back_the_state_or_pass_a_check(story):
     story.agents.on("build", STOP)
     story.label()
-    earlier = story.repo.branches[BRANCH]
+    earlier, calls = story.repo.branches[BRANCH], []
+    story.world.sandbox.before.append(calls.append)
     story.approve()
+    started_from = {call.body["ref"] for call in calls if call.route.template.endswith("/dispatches")}
+    assert started_from == {"refs/heads/main"}  # and so never from a tag that is named `main`
     hub, ci, saved = story.world.hub, CiJob(story), story.repo.branches[BRANCH]
     hub.settings[story.repo.id].put_ruleset(story.repo, 1, ruleset(hub.app.id))
     forged = story.repo.git.commit([saved], {"store.sql": ""}, "Forge", "builder")
@@ -181,10 +184,11 @@ def test_a_round_with_ci_takes_at_most_four_jobs_a_push_one_and_an_idle_reposito
     story.say("/humanize cancel")
     story.push({"other.txt": "x"}, branch="other")
     story.maintainer.open_pull("other", "Other")
-    story.wait(seconds=1)
+    story.edit(state="closed")
     before = jobs()
     ci.job(story.push({"other.txt": "y"}, branch="other"), "test", "success")
     story.say("Thanks!")
+    story.say("Any news?", by=story.stranger, on=story.pull["number"])
     story.wait(hours=24 * 30)
 
     assert story.world.local.jobs[before:] == [("conduct", "pull_request_target")] and not timer_is_on(story)

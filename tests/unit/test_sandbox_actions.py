@@ -52,11 +52,11 @@ def ended(path, actor=PERSON, branch="main", conclusion="success"):
                 {
                     "action": "created",
                     "comment": {"body": "Half up.", "author_association": who},
-                    "issue": {"labels": [{"name": "humanize"}]},
+                    "issue": LABELLED | {"state": state},
                 },
                 job,
             )
-            for who, job in (("COLLABORATOR", "conduct"), ("NONE", None))
+            for who, state, job in (("MEMBER", "open", "conduct"), ("NONE", "open", None), ("MEMBER", "closed", None))
         ),
         ("issue_comment", {"action": "created", "comment": {"body": "/humanize approve"}, "sender": APP}, None),
         ("pull_request_target", {"action": "opened", "sender": {"login": "dependabot[bot]"}}, "conduct"),

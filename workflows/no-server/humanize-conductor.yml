@@ -44,7 +44,7 @@ jobs:
         && contains(join(github.event.branches.*.name, ' '), 'humanize/')
       || github.event_name == 'issue_comment' && github.event.sender.type == 'User'
         && (contains(github.event.comment.body, '/humanize')
-          || github.event.comment.author_association != 'NONE' && (
+          || github.event.comment.author_association != 'NONE' && github.event.issue.state == 'open' && (
             contains(github.event.issue.labels.*.name, 'humanize')
             || github.event.issue.user.login == 'HUMANIZE_APP[bot]'))
       || github.event.sender.login != 'HUMANIZE_APP[bot]' && (

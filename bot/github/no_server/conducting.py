@@ -80,7 +80,8 @@ def start_turn(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: boo
     by_us = found and found.actor and found.actor.login == api.app.login
     if found and by_us and found.status != "completed" and found.run_attempt == 1:
         return found.id
-    if (run_id := runs.dispatch(api, ref, inputs)) is None:
+    # That token can also give a tag the branch's name, and we would believe the result of the tag's workflow.
+    if (run_id := runs.dispatch(api, f"refs/heads/{ref}", inputs)) is None:
         raise Unavailable("GitHub did not say which run it started")
     return run_id
 

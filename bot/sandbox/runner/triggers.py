@@ -63,10 +63,9 @@ class Triggers:
         if event == "check_run" and payload.get("action") == "completed":
             self._check_ended(repo, payload)
         elif event == "workflow_run":
-            id = payload["workflow_run"]["id"]
-            if (
-                "name" in payload["workflow_run"] and self._depths.get(id, 0) < CHAIN
-            ):  # CI that is played is heard of by its checks
+            run = payload["workflow_run"]
+            is_played = "name" not in run  # such CI is heard of by its checks
+            if not (is_played or run["conclusion"] == "startup_failure") and self._depths.get(run["id"], 0) < CHAIN:
                 self._offer(repo, event, payload)
         elif payload["sender"]["login"] != ACTIONS:  # what a job's own token does starts nothing
             for name in (event, "pull_request_target") if event == "pull_request" else (event,):

@@ -116,6 +116,7 @@ class Hub:
         issue = repo.issues[number]
         comment = self.stamp("IC", user) | {"body": body, "issue_number": number}
         comment["html_url"] = f"{issue['html_url']}#issuecomment-{comment['id']}"
+        comment["author_association"] = "COLLABORATOR" if user["login"] in repo.collaborators else "NONE"
         repo.comments.append(comment)
         self.emit(repo, "issue_comment", "created", user, issue=issue, comment=comment)
         return comment
