@@ -13,6 +13,7 @@ from bot.conductor.results import push_apart
 from bot.github.client import App
 from bot.github.repos import WORKFLOW_PATH
 from bot.sandbox.runner.workflow import Workflow
+from bot.sandbox.state.hooks import Delivery
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
 
 
@@ -46,6 +47,12 @@ class Conducted(NoServer):
         self.runs = self.sandbox.runner.runs = Turns()
         self.sandbox.runner.always_online = lambda run: run.workflow.path != WORKFLOW_PATH
         self.dies, self.kills = lambda moment: False, 0
+        self.triggers.fate = self._unless_lost
+
+    def _unless_lost(self, start):
+        """Where a story loses a webhook, the run that the event would start is dropped."""
+        if not self.hub.hooks.lose(Delivery("", start.event.removesuffix("_target"), start.payload)):
+            self.triggers.start(start)
 
     def __exit__(self, *exception):
         self.sandbox.runner.offline, self.sandbox.runner.always_online = True, lambda run: False
