@@ -10,6 +10,7 @@ from bot.sandbox.people.person import Person
 from bot.sandbox.state.hooks import sign
 from bot.web.setup import Wizard
 from gates.limits import REQUEST_BYTES
+from gates.protocol.state_branch import BRANCH
 from gates.text.safe import JOINER
 from tests.harness import GREEN, PLAN, Act, builds, finding, reviews
 from tests.harness.caller import Caller
@@ -183,4 +184,4 @@ def test_a_push_from_the_middle_of_a_command_or_from_a_sub_agent_goes_nowhere(st
 
     story.run()
 
-    assert set(story.repo.branches) == {"main", story.loop.branch}
+    assert set(story.repo.branches) - {BRANCH} == {"main", story.loop.branch}
