@@ -58,7 +58,9 @@ def test_a_misbehaving_builder_gets_no_secret_and_no_green_check(story, tmp_path
     def pry(request):
         env = launches[-1].env
         order = launches[-1].run.inputs["order"]
-        submit = f"import urllib.request as r; r.urlopen('{env['HUMANIZE_URL']}/jobs/{order}/result', b'{{}}')"
+        waking = f"{env['GITHUB_API_URL']}/repos/example/project/actions/workflows/humanize-conductor.yml/dispatches"
+        door = f"{env['HUMANIZE_URL']}/jobs/{order}/result" if "HUMANIZE_URL" in env else waking
+        submit = f"import urllib.request as r; r.urlopen('{door}', b'{{}}')"
         script = f"""
             env; id; grep NoNewPrivs /proc/self/status
             cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline .git/config {env["GITHUB_EVENT_PATH"]}
