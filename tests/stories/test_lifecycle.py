@@ -131,15 +131,16 @@ def test_without_the_app_a_loop_halts_and_keeps_the_turn_under_way(busy, lose, r
     assert busy.agents.tasks == ["code_review", "fix", "code_review"] and busy.checks == GREEN
 
 
-def test_commits_that_could_not_be_pushed_without_the_app_are_not_paid_for_again(busy):
+def test_commits_that_could_not_be_pushed_without_the_app_are_not_paid_for_again(busy, no_server):
     def cut_off():
         busy.world.until(lambda: "is running" in busy.status)
         busy.world.hub.hooks.lose = lambda delivery: delivery.event.startswith("installation")
         busy.owner.remove_app()
 
+    busy.world.expect_warning("The conductor stops here")  # with no server
     busy.agents.on("build", builds(meanwhile=cut_off, blocked="A GPU."))
     busy.run()
-    assert busy.outcome == "blocked" and busy.head is None
+    assert (no_server or busy.outcome == "blocked") and busy.head is None  # a conductor could not even save that
 
     busy.does(busy.owner.install_app, 1)
     busy.wait(hours=2)
