@@ -16,7 +16,9 @@ from bot.sandbox.errors import ApiError
 from bot.store import orders
 from gates.protocol.diff import DiffFacts
 from gates.protocol.result import Result, Usage
+from gates.protocol.state_branch import RESULT_FILE
 from tests.harness.busy import BusyStory
+from tests.harness.no_server import Conducted, start_the_conductor
 
 CONFIG = ".github/humanize.yml"
 Verdict = namedtuple("Verdict", "head commits verify")
@@ -191,20 +193,46 @@ class Branchings(BusyStory):
     # The reviewer's job
 
     def _judge(self, clears):
-        loop, engine = self.subject, self.world.local.engine
+        loop, local = self.subject, self.world.local
         state = self.world.local.loop(self.repo, loop.number)
         if state.outcome == "stop":
             self.say("/humanize resume", on=loop.number)
             state, loop.verify = self.world.local.loop(self.repo, loop.number), self._verify()
         if state.turn is None or state.turn.task != "code_review":
             return
-        with engine.services.database.begin() as db:
+        database = local.database(self.repo) if self._is_conducted else local.engine.services.database
+        with database.begin() as db:
             order = orders.body(db, state.turn.id)
-            answer = {"summary": "Read.", "criteria": [], "findings": [], "decision": None if clears else "STOP"}
-            orders.submit(db, order.id, Result(answer=answer, usage=Usage(), verify=[], facts=self._measured(order)))
+        answer = {"summary": "Read.", "criteria": [], "findings": [], "decision": None if clears else "STOP"}
+        result = Result(answer=answer, usage=Usage(), verify=[], facts=self._measured(order))
         verdict = Verdict(order.sha, self._between(order.base_sha, order.sha), order.config.verify)
         loop.cleared = verdict if clears else None
-        self.does(engine.submit, Delivered(id=f"{order.id}-delivered", repo=state.repo, order=order.id))
+        self.does(self._leave_in_an_artifact if self._is_conducted else self._submit, state, result)
+
+    @property
+    def _is_conducted(self):
+        return isinstance(self.world.local, Conducted)
+
+    def _submit(self, state, result):
+        engine, order = self.world.local.engine, state.turn.id
+        with engine.services.database.begin() as db:
+            orders.submit(db, order, result)
+        engine.submit(Delivered(id=f"{order}-delivered", repo=state.repo, order=order))
+
+    def _leave_in_an_artifact(self, state, result):
+        def launch(job):
+            (job.run.folder / "result").mkdir(exist_ok=True)
+            (job.run.folder / "result" / RESULT_FILE).write_text(result.model_dump_json())
+            return 0
+
+        self.world.runner.launcher = launch
+        self.world.runner.start_queued(lambda run: run.json["id"] == state.turn.run_id)
+
+    def _point(self, branch, sha):
+        """With no server, a push to a side branch waits for the next event, so one follows."""
+        super()._point(branch, sha)
+        if self._is_conducted and branch != self.repo.default_branch:
+            start_the_conductor(self)
 
     def _measured(self, order):
         tree = self.git.run("rev-parse", f"{order.sha}^{{tree}}")
