@@ -63,10 +63,20 @@ class CatchUp:
         Every open pull request and merge group needs its checks. This also stands in for the App's own events.
         """
         repo, listed = self.api.repo, conducting.open_pulls(self.api)
+        self._closed(listed)
         self._bases(listed)
         found = [webhooks.head_of(pull, {"id": _name_of(pull), "repo": repo}) for pull in listed]
         found += [HeadSeen(id=f"group-{group['sha']}", repo=repo, **group) for group in pulls.groups(self.api)]
         self._submit(found)
+
+    def _closed(self, listed: list[conducting.ListedPull]) -> None:
+        """Submits the pull requests that have closed since the last look. A commit's pass may have rested on one."""
+        services, repo = self.engine.services, self.api.repo
+        noted, numbers = Published(services.database, f"repository-{repo.id}"), {pull.number for pull in listed}
+        for number in sorted(set((noted.value("open") or {}).get("numbers", [])) - numbers):
+            self.engine.submit(Changed(id=f"closed-{number}-{time.time_ns()}", repo=repo, number=number, on_pull=True))
+        noted.put("open", {"numbers": sorted(numbers)})
+        self.drain()
 
     def _bases(self, listed: list[conducting.ListedPull]) -> None:
         """Stands in for their pushes, since only the default branch's start a conductor."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.conductor import alarm, snapshot, trust
-from bot.conductor.branch import Halted, StateBranch
+from bot.conductor.branch import PAUSES, Halted, StateBranch
 from bot.conductor.catch_up import CatchUp
 from bot.conductor.events import Heard
 from bot.conductor.inbox import Stepwise
@@ -151,9 +151,9 @@ class Conductor:
             self._turn_on_the_backstop()
         self._save(wanted)
         if at is None:
-            conducting.switch(self.outside, TIMER_FILE, on=False)
+            self._insist(lambda: conducting.switch(self.outside, TIMER_FILE, on=False))
         elif wanted.armed and (wanted != self._alarm_before or at <= now):
-            conducting.start(self.outside, self.machine.environ["GITHUB_REF"])
+            self._insist(lambda: conducting.start(self.outside, self.machine.environ["GITHUB_REF"]))
 
     def _turn_on_the_backstop(self) -> None:
         """Turns on the timer's schedule.
@@ -162,10 +162,18 @@ class Conductor:
         """
         try:
             if not self._has_backstop:
-                conducting.switch(self.outside, TIMER_FILE, on=True)
+                self._insist(lambda: conducting.switch(self.outside, TIMER_FILE, on=True))
         except Rejected as error:
             raise Halted(f"{TIMER_FILE} cannot be turned on. Run `humanize-bot setup` in a clone. {error}") from error
         self._has_backstop = True
+
+    def _insist(self, call: Callable[[], None]) -> None:
+        """Repeats a call about the timer. That is harmless, and without the timer nothing would try again later."""
+        for pause in PAUSES:
+            with suppress(Unavailable):
+                return call()
+            self.machine.sleep(pause)
+        return call()
 
     def _save(self, wanted: Alarm) -> None:
         with self.database.begin() as db:

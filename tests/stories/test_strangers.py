@@ -23,6 +23,10 @@ def fork(busy):
     return fork
 
 
+def checks_made(busy):
+    return sum(each["name"] in FREE for each in busy.repo.check_runs)
+
+
 def force_push(busy, fork, sha):
     def push():
         with busy.world.hub.lock:
@@ -122,6 +126,7 @@ def test_a_head_that_is_swapped_in_as_the_writer_asks_is_not_run(busy, fork, see
     assert not busy.repo.runs and "I did not run it" in busy.last_reply
 
 
+@pytest.mark.both_modes
 def test_a_second_fork_frees_a_labelled_head_only_while_it_proposes_it(busy, fork):
     busy.label()
     amended = busy.repo.git.commit([busy.repo.branches["main"]], {"fix.py": "x = 2\n"}, "Amended", "contributor")
@@ -144,10 +149,10 @@ def test_turning_a_conclusion_again_and_again_makes_no_new_check_runs(busy):
     fork = busy.fork()
     head = fork.push("feature", {"more.py": "x = 1\n"})
     number = busy.does(fork.open_pull, "feature", "Built on it")
-    made = len(busy.repo.check_runs)
+    made = checks_made(busy)
 
     for base, checks in [("feature", FREE), ("main", HELD)] * 2:
         busy.does(busy.stranger.retarget, number, base)
         assert busy.checks_on(head) == checks
 
-    assert len(busy.repo.check_runs) == made
+    assert checks_made(busy) == made

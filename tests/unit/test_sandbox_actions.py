@@ -31,6 +31,11 @@ def test_expressions(expression, value):
     assert evaluate(expression, {"a": {"x": "one", "list": [{"name": "first"}, {"name": "second"}]}}) == value
 
 
+def closed(head, base="main", merged=True):
+    pull = {"head": head, "base": {"ref": base}, "merged": merged}
+    return {"action": "closed", "pull_request": pull, "repository": {"default_branch": "main"}}
+
+
 def ended(path, actor=PERSON, branch="main", conclusion="success"):
     about = {"name": "C/C++ CI", "path": f".github/workflows/{path}", "actor": actor, "head_branch": branch}
     return {"action": "completed", "workflow_run": about | {"conclusion": conclusion}}
@@ -63,8 +68,10 @@ def ended(path, actor=PERSON, branch="main", conclusion="success"):
         ("pull_request_target", {"action": "synchronize", "sender": APP}, None),
         ("pull_request_target", {"action": "edited", "changes": {"title": {}}}, None),
         ("pull_request_target", {"action": "edited", "changes": {"base": {"ref": {"from": "x"}}}}, "conduct"),
-        ("pull_request_target", {"action": "closed", "pull_request": {"head": LOOPS}}, "conduct"),
-        ("pull_request_target", {"action": "closed", "pull_request": {"head": THEIRS}}, None),
+        ("pull_request_target", closed(LOOPS), "conduct"),
+        ("pull_request_target", closed(THEIRS), None),  # its push starts one
+        ("pull_request_target", closed(THEIRS, base="dev"), "conduct"),
+        ("pull_request_target", closed(THEIRS, merged=False), "conduct"),
         ("push", {"ref": "refs/heads/main"}, "conduct"),
         ("push", {"ref": "refs/heads/feature"}, None),
         ("status", {"state": "failure", "branches": [{"name": "humanize/issue-1"}]}, "conduct"),

@@ -55,7 +55,9 @@ jobs:
           contains(fromJSON('["opened", "synchronize", "reopened"]'), github.event.action)
           || github.event.changes.base
           || github.event.action == 'closed' && (
-            startsWith(github.event.pull_request.head.ref, 'humanize/')
+            !github.event.pull_request.merged
+            || github.event.pull_request.base.ref != github.event.repository.default_branch
+            || startsWith(github.event.pull_request.head.ref, 'humanize/')
             || contains(github.event.pull_request.labels.*.name, 'humanize'))))
     runs-on: ubuntu-24.04
     timeout-minutes: 30
