@@ -37,6 +37,7 @@ SERVER_ONLY = {
     "lost_runs::stored_but_never_queued": "the job API dies between two writes",
     "other_pull_requests::lands_after_the_label": "two events at once; conductors run one at a time",
     "outages::rate_limited_installation": "several installations",
+    "outages::every_write_is_lost": "`work` waits in real time for a retry that waits for the story's clock",
     "outages::writes_are_paced": "several installations",
     "runners::a_busy_runner": "a job claims its order; here the dispatch does, so a queue uses up the time limit",
     "strangers::owners_that_are_listed": "the server's settings",

@@ -216,6 +216,20 @@ def test_a_loop_that_a_command_starts_is_labelled_so_that_its_events_are_heard(s
     assert story.outcome == "cancel"
 
 
+def test_one_failed_call_about_the_timer_loses_no_event(story):
+    story.open_issue()
+    failures = {"enable": 502, "disable": 502}
+
+    def fail_once(call):
+        if status := failures.pop(call.route.template.rpartition("/")[2], None):
+            raise ApiError(status, "Bad Gateway")
+
+    story.world.sandbox.before.append(fail_once)
+    story.label()
+
+    assert story.outcome == "approval" and not failures and not timer_is_on(story)
+
+
 def test_a_strangers_mark_makes_no_rehearsal(story):
     story.open_issue(f"{PLAN}\n{REHEARSAL}", by=story.stranger)
     story.label()

@@ -7,7 +7,6 @@ import pytest
 from bot.engine.inbox import retry
 from bot.engine.write_pace import Pacer
 from bot.sandbox.errors import ApiError
-from gates.protocol.state_branch import TIMER_FILE
 from tests.harness import GREEN, Story, builds, finding, reviews
 from tests.harness.faults import fail, wait_until
 
@@ -33,7 +32,6 @@ def test_when_the_reply_to_every_write_is_lost_nothing_is_made_twice(story):
     story.wait(minutes=5)
 
     posts = [write for write in writes if write[0] == "POST" and "assignees" not in write[2]]
-    posts = [write for write in posts if TIMER_FILE not in str(write[1])]  # a second timer replaces the first
     assert [write for write in posts if posts.count(write) > 1] == []
     assert len(story.repo.runs) == len(story.agents.tasks) and story.checks == GREEN
     assert (len(story.bot_comments), len(story.threads), len(story.postmortems), len(story.repo.pulls)) == (3, 1, 1, 1)
