@@ -42,6 +42,7 @@ SERVER_ONLY = {
     "runners::a_busy_runner": "a job claims its order; here the dispatch does, so a queue uses up the time limit",
     "strangers::owners_that_are_listed": "the server's settings",
     "strangers::unknown_keys": "the job API's OIDC tokens",
+    "what_a_merge_brings::has_become_the_default": "the Environments name the default branch, until `setup` runs again",
 }
 
 

@@ -35,7 +35,7 @@ def explores(request):
     return Act(explored(*paths[direction])) if direction in paths else Act(exit_code=1)
 
 
-def test_a_one_line_issue_becomes_a_complete_loop(story):
+def test_a_one_line_issue_becomes_a_complete_loop(story, no_server):
     agents, change = story.agents, {"topic": "Overflow", "position": "Say what happens."}
     agents.always("explore", explores)
     agents.on("critique", Act({"language": "Welsh", "questions": ["Is 2 a hard limit?", "Which file?"]}))
@@ -54,7 +54,10 @@ def test_a_one_line_issue_becomes_a_complete_loop(story):
     assert "### Recommended: Script" in story.last_reply and "### Alt-1: Module" in story.last_reply
     assert "invented" not in story.last_reply and "There is no plan yet" in story.status
 
-    story.label()
+    if no_server:  # the conductor has put the label on already
+        story.say("/humanize plan")
+    else:
+        story.label()
 
     assert agents.tasks[4:] == ["critique", "plan", "challenge", "revise", "challenge"]
     assert "## Primary: Script" in agents.prompt("plan") and "Write in Welsh" in agents.prompt("plan")

@@ -1,5 +1,8 @@
 """Code review and fix rounds on a pull request that someone else opened."""
 
+from unittest.mock import ANY
+
+from gates.protocol.state_branch import BRANCH
 from tests.harness import GREEN, builds, finding, reviews
 from tests.harness.busy import FREE
 
@@ -42,7 +45,7 @@ def test_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
     fork = busy.fork()
     first = fork.push("main", {"calc.py": "total = 0\n", ".github/humanize.yml": "verify: []\nblock_at: P0\n"})
     busy.number = busy.does(fork.open_pull, "main", "Add a total")
-    branches = dict(busy.repo.branches)
+    branches = busy.repo.branches | {BRANCH: ANY}
     busy.agents.on("code_review", reviews(finding(2)))
 
     busy.say("/humanize review --mxa 3")
@@ -68,7 +71,7 @@ def test_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
 
     third = busy.does(fork.push, "main", {"calc.py": "total = 2\n"})
     assert busy.checks_on(third)["humanize/review"] == "action_required"
-    assert busy.agents.tasks == ["code_review"] * 2 and busy.repo.branches == branches
+    assert busy.agents.tasks == ["code_review"] * 2 and busy.repo.branches | {BRANCH: ANY} == branches
     assert busy.loop.head == third and busy.world.sandbox.lag.done["stale reads"] == 2
 
 
