@@ -93,6 +93,7 @@ class Conductor:
             self._try(results.collect)  # before the timers, which would take a run that has ended for a lost one
             if self._fire_timers():
                 continue
+            self._read_back_the_plans()
             self._try(catch_up.heads)
             self._try(self._label_the_loops)
             if (pause := self._linger(LINGER_SECONDS - lingered)) is None:
@@ -109,6 +110,14 @@ class Conductor:
                 conducting.label(self.api, number)
             with self.database.begin() as db:
                 loops.note_again(db, marks[number], self.clock())
+
+    def _read_back_the_plans(self) -> None:
+        """A plan counts once its issue shows it, and the App's own edit starts no conductor."""
+        with self.database.begin() as db:
+            writing = [loop for loop in alarm.live_loops(db) if loop.planning.unwritten]
+        for loop in writing:
+            self.engine.submit(Changed(id=f"{loop.id}-plan-{time.time_ns()}", repo=self.api.repo, number=loop.number))
+        self.inbox.drain()
 
     def _fire_timers(self) -> bool:
         self.engine.tick()
