@@ -1,5 +1,9 @@
-"""Takes the same loops to their ends in calm, then through a storm on SQLite and on two PostgreSQL replicas."""
+"""Takes the same loops to their ends in calm, then through a storm on SQLite and on two PostgreSQL replicas.
 
+`HUMANIZE_BENCH_DATABASES` names one of `sqlite` and `postgresql`, to run that storm alone.
+"""
+
+import os
 import re
 import sys
 import time
@@ -28,7 +32,7 @@ def run(loops, seed=None, database_url=None, replicas=1, disk=None):
 
 
 def main(loops=50, seed=1):
-    runs = {}
+    runs, wanted = {}, os.environ.get("HUMANIZE_BENCH_DATABASES", "sqlite,postgresql")
 
     def add(name, *arguments, **options):
         """Each takes minutes, so what differs from calm is said at once."""
@@ -43,11 +47,12 @@ def main(loops=50, seed=1):
         root.chmod(0o755)  # for PostgreSQL's user
         if disk is None:
             print("No small disk can be mounted without root, so none is filled.\n")
-        add("SQLite", seed, disk and f"sqlite:///{disk}/app.sqlite", disk=disk)
-        if programs():
+        if "sqlite" in wanted:
+            add("SQLite", seed, disk and f"sqlite:///{disk}/app.sqlite", disk=disk)
+        if "postgresql" in wanted and programs():
             with postgres(disk) as url:
                 add("Two PostgreSQL replicas", seed, url, replicas=2, disk=disk)
-        else:
+        elif "postgresql" in wanted:
             print("PostgreSQL is not installed, so its run is left out.\n")
     calm, results = runs["Calm"][0], runs.values()
     faults = sorted({fault for _, done, _ in results for fault in done})

@@ -31,7 +31,7 @@ def is_fixed_and_merged(story):
     story.label()
     approve(story)
     ends(story, "complete")
-    until(lambda: not story.pull["draft"], "The ready pull request")
+    until(lambda: story.calls and not story.pull["draft"], "The call to merge")  # one who merges sooner is not called
     story.merge()
     until(lambda: story.loop.merged, "The merge", 0.3)
 
