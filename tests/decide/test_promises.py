@@ -252,8 +252,17 @@ def test_the_machine_notices_a_missing_round_cap(monkeypatch):
 
 
 def test_the_machine_notices_a_missing_comparison_of_diffs(monkeypatch):
+    """Only a faulty revert of the simplifying pass shows it, which is too rare to leave to chance."""
+
+    def revert_badly():
+        machine = Promises()
+        machine.begin(stubborn=0, faulty_revert=True, source="issue", must_be_current=False, honest=3)
+        machine.take_turns([3, 0], honest=0)  # conflict markers, and then their revert
+        machine.green_means_this_code()
+
+    revert_badly()
     blind = without(clearance.why_not_green, "loop.tip.tree, loop.tip.patch_id", "cleared.tree, cleared.patch_id")
     monkeypatch.setattr(clearance.why_not_green, "__code__", blind.__code__)
 
     with pytest.raises(AssertionError, match="promise 1"):
-        play(500)
+        revert_badly()

@@ -4,19 +4,22 @@ from typing import get_args
 
 import pytest
 import yaml
+from jinja2 import Template
 
 import workflows
 from bot.loop.model.transitions import HaltKind
 from gates.config.edit import setting, with_setting
 from gates.config.keys import Config
 from gates.protocol.answers import Pressure
+from tests.harness.tools import ROOT
 
 
 def test_the_form_offers_people_the_choices_that_the_app_has():
     form = yaml.safe_load(workflows.read("ISSUE_TEMPLATE/humanize-postmortem.yml"))
 
     choices = {field["id"]: field["attributes"]["options"] for field in form["body"] if field["type"] == "dropdown"}
-    assert choices == {"exit": list(get_args(HaltKind)), "pressure": list(get_args(Pressure))}
+    halt_name = Template((ROOT / "bot/templates/github/halt_names.j2").read_text()).module.halt_name
+    assert choices == {"exit": [halt_name(kind) for kind in get_args(HaltKind)], "pressure": list(get_args(Pressure))}
 
 
 @pytest.mark.parametrize(
