@@ -12,10 +12,23 @@ from tests.harness.table import Table
 from tests.harness.terminal import Shell
 from tests.harness.world import World
 
+SLOW_STORIES = {
+    *("action", "agent_clis", "every_adapter", "real_agents", "recipes"),  # real CLIs and tools
+    *("eval", "try", "manifest_flow", "rehearsal", "serving", "setup_page"),  # our own commands, as processes
+    *("no_server", "stored_samples", "upgrades"),  # a process or a database for each step
+}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.removeprefix("test_") in SLOW_STORIES:
+            item.add_marker("slow")
 
 
 def pytest_generate_tests(metafunc):

@@ -94,7 +94,7 @@ def test_status_help_and_a_mistyped_command_are_answered(story):
     story.say("/humanize status")
     assert "Waiting for approval" in story.last_reply
     story.say("/humanize help")
-    assert "`/humanize cancel [reason]`" in story.last_reply
+    assert "`/humanize cancel`" in story.last_reply
     story.say("/humanize aprove")
     assert "Did you mean `/humanize approve`?" in story.last_reply
 
