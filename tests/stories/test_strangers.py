@@ -58,6 +58,8 @@ def test_a_forks_head_cannot_claim_someone_elses_commit(busy, fork):
     busy.does(busy.colleague.open_pull, "later", "Mine")
 
     assert busy.checks_on(unproposed) == busy.checks_on(busy.push({"more.py": ""}, branch="hotfix")) == FREE
+    busy.push({"last.py": ""}, branch="later")
+    assert busy.checks_on(unproposed) == FREE
 
 
 def test_a_forks_pushes_wait_once_they_have_had_their_share(busy, fork, monkeypatch):

@@ -135,8 +135,11 @@ def _forks_loop(question: Question, home: Loop | None) -> Loop | None:
         found = [ownership.loop_of(db, question.event.repo.id, "number", pull.number) for pull in proposed]
     waiting = (loop for loop in found if loop and loop.head_is_unvetted and not loop.released)
     fork = next((loop for loop in waiting if loop.head == sha and checks.hold(loop) == "held"), None)
-    if fork is None or len({pull.head.repo and pull.head.repo.id for pull in proposed}) == 1:
+    sources = {pull.head.repo and pull.head.repo.id for pull in proposed}
+    if fork is None or len(sources) == 1:
         return fork
+    if question.event.repo.id in sources:  # a writer's commit keeps its pass when their branch moves on
+        return None
     with question.services.database.begin() as db:  # the pass must go when that pull request does
         for pull in proposed:
             ownership.hold_head(db, fork, pull.head.sha, pull.base.ref, pull.number)
