@@ -2,6 +2,7 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
 
@@ -218,7 +219,11 @@ def test_a_rehearsal_goes_all_the_way_with_an_administrator_for_the_maintainer(s
     gh.clone(shell, admin)
     settings_of(story).put_ruleset(story.repo, 1, ruleset(story.world.hub.app.id))
 
-    doctor = bot("doctor", "--rehearse")
+    with ThreadPoolExecutor(1) as terminal:
+        running = terminal.submit(bot, "doctor", "--rehearse", "--wait", "5")
+        while not wait([running], timeout=5).done:
+            story.wait(minutes=10 * story.world.local.idle)  # a short timer must not wait for the story's clock
+    doctor = running.result()
     story.wait()
 
     assert doctor.exit_code == 0 and "the postmortem is filed" in doctor.stdout, doctor.stdout + doctor.stderr
