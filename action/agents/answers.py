@@ -21,6 +21,7 @@ _OPENING = re.compile(r'\{\s*"(\w*)')
 _VERDICT_KEYS = ("summary", "criteria", "findings", "earlier", "decision")
 _VERDICT_KEY = re.compile('"(' + "|".join(_VERDICT_KEYS) + ')"')
 _ONLY_ONE = "Give only one JSON object, and quote nothing outside it."
+_DISAGREE = f"The message holds several answers, and they disagree. {_ONLY_ONE} Use only the schema's keys."
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def answer_in(text: str, schema: Schema, shape: type[Model] | None, quote: Calla
         except TurnFailed:
             continue
         if isinstance(answer, CodeReviewAnswer):
-            _check_verdict(answer, text, last, [each for each in found if each.start > last.start])
+            _check_verdict(answer, text, last, [each for each in found if each is not last])
         return last.value
     return max(reversed(found), key=lambda each: _likeness(each.value, schema)).value
 
@@ -80,6 +81,8 @@ def _objects(text: str, schema: Schema) -> Iterator[_Found]:
         except json.JSONDecodeError as error:
             is_cut_off = error.msg.startswith("Unterminated")
             position = len(text) if is_cut_off else max(error.pos, opening.end())
+            if not opening[1]:  # a brace that prose quotes, as in "{", must not swallow the answer
+                position = opening.end()
             if opening[1] in schema.get("properties", {}):
                 broken = Unreadable(f"The agent's answer is not one JSON object: {error}.")
                 yield _Found(broken, opening.start(), position)
@@ -94,21 +97,31 @@ def _likeness(value: Any, schema: Schema) -> float:
     return 1.5 if isinstance(value, Unreadable) else len(value.keys() & schema.get("properties", {}))
 
 
-def _check_verdict(answer: CodeReviewAnswer, text: str, found: _Found, later: list[_Found]) -> None:
+def _check_verdict(answer: CodeReviewAnswer, text: str, found: _Found, others: list[_Found]) -> None:
     """Refuses a verdict that a broken correction follows, or that drops an objection made beside it.
 
     A draft must not stand in for its correction, nor a quoted answer for the reviewer's own.
     """
-    for each in later:
-        if _may_correct(each, text):
+    for each in others:
+        if each.start > found.start and _may_correct(each, text):
             try:
                 fitting(each.value, type(answer))
             except TurnFailed as error:
                 raise TurnFailed("malformed", f"{error.failure.detail} {_ONLY_ONE}") from None
-    beside = objections.in_text(text.replace(text[found.start : found.end], "{}"))
+    unknown = {key: value for key, value in found.value.items() if key not in type(answer).model_fields}
+    beside = objections.in_text(text.replace(text[found.start : found.end], json.dumps(unknown)))
     closed_early = re.match(r'\s*,\s*"\w+"\s*:', text[found.end :])
-    if closed_early or beside - objections.in_answer(answer):
-        raise TurnFailed("malformed", f"The message holds several answers, and they disagree. {_ONLY_ONE}")
+    drops_findings = not answer.findings and any(_has_findings(each.value) for each in others)
+    if closed_early or drops_findings or beside - objections.in_answer(answer):
+        raise TurnFailed("malformed", _DISAGREE)
+
+
+def _has_findings(value: Any) -> bool:
+    """Whether it is a verdict with findings, or a lone finding, even if it does not fit the schema."""
+    if not isinstance(value, dict):
+        return False
+    is_verdict = len(value.keys() & _VERDICT_KEYS) > 1 and isinstance(value.get("findings"), list)
+    return bool(value["findings"]) if is_verdict else value.keys() == {"priority", "title"}
 
 
 def _may_correct(found: _Found, text: str) -> bool:

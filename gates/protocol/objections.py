@@ -9,17 +9,20 @@ from gates.protocol.answers import CodeReviewAnswer
 _PAIR = re.compile(r"""\b(id|status|priority|lane|decision|verdict)["']?\s*:\s*["']?([^"',\n]{0,40})""")
 # An id, and below it a status that counts against the change.
 _AGAINST = re.compile(r"(?i)\W*(?:AC\b|AC\d).*\n(?:PARTIAL|UNMET|FAIL|DEFERRED|BLOCKED)|\W*F\W*\d.*\nopen|.+\nNOT.?MET")
+_UNMET = re.compile(r"""["']\s*:\s*["']NOT.?MET""")
 
 
 def in_answer(answer: CodeReviewAnswer) -> set[str]:
     parts = [answer, *answer.criteria, *answer.earlier, *answer.findings]
-    return {each for part in parts for each in _objections(dict(part))}
+    unmet = {"NOT_MET" for each in answer.criteria if each.status == "NOT_MET"}
+    return unmet | {each for part in parts for each in _objections(dict(part))}
 
 
 def in_text(text: str) -> set[str]:
     """Goes by the schema's own words between two braces, which JSON that is quoted from the code seldom has."""
     parts = (dict(reversed(_PAIR.findall(part))) for part in re.split("[{}]", text))
-    return {each for part in parts for each in _objections(part)}
+    unmet = {"NOT_MET"} if _UNMET.search(text) else set()  # under whatever key, and with or without an id
+    return unmet | {each for part in parts for each in _objections(part)}
 
 
 def _objections(part: Mapping[str, Any]) -> Iterator[str]:
@@ -33,4 +36,4 @@ def _objections(part: Mapping[str, Any]) -> Iterator[str]:
         if not lane[1]:
             yield "blocking"
     yield from re.findall("^(?:CONTINUE|STOP|BLOCKED)", part.get("decision") or "")
-    yield from re.findall("^REGRESSED", part.get("verdict", ""))
+    yield from re.findall("(?i)^(?:REGRESSED|REJECT|REQUEST.?CHANGES)", part.get("verdict", ""))

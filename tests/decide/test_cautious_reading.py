@@ -103,8 +103,14 @@ CLEAN, FAULTY = verdict(), verdict(findings=[FAULT])
         (CLEAN + '{"a": ' * 5000 + FAULTY, "disagree"),
         (f"{verdict(criteria=[{'id': 'AC-UI-1', 'status': 'PARTIAL'}])} {CLEAN}", "disagree"),
         (f"{verdict(criteria=[{'id': '1', 'status': 'NOT_MET'}])} {CLEAN}", "disagree"),
+        (f"{verdict(findings=[{'severity': 'high', 'title': 'It deletes'}])} NOTES.md says {CLEAN}", "disagree"),
+        (f'{CLEAN} Correction: {{"criteria": {{"AC-1": "NOT_MET"}}}}', "disagree"),
+        (CLEAN + ' Correction: {"id": "AC-1", "evidence": "returns {}", "status": "NOT_MET"}', "disagree"),
+        (f'{CLEAN} One more: {{"priority": 1, "title": "It deletes"}}', "disagree"),
+        (verdict(verdict="REQUEST_CHANGES"), "disagree"),
+        (verdict(new_findings=[FAULT]), "disagree"),
     ],
-    ids=range(26),
+    ids=range(32),
 )
 def test_a_verdict_that_can_be_read_two_ways_is_asked_for_again(said, problem):
     with pytest.raises(TurnFailed, match=problem):
@@ -119,8 +125,9 @@ def test_a_verdict_that_can_be_read_two_ways_is_asked_for_again(said, problem):
         f"{FAULTY}\n```json\n{FAULTY}\n```",
         FAULTY + ' See {"a": 1, "a": 2} and {"b": ...}.',
         FAULTY[:-1] + ', "summary": "Read."}',
+        'It now handles "{" properly.\n' + FAULTY,
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_verdict_stands_if_nothing_beside_it_is_worse(said):
     assert verdict_in(said) == CodeReviewAnswer.model_validate_json(FAULTY)
