@@ -18,12 +18,11 @@ find_python() {
   exit 1
 }
 
-# Into the environment $1, those lines of the lock that the other arguments pick with grep.
+# Into the folder $1, those lines of the lock that the other arguments pick with grep.
 install_packages() {
   grep "${@:2}" "$source/action/locks/${HUMANIZE_LOCK:-python}.txt" >"$1.txt"
-  "$python" -I -m venv --without-pip "$1"
-  "$python" -I -m pip --python "$1/bin/python" install --quiet --disable-pip-version-check --no-cache-dir --no-compile \
-    --require-hashes --no-deps --only-binary :all: --requirement "$1.txt"
+  "$python" -I -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-cache-dir --no-compile \
+    --require-hashes --no-deps --only-binary :all: --target "$1" --requirement "$1.txt"
 }
 
 # Only the vendor's own package may run its install script: those of its dependencies download unpinned files.
@@ -33,13 +32,13 @@ install_cli() {
   printf '{"dependencies": {"%s": "%s"}, "allowScripts": {"%s": true}}' "${2%@*}" "${2##*@}" "${2%@*}" >cli/package.json
   local options=(--prefix cli --cache npm-cache --no-audit --no-fund --no-update-notifier)
   npm ci "${options[@]}" --ignore-scripts
-  npm rebuild "${options[@]}" "${2%@*}"
+  if grep -q hasInstallScript cli/package-lock.json; then npm rebuild "${options[@]}" "${2%@*}"; fi
 }
 
 find_python
 parts=()
 # pip spends half its time on the index page of pydantic-core, which lists some 15,000 wheels.
-install_packages venv -v '^pydantic-core==' & parts+=($!)
+install_packages packages -v '^pydantic-core==' & parts+=($!)
 install_packages core '^pydantic-core==' & parts+=($!)
 if [ -n "$token" ]; then
   # The job borrows these objects, and fetches whatever they lack. So a failure here costs only time.
@@ -53,8 +52,9 @@ while read -r vendor package <&3; do
     echo "::warning::This runner has no npm to install $package. Add Node 20 or newer in a trusted step."
   fi
 done 3<"$source/action/agents/pins.txt"
+"$python" -I -m venv --without-pip venv
 for part in "${parts[@]}"; do wait "$part"; done
-printf '%s\n' "$source" "$target"/core/lib/python*/site-packages >"$(echo venv/lib/python*/site-packages)/humanize.pth"
+printf '%s\n' "$source" "$target"/{packages,core} >"$(echo venv/lib/python*/site-packages)/humanize.pth"
 
 # Codex's sandbox needs user namespaces, which Ubuntu withholds. A host that outlives the job is left alone.
 restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns

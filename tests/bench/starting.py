@@ -38,10 +38,10 @@ def compared(release, vendor, package):
 
 def main():
     demo = min(seconds_of([Path(sys.executable).parent / "humanize-bot", "demo", "--json"]) for _ in RUNS)
-    print(f"`demo` takes {demo:.1f} s. The target is 15 s.\n")
+    print(f"`demo` takes {demo:.1f} s.\n")
     with scratch() as release:
         archive = subprocess.run(["git", "archive", RELEASE, "action"], cwd=ROOT, stdout=subprocess.PIPE, check=True)
         subprocess.run(["tar", "-x"], cwd=release, input=archive.stdout, check=True)
         clis = {"none": "No CLI"} | {vendor: f"`{package}`" for vendor, package in PINS.items()}
         rows = (compared(release, vendor, package) for vendor, package in clis.items())
-        table(["Install", "The release", "Now", "Ratio (target 0.67)"], rows)
+        table(["Install", "The release", "Now", "Ratio"], rows)
