@@ -18,11 +18,12 @@ find_python() {
   exit 1
 }
 
-# Into the folder $1, those lines of the lock that the other arguments pick with grep.
+# Into the folder $1, those lines of the lock that grep picks with the option $2. The rest are pip's options.
+# It gives way to npm, which takes longest.
 install_packages() {
-  grep "${@:2}" "$source/action/locks/${HUMANIZE_LOCK:-python}.txt" >"$1.txt"
-  "$python" -I -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-cache-dir --no-compile \
-    --require-hashes --no-deps --only-binary :all: --target "$1" --requirement "$1.txt"
+  grep "$2" '^pydantic-core==' "$source/action/locks/${HUMANIZE_LOCK:-python}.txt" >"$1.txt"
+  nice "$python" -I -m pip install --quiet --disable-pip-version-check --root-user-action ignore --no-cache-dir \
+    --no-compile --require-hashes --no-deps --only-binary :all: --target "$1" --requirement "$1.txt" "${@:3}"
 }
 
 # Only the vendor's own package may run its install script: those of its dependencies download unpinned files.
@@ -37,9 +38,11 @@ install_cli() {
 
 find_python
 parts=()
-# pip spends half its time on the index page of pydantic-core, which lists some 15,000 wheels.
-install_packages packages -v '^pydantic-core==' & parts+=($!)
-install_packages core '^pydantic-core==' & parts+=($!)
+install_packages packages --invert-match & parts+=($!)
+# pip holds each of the 15,000 wheels of pydantic-core against every platform that it could use, unless it is told one.
+platform=--platform=manylinux_2_17_$HOSTTYPE
+[ "$OSTYPE" = linux-gnu ] || platform=
+install_packages core --regexp $platform & parts+=($!)
 if [ -n "$token" ]; then
   # The job borrows these objects, and fetches whatever they lack. So a failure here costs only time.
   { bash "$source/action/git/fetch_history.sh" history.git <<<"$token" || true; } & parts+=($!)
