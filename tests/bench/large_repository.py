@@ -11,6 +11,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 import yaml
 
@@ -26,12 +27,23 @@ from tests.harness.tools import ROOT
 from tests.harness.world import World
 
 
+def alone(action):
+    """Times it, once the disk has caught up with what came before. On Actions each job has a machine of its own."""
+    os.sync()
+    return timed(action)
+
+
+def plain_clone(shell):
+    with scratch() as folder:
+        return alone(lambda: shell.git("clone", "--quiet", "--no-local", ".", folder))[0]
+
+
 def whole_trial(shell):
     agents = Agents()
     shell.cleanup.callback(agents.stop)
     config = {"builder": agents.config("one"), "reviewer": agents.config("other"), "verify": "true"}
     shell.write({"../plan.md": PLAN, "../config.yml": yaml.safe_dump(config)})
-    seconds, done = timed(lambda: shell.bot("try", "../plan.md", "--config", "../config.yml", "--json"))
+    seconds, done = alone(lambda: shell.bot("try", "../plan.md", "--config", "../config.yml", "--json"))
     assert done.returncode == 0 and json.loads(done.stdout)["checks"] == GREEN, done.stderr
     return seconds, len(agents.tasks)
 
@@ -50,7 +62,7 @@ def jobs_of_each_turn(shell, root):
     turns = defaultdict(dict)
 
     def launcher(launch):
-        turns[launch.run.inputs["order"]][launch.name], code = timed(lambda: as_on_actions(launch))
+        turns[launch.run.inputs["order"]][launch.name], code = alone(lambda: as_on_actions(launch))
         return code
 
     with World(root, dbos=False) as world:
@@ -74,10 +86,13 @@ def main():
         megabytes = sum(pack.stat().st_size for pack in shell.folder.glob(".git/objects/pack/*.pack")) >> 20
         commits, files = shell.git("rev-list", "--count", "main"), len(shell.git("ls-files").splitlines())
         print(f"{commits} commits, {files} files, {megabytes} MB packed.\n")
-        clone, _ = timed(lambda: shell.git("clone", "--quiet", "--no-local", ".", root / "clone"))
+        clones = [plain_clone(shell)]
         trial, turns = whole_trial(shell)
-        rows = [["`git clone --no-local`", clone, ""], [f"`try`, a whole loop of {turns} turns", trial, "3"]]
+        clones.append(plain_clone(shell))
+        rows = [[f"`try`, a whole loop of {turns} turns", trial, "3"]]
         (root / "world").mkdir()
         for task, jobs in jobs_of_each_turn(shell, root / "world"):
             rows.append([f"Both jobs of `{task}` (`deliver`: {jobs['deliver']:.1f} s)", sum(jobs.values()), "1.5"])
+        clone = median([*clones, plain_clone(shell)])
+    rows.insert(0, ["`git clone --no-local`, the median of three", clone, ""])
     table(["Measure", "Wall", "Clones", "Target"], [[n, f"{s:.1f} s", f"{s / clone:.2f}", t] for n, s, t in rows])
