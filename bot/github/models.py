@@ -186,6 +186,8 @@ class WorkflowRun(Identified):
 class Job(Identified):
     name: str
     conclusion: str | None = None
+    status: str = "completed"
+    started_at: datetime | None = None  # until it has a runner, this is when it joined the queue
 
 
 class Annotation(Model):

@@ -98,13 +98,22 @@ def facts(api: RepoApi, order: str, run_id: int | None, lost_work: bool = False)
     artifacts = [each for each in listed if each["name"] != RESULT_ARTIFACT]  # that may say only that the work is lost
     cause = _cause(api, run.id) if run.conclusion != "success" and (run.conclusion or lost_work) else ""
     full = not artifacts and "storage quota" in cause.lower()
+    is_under_way = run.status != "completed" and run.run_attempt == 1
+    work = _work_with_a_runner(api, run.id) if is_under_way else None
     return RunFacts(
         **about,
+        queued=is_under_way and work is None,
+        began_at=work.started_at.timestamp() if work and work.started_at else None,
         conclusion=run.conclusion or "",
         has_artifact=any(not each["expired"] for each in artifacts),
         cause=cause,
         trouble="startup" if run.conclusion == "startup_failure" else "storage" if full else None,
     )
+
+
+def _work_with_a_runner(api: RepoApi, run_id: int) -> Job | None:
+    begun = (job for job in _jobs(api, run_id) if job.status in ("in_progress", "completed"))
+    return next((job for job in begun if job.name == "work"), None)
 
 
 def _cause(api: RepoApi, run_id: int) -> str:

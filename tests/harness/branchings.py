@@ -193,15 +193,14 @@ class Branchings(BusyStory):
     # The reviewer's job
 
     def _judge(self, clears):
-        loop, local = self.subject, self.world.local
+        loop = self.subject
         state = self.world.local.loop(self.repo, loop.number)
         if state.outcome == "stop":
             self.say("/humanize resume", on=loop.number)
             state, loop.verify = self.world.local.loop(self.repo, loop.number), self._verify()
         if state.turn is None or state.turn.task != "code_review":
             return
-        database = local.database(self.repo) if self._is_conducted else local.engine.services.database
-        with database.begin() as db:
+        with self.world.store_of(self.repo).begin() as db:
             order = orders.body(db, state.turn.id)
         answer = {"summary": "Read.", "criteria": [], "findings": [], "decision": None if clears else "STOP"}
         result = Result(answer=answer, usage=Usage(), verify=[], facts=self._measured(order))

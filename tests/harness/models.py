@@ -78,7 +78,7 @@ class Models:
 
         def open_orders():
             ids = story.loop.turns
-            with story.world.local.engine.services.database.begin() as db:
+            with story.world.store_of(story.repo).begin() as db:
                 return [orders.body(db, id) for id in ids if orders.status(db, id)]
 
         runner, path = story.world.runner, cli_path(*clis)

@@ -7,6 +7,7 @@ from threading import local
 
 from action.job import Job
 from action.push import outcome
+from action.state_branch import BranchClient
 from bot.cli.trial.no_server import NoServer
 from bot.conductor.branch import StateBranch
 from bot.conductor.results import push_apart
@@ -14,7 +15,7 @@ from bot.github.client import App
 from bot.github.repos import WORKFLOW_PATH
 from bot.sandbox.runner.workflow import Workflow
 from bot.sandbox.state.hooks import Delivery
-from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
+from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, posting_file
 
 
 class Killed(BaseException):
@@ -73,6 +74,16 @@ class Conducted(NoServer):
             self.kills += 1
             return 137
 
+    def _asleep(self):
+        """A `work` job whose dispatch lost its reply waits for the conductor's retry, and so for the story's clock."""
+        mine = (job for job in list(_claiming.values()) if job.environ["GITHUB_API_URL"] == self.hub.url)
+        return super()._asleep() + sum(not self._is_named(job) for job in mine)
+
+    def _is_named(self, job):
+        run = self.runs[int(job.environ["GITHUB_RUN_ID"])]
+        is_the_apps = run.json["actor"]["login"] == f"{self.sandbox.app.slug}[bot]"
+        return not is_the_apps or run.repo.git.read(f"refs/heads/{BRANCH}", posting_file(job.order_id)) is not None
+
     @property
     def jobs(self):
         """Of each job so far besides `work` and `deliver`, its name and the event that started it."""
@@ -98,6 +109,15 @@ def _push_here(environ):
     return outcome(Job.from_environ(environ)) if environ.get("HUMANIZE_ISOLATION") == "none" else push_apart(environ)
 
 
+def _claim(client, claim=BranchClient.claim):
+    _claiming[id(client)] = client.job
+    try:
+        return claim(client)
+    finally:
+        del _claiming[id(client)]
+
+
+_claiming, BranchClient.claim = {}, _claim
 _job = local()  # each run has a thread of its own
 _push = _mortal(_push_here, lambda environ: "push")
 App.request = _mortal(

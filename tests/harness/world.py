@@ -4,6 +4,7 @@ import logging
 import re
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 
 from action.main import run
 from bot.cli.trial.local import Local
@@ -59,6 +60,21 @@ class World:
 
     def expect_warning(self, pattern):
         self.complaints.expected.append(pattern)
+
+    def store_of(self, repo):
+        """With no server it is a copy of the last save."""
+        return self.local.database(repo) if isinstance(self.local, Conducted) else self.local.engine.services.database
+
+    def set_the_apps_clock(self, ahead):
+        """Makes it differ from GitHub's by that many seconds."""
+
+        def clock():
+            return self.clock() + ahead
+
+        if isinstance(self.local, Conducted):
+            self.local.machine = replace(self.local.machine, clock=clock)
+        else:
+            object.__setattr__(self.local.engine.services, "clock", clock)
 
     def settle(self):
         """Waits until nothing more will happen without a person or the clock."""

@@ -8,7 +8,7 @@ from tests.harness import PLAN, builds
 @pytest.mark.parametrize(("behind", "later"), [(5, 2), (0, 0)])
 def test_an_edit_after_the_approval_is_not_approved(story, behind, later):
     world = story.world
-    object.__setattr__(world.local.engine.services, "clock", lambda: world.clock() - behind)
+    world.set_the_apps_clock(ahead=-behind)
     story.open_issue(by=story.stranger)
     story.label()
     story.wait(minutes=3)
@@ -23,8 +23,7 @@ def test_an_edit_after_the_approval_is_not_approved(story, behind, later):
 
 
 def test_the_title_is_the_one_on_display_and_a_fast_clock_refuses_nothing(story):
-    world = story.world
-    object.__setattr__(world.local.engine.services, "clock", lambda: world.clock() + 20)
+    story.world.set_the_apps_clock(ahead=20)
     story.agents.always("build", builds({}, blocked="a GPU"))
     story.open_issue(by=story.stranger)
     story.label()

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from threading import Event
 
 import httpx
 import pytest
@@ -14,7 +15,7 @@ from bot.sandbox.state.model import Token
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF
 from tests.harness import GREEN, PLAN, builds, reviews
 from tests.harness.gh import git_login
-from tests.harness.no_server import drop, nudge, state_file, timer_is_on
+from tests.harness.no_server import drop, nudge, start_the_conductor, state_file, timer_is_on
 from workflows import ruleset
 
 pytestmark = pytest.mark.no_server
@@ -206,6 +207,27 @@ def test_a_short_wait_is_slept_through_outside_the_lock(story):
     story.wait(minutes=2)
 
     assert story.agents.tasks == ["build", "review"] and not timer_is_on(story)
+
+
+def test_the_wait_for_a_runner_is_not_taken_from_a_turns_time(story):
+    world, may_end = story.world, Event()
+    world.runner.offline = True
+    story.agents.on("build", builds(meanwhile=lambda: may_end.wait(120), blocked="a GPU"))
+    story.run()
+    limit = story.loop.turn.deadline - world.clock()
+    story.wait(seconds=limit - 60)
+
+    world.runner.start_queued()
+    began = world.clock()
+    world.until(lambda: story.agents.tasks)
+    world.clock.now += 120
+    start_the_conductor(story)
+    world.until(lambda: story.loop.turn.deadline > world.clock())
+
+    assert story.loop.turn.deadline == began + limit and not story.loop.turn.cancelled
+    may_end.set()
+    story.wait()
+    assert "a GPU" in story.status and len(story.repo.runs) == 1
 
 
 def test_a_loop_that_a_command_starts_is_labelled_so_that_its_events_are_heard(story):

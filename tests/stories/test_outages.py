@@ -1,6 +1,7 @@
 """GitHub fails, loses replies, or tells us to slow down."""
 
 import json
+import re
 
 import pytest
 
@@ -31,7 +32,8 @@ def test_when_the_reply_to_every_write_is_lost_nothing_is_made_twice(story):
     wait_until(story, lambda: story.outcome == "complete" and "complete" in story.status.lower(), seconds=20)
     story.wait(minutes=5)
 
-    posts = [write for write in writes if write[0] == "POST" and "assignees" not in write[2]]
+    harmless = re.compile("assignees|humanize-(timer|conductor).yml/dispatches")
+    posts = [write for write in writes if write[0] == "POST" and not harmless.search(str(write))]
     assert [write for write in posts if posts.count(write) > 1] == []
     assert len(story.repo.runs) == len(story.agents.tasks) and story.checks == GREEN
     assert (len(story.bot_comments), len(story.threads), len(story.postmortems), len(story.repo.pulls)) == (3, 1, 1, 1)

@@ -13,14 +13,13 @@ CURRENT = {
 TWO_COMMITS = "echo 1 > run; chmod +x run; git add .; git commit -qm One; ln -s run link; git add .; git commit -qm Two"
 
 
-def test_copies_keep_modes_and_merges_and_are_the_loops_before_the_branch_moves(story, world, no_server):
+def test_copies_keep_modes_and_merges_and_are_the_loops_before_the_branch_moves(story, world):
     story.install(max_rounds=1)
     story.repo.rules["main"], owners = [SIGNED, CURRENT], []
 
     def look(call):
         if call.route.method in ("POST", "PATCH") and "/git/refs" in call.route.template:
-            saved = world.local.database(story.repo) if no_server else world.local.engine.services.database
-            with saved.begin() as db:
+            with world.store_of(story.repo).begin() as db:
                 owners.append(ownership.owner(db, story.repo.id, "commit", call.body["sha"]))
 
     world.sandbox.before.append(look)

@@ -109,6 +109,8 @@ class RunFacts(Model):
     has_artifact: bool = False
     cause: str = ""  # GitHub's words for why it failed
     trouble: Literal["storage", "startup"] | None = None  # a cause that another try would only meet again
+    queued: bool = False  # its `work` job has no runner yet
+    began_at: float | None = None  # when that job got one, if the run is still under way
 
 
 class OrderFacts(Model):

@@ -307,7 +307,7 @@ def whose_move(loop: Loop) -> Move:
         return Move("author" if waiting == "author" else "maintainer", waiting)
     planning = (each for each in loop.turns.values() if each.task in ("challenge", "revise") and not each.superseded)
     turn = loop.turn or next(planning, None)
-    if turn and turn.stage != "dispatched":
+    if turn and not turn.awaits_a_runner:
         return Move("app" if turn.kind.role == "none" else turn.kind.role, turn.task)
     if loop.phase == "planning" and not (turn or loop.pending):
         return Move("maintainer", "planning")

@@ -159,3 +159,7 @@ class Turn(_OfATask):
     cancelled: bool = False  # its run overstayed
     stranded: bool = False  # its work is paid for and cannot be delivered, so it waits for `resume`
     landing: Landing | None = None
+
+    @property
+    def awaits_a_runner(self) -> bool:
+        return self.stage == "dispatched" or bool(self.stage == "running" and self.queued_run and not self.began_at)

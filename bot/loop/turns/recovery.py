@@ -7,7 +7,16 @@ from bot.loop.model.facts import OrderFacts, RunFacts
 from bot.loop.model.note import note
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Turn
-from bot.loop.turns.turn import SLACK_SECONDS, START_SECONDS, lose, schedule_again, set_deadline, settle
+from bot.loop.turns.turn import (
+    SLACK_SECONDS,
+    START_SECONDS,
+    begin,
+    lose,
+    schedule_again,
+    set_deadline,
+    settle,
+    time_limit,
+)
 from gates.protocol.result import Failure
 
 REDELIVERIES = 2
@@ -79,8 +88,10 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
     unclaimed = not (turn.run_id or _order(step).run_id)
     if _result_is_waiting(step, turn):
         set_deadline(step, turn, 60)
-    elif unclaimed and run and is_worth_waiting_for(turn, run):
+    elif run and (unclaimed or run.queued) and is_worth_waiting_for(turn, run):
         wait_on(step, turn, run)
+    elif not unclaimed and run and run.began_at and _has_time_left(step, turn, run.began_at):
+        begin(step, turn, run.began_at)
     elif unclaimed:
         if run:
             turn.run_url = run.url
@@ -92,6 +103,11 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
         set_deadline(step, turn, SLACK_SECONDS)
     else:
         _give_up(step, turn, "Its run did not finish in time.")
+
+
+def _has_time_left(step: Step, turn: Turn, began_at: float) -> bool:
+    """With no server the dispatch is the claim, so the limit may have been counted from before a wait for a runner."""
+    return turn.stage == "running" and not turn.cancelled and step.now < began_at + time_limit(step)
 
 
 def _give_up(step: Step, turn: Turn, cause: str, paid_work: bool = False) -> None:
@@ -113,8 +129,8 @@ def is_worth_waiting_for(turn: Turn, run: RunFacts) -> bool:
 
 def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
     """Waits for a queued run, up to a limit. It spends no retry, since a second run would only join the same queue."""
-    turn.queued_run = run.id
-    turn.queued_since = turn.queued_since or turn.deadline - START_SECONDS
+    turn.queued_since = turn.queued_since or turn.began_at or turn.deadline - START_SECONDS
+    turn.queued_run, turn.began_at = run.id, None
     if step.now < turn.queued_since + QUEUE_HOURS * 3600:
         set_deadline(step, turn, START_SECONDS)
         return

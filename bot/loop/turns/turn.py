@@ -53,12 +53,20 @@ def claimed(step: Step, turn: Turn, event: Claimed) -> None:
     if turn.stage != "dispatched":
         return
     turn.stage, turn.run_id, turn.run_url = "running", event.run_id, event.run_url
-    turn.began_at = step.now
     _keep_link(step, turn)
-    config = step.loop.config
-    set_deadline(step, turn, config.job_minutes * 60 + SLACK_SECONDS)
+    begin(step, turn, step.now)
     if turn.superseded:
         step.do(CancelRun(run_id=event.run_id))
+
+
+def begin(step: Step, turn: Turn, at: float) -> None:
+    """Counts the turn's time limit from that moment."""
+    turn.began_at = at
+    set_deadline(step, turn, at - step.now + time_limit(step))
+
+
+def time_limit(step: Step) -> float:
+    return step.loop.config.job_minutes * 60 + SLACK_SECONDS
 
 
 def _keep_link(step: Step, turn: Turn) -> None:

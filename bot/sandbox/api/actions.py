@@ -66,7 +66,11 @@ def run(call: Call) -> Json:
 
 @route("GET", RUN + "/jobs", "actions:read")
 def jobs(call: Call) -> Json:
-    found = list(call.runner.runs[_run(call)["id"]].jobs.values())
+    run = call.runner.runs[_run(call)["id"]]
+    found = list(run.jobs.values())
+    if not found and run.json["status"] == "queued":
+        first = {"id": run.json["id"], "run_id": run.json["id"], "name": next(iter(run.workflow.jobs))}
+        found = [first | {"status": "queued", "runner_id": None, "started_at": run.json["created_at"]}]
     return {"total_count": len(found), "jobs": call.page(found)}
 
 

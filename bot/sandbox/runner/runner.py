@@ -234,6 +234,7 @@ class Runner:
             "name": name,
             "status": "in_progress",
             "runner_id": 1,
+            "started_at": self.hub.timestamp(),
         }
         env = self._environment(run, name)
         succeeded = False
