@@ -1,8 +1,10 @@
 """Opens and migrates the database."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,7 @@ class Database:
             max_overflow=40,
             pool_size=10,
             hide_parameters=True,
+            json_serializer=partial(json.dumps, separators=(",", ":")),
         )
 
     def migrate(self) -> bool:
