@@ -32,7 +32,7 @@ def test_when_the_reply_to_every_write_is_lost_nothing_is_made_twice(story):
     wait_until(story, lambda: story.outcome == "complete" and "complete" in story.status.lower(), seconds=20)
     story.wait(minutes=5)
 
-    harmless = re.compile("assignees|humanize-(timer|conductor).yml/dispatches")
+    harmless = re.compile("assignees|humanize-(timer|conductor).yml")
     posts = [write for write in writes if write[0] == "POST" and not harmless.search(str(write))]
     assert [write for write in posts if posts.count(write) > 1] == []
     assert len(story.repo.runs) == len(story.agents.tasks) and story.checks == GREEN

@@ -37,12 +37,12 @@ def opened_pull(story):
 
 
 def test_the_figures_match_a_known_run_even_though_the_analysis_fails(story):
-    def an_hour_passes():
-        story.world.clock.now += 3600
+    def time_passes():
+        story.world.clock.now += 50 * 60
 
     story.agents.on("build", builds({"calc.py": "<" * 7 + " HEAD\n"}))
     story.agents.on("review", HALF_DONE)
-    story.agents.on("code_review", reviews(finding(1), finding(4, "A name is unclear"), meanwhile=an_hour_passes))
+    story.agents.on("code_review", reviews(finding(1), finding(4, "A name is unclear"), meanwhile=time_passes))
     story.agents.on("postmortem", Act(exit_code=1))
 
     story.run(postmortem_analysis=True)
@@ -56,7 +56,7 @@ def test_the_figures_match_a_known_run_even_though_the_analysis_fails(story):
     assert said["Claims rejected"] == "1 of 6 reviewed claims.\n\n- Round 2: AC-2"
     assert said["Findings"].startswith("- P1: fixed 1\n- P4: queued 1\n")
     assert said["Gate firings"] == "- `conflict-markers`: 1"
-    assert "From approval to this halt: 60 min." in said["Cost and time"]
+    assert "From approval to this halt: 50 min." in said["Cost and time"]
     assert said["Analysis"] == "This halt has no analysis: the model's call failed (crash)."
     assert len(story.agents.asked("postmortem")) == 1
 

@@ -285,7 +285,8 @@ def test_asking_again_keeps_what_a_writer_had_taken_on_from_another_app(busy):
     busy.number, head = busy.propose("bump", {"check.sh": "true\n"})
     with busy.world.hub.lock:
         for entry in busy.world.hub.settings[busy.repo.id].activity:
-            entry["actor"] = busy.world.hub.user("dependabot[bot]")
+            if entry["ref"] == "refs/heads/bump":
+                entry["actor"] = busy.world.hub.user("dependabot[bot]")
     busy.agents.on("code_review", Act({"decision": "STOP"}))
     busy.label()
     busy.say("/humanize cancel")
