@@ -11,6 +11,7 @@ _NO_SCRIPT = re.compile(
     r'|npm \S+ Missing script: "?([^"\s]+)'
     r"|make: \*\*\* No rule to make target ['`]([^']+)'\. +Stop"
 )
+_MAKE_ENDS = re.compile(r"g?make(?:\[\d+\])?: (?:\*\*\* \[.*\] Error (\d{1,3})|Leaving directory .*)")
 _PATH = re.compile(r"(?<![\w./$~-])(?:\./)?([\w.-]+(?:/[\w.-]+)+|[\w-]+\.\w+|(?<=\./)[\w-]+)")
 _TARGET = re.compile(r"\b(?:make|npm(?: run)?) +(\w[\w:.-]*)")
 _MODULE = re.compile(r" -m +([\w.]+)")
@@ -19,8 +20,8 @@ _INSTALLED = re.compile(r"(.*/)?(\.?venv|\.?env|\.tox|node_modules)/.*")  # `set
 
 def could_not_run(run: CommandRun) -> bool:
     """The shell found no such program, or the program no such module, script or revision. That judges no code."""
-    fatal = run.exit_code == 128 and "fatal: " in run.log
-    return run.exit_code in (126, 127) or fatal or bool(_missing_script(run))
+    exit_code, log = _without_make(run)
+    return exit_code in (126, 127) or (exit_code == 128 and "fatal: " in log) or bool(_missing_script(run))
 
 
 def never_runs(here: CommandRun, on_base: CommandRun, planned: Sequence[str]) -> bool:
@@ -51,6 +52,20 @@ def _says(plan: str, spellings: list[str]) -> bool:
 
 
 def _missing_script(run: CommandRun) -> str:
-    """The missing script that the output's first line names. Further down, it would be a test that says so."""
-    found = _NO_SCRIPT.match(run.log) if run.exit_code else None
+    """The missing script that the output's first line names, or the missing module with which a wrapper ended.
+
+    Anywhere else, it would be a test that says so.
+    """
+    exit_code, log = _without_make(run)
+    last = log.rpartition("\n")[2]
+    found = _NO_SCRIPT.match(last if "No module named" in last else log) if exit_code else None
     return found[found.lastindex or 0] if found else ""
+
+
+def _without_make(run: CommandRun) -> tuple[int, str]:
+    """The exit code and the output of the step that failed. make itself exits with 2, whatever the cause."""
+    exit_code, lines = run.exit_code, run.log.rstrip().split("\n")
+    while run.exit_code and lines and (closing := _MAKE_ENDS.fullmatch(lines[-1])):
+        exit_code = int(closing[1] or exit_code)
+        lines.pop()
+    return exit_code, "\n".join(lines)

@@ -35,6 +35,15 @@ def test_a_missing_script_blocks_unless_the_plan_names_it(command, exit_code, lo
         ("python -m pytest tests/test_sum.py", 1, "/usr/bin/python: No module named pytest"),
         (".venv/bin/pytest", 127, f"bash: line 1: .venv/bin/pytest: {NO_FILE}"),
         ("./check.sh", 127, "./check.sh: line 2: pytest: command not found"),
+        (
+            "make test",
+            2,
+            "pytest -q\nmake: pytest: No such file or directory\nmake: *** [Makefile:2: test] Error 127\n",
+        ),
+        ("make test", 2, "sh: 1: go: not found\nmake[1]: *** [a/Makefile:2: t] Error 127\nmake: *** [test] Error 2"),
+        ("make test", 2, "python -m pytest\npython: No module named pytest\nmake: *** [Makefile:2: test] Error 1"),
+        ("make lint", 2, "git diff origin/trunk\nfatal: bad revision\nmake: *** [Makefile:2: lint] Error 128"),
+        ("sh check.sh", 1, "Testing\n/usr/bin/python3: No module named pytest\n"),
     ],
 )
 def test_a_missing_tool_blocks_whatever_the_plan_says(command, exit_code, log):
@@ -48,6 +57,8 @@ def test_a_missing_tool_blocks_whatever_the_plan_says(command, exit_code, log):
     [
         "make: *** No rule to make target 'sum.c', needed by 'sum.o'.  Stop.",
         f"test_sum ... FAIL\nbash: line 1: ./sum: {NO_FILE}",
+        "make: [Makefile:2: lint] Error 127 (ignored)\n1 failed\nmake: *** [Makefile:3: check] Error 1",
+        "ModuleNotFoundError: No module named 'calc'\nmake: *** [Makefile:3: check] Error 1",
     ],
 )
 def test_a_command_that_ran_and_failed_does_not_block(log):
