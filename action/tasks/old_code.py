@@ -1,6 +1,7 @@
 """Runs a round's tests on the code as it was before. If they pass there too, they prove nothing about the change."""
 
 import os
+import re
 
 from action.git.bare import GitError
 from action.job import log
@@ -10,6 +11,7 @@ from gates.protocol.result import OldCode
 from gates.rules.weakened_tests import is_test
 
 NAMED = 20
+_PROSE = re.compile(r"\.(md|mdx|rst|txt|adoc)$|(^|/)(docs?/|changelog|changes|news|readme)", re.IGNORECASE)
 
 
 def try_tests(turn: TurnContext) -> OldCode | None:
@@ -41,7 +43,7 @@ def try_tests(turn: TurnContext) -> OldCode | None:
 def _split(turn: TurnContext) -> tuple[str, list[str], list[str]]:
     """The commit to go back to, the tests that were added or changed since, and the other paths that were.
 
-    A round that changed only tests is held against the base, since they are for the code of earlier rounds.
+    A round that changed only tests and prose is held against the base, since they are for earlier rounds' code.
     """
     order, store = turn.order, turn.store
     base = store.git("merge-base", order.base_sha, order.sha)
@@ -51,7 +53,8 @@ def _split(turn: TurnContext) -> tuple[str, list[str], list[str]]:
         before = order.before
         recent = {path: status for path, status in _changed(turn, before).items() if path in whole}
     tests = [path for path, status in recent.items() if is_test(path) and status != "D"]
-    if code := [path for path in recent if not is_test(path)]:
+    code = [path for path in recent if not is_test(path)]
+    if not all(map(_PROSE.search, code)):
         return before, tests, code
     return base, tests, [path for path in whole if not is_test(path)]
 

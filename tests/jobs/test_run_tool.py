@@ -137,11 +137,11 @@ def test_the_reviewer_is_told_how_new_tests_fare_on_the_old_code(jobs, test, con
     assert told in prompt and "tests/test_add.py" in prompt if told else "old code" not in prompt
 
 
-def test_the_old_code_is_that_of_the_last_review_unless_the_round_changed_only_tests(jobs):
+def test_the_old_code_is_that_of_the_last_review_unless_the_round_changed_only_tests_and_prose(jobs):
     jobs.commit({"calc.py": "def add(a, b): return a - b\n"})
     reviewed = jobs.order["before"] = jobs.commit({"calc.py": "def add(a, b): return a + b\n"})
 
-    jobs.commit({"tests/test_add.py": CHECK})
+    jobs.commit({"tests/test_add.py": CHECK, "CHANGELOG.md": "Mended.\n", ".humanize/bitlesson.md": "# Lessons\n"})
     assert jobs.review(verify=VERIFY).old_code.sha == jobs.base
 
     jobs.commit({"calc.py": "def add(a, b): return b + a\n"})
