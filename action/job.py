@@ -37,6 +37,10 @@ class Job:
         return self.environ["HUMANIZE_GITHUB_TOKEN"]
 
     @property
+    def is_isolated(self) -> bool:
+        return self.environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none"
+
+    @property
     def report_file(self) -> Path:
         return self.artifact / "report.json"
 

@@ -19,7 +19,7 @@ def push(job: Job) -> None:
 
 def outcome(job: Job) -> Pushed:
     asked, bundle = Push.model_validate_json(job.environ["HUMANIZE_PUSH"]), (job.artifact / BUNDLE_FILE).read_bytes()
-    if job.environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none":
+    if job.is_isolated:
         if os.geteuid() != 0:
             return Pushed(error=NO_ROOT)
         _become_nobody()

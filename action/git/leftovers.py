@@ -39,6 +39,7 @@ def commit(checkout: Checkout, message: str) -> list[LeftOut]:
         if not (refused := checkout.names(*_UNTRACKED)):
             raise
         left_out += [LeftOut.of(path, "refused") for path in refused[:LISTED]]
+    left_out += _inside_submodules(checkout)
     try:
         checkout.git("commit", "--quiet", "--message", message)
     except GitError:
@@ -87,6 +88,25 @@ def _sort_out(checkout: Checkout) -> list[LeftOut]:
         left_out += [LeftOut.of(path, "environment") for path in environments]
         left_out += [LeftOut.of(path, "worktree") for path in linked]
     return left_out[:LISTED]
+
+
+def _inside_submodules(checkout: Checkout) -> list[LeftOut]:
+    """Names the submodules that were edited, and takes back a pin to a commit that only this checkout has."""
+    if not (declared := [module.path for module in checkout.submodules.modules]):
+        return []
+    pins = {path: id for path, (_, id) in _staged(checkout, checkout.order.sha).items() if path in declared}
+    local = [path for path, id in pins.items() if _was_committed_in(checkout, path, id)]
+    for path in local:
+        checkout.raw("reset", "--quiet", checkout.order.sha, "--", f":(literal){path}")
+    edited = checkout.names("diff-files", "--name-only", "-z", "--ignore-submodules=untracked")
+    return [LeftOut.of(path, "submodule") for path in dict.fromkeys([*local, *edited]) if path in declared]
+
+
+def _was_committed_in(checkout: Checkout, submodule: str, sha: str) -> bool:
+    with contextlib.suppress(GitError):  # it is not checked out
+        moves = checkout.git(f"--git-dir={submodule}/.git", "reflog", "--format=%H %gs")
+        return bool(re.search(rf"^{sha} (commit|cherry-pick|revert|am)\b", moves, re.MULTILINE))
+    return False
 
 
 def _added(checkout: Checkout) -> list[str]:

@@ -58,9 +58,9 @@ def find(checkout: Checkout) -> list[Stray]:
     return []
 
 
-def take_in(checkout: Checkout, stray: Stray) -> bool:
-    """Brings it into a clean checkout, if it goes on from `HEAD`."""
-    if _any(checkout, "HEAD", "--not", stray.sha):
+def take_in(checkout: Checkout, stray: Stray, left_at: str) -> bool:
+    """Brings it into a clean checkout, if it goes on from the commit at which the builder left off."""
+    if _any(checkout, left_at, "--not", stray.sha):
         return False
     try:
         checkout.git(*(("stash", "apply") if stray.is_stash else ("merge", "--ff-only")), "--quiet", stray.sha)

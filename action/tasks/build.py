@@ -24,6 +24,7 @@ from gates.protocol.wording import filled
 from gates.rules import Submission, judge
 
 TRIES = 3
+UNFINISHED = "Save unfinished work"
 STRAYED = ("stashed", "elsewhere")
 
 
@@ -36,7 +37,7 @@ def build(turn: TurnContext) -> None:
             _attempt(turn, checkout, advice)
         except (Exception, SystemExit):  # whatever it was, even a cancel, the work so far is paid for
             with contextlib.suppress(GitError):
-                save(turn, checkout, "Save unfinished work")
+                save(turn, checkout, UNFINISHED)
             raise
         if large := [f"`{each.path}`" for each in turn.report.left_out if each.why == "large"]:
             limits = f"{FILE_BYTES >> 20} MB for a file, or {BUNDLE_BYTES >> 20} MB for a round"
@@ -46,16 +47,19 @@ def build(turn: TurnContext) -> None:
 
 
 def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
-    """Leaves carried work, or a merge that conflicts, uncommitted for the builder."""
+    """Leaves carried work, and a merge that conflicts, uncommitted for the builder."""
     base, carry = turn.order.merge, turn.order.carry
-    carries_merge = carried and carry and base and turn.store.contains(carry.head, base)
-    if base and not carries_merge:
-        conflicts.begin_merge(turn.store, checkout, base)
-    elif carried:
+    if carried:
         with contextlib.suppress(GitError):  # conflict markers are for the builder to resolve
             checkout.git("cherry-pick", "--no-commit", *carried)
-        if base:
-            conflicts.resume_merge(checkout, base)
+    if base and carried and carry and turn.store.contains(carry.head, base):
+        conflicts.resume_merge(checkout, base)
+    elif base and carried:  # git merges only into a commit, and this one must not stay in the history
+        checkout.git("commit", "--quiet", "--all", "--allow-empty", "--message", "Carried work")
+        conflicts.begin_merge(turn.store, checkout, base)
+        checkout.git("update-ref", "HEAD", turn.order.sha)
+    elif base:
+        conflicts.begin_merge(turn.store, checkout, base)
 
 
 def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
@@ -69,7 +73,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
         except TurnFailed:
             if turn.report.answer is None:
                 raise
-            checkout.discard_leftovers()  # the earlier answer was paid for, and stands
+            save(turn, checkout, UNFINISHED)  # the earlier answer stands, and the mending was paid for too
             return
         turn.report.answer = answer
         parsed = BuildAnswer.model_validate(answer)
@@ -99,8 +103,9 @@ def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     if turn.order.merge:
         turn.report.conflicts = conflicts.left_unresolved(checkout)
     named = [each for each in turn.report.left_out if each.why in ("environment", "worktree")]  # ignored since then
+    left_at = checkout.git("rev-parse", "HEAD")
     named += leftovers.commit(checkout, message)
-    named += _gather(turn, checkout, message)
+    named += _gather(turn, checkout, message, left_at)
     turn.report.left_out = named + leftovers.ignored(checkout, named)
     bundle = checkout.bundle()
     facts = measure(turn.store, turn.order, turn.store.unbundle(bundle) if bundle else turn.order.sha)
@@ -112,12 +117,12 @@ def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     return facts
 
 
-def _gather(turn: TurnContext, checkout: Checkout, message: str) -> list[LeftOut]:
+def _gather(turn: TurnContext, checkout: Checkout, message: str, left_at: str) -> list[LeftOut]:
     """Takes in work from outside the branch where that is clearly meant, and returns what stays out."""
     if turn.report.answer:  # otherwise there is nobody to ask, and it is carried as it is
         strays.leave_a_foreign_branch(checkout)
     found = strays.find(checkout)
-    if len(found) == 1 and _wants_a_stray(turn, checkout) and strays.take_in(checkout, found[0]):
+    if len(found) == 1 and _wants_a_stray(turn, checkout) and strays.take_in(checkout, found[0], left_at):
         log("The builder left its work outside the branch, and it was taken in.")
         return leftovers.commit(checkout, message)
     return strays.left_out(found)
@@ -148,6 +153,8 @@ def _advice(
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
         problems = [filled(words.command_failed, **dict(run)) for run in broken]
+        if broken and base.has_run and not turn.job.is_isolated:  # its `setup` may have taken over a shared install
+            _set_up(turn, checkout)
     if found:
         asked.update(each.sha for each in found)
         problems.append(filled(words.strays, names=_listed(each.name for each in found)))

@@ -31,7 +31,7 @@ class Base:
     """Asked only when a command fails or a first reading is wanted, and then run once."""
 
     def __init__(self, turn: TurnContext) -> None:
-        self.turn = turn
+        self.turn, self.has_run = turn, False
 
     def fails(self, command: str) -> bool:
         known = self.turn.order.baseline.get(command)
@@ -39,7 +39,7 @@ class Base:
 
     @cached_property
     def outcome(self) -> Outcome:
-        order = self.turn.order
+        order, self.has_run = self.turn.order, True
         sha = self.turn.store.merge_base(order.base_sha, order.sha)
         base = replace(self.turn, order=order.model_copy(update={"sha": sha}))
         with base.checkout("verify") as checkout, sealed(base.store, checkout):

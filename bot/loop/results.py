@@ -10,6 +10,7 @@ from bot.loop.planning import proof
 from bot.loop.rounds import build, merge_base, review
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
+from gates.protocol.answers import BuildAnswer
 from gates.protocol.result import Failure, Result
 from gates.protocol.tasks import TaskName
 
@@ -50,14 +51,16 @@ def delivered(step: Step, turn: Turn) -> None:
     answer = failure or _answer(turn, result)
     if isinstance(answer, Failure):
         build.save_unfinished(step, turn, result.facts)
-        _failed(step, turn, answer)
+        _failed(step, turn, answer, result)
     else:
         RESULT_HANDLERS[turn.task](step, turn, answer, result)
 
 
-def _failed(step: Step, turn: Turn, failure: Failure) -> None:
+def _failed(step: Step, turn: Turn, failure: Failure, result: Result) -> None:
     if failure.kind == "too_large" and turn.kind.is_round:
         settle(step, turn)
+        if isinstance(answer := _answer(turn, result), BuildAnswer):  # for its memo
+            step.loop.rounds[-1].answer = answer
         build.too_large(step, failure.detail, step.loop.rejection.carry if step.loop.rejection else None)
     else:
         fail(step, turn, failure)

@@ -55,7 +55,7 @@ class OldCode(Model):
     runs: list[CommandRun]
 
 
-Why = Literal["ignored", "environment", "worktree", "refused", "large", "stashed", "elsewhere"]
+Why = Literal["ignored", "environment", "worktree", "refused", "large", "stashed", "elsewhere", "submodule"]
 
 
 class LeftOut(Model):

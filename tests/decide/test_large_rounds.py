@@ -17,12 +17,13 @@ def too_large_in(table, *rounds):
 
 def test_the_builder_goes_on_from_the_rest_of_its_work(table):
     too_large_in(table, 1)
-    table.agents.on("build", builds({"kept.py": "1\n"}))
+    table.agents.on("build", builds({"kept.py": "1\n"}, memo="Split the data."))
 
     table.run()
 
     assert table.outcome == "complete" and table.file("kept.py")
     assert "big.csv is over the limit" in table.agents.prompt("build", 1)
+    assert "Split the data." in table.agents.prompt("build", 1)
 
 
 def test_twice_in_a_row_needs_a_person(table):

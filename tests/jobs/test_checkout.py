@@ -180,3 +180,22 @@ def test_a_turn_leaves_no_folder_behind(jobs, monkeypatch, tmp_path, waited_for)
     while not waited_for and scratch.exists():  # it goes in the background
         time.sleep(0.01)
     assert scratch.name.startswith("humanize-") and not scratch.exists()
+
+
+def test_a_second_try_that_dies_keeps_its_work_under_the_first_answer(jobs):
+    jobs.commit({"ok": "\n"})
+    second = Act(files={"ok": "\n"}, shell="git add -A; git commit -qm Mend; echo 1 > more.py", exit_code=1)
+
+    report = jobs.build(builds({"calc.py": "1\n", "ok": None}, on_retry=second), verify=["test -e ok"])
+
+    assert report.answer and not report.failure and jobs.changed == ["calc.py", "more.py"]
+
+
+def test_with_no_isolation_a_shared_install_goes_back_to_the_builders_copy(jobs, tmp_path):
+    pointer = tmp_path / "editable.pth"
+    jobs.commit({"sum": "right\n"})
+    first = builds({"sum": "wrong\n", "calc.py": "1\n"}, on_retry=builds({"sum": "right\n"}))
+
+    jobs.build(first, setup=[f"pwd > {pointer}"], verify=[f"grep -q right $(cat {pointer})/sum"])
+
+    assert len(jobs.agents.requests) == 2

@@ -56,6 +56,14 @@ def test_a_builder_that_dies_with_its_work_stashed_loses_none(jobs):
     assert report.failure and jobs.changed == ["calc.py", "other.py"]
 
 
+def test_a_stashed_fix_joins_the_new_test_that_the_stash_left_behind(jobs):
+    jobs.commit({"calc.py": "wrong\n"})
+
+    jobs.build(Act(files={"calc.py": "right\n", "test_calc.py": "1\n"}, shell="git stash -q", exit_code=1))
+
+    assert jobs.changed == ["calc.py", "test_calc.py"]
+
+
 @pytest.mark.parametrize(
     "shell",
     [

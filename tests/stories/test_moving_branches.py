@@ -6,6 +6,7 @@ from tests.harness import GREEN, builds, finding, reviews
 STRICT = {"type": "required_status_checks", "parameters": {"strict_required_status_checks_policy": True}}
 
 THEIRS = {"colleague.py": "important = True\n"}
+WITHHELD = "mkdir -p .github; echo 1 > .github/labeler.yml; echo 1 > feature.py"
 
 
 def subjects(story):
@@ -171,3 +172,27 @@ def test_a_waiver_does_not_call_off_the_round_that_a_conflict_needs(story):
 
     assert story.agents.tasks[before:][:2] == ["fix", "code_review"]
     assert story.checks == GREEN and story.file("colleague.py") == THEIRS["colleague.py"]
+
+
+def test_work_that_was_withheld_outlives_a_conflict_that_came_meanwhile(story):
+    withheld = builds(shell=WITHHELD, meanwhile=lambda: story.maintainer.push("main", {"calc.py": "theirs\n"}))
+    story.agents.on("review", reviews(criteria={"AC-1": "MET", "AC-2": "NOT_MET"}))
+    story.agents.on("build", builds({"calc.py": "ours\n"}), withheld, builds(shell="rm .github/labeler.yml"))
+
+    story.run()
+    story.wait(minutes=2)
+
+    assert story.checks == GREEN and story.file("feature.py")
+
+
+def test_work_that_was_withheld_without_its_merge_is_laid_out_with_the_merge(story):
+    story.run()
+    mended = builds(shell="rm .github/labeler.yml; grep -q theirs calc.py; echo both > calc.py")
+    story.agents.on("fix", builds(shell=f"git merge --abort || :; {WITHHELD}"), mended)
+
+    story.push({"calc.py": "theirs\n"}, branch="main")
+    story.wait(minutes=1)
+
+    assert story.checks == GREEN and story.file("feature.py") and story.file("calc.py") == "both\n"
+    assert "Carried work" not in subjects(story)
+    story.merge()

@@ -8,12 +8,13 @@ import pytest
 from action.git.submodules import on_server
 from bot.sandbox import lfs
 from bot.sandbox.people.person import Person
-from tests.harness import builds
+from tests.harness import builds, reviews
 from tests.harness.isolated import isolate
 
 WEIGHTS = b"the weights\n"
 OID = hashlib.sha256(WEIGHTS).hexdigest()
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{OID}\nsize {len(WEIGHTS)}\n"
+COMMIT_IN_LIB = "git -C lib -c user.name=builder -c user.email=builder@example.invalid commit -qam New"
 IN_LFS = {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n", "model.bin": POINTER}
 
 
@@ -88,7 +89,9 @@ def test_merging_the_base_moves_a_submodule_that_a_trusted_step_fetched(story, t
     story.repo.rules["main"] = [{"type": "required_status_checks", "parameters": up_to_date}]
     story.run()
 
-    link(hub, story.repo, "lib", "../lib", new)
+    with hub.lock:  # so that the app sees its two commits as one move
+        link(hub, story.repo, "lib", "../lib", new)
+    story.world.settle()
     story.wait(minutes=1)
 
     assert story.repo.git.run("rev-parse", f"{story.head}:lib") == new
@@ -128,3 +131,19 @@ def test_what_cannot_be_fetched_stops_the_loop_unpaid_and_says_why(story):
 )
 def test_the_token_goes_only_to_submodules_on_the_same_server(url, address):
     assert on_server(url, "https://github.com/example/project.git") == address
+
+
+@pytest.mark.parametrize("then", ["", f"{COMMIT_IN_LIB}; git commit -qam Pin"], ids=["edited", "committed"])
+def test_work_inside_a_submodule_moves_no_pin_and_the_builder_is_told(story, then):
+    hub = story.world.hub
+    pinned = Person(hub, hub.add_repo("example/lib"), "maintainer").push("main", {"version": "old"})
+    story.install()
+    link(hub, story.repo, "lib", "../lib", pinned)
+    let_jobs_read_every_repository(story.world)
+    story.agents.on("build", builds({"calc.py": "1\n", "lib/version": "new"}, then), builds({}, blocked="a release"))
+    story.agents.on("review", reviews(criteria={}))
+
+    story.run()
+
+    assert story.repo.git.run("rev-parse", f"{story.head}:lib") == pinned and story.file("calc.py")
+    assert "`lib`: it is a submodule" in story.agents.prompt("build")

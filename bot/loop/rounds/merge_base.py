@@ -56,6 +56,8 @@ def _wanted(step: Step, before: Upcoming) -> bool:
     loop, pull = step.loop, step.facts.pull
     if pull is None or loop.read_only or loop.merging.conflict or loop.merging.tried == (loop.head, loop.base.tip):
         return False
+    if loop.rejection and loop.rejection.carry:  # the builder's kept work goes first, or the merge would drop it
+        return False
     if before == "finish":
         return pull.mergeable in ("conflicts", "behind")
     return pull.mergeable == "conflicts" and loop.phase != "finalize"
