@@ -49,3 +49,16 @@ def test_work_that_github_will_not_sign_is_kept_and_never_pushed_unsigned(story,
     story.say("/humanize resume")
 
     assert story.checks == GREEN and is_signed(story.repo, story.head) and story.agents.tasks.count("build") == 1
+
+
+def test_a_signed_merge_of_the_base_that_misses_the_metrics_target_is_not_green(story):
+    story.install({"score": "100\n"}, metric={"run": "cat score", "direction": "lower", "target": 120}, max_rounds=1)
+    story.repo.rules["main"] = [SIGNED, CURRENT]
+    story.run()
+    assert story.checks == GREEN
+    story.agents.always("fix", builds({}, blocked="an idea"))
+
+    story.push({"score": "9000\n"}, branch="main")
+    story.wait(minutes=1)
+
+    assert story.file("score") == "9000\n" and story.checks["humanize/review"] != "success"

@@ -25,6 +25,10 @@ def signed(step: Step, turn: Turn, event: Signed) -> None:
     turn.landing = turn.landing.replace(head=event.copies[turn.landing.unsigned])
     step.do(Instruct(order=turn.id, instruction=Instruction(action="done"), commits=list(event.copies.values())))
     step.do(MoveBranch(order=turn.id, ref=ref_of(turn), sha=turn.landing.head))
+    oracles = step.loop.oracles  # a merge's were read on the unsigned commit
+    oracles.head = event.copies.get(oracles.head, oracles.head)
+    for reading in oracles.readings:
+        reading.head = event.copies.get(reading.head, reading.head)
     short = {old[:10]: new[:10] for old, new in event.copies.items()}
     for each in step.loop.rounds[-1:]:
         each.commits = [short.get(line[:10], line[:10]) + line[10:] for line in each.commits]
