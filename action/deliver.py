@@ -95,7 +95,7 @@ def _obey(app: Client, store: Store, order: Order, head: str) -> None:
     instruction = _await_decision(app)
     if instruction.action == "done":
         return
-    report = PushReport()
+    report = PushReport(error=instruction.refusal)
     if instruction.action == "push":
         report.error = _push(app.job, store, order, instruction)
     if instruction.action == "keep" or instruction.ref or report.error:

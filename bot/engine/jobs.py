@@ -138,7 +138,8 @@ class Jobs:
         """What the job is to do with its commits.
 
         None until the result is decided. A closed order pushes nothing, even if it was told to before. A job that
-        does not retry its push, as the first release's does not, gets its token only once GitHub knows it.
+        does not retry its push, as the first release's does not, gets its token only once GitHub knows it. Nor can it
+        pass on a refusal.
         """
         with self.services.database.begin() as db:
             status = orders.status(db, caller.order_id)
@@ -147,8 +148,13 @@ class Jobs:
         if not (status.open or (decided and decided.action == "keep")):
             return Instruction(action="done")
         if decided and decided.action == "push":
-            with _asking_github():
-                decided.token = self.services.github.push_token(caller.loop.repo, await_lag=not retries_push)
+            try:
+                with _asking_github():
+                    decided.token = self.services.github.push_token(caller.loop.repo, await_lag=not retries_push)
+            except NotAllowed as error:
+                if not retries_push:
+                    raise
+                return Instruction(action="keep", head=decided.head, refusal=str(error))
         return decided
 
     def expect_bundle(self, caller: Caller) -> None:

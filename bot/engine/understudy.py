@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-FILE = Path("humanize-rehearsal.txt")
+FILE = Path("HUMANIZE_REHEARSAL")  # with no suffix, which a `.gitignore` might cover
 
 
 def build(order: dict[str, Any]) -> dict[str, Any]:

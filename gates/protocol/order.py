@@ -99,3 +99,4 @@ class Instruction(Model):
     head: Sha | None = None
     token: str | None = None
     ref: str | None = None  # where to push in place of the branch, for the app to sign. The bundle is kept too
+    refusal: str | None = None  # GitHub's words, if it gave no token for the push. The job reports them

@@ -161,3 +161,18 @@ def test_a_push_outwaits_a_git_server_that_does_not_know_its_token_yet(story, wo
     story.run()
 
     assert story.head and not statuses and "a GPU" in story.status
+
+
+def test_a_refused_token_for_the_push_is_quoted_and_the_work_is_kept(story):
+    def refuse(call):
+        if call.route.template.endswith("/access_tokens") and "permissions" in (call.body or {}):
+            raise ApiError(422, "The permissions requested are not granted to this installation.")
+
+    story.world.sandbox.before.append(refuse)
+    story.run()
+    assert story.outcome == "blocked" and "not granted to this installation" in story.status
+
+    story.world.sandbox.before.remove(refuse)
+    story.say("/humanize resume")
+
+    assert story.checks == GREEN and story.agents.tasks.count("build") == 1
