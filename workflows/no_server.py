@@ -1,6 +1,8 @@
 """What a repository needs in order to run with no server."""
 
+import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
@@ -14,12 +16,13 @@ CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT, KEY_SECRET = "humanize-conductor", "hum
 STATE_RULESET, POLICY = "humanize state", "humanize conductor"
 
 
-def files(action: str, slug: str, app_id: int, default_branch: str) -> dict[str, str]:
-    """By path. `action` is the `owner/repo@ref` that holds this project."""
+def files(action: str, slug: str, app_id: int, default_branch: str, pushers: Sequence[str] = ()) -> dict[str, str]:
+    """By path. `action` is the `owner/repo@ref` that holds this project, and `pushers` are workflows that can push."""
     values = {"ACTION": action, "APP": slug, "ID": str(app_id), "BRANCH": default_branch}
+    values["PUSHERS"] = json.dumps(sorted(pushers)).replace("'", "''")
     own = {
         f"{FOLDER}/{name}": re.sub(
-            r"HUMANIZE_(ACTION|APP|ID|BRANCH)\b", lambda m: values[m[1]], read(f"no-server/{name}")
+            r"HUMANIZE_(ACTION|APP|ID|BRANCH|PUSHERS)\b", lambda m: values[m[1]], read(f"no-server/{name}")
         )
         for name in OWN_FILES
     }

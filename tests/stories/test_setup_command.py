@@ -17,9 +17,10 @@ from bot.cli.main import app
 from bot.cli.project import Project
 from bot.cli.setup.examine import jobs_that_write
 from bot.cli.setup.files import pin_in
-from bot.cli.setup.target import CONDUCTOR_PATH
+from bot.cli.setup.target import CONDUCTOR_PATH, SETUP_BRANCH
 from bot.cli.status.clone import has_no_server
 from bot.github.repos import OUR_WORKFLOWS, WORKFLOW_PATH
+from bot.sandbox.people.ci import OwnCi
 from bot.sandbox.people.person import Person
 from bot.sandbox.state.settings import PASSING, Environment
 from bot.store import loops
@@ -251,3 +252,49 @@ def test_workflows_that_run_the_builders_code_with_a_write_token(on, permissions
     workflow = {"on": on, "jobs": {"test": {}}} | ({"permissions": permissions} if permissions else {})
 
     assert jobs_that_write(json.dumps(workflow), by_default) == ["test"] * risky
+
+
+@pytest.mark.no_server
+def test_a_second_run_keeps_what_was_edited_in_the_pull_request(story, admin, shell, bot):
+    files = story.world.local.prepare(story.repo)  # the App and its key exist, as after a first run
+    admin.push("main", {"README.md": "# Project\n"})
+    admin.push(SETUP_BRANCH, {CONDUCTOR_PATH: files[CONDUCTOR_PATH]})
+    gh.clone(shell, admin)
+    assert "It is not merged" in bot("setup", "--yes", "--wait", "0", "--action", ACTION).stdout
+    turns = story.file(WORKFLOW_PATH, SETUP_BRANCH).replace("      # ---- End", "      - run: ours\n      # ---- End")
+    edited = {".github/humanize.yml": "verify: ./our-check\n", WORKFLOW_PATH: turns}
+    admin.push(SETUP_BRANCH, edited)
+
+    bot("setup", "--yes", "--wait", "0", "--action", ACTION)
+
+    assert "run: ours" in turns and {path: story.file(path, SETUP_BRANCH) for path in edited} == edited
+
+
+@pytest.mark.no_server
+def test_a_pull_request_that_a_workflow_opens_gets_its_checks_when_that_workflow_ends(story, admin, shell, bot):
+    story.install({".github/workflows/release.yml": "on: push\npermissions:\n  contents: write\njobs: {}\n"})
+    gh.clone(shell, admin)
+    bot("setup", "--yes", "--wait", "0", "--action", pin_in(story.file(CONDUCTOR_PATH, "main")))
+    merge_the_newest(story, admin)
+    workflow = Person(story.world.hub, story.repo, "github-actions[bot]")
+    head = workflow.push("release", {"CHANGELOG.md": "1.0\n"})
+    workflow.open_pull("release", "Release 1.0")
+    story.wait()
+    assert not story.checks_on(head)
+
+    OwnCi(story.world.hub, story.repo).job(story.repo.branches["main"], "release", "success", workflow="release.yml")
+    story.wait()
+
+    assert set(story.checks_on(head).values()) == {"neutral"}
+
+
+@pytest.mark.no_server
+def test_the_bot_is_not_removed_while_the_users_own_ruleset_requires_its_checks(story, admin, shell, bot):
+    story.install()
+    gh.clone(shell, admin)
+    settings_of(story).put_ruleset(story.repo, 1, ruleset(story.world.hub.app.id) | {"name": "Protect main"})
+
+    refused = bot("setup", "--remove", "--yes")
+
+    assert refused.exit_code and "out of that ruleset" in refused.stderr
+    assert settings_of(story).environments and not settings_of(story).disabled & {CONDUCTOR_PATH}

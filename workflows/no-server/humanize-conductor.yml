@@ -29,6 +29,7 @@ jobs:
   conduct:
     name: humanize conductor
     # A skipped job costs nothing. These lines drop the App's own doings, and what concerns no loop.
+    # A workflow's own pushes and pull requests start nothing, so those that may make them are listed by path.
     if: >-
       github.event_name == 'workflow_dispatch'
       || github.event_name == 'push'
@@ -37,7 +38,8 @@ jobs:
         github.event.workflow_run.path == '.github/workflows/humanize-relay.yml'
         || !startsWith(github.event.workflow_run.path, '.github/workflows/humanize-') && (
           github.event.workflow_run.actor.login == 'HUMANIZE_APP[bot]'
-          || startsWith(github.event.workflow_run.head_branch, 'humanize/')))
+          || startsWith(github.event.workflow_run.head_branch, 'humanize/')
+          || contains(fromJSON('HUMANIZE_PUSHERS'), github.event.workflow_run.path)))
       || github.event_name == 'check_suite' && github.event.check_suite.app.slug != 'HUMANIZE_APP'
         && startsWith(github.event.check_suite.head_branch, 'humanize/')
       || github.event_name == 'status' && github.event.state != 'pending'

@@ -1,5 +1,6 @@
 """What `setup` and `doctor` both look for: missing model keys, rulesets in the way, and workflows that are risky."""
 
+import re
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -21,6 +22,7 @@ KEYS = {  # by the workflow's input `role` or `vendor`; any one of them will do
 }
 HARMLESS_RULES = ("deletion", "required_linear_history", "copilot_code_review")  # to a save of the state
 ON_A_PULL = ("pull_request", "pull_request_target", "pull_request_review", "merge_group", "workflow_run", "create")
+_MAY_PUSH = re.compile(r"""^[^#\n]*\b(contents: +["']?write|permissions: +["']?write-all)""", re.MULTILINE)
 
 
 def lacking_keys(target: Target, config: Config) -> list[str]:
@@ -41,12 +43,27 @@ def rulesets_in_the_way(target: Target, app: TheApp | None) -> list[str]:
     return [each["name"] for each in binding if each["name"] != STATE_RULESET]
 
 
+def required_checks(target: Target) -> list[dict[str, Any]]:
+    """Those that any ruleset requires on the default branch."""
+    rules = repos.rules(target.api, target.branch) or []
+    return [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
+
+
 def risky_workflows(target: Target) -> list[str]:
     """The user's own that may run the builder's code with a write token, each with its jobs."""
     by_default = administration.tokens_write_by_default(target.api)
-    theirs = [path for path in administration.workflow_states(target.api) if path not in repos.OUR_WORKFLOWS]
-    jobs = {path: jobs_that_write(target.file(path) or "", by_default) for path in theirs}
+    jobs = {path: jobs_that_write(text, by_default) for path, text in _their_workflows(target).items()}
     return [f"{path} ({', '.join(names)})" for path, names in jobs.items() if names]
+
+
+def pushing_workflows(target: Target) -> list[str]:
+    """The user's own that ask for the right to push, as those do that open a release's pull request."""
+    return [path for path, text in _their_workflows(target).items() if _MAY_PUSH.search(text)]
+
+
+def _their_workflows(target: Target) -> dict[str, str]:
+    paths = (path for path in administration.workflow_states(target.api) if path not in repos.OUR_WORKFLOWS)
+    return {path: target.file(path) or "" for path in paths}
 
 
 def jobs_that_write(text: str, by_default: bool) -> list[str]:

@@ -16,6 +16,7 @@ from bot.cli.init import rust
 from bot.cli.init.command import SHAPES
 from bot.cli.init.files import new_config
 from bot.cli.project import Project, repo_name
+from bot.cli.setup.examine import pushing_workflows
 from bot.cli.setup.target import CONDUCTOR_PATH, Target, TheApp
 from bot.github.repos import WORKFLOW_PATH
 from bot.templates.terminal import words
@@ -25,30 +26,31 @@ from workflows import no_server
 RUNS_ON = re.compile(r"(?m)^    runs-on:.*(?:\n(?:     |    - ).*)*")
 
 
-def wanted(target: Target, app: TheApp, action: str, config: str) -> dict[str, str]:
-    """The files to commit, by path.
+def wanted(target: Target, app: TheApp, action: str, config: str, branch: str | None = None) -> dict[str, str]:
+    """The files to commit, by path. What the user has chosen is kept as it is on `branch`, or the default branch.
 
     The conductor's comes first, since it names the App for a run that must go on from here.
     """
-    ours = no_server.files(action, app.slug, app.id, target.branch)
+    ours = no_server.files(action, app.slug, app.id, target.branch, pushing_workflows(target))
     for path, text in ours.items():  # each of these has one job, and the user may have chosen its runner
-        if path != WORKFLOW_PATH and (chosen := RUNS_ON.search(target.file(path) or "")):
+        if path != WORKFLOW_PATH and (chosen := RUNS_ON.search(target.file(path, branch) or "")):
             ours[path] = RUNS_ON.sub(chosen[0].replace("\\", r"\\"), text)
-    if turns := target.file(WORKFLOW_PATH):  # with the user's own steps, which stay
+    if turns := target.file(WORKFLOW_PATH, branch):  # with the user's own steps, which stay
         pinned = pin_in(turns)
         ours[WORKFLOW_PATH] = no_server.without_a_server(turns.replace(pinned, action) if pinned else turns, app.slug)
     elif rust.is_used(target.project.top):
         ours[WORKFLOW_PATH] = rust.with_rust(ours[WORKFLOW_PATH], target.project.top)
     forms = {f".github/{name}": workflows.read(name) for name in workflows.issue_templates()}
-    theirs = {path: target.file(path) or text for path, text in forms.items()}
+    theirs = {path: target.file(path, branch) or text for path, text in forms.items()}
     return {CONDUCTOR_PATH: ours[CONDUCTOR_PATH]} | ours | {CONFIG_PATH: config} | theirs
 
 
 def config(target: Target) -> str:
-    """The default branch's, or else the clone's, or else a new one."""
+    """That of our open pull request or the default branch, or else the clone's, or else a new one."""
     local = target.project.top / CONFIG_PATH
-    if (text := target.file(CONFIG_PATH)) is not None:
-        return text
+    for branch in (target.draft, target.branch):
+        if (text := target.file(CONFIG_PATH, branch)) is not None:
+            return text
     return local.read_text(encoding="utf-8") if local.is_file() else new_config(target.project.top, None)[0]
 
 

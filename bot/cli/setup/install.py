@@ -93,7 +93,8 @@ class Installer:
         return App(self.target.person.settings.model_copy(update={"app_id": app.id, "private_key": SecretStr(key)}))
 
     def _stage(self, app: TheApp, action: str, config: str) -> bool:
-        return self.target.stage(SETUP_BRANCH, files.wanted(self.target, app, action, config), TITLE)
+        target = self.target
+        return target.stage(SETUP_BRANCH, files.wanted(target, app, action, config, target.draft), TITLE)
 
     def _make_the_app(self, record: Callable[[TheApp], object]) -> TheApp:
         """Has the user make the App in a browser.
@@ -176,8 +177,7 @@ class Installer:
             say("conducting")
             if not _wait(is_ready, CHECKS_SECONDS, unless=has_failed):
                 raise CannotStart(words("setup.no_checks", url=self.target.conductor_page))
-        rules = repos.rules(api, self.target.branch) or []
-        required = [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
+        required = examine.required_checks(self.target)
         if not all({"context": name, "integration_id": app.id} in required for name in NAMES):  # or it stays as tuned
             administration.put(api, RULESETS, workflows.ruleset(app.id))
         if self.target.is_the_origin:  # by this, `doctor` and `status` know the mode before the merge is pulled

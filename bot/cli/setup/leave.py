@@ -6,6 +6,7 @@ from pathlib import Path
 
 import workflows
 from bot.cli.common import CannotStart
+from bot.cli.setup import examine
 from bot.cli.setup.target import SETUP_BRANCH, Target, TheApp, confirm, say
 from bot.cli.status.clone import forget_the_state
 from bot.conductor import snapshot
@@ -13,6 +14,7 @@ from bot.github import repos
 from bot.github.client import Rejected
 from bot.github.no_server import administration, conducting
 from bot.github.no_server.administration import POLICIES, RULESETS
+from bot.loop.checks import NAMES
 from bot.store import orders
 from bot.store.database import Database
 from bot.templates.terminal import words
@@ -36,6 +38,8 @@ def remove(target: Target, yes: bool) -> None:
     say("removal", name=target.about.full_name, branch=BRANCH)
     confirm(yes)
     _delete_if_the_plan_has(target, RULESETS, workflows.ruleset(0)["name"])
+    if not set(NAMES).isdisjoint(each["context"] for each in examine.required_checks(target)):
+        raise CannotStart(words("setup.still_required", branch=target.branch, names=NAMES))
     _switch(target, on=False)
     for environment in (no_server.CONDUCTOR_ENVIRONMENT, no_server.WORK_ENVIRONMENT):
         administration.delete_environment(api, environment)

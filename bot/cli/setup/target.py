@@ -68,6 +68,11 @@ class Target:
     def branch(self) -> str:
         return self.about.default_branch
 
+    @property
+    def draft(self) -> str:
+        """The branch with the user's latest choices. They may have edited our pull request."""
+        return SETUP_BRANCH if self._pull_from(SETUP_BRANCH) else self.branch
+
     @cached_property
     def is_the_origin(self) -> bool:
         """False if --repo names another than the clone's. The origin may have a former name, so GitHub is asked."""

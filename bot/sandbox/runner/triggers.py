@@ -82,7 +82,9 @@ class Triggers:
         about = {"head_sha": sha, "head_branch": push and push["ref"].removeprefix("refs/heads/")}
         about |= {"id": check["id"], "status": "completed", "conclusion": check["conclusion"]}
         if maker == ACTIONS_APP:
-            about |= {"name": "CI", "path": ".github/workflows/ci.yml", "event": "push", "html_url": self.hub.url}
+            job = next(each for each in repo.check_runs if each["id"] == check["id"])
+            path = job["run"]["path"] if "run" in job else ".github/workflows/ci.yml"
+            about |= {"name": "CI", "path": path, "event": "push", "html_url": self.hub.url}
             self._offer(repo, "workflow_run", payload | {"workflow_run": about | {"actor": push and push["actor"]}})
         else:
             self._offer(repo, "check_suite", payload | {"check_suite": about | {"app": maker}})
