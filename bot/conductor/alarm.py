@@ -6,13 +6,15 @@ from bot.loop.model.state import Loop
 from bot.loop.rounds.ci import APPEAR_SECONDS
 from bot.store import loops, tables
 
+PERSON_SECONDS = 86400  # for how long we look whether a person has mended a check
+
 
 def next_deadline(db: Connection) -> float | None:
     deadlines = []
     for at, every, message in db.execute(select(*tables.timers.c["at", "every", "message"])).all():
         is_waking = "event" in message and not message["event"].get("order")
         saved = loops.load(db, message["loop_id"]) if message["loop_id"] and (every or is_waking) else None
-        if (saved and _must_poll(saved.loop)) if every else (saved is None or _waits_for(saved.loop, at)):
+        if (saved and _must_poll(saved.loop, at)) if every else (saved is None or _waits_for(saved.loop, at)):
             deadlines.append(at)
     return min(deadlines, default=None)
 
@@ -39,9 +41,13 @@ def _waits_for(loop: Loop, at: float) -> bool:
     return not (loop.over or loop.turn or left_behind)
 
 
-def _must_poll(loop: Loop) -> bool:
+def _must_poll(loop: Loop, at: float) -> bool:
     """Whether the loop must poll for its CI.
 
     The workflow cannot tell CI on someone's own pull request from CI that concerns no loop, and drops its end.
     """
-    return bool(loop.adopted and not loop.halt and loop.ci and loop.ci.until)
+    if not loop.adopted:
+        return False
+    if loop.halt:
+        return loop.halt.why.key == "ci.for_a_person" and at < loop.halt.at + PERSON_SECONDS
+    return bool(loop.ci and loop.ci.until)

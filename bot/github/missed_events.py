@@ -9,6 +9,8 @@ from bot.github.webhooks import LABEL, shrink
 from bot.loop.model.events import AnyEvent, Reviewed
 from bot.loop.model.records import Repo
 
+_EDIT = "query($id: ID!) { node(id: $id) { ... on Comment { lastEditedAt } } }"
+
 
 def comments(api: RepoApi, numbers: dict[int, bool], since: float) -> list[AnyEvent]:
     """The comments since then, as events, oldest first.
@@ -19,31 +21,47 @@ def comments(api: RepoApi, numbers: dict[int, bool], since: float) -> list[AnyEv
         (comment, Conversation(number=number, pull_request={} if on_pull else None))
         for number, on_pull in numbers.items()
         for comment in map(Comment.model_validate, api.pages(f"/issues/{number}/comments", since=_timestamp(since)))
-        if _is_as_written(comment, since)
+        if comment.user and comment.created_at.timestamp() >= int(since)
     ]
     events = (
-        _event(api, "issue_comment", "", action="created", sender=comment.user, comment=comment, issue=issue)
-        for comment, issue in sorted(found, key=lambda each: (each[0].created_at, each[0].id))
+        (each, _event(api, "issue_comment", "", action="created", sender=each.user, comment=each, issue=issue))
+        for each, issue in sorted(found, key=lambda each: (each[0].created_at, each[0].id))
     )
-    return [event for event in events if event]
+    return [event for comment, event in events if event and not was_edited(api, comment)]
 
 
 def feedback(api: RepoApi, number: int, since: float) -> list[AnyEvent]:
     """People's reviews, and their commands in threads. GitHub does not say if a review was edited, so none commands."""
-    pull = {"pull_request": {"number": number}}
+    pull, recent = {"pull_request": {"number": number}}, recent_reviews(api, number, since)
     reviews = (
         _event(api, "pull_request_review", "", action="submitted", sender=each.user, review=each.model_dump(), **pull)
-        for each in map(Review.model_validate, api.pages(f"/pulls/{number}/reviews"))
-        if each.user and each.submitted_at and each.submitted_at.timestamp() >= int(since)
+        for each in recent
         if each.state != "DISMISSED"
     )
-    commands = (
-        _event(api, "pull_request_review_comment", "", action="created", sender=each.user, comment=each, **pull)
-        for each in map(ThreadComment.model_validate, api.pages(f"/pulls/{number}/comments", since=_timestamp(since)))
-        if _is_as_written(each, since)
-    )
     reviewed = [each.model_copy(update={"command": None}) for each in reviews if isinstance(each, Reviewed)]
-    return [*reviewed, *(each for each in commands if each)]
+    return [*reviewed, *(event for event, edited in in_threads(api, number, since, recent) if not edited)]
+
+
+def recent_reviews(api: RepoApi, number: int, since: float) -> list[Review]:
+    listed = map(Review.model_validate, api.pages(f"/pulls/{number}/reviews"))
+    return [each for each in listed if each.user and each.submitted_at and each.submitted_at.timestamp() >= int(since)]
+
+
+def in_threads(api: RepoApi, number: int, since: float, recent: list[Review]) -> Iterator[tuple[AnyEvent, bool]]:
+    """What was said in threads, each with whether it was edited. A comment may be drafted long before its review."""
+    pull, reviews = {"pull_request": {"number": number}}, {each.id for each in recent}
+    for each in map(ThreadComment.model_validate, api.pages(f"/pulls/{number}/comments", since=_timestamp(since))):
+        if each.user and (each.created_at.timestamp() >= int(since) or each.pull_request_review_id in reviews):
+            about = {"action": "created", "sender": each.user, "comment": each}
+            if event := _event(api, "pull_request_review_comment", "", **about, **pull):
+                yield event, was_edited(api, each)
+
+
+def was_edited(api: RepoApi, comment: Comment) -> bool:
+    """An edit could put words in a writer's mouth. `updated_at` also moves without one, so only GraphQL can tell."""
+    return comment.updated_at != comment.created_at and bool(
+        api.graphql(_EDIT, id=comment.node_id)["node"]["lastEditedAt"]
+    )
 
 
 def repositories(app: App, installation: int) -> Iterator[Repo]:
@@ -69,12 +87,6 @@ def labelling(api: RepoApi, issue: Conversation, after: float) -> AnyEvent | Non
         pull = then | {"head": {"sha": None}}  # nothing says which head the labeller saw
         return _event(api, "pull_request", id, pull_request=pull, **about)
     return _event(api, "issues", id, issue=then, **about)
-
-
-def _is_as_written(comment: Comment, since: float) -> bool:
-    """Whether the comment is new and unedited. An edit could put words in a writer's mouth."""
-    written = comment.created_at
-    return bool(comment.user) and comment.updated_at == written and written.timestamp() >= int(since)
 
 
 def _event(api: RepoApi, name: str, id: str, **payload: object) -> AnyEvent | None:

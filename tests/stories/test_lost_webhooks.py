@@ -79,7 +79,7 @@ def test_the_sweep_obeys_no_strangers_label_no_old_label_and_no_edited_comment(s
     story.label()
     story.wait(minutes=30)
     story.say("Looks good.")
-    story.repo.comments[-1] |= {"body": "/humanize cancel", "updated_at": story.world.hub.timestamp(5)}
+    story.world.hub.reword(story.repo.comments[-1], "/humanize cancel")
     story.wait(minutes=10)
     assert story.outcome == "approval"
 

@@ -13,7 +13,7 @@ from bot.sandbox.people.ci import OwnCi
 from bot.sandbox.state.git import ENV
 from bot.sandbox.state.model import Token
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF
-from tests.harness import GREEN, PLAN, builds, reviews
+from tests.harness import GREEN, PLAN, builds, finding, reviews
 from tests.harness.gh import git_login
 from tests.harness.no_server import drop, nudge, start_the_conductor, state_file, timer_is_on
 from workflows import ruleset
@@ -128,8 +128,8 @@ def test_dropped_events_are_found_by_the_next_and_an_edited_command_is_only_answ
     story.label()
     story.say("/humanize pause")
     story.say("/humanize status")
-    story.world.clock.now += 1
-    story.repo.comments[-1].update(body="/humanize cancel", updated_at=story.world.hub.timestamp())
+    story.repo.comments[-2]["updated_at"] = story.world.hub.timestamp(1)  # which is no edit
+    story.world.hub.reword(story.repo.comments[-1], "/humanize cancel")
     sha = story.push({"other.txt": "x"}, branch="other")
     story.maintainer.open_pull("other", "Other")
     story.wait(hours=5)
@@ -150,7 +150,7 @@ def test_a_review_comes_through_the_relay_and_its_command_counts_only_as_written
 
     hear_again = drop(story.world)
     story.maintainer.review(story.pull["number"], "Looks fine.")
-    story.repo.reviews[-1].update(body="/humanize release", updated_at=story.world.hub.timestamp(1))
+    story.world.hub.reword(story.repo.reviews[-1], "/humanize release")
     hear_again()
     story.maintainer.review(story.pull["number"], "/humanize cancel")
     story.wait(seconds=1)
@@ -286,3 +286,36 @@ def test_a_conductor_that_dies_after_the_dispatch_is_followed_by_the_schedule_an
     story.wait(minutes=31)
 
     assert story.agents.tasks == ["build"] and len(story.repo.runs) == 1 and story.outcome == "blocked"
+
+
+def test_a_command_in_a_thread_counts_unless_it_was_edited(busy):
+    busy.agents.on("code_review", reviews(finding(1)))
+    busy.agents.on("fix", builds({}, blocked="a ruling"))
+    busy.run()
+
+    hear_again = drop(busy.world)
+    busy.does(busy.maintainer.reply, busy.threads[0], "I see.")
+    busy.world.hub.reword(busy.repo.review_comments[-1], "/humanize cancel")
+    hear_again()
+    busy.does(busy.maintainer.reply, busy.threads[0], "/humanize waive It is meant so.")
+    busy.wait(seconds=1)
+
+    assert busy.findings == {"F-1": "waived"} and busy.outcome != "cancel"
+    assert any("`/humanize cancel` was edited" in body for body in busy.bot_comments)
+
+
+def test_on_someones_pull_request_a_check_that_needs_a_person_is_watched_for_a_day(busy):
+    busy.install()
+    ci = OwnCi(busy.world.hub, busy.repo)
+    busy.number, head = busy.propose("mine")
+    busy.does(ci.status, head, "license/cla", "failure")
+    busy.label()
+    assert busy.outcome == "blocked" and timer_is_on(busy)
+    busy.wait(hours=25)
+    assert not timer_is_on(busy)
+    busy.say("/humanize resume")
+
+    busy.does(ci.status, head, "license/cla", "success")
+    busy.wait(hours=1)
+
+    assert busy.outcome == "complete"

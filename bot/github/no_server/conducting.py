@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 import httpx
 
-from bot.github import runs
+from bot.github import missed_events, runs
 from bot.github.client import Json, Rejected, RepoApi, Unavailable
-from bot.github.models import Comment, Conversation, Job, PullHeads, Review, User, WorkflowRun
+from bot.github.models import Comment, Conversation, Job, PullHeads, User, WorkflowRun
 from bot.github.repos import TIMER_FILE
 from bot.github.webhooks import LABEL, shrink
 from bot.loop.model.events import AnyEvent, Commanded, Reviewed
@@ -146,18 +146,18 @@ def commands(api: RepoApi, since: float) -> Iterator[tuple[AnyEvent, bool]]:
         issue = Conversation(number=int(comment.issue_url.rpartition("/")[2]), pull_request=on_pull)
         about = {"action": "created", "sender": comment.user, "comment": comment.model_dump(), "issue": issue}
         if comment.user and (found := event(api.repo, "issue_comment", "", **about)):
-            yield found, comment.updated_at != comment.created_at
+            yield found, comment.created_at.timestamp() < int(since) or missed_events.was_edited(api, comment)
 
 
 def review_commands(api: RepoApi, number: int, since: float) -> Iterator[tuple[AnyEvent, bool]]:
-    """The same for reviews' own text. Only GraphQL says whether one was edited."""
-    found = {}
-    for review in map(Review.model_validate, api.pages(f"/pulls/{number}/reviews")):
-        if review.user and review.submitted_at and review.submitted_at.timestamp() >= int(since):
-            about = {"sender": review.user, "review": review.model_dump(), "pull_request": {"number": number}}
-            said = event(api.repo, "pull_request_review", "", action="submitted", **about)
-            if isinstance(command := said.command if isinstance(said, Reviewed) else said, Commanded):
-                found[str(review.id)] = command
+    """The same for reviews' threads and their own text. Only GraphQL says whether one was edited."""
+    found, recent = {}, missed_events.recent_reviews(api, number, since)
+    yield from missed_events.in_threads(api, number, since, recent)
+    for review in recent:
+        about = {"sender": review.user, "review": review.model_dump(), "pull_request": {"number": number}}
+        said = event(api.repo, "pull_request_review", "", action="submitted", **about)
+        if isinstance(command := said.command if isinstance(said, Reviewed) else said, Commanded):
+            found[str(review.id)] = command
     if found:
         owner, name = api.repo.name.split("/")
         nodes = api.graphql(_EDITS, owner=owner, name=name, number=number)["repository"]["pullRequest"]["reviews"]

@@ -43,14 +43,18 @@ def _reviews(call: Call, variables: Json) -> Json:
     call.require("pull_requests:read")
     repo = call.reach(call.hub.repos.get(f"{variables['owner']}/{variables['name']}"))
     found = [each for each in repo.reviews if each["pull_number"] == variables["number"]][-100:]
-    nodes = [
-        {
-            "fullDatabaseId": str(each["id"]),
-            "lastEditedAt": each["updated_at"] if each["updated_at"] != each["created_at"] else None,
-        }
-        for each in found
-    ]
+    nodes = [{"fullDatabaseId": str(each["id"]), "lastEditedAt": call.hub.edits.get(each["id"])} for each in found]
     return {"repository": {"pullRequest": {"reviews": {"nodes": nodes}}}}
+
+
+def _comment(call: Call, variables: Json) -> Json:
+    for repo in call.hub.repos.values():
+        for permission, comments in ("issues:read", repo.comments), ("pull_requests:read", repo.review_comments):
+            if found := next((each for each in comments if each["node_id"] == variables["id"]), None):
+                call.require(permission)
+                call.reach(repo)
+                return {"node": {"lastEditedAt": call.hub.edits.get(found["id"])}}
+    raise ApiError(404, "Could not resolve to a node")
 
 
 def _ready(call: Call, variables: Json) -> Json:
@@ -85,6 +89,7 @@ def _resolver(name: str, resolved: bool) -> Callable[[Call, Json], Json]:
 _FIELDS: dict[str, Callable[[Call, Json], Json]] = {
     "reviewThreads": _threads,
     "reviews": _reviews,
+    "node": _comment,
     "markPullRequestReadyForReview": _ready,
     "resolveReviewThread": _resolver("resolveReviewThread", True),
     "unresolveReviewThread": _resolver("unresolveReviewThread", False),

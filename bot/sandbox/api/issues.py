@@ -60,8 +60,8 @@ def comment(call: Call) -> Json:
 def edit_comment(call: Call) -> Json:
     repo, comment = call.repo, call.one(call.repo.comments, "comment_id")
     check_length(call.body["body"])
-    changes, comment["body"] = {"body": {"from": comment["body"]}}, call.body["body"]
-    issue, comment["updated_at"] = repo.issues[comment["issue_number"]], call.hub.timestamp()
+    issue, changes = repo.issues[comment["issue_number"]], {"body": {"from": comment["body"]}}
+    call.hub.reword(comment, call.body["body"])
     call.hub.emit(repo, "issue_comment", "edited", call.user, issue=issue, comment=comment, changes=changes)
     return comment
 

@@ -22,6 +22,7 @@ class Hub:
     def __init__(self, root: Path, url: str, app: Registration, clock: Callable[[], float]) -> None:
         self.root, self.url, self.app, self.clock = root, url, app, clock
         self.lock = RLock()
+        self.edits: dict[int, str] = {}  # when each comment or review was last edited
         self.hooks = Hooks(app, clock)
         self.users: dict[str, Json] = {}
         self.repos: dict[str, Repo] = {}
@@ -67,6 +68,11 @@ class Hub:
     def stamp(self, kind: str, user: Json) -> Json:
         id, now = self.new_id(), self.timestamp()
         return {"id": id, "node_id": f"{kind}_{id}", "user": user, "created_at": now, "updated_at": now}
+
+    def reword(self, written: Json, body: str) -> None:
+        """Edits a comment or a review."""
+        self.edits[written["id"]] = written["updated_at"] = self.timestamp(1)
+        written["body"] = body
 
     def new_issue(self, repo: Repo, user: Json, title: str, body: str | None) -> Json:
         check_length(body)

@@ -40,7 +40,7 @@ def reply(hub: Hub, repo: Repo, first: Json, user: Json, body: str) -> Json:
 
 
 def _add(hub: Hub, repo: Repo, user: Json, fields: Json) -> Json:
-    comment = hub.stamp("PRRC", user) | fields
+    comment = hub.stamp("PRRC", user) | fields | {"updated_at": hub.timestamp(1)}  # as GitHub's may be, unedited
     repo.review_comments.append(comment)
     pull = hub.pull(repo, fields["pull_number"])
     hub.emit(repo, "pull_request_review_comment", "created", user, comment=comment, pull_request=pull)
