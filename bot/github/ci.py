@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from bot.github.client import Json, Rejected, RepoApi
 from bot.github.errors import NotYet, RateLimited, Unavailable
-from bot.github.models import CheckRun, CommitStatus, WorkflowRun
+from bot.github.models import Annotation, CheckRun, CommitStatus, WorkflowRun
 from bot.github.repos import OUR_WORKFLOWS, file_text
 from bot.github.runs import start_again
 from bot.loop.checks import NAMES, Check
-from bot.loop.model.facts import Ci, CiRun, CiState
+from bot.loop.model.facts import RED, Ci, CiRun, CiState
 from bot.templates import first_line
 from gates.limits import LOG_CHARS
 from gates.text.hidden import without_invisible
@@ -21,7 +21,6 @@ from gates.text.safe import tail
 
 Source = CheckRun | CommitStatus
 LOGS_READ = 5
-RED = ("red", "held")
 OUR_JOBS = ("work", "deliver", "humanize conductor", "humanize timer", "humanize relay")  # they show as checks too
 _STATES: dict[str | None, CiState] = {
     None: "pending",
@@ -32,19 +31,50 @@ _STATES: dict[str | None, CiState] = {
     "timed_out": "red",
     "startup_failure": "red",
     "action_required": "held",
+    "cancelled": "cancelled",
 }
+_UNDER_WAY = ("queued", "pending", "in_progress")
+_TIMED_OUT = "exceeded the maximum execution time"
 _NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m", re.MULTILINE)
 
 
+class Found(NamedTuple):
+    run: CiRun
+    source: Source
+    maker: object = None  # a check run's App and workflow
+
+
 def read(api: RepoApi, head: str, bases: list[str], first_look: bool) -> Ci:
+    """`bases` are the base's tip, and the last commit of the base that the head has."""
     found = _found(api, head, rerun_on=[head, bases[0]])
-    ci = Ci(head=head, runs=[run for run, _ in found])
-    if red := [(run, source) for run, source in found if run.state in RED]:
-        ci.red_on_base = [run.name for sha in set(bases) for run, _ in _found(api, sha) if run.state in RED]
-        for run, source in [each for each in red if each[0].name not in ci.red_on_base][:LOGS_READ]:
-            run.log = tail(without_invisible(_NOISE.sub("", _log(api, source))), LOG_CHARS)
+    ci = Ci(head=head, runs=[each.run for each in found])
+    if red := [each for each in found if each.run.state in RED]:
+        on = {sha: _found(api, sha, with_workflows=True) for sha in set(bases)}
+        ci.red_on_base, ci.red_at_fork = _shared(red, on[bases[0]], RED), _shared(red, on[bases[-1]], RED)
+        ci.green_on_base = _shared(red, on[bases[0]], ("green",))
+        for each in [each for each in red if each.run.name not in ci.red_on_base][:LOGS_READ]:
+            log = "\n".join(filter(None, [_log(api, each.source), each.run.log]))
+            each.run.log = tail(without_invisible(_NOISE.sub("", log)), LOG_CHARS)
+    if first_look and found and not any(run.state == "pending" for run in ci.runs):
+        ci.runs += _between_jobs(api, head, [each.source for each in found])
     ci.expected = first_look and not found and (_has_other_workflows(api) or bool(_found(api, bases[0])))
     return ci
+
+
+def _shared(red: list[Found], on_base: list[Found], states: Sequence[str]) -> list[str]:
+    """The names of the red checks that the base has in one of these states. Two workflows may share a job's name."""
+    there = {(each.run.name, each.maker) for each in on_base if each.run.state in states}
+    lacking = {each.run.name for each in red if (each.run.name, each.maker) not in there}
+    return sorted({each.run.name for each in red} - lacking)
+
+
+def _between_jobs(api: RepoApi, sha: str, sources: list[Source]) -> list[CiRun]:
+    """Workflows that go on though their listed jobs have ended. GitHub lists a job only once its `needs` are met."""
+    checks = [each for each in sources if isinstance(each, CheckRun) and _is_a_job(each) and each.check_suite]
+    ended = {each.check_suite.id for each in checks if each.check_suite}
+    ended -= {each.check_suite.id for each in checks if each.check_suite and not each.conclusion}
+    runs = (run for run in _workflow_runs(api, sha) if run.check_suite_id in ended) if ended else ()
+    return [CiRun(name=run.path, state="pending") for run in runs if run.path and run.status in _UNDER_WAY]
 
 
 def rerun(api: RepoApi, run_id: int) -> None:
@@ -91,15 +121,15 @@ def _check_runs(api: RepoApi, sha: str, **filters: Any) -> Iterator[CheckRun]:
     return map(CheckRun.model_validate, api.pages(f"/commits/{sha}/check-runs", "check_runs", **filters))
 
 
-def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[CiRun, Source]]:
+def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = (), with_workflows: bool = False) -> list[Found]:
     """The commit's CI, each run with its source.
 
     `rerun_on` are the commits whose workflow files say whether a red job may run again.
     """
-    found: list[tuple[CiRun, Source]] = []
-    for check, run in _newest(api, sha):
-        state = "gated" if check.status == "waiting" else _STATES.get(check.conclusion, "void")
-        found.append((job := CiRun(name=check.name, state=state), check))
+    found = []
+    for check, run in _newest(api, sha, with_workflows):
+        job = _judged(api, check)
+        found.append(Found(job, check, (check.app and check.app.slug, run and run.path)))
         if run and job.state == "red":
             job.run_ended = run.status == "completed"
             if run.run_attempt > 1 and not job.run_ended:  # the old attempt's job may still be the one listed
@@ -108,20 +138,37 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = ()) -> list[tuple[C
                 job.rerun = run.id
     statuses = map(CommitStatus.model_validate, api.pages(f"/commits/{sha}/status", "statuses"))
     theirs = (each for each in statuses if each.context not in NAMES + OUR_JOBS)
-    return found + [(CiRun(name=each.context, state=_STATES.get(each.state, "void")), each) for each in theirs]
+    return found + [Found(CiRun(name=each.context, state=_STATES.get(each.state, "void")), each) for each in theirs]
 
 
-def _newest(api: RepoApi, sha: str) -> list[tuple[CheckRun, WorkflowRun | None]]:
+def _judged(api: RepoApi, check: CheckRun) -> CiRun:
+    """A job that hangs until its `timeout-minutes` ends as cancelled, and only an annotation says why."""
+    if check.conclusion == "cancelled" and _is_a_job(check):
+        notes = map(Annotation.model_validate, api.find(f"/check-runs/{check.id}/annotations") or [])
+        if why := next((each.message for each in notes if _TIMED_OUT in (each.message or "")), None):
+            return CiRun(name=check.name, state="red", log=why)
+    state = "gated" if check.status == "waiting" else _STATES.get(check.conclusion, "void")
+    return CiRun(name=check.name, state=state)
+
+
+def _is_a_job(check: CheckRun) -> bool:
+    return bool(check.app and check.app.slug == "github-actions")
+
+
+def _workflow_runs(api: RepoApi, sha: str) -> Iterator[WorkflowRun]:
+    return map(WorkflowRun.model_validate, api.pages("/actions/runs", "workflow_runs", head_sha=sha))
+
+
+def _newest(api: RepoApi, sha: str, with_workflows: bool) -> list[tuple[CheckRun, WorkflowRun | None]]:
     """The check runs that have not been replaced.
 
     Each workflow run has its own suite, so GitHub lists an old failure beside the run that replaced it.
     """
     checks = sorted((each for each in _check_runs(api, sha) if each.name not in NAMES + OUR_JOBS), key=lambda c: c.id)
     matters = len({each.name for each in checks}) < len(checks) or any(
-        _STATES.get(each.conclusion) == "red" for each in checks
+        with_workflows or _STATES.get(each.conclusion) in (*RED, "cancelled") for each in checks
     )
-    listed = api.pages("/actions/runs", "workflow_runs", head_sha=sha) if matters else ()
-    runs = {run.check_suite_id: run for run in map(WorkflowRun.model_validate, listed)}
+    runs = {run.check_suite_id: run for run in _workflow_runs(api, sha)} if matters else {}
     newest = {}
     for check in checks:
         run = runs.get(check.check_suite.id) if check.check_suite else None
@@ -153,7 +200,7 @@ def _log(api: RepoApi, source: Source) -> str:
     """What the check said. An Actions job has a log. Other checks and statuses have only what they chose to say."""
     if isinstance(source, CommitStatus):
         return source.description or ""
-    if source.app and source.app.slug == "github-actions":
+    if _is_a_job(source):
         with suppress(Rejected):  # it has expired
             return _job_log(api, source.id)
     return "\n".join(filter(None, (source.output.title, source.output.summary, source.output.text)))

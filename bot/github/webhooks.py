@@ -243,8 +243,8 @@ def _run(payload: Json, common: Json) -> AnyEvent | None:
     if _action(payload) != "completed":
         return None
     run = _fit(RunHook, payload).workflow_run
-    if not is_ours(run):  # a red job can run again only now
-        return Changed(**common, sha=run.head_sha) if run.conclusion not in ("success", "skipped") else None
+    if not is_ours(run):  # only now can a red job run again, and no further job appear
+        return Changed(**common, sha=run.head_sha) if run.conclusion != "skipped" else None
     if not (order := order_of(run)) and run.conclusion != "startup_failure":  # which may leave the title unset
         return None
     about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url}

@@ -144,3 +144,27 @@ def test_a_check_that_waits_for_a_person_is_named_and_not_awaited(table, ci, che
 )
 def test_which_workflows_may_deploy(workflow, may):
     assert may_deploy(workflow) == may
+
+
+def test_a_check_that_is_started_again_the_next_day_is_awaited(table, ci):
+    ci.append(TESTS | {"state": "pending"})
+    table.run(max_rounds=1)
+    tell(table, ci, TESTS)
+    table.wait(hours=12)
+
+    ci[:] = [TESTS | {"state": "pending"}]
+    table.say("/humanize resume")
+
+    assert table.agents.tasks == ["build"] and not table.loop.ci.endless
+    tell(table, ci, TESTS | {"state": "green"})
+    assert table.checks == GREEN
+
+
+def test_a_flake_long_after_the_first_wait_is_still_run_again(table, ci):
+    table.run()
+    table.wait(hours=2)
+
+    tell(table, ci, TESTS | {"rerun": 7, "run_ended": False})
+    tell(table, ci, TESTS | {"rerun": 7})
+
+    assert table.of(effects.RerunCi) and "fix" not in table.agents.tasks

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.sandbox.people.ci import OwnCi
+from bot.sandbox.state import ci_runs
 from tests.harness import GREEN, builds, reviews
 from tests.harness.faults import fail
 
@@ -76,6 +77,7 @@ def test_ci_that_stays_red_is_a_stall_and_never_pays_a_reviewer(story, ci):
     story.wait()
 
     assert (story.outcome, story.agents.tasks) == ("stop", ["build"] * 3)
+    assert "exceeded the maximum execution time" in story.agents.prompt("build")
 
 
 def test_a_flake_is_run_again_unpaid_and_the_reviewer_hears_of_it(story, ci):
@@ -109,6 +111,7 @@ def test_the_reviewer_is_not_told_that_a_check_passed_which_judged_nothing(story
     story.wait()
 
     assert story.checks == GREEN and "checks passed on this commit: `ends-success`." in story.agents.prompt("review")
+    assert "cancelled, so I went on without them: `ends-cancelled`." in story.status
 
 
 def test_a_log_that_cannot_be_fetched_holds_up_nothing(story, ci):
@@ -120,3 +123,63 @@ def test_a_log_that_cannot_be_fetched_holds_up_nothing(story, ci):
     story.wait()
 
     assert "The log could not be read. GitHub answered 503" in story.agents.prompt("build")
+
+
+def test_a_base_that_broke_and_is_mended_costs_a_merge_and_no_round(story, ci):
+    story.run()
+    ci.job(story.push({"broken.py": "1\n"}, branch="main"), "tests", "failure")
+    ci.job(red := story.head, "tests", "failure", "broken.py")  # CI tests the merge with the base
+    story.wait()
+    paid = list(story.agents.tasks)
+    assert story.outcome == "complete" and "the base failed them too" in story.status
+    assert "started no round: `tests`." in story.agents.prompt("review")
+
+    ci.job(mended := story.push({"broken.py": None}, branch="main"), "tests", None)
+    story.wait(minutes=1)
+    ci.job(mended, "tests", "success")
+    story.push({"notes.md": "1\n"}, branch="main")
+    ci.job(story.repo.branches["main"], "tests", "success")
+    story.wait(minutes=11)
+    ci.job(story.head, "tests", "success")
+    story.wait()
+
+    assert story.head != red and story.checks == GREEN and story.agents.tasks == paid
+
+
+def test_a_flake_on_the_starting_commit_excuses_nothing_once_the_base_passes(story, ci):
+    ci.job(story.repo.branches["main"], "tests", "failure", "Connection reset")
+    story.agents.on("build", builds(), builds({}, blocked="a look"))
+    story.run()
+    ci.job(story.push({"notes.md": "1\n"}, branch="main"), "tests", "success")
+
+    for _ in ("before the merge", "after it"):
+        ci.job(story.head, "tests", "failure", "SyntaxError")
+        story.wait()
+
+    assert story.agents.tasks == ["build", "build"] and "SyntaxError" in story.agents.prompt("build")
+
+
+def test_another_workflows_job_of_the_same_name_excuses_nothing(story, ci):
+    ci.job(story.repo.branches["main"], "build", "failure", "No token", workflow="release.yml")
+    story.agents.on("build", builds(), builds({}, blocked="a look"))
+    story.run()
+
+    ci.job(story.head, "build", "failure", "SyntaxError")
+    story.wait()
+
+    assert "SyntaxError" in story.agents.prompt("build")
+
+
+def test_a_workflow_is_awaited_between_two_of_its_jobs(story, ci):
+    story.run()
+    with story.world.hub.lock:
+        ci.job(story.head, "lint", "success")
+        [run] = ci_runs.of(story.repo).values()
+        run.update(status="in_progress", conclusion=None)
+    story.wait(minutes=10)
+    assert story.agents.tasks == ["build"]
+
+    ci.job(story.head, "lint", "success")
+    story.wait()
+
+    assert story.checks == GREEN

@@ -100,7 +100,8 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     result = facts.order.result if facts.order else None
     pushes_next = isinstance(event, Delivered) and result and _has_new_commits(loop, event, result)
     if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and not pushes_next:
-        facts.ci = ci.read(api, facts.branch.head, [loop.base.tip, loop.base.sha], first_look=loop.ci_names is None)
+        bases = [(facts.base and facts.base.head) or loop.base.tip, loop.tip.merge_base or loop.base.sha]
+        facts.ci = ci.read(api, facts.branch.head, bases, first_look=loop.ci_names is None)
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))

@@ -7,8 +7,9 @@ from gates.model import Model
 from gates.protocol.order import Push
 from gates.protocol.result import Result
 
-# "held" ended and asks a person to act, "gated" waits for one before it runs, and "void" judged nothing.
-CiState = Literal["pending", "red", "held", "gated", "green", "void"]
+# "held" ended and asks a person to act, "gated" waits for one before it runs, and the last two judged nothing.
+CiState = Literal["pending", "red", "held", "gated", "green", "cancelled", "void"]
+RED: tuple[CiState, ...] = ("red", "held")
 Mergeable = Literal["yes", "behind", "conflicts", "unknown"]  # "behind": a rule wants the base merged first
 Loss = Literal["suspended", "removed"]
 
@@ -72,7 +73,9 @@ class CiRun(Model):
 class Ci(Model):
     head: str
     runs: list[CiRun] = []
-    red_on_base: list[str] = []
+    red_on_base: list[str] = []  # of the red ones, those that are red on the base's tip too
+    red_at_fork: list[str] = []  # or on the last commit of the base that the head has
+    green_on_base: list[str] = []
     expected: bool = False  # there are no runs yet, but the repository seems to have CI
 
 

@@ -291,6 +291,9 @@ class CiWait(Model):
     refused: bool = False  # on this one
     gated: list[str] = []  # checks that wait for a person, and so are not awaited
     passed: list[str] = []
+    cancelled: list[str] = []
+    excused: list[str] = []  # red checks that the base failed too, at some time while this was the head
+    base_is_mended: bool = False  # its tip passes one of those, so a merge may turn it green
 
 
 class Rejection(Model):

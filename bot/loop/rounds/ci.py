@@ -7,7 +7,7 @@ from bot.loop.clearance import why_not_green
 from bot.loop.model import journal
 from bot.loop.model.effects import RerunCi, Timer
 from bot.loop.model.events import EffectFailed
-from bot.loop.model.facts import Ci, CiRun
+from bot.loop.model.facts import RED, Ci, CiRun
 from bot.loop.model.note import note
 from bot.loop.model.records import CiWait, Rejection
 from bot.loop.model.state import Loop
@@ -28,7 +28,8 @@ def watch(step: Step) -> None:
         loop.ci.refused, loop.ci.refusal, loop.ci.was_red = True, step.event.error, []
     if ci is None or loop.over or loop.read_only:
         return
-    red = _red(ci)
+    _take_in(step, ci)
+    red = _red(loop, ci)
     if loop.outcome == "complete" and red:
         phases.reopen(step)
         step.schedule("finish")
@@ -36,6 +37,25 @@ def watch(step: Step) -> None:
         step.lift_halt()
     if loop.rejection and loop.rejection.ci and not loop.turn:
         _judge_again(step, loop.rejection.model_copy(update={"ci": red}))
+
+
+def _take_in(step: Step, ci: Ci) -> None:
+    """Notes which checks have ended, and which are red for the base's reasons.
+
+    CI tests a merge with the base as it was then, so an excuse outlasts the base's next commit. If the base passes
+    again, it lasts until that has been merged.
+    """
+    loop, ended = step.loop, {run.name for run in ci.runs if run.state != "pending"}
+    before = loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
+    excused = {run.name for run in ci.runs if run.state in RED} & {*ci.red_on_base, *ci.red_at_fork, *before}
+    if loop.tip.merge_base == loop.base.tip:
+        excused -= set(ci.green_on_base)
+    if excused or before:
+        wait = _wait_on_head(step)
+        wait.excused, wait.base_is_mended = sorted(excused), not excused.isdisjoint(ci.green_on_base)
+    if loop.ci:
+        loop.ci.pending = [name for name in loop.ci.pending if name not in ended]
+        loop.ci.endless = [name for name in loop.ci.endless if name not in ended]
 
 
 def _judge_again(step: Step, rejection: Rejection) -> None:
@@ -58,12 +78,12 @@ def holds(step: Step, pending: PendingTurn | Finish) -> bool:
     loop, ci = step.loop, _on_head(step)
     task = None if isinstance(pending, Finish) else pending.kind
     judges = task is None or (task.role == "reviewer" and task.verifies)
-    red = _red(ci)
     if ci is None:  # this event read no facts, so it cannot end a wait early
         return bool(judges and loop.ci and loop.ci.head == loop.head and step.now < loop.ci.until)
     if task and task.role == "none":
         return False
-    if red and not loop.read_only:
+    _take_in(step, ci)  # the head may have moved in this step
+    if (red := _red(loop, ci)) and not loop.read_only:
         return _act_on(step, pending, red, judges)
     return judges and _waits(step, ci)
 
@@ -87,8 +107,9 @@ def _is_among(name: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(name.lower(), each.strip().lower().replace("[", "[[]")) for each in patterns)
 
 
-def _red(ci: Ci | None) -> list[CiRun]:
-    return [run for run in ci.runs if run.state in ("red", "held") and run.name not in ci.red_on_base] if ci else []
+def _red(loop: Loop, ci: Ci) -> list[CiRun]:
+    excused = loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
+    return [run for run in ci.runs if run.state in RED and run.name not in excused]
 
 
 def _for_a_person(loop: Loop, red: list[CiRun]) -> list[CiRun]:
@@ -124,6 +145,8 @@ def _runs_again(step: Step, red: list[CiRun]) -> bool:
     config, wait = step.loop.config, _wait_on_head(step)
     if wait.refused or not (config.ci_rerun and config.ci_wait_minutes and all(run.rerun for run in red)):
         return _until(step, wait, 0)
+    if not (wait.until or all(run.run_ended for run in red)):  # a new wait, for the rest of its run
+        wait.since = step.now
     new = [run for run in red if run.run_ended and run.rerun not in wait.reruns]
     for id in sorted({run.rerun for run in new if run.rerun}):
         step.do(RerunCi(run_id=id))
@@ -134,11 +157,15 @@ def _runs_again(step: Step, red: list[CiRun]) -> bool:
 
 def _waits(step: Step, ci: Ci) -> bool:
     loop, wait = step.loop, _wait_on_head(step)
-    limit, ended = loop.config.ci_wait_minutes * 60, {run.name for run in ci.runs if run.state != "pending"}
+    limit = loop.config.ci_wait_minutes * 60
     wait.passed = [run.name for run in ci.runs if run.state == "green"]
     wait.gated = [run.name for run in ci.runs if run.state == "gated"]
-    wait.endless = [name for name in wait.endless if name not in ended]
-    wait.pending = [run.name for run in ci.runs if run.state == "pending" and run.name not in wait.endless]
+    wait.cancelled = [run.name for run in ci.runs if run.state == "cancelled"]
+    pending = [run.name for run in ci.runs if run.state == "pending" and run.name not in wait.endless]
+    is_waiting = step.now < wait.until or wait.until == wait.since + APPEAR_SECONDS
+    if not is_waiting and set(pending) - set(wait.pending):  # it began late, or was started again
+        wait.since = step.now
+    wait.pending = pending
     seconds = limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0
     if _until(step, wait, wait.since + seconds):
         return True

@@ -58,9 +58,10 @@ def _wanted(step: Step, before: Upcoming) -> bool:
         return False
     if loop.rejection and loop.rejection.carry:  # the builder's kept work goes first, or the merge would drop it
         return False
+    mends_ci = bool(loop.ci and loop.ci.head == loop.head and loop.ci.base_is_mended)
     if before == "finish":
-        return pull.mergeable in ("conflicts", "behind")
-    return pull.mergeable == "conflicts" and loop.phase != "finalize"
+        return mends_ci or pull.mergeable in ("conflicts", "behind")
+    return (mends_ci or pull.mergeable == "conflicts") and loop.phase != "finalize"
 
 
 def conflicted(step: Step, turn: Turn, result: Result) -> None:

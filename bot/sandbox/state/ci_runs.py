@@ -31,6 +31,9 @@ def rerun(hub: Hub, repo: Repo, run: Json) -> None:
 
 def report(hub: Hub, repo: Repo, run: Json, conclusion: str | None) -> None:
     job, user = next(job for job in reversed(repo.check_runs) if job.get("run") is run), hub.user("github-actions[bot]")
+    if conclusion == "timed_out":  # which GitHub says only in an annotation
+        why = "The job has exceeded the maximum execution time of 15m0s"
+        conclusion, job["annotations"] = "cancelled", [{"annotation_level": "failure", "message": why}]
     for each in (job, run):
         each.update(status="completed" if conclusion else "in_progress", conclusion=conclusion)
     repo.job_logs[job["id"]] = "".join(f"{hub.timestamp()} {line}\n" for line in run["script"]["log"].splitlines())
