@@ -9,6 +9,7 @@ from pydantic import SecretStr
 from typer.testing import CliRunner
 
 from bot.cli.main import app
+from bot.sandbox.people.owner import Owner
 from tests.harness import GREEN, builds, finding, reviews, stored
 
 # For each sample: words of its row in the lists, words of its own page, and its outcome, rounds and claims.
@@ -178,3 +179,12 @@ def test_an_unfinished_try_goes_on_without_paying_again(version, shell):
     summary = json.loads(done.stdout)
     assert (summary["checks"], summary["branch"]) == (GREEN, "humanize/issue-1")
     assert shell.git("show", "humanize/issue-1:calc.py") == "paid = 1" and not trial.exists()
+
+
+def test_a_stored_loop_hears_that_the_app_was_suspended(upgraded):
+    story = upgraded(".")
+
+    Owner(story.world.hub, story.repo).suspend_app()
+    story.world.settle()
+
+    assert story.loop.cut_off
