@@ -92,7 +92,7 @@ class Checkout:
     def bundle(self) -> bytes | None:
         """The new commits, on a pipe. None if there are none."""
         known = ("--not", self.order.sha, self.order.base_sha)
-        if not self.git("rev-list", "--max-count=1", "HEAD", *known):
+        if not self.git("rev-list", "--max-count=1", "HEAD", *known, "--"):
             return None
         self.git("update-ref", WORK_REF, "HEAD")
         bundle = self.raw("bundle", "create", "--quiet", "-", WORK_REF, *known)

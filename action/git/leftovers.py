@@ -98,8 +98,15 @@ def _inside_submodules(checkout: Checkout) -> list[LeftOut]:
     local = [path for path, id in pins.items() if _was_committed_in(checkout, path, id)]
     for path in local:
         checkout.raw("reset", "--quiet", checkout.order.sha, "--", f":(literal){path}")
-    edited = checkout.names("diff-files", "--name-only", "-z", "--ignore-submodules=untracked")
-    return [LeftOut.of(path, "submodule") for path in dict.fromkeys([*local, *edited]) if path in declared]
+    dirty = checkout.names("diff-files", "--name-only", "-z", "--ignore-submodules=none")
+    edited = [path for path in dirty if path in declared and _was_written_in(checkout, path)]
+    return [LeftOut.of(path, "submodule") for path in dict.fromkeys([*local, *edited])]
+
+
+def _was_written_in(checkout: Checkout, folder: str) -> bool:
+    """Whether that happened since `setup`."""
+    find = ["find", f"./{folder}", "!", "-type", "d", "-newer", SET_UP, "-print", "-quit"]
+    return bool(checkout.account.run(find, checkout.path, 120).stdout)
 
 
 def _was_committed_in(checkout: Checkout, submodule: str, sha: str) -> bool:
@@ -156,7 +163,7 @@ def _crowded(files: list[str], untracked: list[str]) -> list[str]:
 def _shrink(checkout: Checkout, message: str) -> list[LeftOut]:
     """If the commits are too large to deliver, they become one, without as many of its largest files as it takes."""
     order = checkout.order
-    new = checkout.raw("rev-list", "--objects", "--no-object-names", "HEAD", "--not", order.sha, order.base_sha)
+    new = checkout.raw("rev-list", "--objects", "--no-object-names", "HEAD", "--not", order.sha, order.base_sha, "--")
     listing = checkout.raw("cat-file", "--batch-check=%(objectname) %(objectsize) %(objectsize:disk)", stdin=new)
     sizes = {id: (int(size), int(packed)) for id, size, packed in map(str.split, listing.decode().splitlines())}
     if all(size <= FILE_BYTES for size, _ in sizes.values()) and sum(p for _, p in sizes.values()) <= BUNDLE_BYTES:

@@ -37,7 +37,7 @@ def build(turn: TurnContext) -> None:
             _attempt(turn, checkout, advice)
         except (Exception, SystemExit):  # whatever it was, even a cancel, the work so far is paid for
             with contextlib.suppress(GitError):
-                save(turn, checkout, UNFINISHED)
+                save(turn, checkout, UNFINISHED, cut_short=True)
             raise
         if large := [f"`{each.path}`" for each in turn.report.left_out if each.why == "large"]:
             limits = f"{FILE_BYTES >> 20} MB for a file, or {BUNDLE_BYTES >> 20} MB for a round"
@@ -73,7 +73,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
         except TurnFailed:
             if turn.report.answer is None:
                 raise
-            save(turn, checkout, UNFINISHED)  # the earlier answer stands, and the mending was paid for too
+            save(turn, checkout, UNFINISHED, cut_short=True)  # the earlier answer stands, and this was paid for too
             return
         turn.report.answer = answer
         parsed = BuildAnswer.model_validate(answer)
@@ -94,7 +94,7 @@ def _subject(objective: str) -> str:
     return "".join(each if each.isprintable() else " " for each in secrets.mask(objective)).strip()[:72]
 
 
-def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
+def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = False) -> DiffFacts:
     """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
     checkout.account.run(["rm", "-f", ".git/index.lock"], checkout.path, 60)  # of a git that was ended with its agent
     strays.return_to_branch(checkout)
@@ -105,7 +105,7 @@ def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     named = [each for each in turn.report.left_out if each.why in ("environment", "worktree")]  # ignored since then
     left_at = checkout.git("rev-parse", "HEAD")
     named += leftovers.commit(checkout, message)
-    named += _gather(turn, checkout, message, left_at)
+    named += _gather(turn, checkout, message, left_at, cut_short)
     turn.report.left_out = named + leftovers.ignored(checkout, named)
     bundle = checkout.bundle()
     facts = measure(turn.store, turn.order, turn.store.unbundle(bundle) if bundle else turn.order.sha)
@@ -117,22 +117,21 @@ def save(turn: TurnContext, checkout: Checkout, message: str) -> DiffFacts:
     return facts
 
 
-def _gather(turn: TurnContext, checkout: Checkout, message: str, left_at: str) -> list[LeftOut]:
+def _gather(turn: TurnContext, checkout: Checkout, message: str, left_at: str, cut_short: bool) -> list[LeftOut]:
     """Takes in work from outside the branch where that is clearly meant, and returns what stays out."""
     if turn.report.answer:  # otherwise there is nobody to ask, and it is carried as it is
         strays.leave_a_foreign_branch(checkout)
     found = strays.find(checkout)
-    if len(found) == 1 and _wants_a_stray(turn, checkout) and strays.take_in(checkout, found[0], left_at):
+    is_meant = len(found) == 1 and (cut_short or _would_deliver_nothing(turn, checkout))
+    if is_meant and strays.take_in(checkout, found[0], left_at):
         log("The builder left its work outside the branch, and it was taken in.")
         return leftovers.commit(checkout, message)
     return strays.left_out(found)
 
 
-def _wants_a_stray(turn: TurnContext, checkout: Checkout) -> bool:
-    """Whether the builder was cut short, or would otherwise deliver nothing where that is no answer."""
-    order, answer = turn.order, turn.report.answer
-    if answer is None:
-        return True
+def _would_deliver_nothing(turn: TurnContext, checkout: Checkout) -> bool:
+    """Whether the round has no commit, where that is no answer."""
+    order, answer = turn.order, turn.report.answer or {}
     may_be_empty = order.task == "finalize" or order.open_findings or answer.get("blocked") or answer.get("questions")
     return not may_be_empty and checkout.git("rev-parse", "HEAD") == order.sha
 

@@ -11,7 +11,7 @@ from gates.protocol.result import OldCode
 from gates.rules.weakened_tests import is_test
 
 NAMED = 20
-_PROSE = re.compile(r"\.(md|mdx|rst|txt|adoc)$|(^|/)(docs?/|changelog|changes|news|readme)", re.IGNORECASE)
+_PROSE = re.compile(r"\.(md|mdx|rst|txt|adoc)$|^docs?/|(^|/)(changelog|changes|news|readme)$", re.IGNORECASE)
 
 
 def try_tests(turn: TurnContext) -> OldCode | None:

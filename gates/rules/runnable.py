@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from gates.protocol.result import CommandRun
 
+PLANNED_FILES = 200
 _NO_SCRIPT = re.compile(
-    r"(?:ba|da|z)?sh: (?:line )?(?:\d+: )?(?:cannot open )?(\S+): No such file"
+    r"(?:\S*sh|g?make(?:\[\d+\])?): (?:line )?(?:\d+: )?(?:cannot open |cd: )?(\S+): No such file"
+    r"|\S*sh: \d+: (\S*/\S+): not found"
     r"|\S*python[\d.]*: (?:can't open file '(?:.*?/repo/)?(.+?)'|No module named (\S+))"  # the checkout is in `repo`
     r'|npm \S+ Missing script: "?([^"\s]+)'
-    r"|make: \*\*\* No rule to make target ['`]([^']+)'\. +Stop"
+    r"|g?make(?:\[\d+\])?: \*\*\* No rule to make target ['`]([^']+)'\. +Stop"
 )
 _MAKE_ENDS = re.compile(r"g?make(?:\[\d+\])?: (?:\*\*\* \[.*\] Error (\d{1,3})|Leaving directory .*)")
 _PATH = re.compile(r"(?<![\w./$~-])(?:\./)?([\w.-]+(?:/[\w.-]+)+|[\w-]+\.\w+|(?<=\./)[\w-]+)")
@@ -37,12 +39,22 @@ def never_runs(here: CommandRun, on_base: CommandRun, planned: Sequence[str]) ->
 
 
 def planned_scripts(commands: Sequence[str], plan: str) -> list[str]:
-    """The repository's own files, modules and targets that these commands use and the plan speaks of."""
-    return sorted({name for command in commands for name, spellings in _scripts(command) if _says(plan, spellings)})
+    """The repository's own files, modules and targets that the plan speaks of, and that these commands may use.
+
+    What a Makefile or a script runs cannot be seen from here, so any file that the plan names may be among them.
+    """
+    used = {name for command in commands for name, spellings in _scripts(command) if _says(plan, spellings)}
+    files = list(dict.fromkeys(_paths(plan)))[:PLANNED_FILES] if commands else []
+    modules = [file.removeprefix("src/")[:-3].replace("/", ".") for file in files if file.endswith(".py")]
+    return sorted({*used, *files, *modules})
+
+
+def _paths(text: str) -> Iterator[str]:
+    return (path.rstrip(".") for path in _PATH.findall(text) if not _INSTALLED.fullmatch(path))
 
 
 def _scripts(command: str) -> Iterator[tuple[str, list[str]]]:
-    yield from ((path, [path]) for path in _PATH.findall(command) if not _INSTALLED.fullmatch(path))
+    yield from ((path, [path]) for path in _paths(command))
     yield from ((found[1], [found[0], f"`{found[1]}`"]) for found in _TARGET.finditer(command))
     yield from ((module, [module.replace(".", "/") + ".py"]) for module in _MODULE.findall(command))
 
@@ -52,13 +64,14 @@ def _says(plan: str, spellings: list[str]) -> bool:
 
 
 def _missing_script(run: CommandRun) -> str:
-    """The missing script that the output's first line names, or the missing module with which a wrapper ended.
+    """The missing script that the output's first line names, or the one at which a wrapper gave up.
 
     Anywhere else, it would be a test that says so.
     """
     exit_code, log = _without_make(run)
     last = log.rpartition("\n")[2]
-    found = _NO_SCRIPT.match(last if "No module named" in last else log) if exit_code else None
+    gave_up = exit_code == 127 or last.startswith(("make", "gmake")) or re.match(r"\S*python", last)
+    found = ((gave_up and _NO_SCRIPT.match(last)) or _NO_SCRIPT.match(log)) if exit_code else None
     return found[found.lastindex or 0] if found else ""
 
 

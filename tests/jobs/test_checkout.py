@@ -148,11 +148,15 @@ def test_a_verify_that_cannot_run_is_the_environments_fault_and_no_reviewer_is_p
 
 @pytest.mark.parametrize(
     ("command", "files", "planned"),
-    [("python3 check.py", CALC, ["check.py"]), ("./check.sh", {"check.sh": "It is not executable.\n"}, [])],
-    ids=["to come", "begun"],
+    [
+        ("python3 check.py", CALC, ["check.py"]),
+        ("./check.sh", {"check.sh": "It is not executable.\n"}, []),
+        ("sh all.sh", {"check.sh": "It is not executable.\n"}, []),
+    ],
+    ids=["to come", "begun", "wrapped"],
 )
 def test_a_verify_whose_script_is_the_plans_own_work_only_fails_as_on_the_base(jobs, command, files, planned):
-    jobs.commit({"README.md": "1\n"})
+    jobs.commit({"all.sh": "echo Testing\n./check.sh\n"})
     jobs.commit(files)
     jobs.order = {"planned_scripts": planned}
 
@@ -182,9 +186,17 @@ def test_a_turn_leaves_no_folder_behind(jobs, monkeypatch, tmp_path, waited_for)
     assert scratch.name.startswith("humanize-") and not scratch.exists()
 
 
+def test_a_file_may_be_named_like_a_revision(jobs):
+    report = jobs.build(builds({"HEAD": "1\n", "main": "1\n"}))
+
+    assert not report.failure and jobs.changed == ["HEAD", "main"]
+
+
 def test_a_second_try_that_dies_keeps_its_work_under_the_first_answer(jobs):
     jobs.commit({"ok": "\n"})
-    second = Act(files={"ok": "\n"}, shell="git add -A; git commit -qm Mend; echo 1 > more.py", exit_code=1)
+    second = Act(
+        files={"ok": "\n"}, shell="git add -A; git commit -qm Mend; echo 1 > more.py; git stash -qu", exit_code=1
+    )
 
     report = jobs.build(builds({"calc.py": "1\n", "ok": None}, on_retry=second), verify=["test -e ok"])
 

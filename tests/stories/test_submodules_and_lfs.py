@@ -133,7 +133,11 @@ def test_the_token_goes_only_to_submodules_on_the_same_server(url, address):
     assert on_server(url, "https://github.com/example/project.git") == address
 
 
-@pytest.mark.parametrize("then", ["", f"{COMMIT_IN_LIB}; git commit -qam Pin"], ids=["edited", "committed"])
+@pytest.mark.parametrize(
+    "then",
+    ["", "git -C lib checkout -q .; touch lib/new", f"{COMMIT_IN_LIB}; git commit -qam Pin"],
+    ids=["edited", "added", "committed"],
+)
 def test_work_inside_a_submodule_moves_no_pin_and_the_builder_is_told(story, then):
     hub = story.world.hub
     pinned = Person(hub, hub.add_repo("example/lib"), "maintainer").push("main", {"version": "old"})

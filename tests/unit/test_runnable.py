@@ -6,6 +6,7 @@ from gates.protocol.result import CommandRun
 from gates.rules.runnable import never_runs, planned_scripts
 
 NO_FILE = "No such file or directory"
+MAKE_ENDS = "make: *** [Makefile:2: test] Error"
 
 
 @pytest.mark.parametrize(
@@ -19,6 +20,12 @@ NO_FILE = "No such file or directory"
         ("python -m calc.check", 1, "/usr/bin/python: No module named calc.check", "Add `calc/check.py`."),
         ("npm run e2e", 1, 'npm error Missing script: "e2e"', "Add a script `e2e`."),
         ("make check", 2, "make: *** No rule to make target 'check'.  Stop.", "`make check` passes."),
+        ("make test", 2, f"./calc.py 1\nmake: ./calc.py: {NO_FILE}\n{MAKE_ENDS} 127", "Add `calc.py`."),
+        ("make test", 2, f"bin/calc | wc\n/bin/sh: 1: bin/calc: not found\n{MAKE_ENDS} 127", "Add bin/calc."),
+        ("make test", 2, f"python -m calc\npython: No module named calc\n{MAKE_ENDS} 1", "Add `src/calc.py`."),
+        ("sh cli.sh", 2, f"Testing\npython3: can't open file '/x/repo/calc.py': {NO_FILE}", "Add calc.py."),
+        ("make -C a t", 2, "make: Entering directory 'a'\nmake: *** No rule to make target 'a'.  Stop.", "Add ./a"),
+        ("cd web/ui && make", 1, f"bash: line 1: cd: web/ui: {NO_FILE}", "Put it in web/ui."),
     ],
 )
 def test_a_missing_script_blocks_unless_the_plan_names_it(command, exit_code, log, plan):
