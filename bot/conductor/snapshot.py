@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from bot.engine.services import Chore
 from bot.store import inbox, orders, tables, timers
 from gates.protocol.state_branch import ALARM_FILE, STORE_FILE, Alarm, Posting, posting_file
 
@@ -51,6 +52,8 @@ def hand_over(db: Connection) -> None:
     for place, each in enumerate(inbox.open_unhandled(db)):
         timers.put(db, f"moved-{each.seq}", place, each.message)
         inbox.drop_unhandled(db, each)
+    sweep = Chore(key="pulls", errand="pulls")  # of those that are opened before `serve` runs
+    timers.put(db, sweep.name, 0, sweep.message)
 
 
 def _runs_of(db: Connection, ids: Sequence[str]) -> dict[str, int]:

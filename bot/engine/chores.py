@@ -15,7 +15,8 @@ from bot.github.client import Rejected, RepoApi
 from bot.github.missed_events import labelled, labelling, repositories
 from bot.github.models import Delivery
 from bot.github.webhooks import ABOUT_ACCESS, READERS
-from bot.loop.model.events import AnyEvent
+from bot.loop.model.events import AccessChanged, AnyEvent
+from bot.loop.model.records import Repo
 from bot.store import inbox, loops, upkeep
 
 HISTORY_SECONDS = 86400  # of the queue, which nothing reads; repeats are caught by `applied_events`
@@ -76,6 +77,13 @@ class Chores:
             if not each.suspended_at:
                 part = Chore(key=f"labels-{each.id}", errand="labels", installation=each.id)
                 self.services.inbox.enqueue(part.key, part.name, part.message)
+
+    def _pulls(self, chore: Chore) -> None:
+        """Looks at every open pull request, after a time in which no webhook was even sent."""
+        for each in apps.installations(self.services.github):
+            if not each.suspended_at:
+                everywhere = Repo(id=0, name="", installation=each.id)
+                self.submit(AccessChanged(id=f"pulls-{each.id}-{time.time_ns()}", repo=everywhere, gained=True))
 
     def _prune(self, chore: Chore) -> None:
         with self.services.database.begin() as db:

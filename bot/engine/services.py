@@ -39,7 +39,7 @@ class Envelope(Message):
         return self.model_copy(update={"caught_up": True})
 
 
-ChoreName = Literal["retry", "mirror", "reconcile", "resend", "labels", "prune"]
+ChoreName = Literal["retry", "mirror", "reconcile", "resend", "labels", "prune", "pulls"]
 
 
 class Chore(Message):

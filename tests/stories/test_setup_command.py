@@ -25,6 +25,7 @@ from bot.sandbox.people.person import Person
 from bot.sandbox.state.settings import PASSING, Environment
 from bot.store import loops
 from bot.store.database import Database
+from bot.web.app import create_app
 from gates.protocol.state_branch import BRANCH
 from tests.harness import GREEN, gh
 from tests.harness.browser import browser_page
@@ -194,6 +195,24 @@ def test_the_loops_move_to_a_database_for_serve(story, admin, shell, bot):
 
 
 @pytest.mark.no_server
+def test_a_pull_request_that_is_opened_during_the_move_gets_its_checks_from_the_server(story, admin, shell, bot):
+    story.label()
+    gh.clone(shell, admin)
+    local = story.world.local
+    bot("move-to-serve", "--yes", "--url", local.url, "--database", str(local.root / "app.sqlite"))
+    head = story.push({"notes.txt": "x"}, branch="mine")
+    story.maintainer.open_pull("mine", "Mine")
+    story.wait(minutes=20)
+    assert not story.checks_on(head)
+
+    local.server.start(create_app(local.engine))
+    story.world.cleanup.callback(local.server.stop)
+    local.engine.tick()
+
+    story.world.until(lambda: list(story.checks_on(head).values()) == ["neutral"] * 3)
+
+
+@pytest.mark.no_server
 def test_a_private_repository_on_pro_needs_no_policy_and_setup_stops_at_a_failed_conductor(story, admin, shell, bot):
     story.world.expect_warning("key is missing or wrong")
     settings = settings_of(story)
@@ -296,5 +315,5 @@ def test_the_bot_is_not_removed_while_the_users_own_ruleset_requires_its_checks(
 
     refused = bot("setup", "--remove", "--yes")
 
-    assert refused.exit_code and "out of that ruleset" in refused.stderr
+    assert refused.exit_code and "Your ruleset Protect main requires" in refused.stderr
     assert settings_of(story).environments and not settings_of(story).disabled & {CONDUCTOR_PATH}

@@ -3,12 +3,15 @@
 import re
 from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import quote
 
 import yaml
 
+import workflows
 from bot.cli.setup.target import Target, TheApp
 from bot.github import repos
 from bot.github.no_server import administration
+from bot.loop.checks import NAMES
 from gates.config.keys import Config
 from gates.protocol.state_branch import BRANCH
 from workflows.no_server import STATE_RULESET, WORK_ENVIRONMENT
@@ -43,10 +46,15 @@ def rulesets_in_the_way(target: Target, app: TheApp | None) -> list[str]:
     return [each["name"] for each in binding if each["name"] != STATE_RULESET]
 
 
-def required_checks(target: Target) -> list[dict[str, Any]]:
-    """Those that any ruleset requires on the default branch."""
-    rules = repos.rules(target.api, target.branch) or []
-    return [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
+def rulesets_that_need_us(target: Target) -> list[str]:
+    """The names of the user's own that require one of our checks on the default branch."""
+    ids = {
+        rule["ruleset_id"]
+        for rule in target.api.pages(f"/rules/branches/{quote(target.branch)}")
+        for each in rule.get("parameters", {}).get("required_status_checks", [])
+        if each["context"] in NAMES
+    }
+    return sorted({target.api.get(f"/rulesets/{id}")["name"] for id in ids} - {workflows.ruleset(0)["name"]})
 
 
 def risky_workflows(target: Target) -> list[str]:

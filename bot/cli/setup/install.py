@@ -57,7 +57,9 @@ class Installer:
         if names := examine.rulesets_in_the_way(target, app):
             raise CannotStart(words("setup.in_the_way", names=names, branch=BRANCH))
         key = self._read_the_key(app, key_file) if key_file else None
-        pinned = files.pin_in(target.file(CONDUCTOR_PATH) or target.file(CONDUCTOR_PATH, SETUP_BRANCH) or "")
+        pinned = files.pin_in(
+            target.file(CONDUCTOR_PATH, target.draft) or target.file(CONDUCTOR_PATH, SETUP_BRANCH) or ""
+        )
         action = files.action(given_action, pinned)
         say("plan", about=target.about, app=app, action=action, branch=BRANCH)
         confirm(self.yes)
@@ -74,6 +76,8 @@ class Installer:
         administration.add_label(api, LABEL, words("setup.label"))
         if not target.about.private:  # only there does GitHub block an event, and the plan Pro has no policies
             administration.put(api, POLICIES, no_server.policy())
+        if changed and target.file(CONDUCTOR_PATH):  # our pull request needs its checks too
+            conducting.switch(api, CONDUCTOR_FILE, on=True)
         if changed and not self._is_merged():
             return
         self._require_the_checks(app)
@@ -177,7 +181,8 @@ class Installer:
             say("conducting")
             if not _wait(is_ready, CHECKS_SECONDS, unless=has_failed):
                 raise CannotStart(words("setup.no_checks", url=self.target.conductor_page))
-        required = examine.required_checks(self.target)
+        rules = repos.rules(api, self.target.branch) or []
+        required = [each for rule in rules for each in rule.parameters.get("required_status_checks", [])]
         if not all({"context": name, "integration_id": app.id} in required for name in NAMES):  # or it stays as tuned
             administration.put(api, RULESETS, workflows.ruleset(app.id))
         if self.target.is_the_origin:  # by this, `doctor` and `status` know the mode before the merge is pulled

@@ -35,11 +35,11 @@ def remove(target: Target, yes: bool) -> None:
     if no_server.names_a_server(target.file(repos.WORKFLOW_PATH) or ""):
         raise CannotStart(words("setup.served"))
     app = target.app() or target.app(SETUP_BRANCH)
+    if target.has_rulesets and (names := examine.rulesets_that_need_us(target)):
+        raise CannotStart(words("setup.still_required", rulesets=names, names=NAMES))
     say("removal", name=target.about.full_name, branch=BRANCH)
     confirm(yes)
     _delete_if_the_plan_has(target, RULESETS, workflows.ruleset(0)["name"])
-    if not set(NAMES).isdisjoint(each["context"] for each in examine.required_checks(target)):
-        raise CannotStart(words("setup.still_required", branch=target.branch, names=NAMES))
     _switch(target, on=False)
     for environment in (no_server.CONDUCTOR_ENVIRONMENT, no_server.WORK_ENVIRONMENT):
         administration.delete_environment(api, environment)
