@@ -148,13 +148,13 @@ class Jobs:
         if not (status.open or (decided and decided.action == "keep")):
             return Instruction(action="done")
         if decided and decided.action == "push":
-            try:
-                with _asking_github():
+            with _asking_github():
+                try:
                     decided.token = self.services.github.push_token(caller.loop.repo, await_lag=not retries_push)
-            except NotAllowed as error:
-                if not retries_push:
-                    raise
-                return Instruction(action="keep", head=decided.head, refusal=str(error))
+                except Rejected as error:
+                    if error.status != 422 or not retries_push:  # any other means that the App has lost its access
+                        raise
+                    return Instruction(action="keep", head=decided.head, refusal=str(error))
         return decided
 
     def expect_bundle(self, caller: Caller) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 from pydantic import SecretStr
+from sqlalchemy.exc import OperationalError
 
 import workflows
 from action.agents.cli import PINS
@@ -9,6 +10,7 @@ from bot.cli.doctor.examination import Examination
 from bot.cli.project import repo_name
 from bot.engine import tickets
 from bot.sandbox import keys
+from bot.store import upkeep
 from tests.harness import Act
 from tests.harness.models import Models
 
@@ -60,6 +62,16 @@ def test_each_thing_that_is_wrong_is_named_with_its_fix(story):
     story.repo.rules.clear()
     for fix in ("Run `humanize-bot init`", "Import .github/humanize-ruleset.json"):
         assert fix in doctor(story)["FAIL"]
+
+
+def test_a_database_that_cannot_be_written_fails(story, monkeypatch):
+    def full(database):
+        raise OperationalError("INSERT", None, OSError("database or disk is full"))
+
+    install(story)
+    monkeypatch.setattr(upkeep, "prove_a_write", full)
+
+    assert "The database cannot be written to" in doctor(story)["FAIL"]
 
 
 def test_where_the_plan_has_no_required_checks_doctor_and_the_loop_say_the_same(story):

@@ -57,11 +57,13 @@ class Examination:
         if is_local(url) and not is_local(self.settings.github_api_url):
             return finding("FAIL", "local_url", url=url)
         try:
-            status = self.server.get("/probes").status_code
+            status, ready = self.server.get("/probes").status_code, self.server.get("/readyz")
         except httpx.HTTPError as error:
             return finding("FAIL", "no_answer", url=url, cause=error)
         if status == 401:
             return finding("FAIL", "another_app", url=url)
+        if status == 204 and ready.status_code == 503:
+            return finding("FAIL", "not_ready", url=url, cause=ready.text)
         return finding("ok", "url", url=url) if status == 204 else finding("FAIL", "no_answer", url=url, cause=status)
 
     def _installation(self) -> Generator[Diagnosis, None, RepoApi | None]:

@@ -32,7 +32,7 @@ def report(examination: Examination | None, found: Sequence[Diagnosis]) -> str:
 
 def _of_the_server(examination: Examination) -> dict[str, object]:
     settings, metrics, loops = examination.settings, [], []
-    with suppress(httpx.HTTPError), examination.connect() as server:  # the findings say that it does not answer
+    with suppress(httpx.HTTPError, ValueError), examination.connect() as server:  # the findings say what is wrong
         if repo := examination.repo:
             loops = [Glimpse.model_validate(each) for each in _get(server, f"/probes/loops/{repo.id}").json()]
         lines = _get(server, "/metrics").text.splitlines()
