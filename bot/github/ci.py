@@ -44,18 +44,19 @@ class Found(NamedTuple):
     maker: object = None  # a check run's App and workflow
 
 
-def read(api: RepoApi, head: str, bases: list[str], first_look: bool) -> Ci:
-    """`bases` are the base's tip, and the last commit of the base that the head has."""
+def read(api: RepoApi, head: str, bases: list[str], first_look: bool, known: Sequence[str] = ()) -> Ci:
+    """`bases` begin with the base's tip. `known` are the checks that the last head had."""
     found = _found(api, head, rerun_on=[head, bases[0]])
     ci = Ci(head=head, runs=[each.run for each in found])
     if red := [each for each in found if each.run.state in RED]:
         on = {sha: _found(api, sha, with_workflows=True) for sha in set(bases)}
-        ci.red_on_base, ci.red_at_fork = _shared(red, on[bases[0]], RED), _shared(red, on[bases[-1]], RED)
-        ci.green_on_base = _shared(red, on[bases[0]], ("green",))
+        ci.red_on_base, ci.green_on_base = _shared(red, on[bases[0]], RED), _shared(red, on[bases[0]], ("green",))
+        ci.red_before = _shared(red, [each for sha in bases[1:] for each in on[sha]], RED)
         for each in [each for each in red if each.run.name not in ci.red_on_base][:LOGS_READ]:
             log = "\n".join(filter(None, [_log(api, each.source), each.run.log]))
             each.run.log = tail(without_invisible(_NOISE.sub("", log)), LOG_CHARS)
-    if first_look and found and not any(run.state == "pending" for run in ci.runs):
+    may_lack_some = first_look or not {run.name for run in ci.runs}.issuperset(known)
+    if may_lack_some and not any(run.state == "pending" for run in ci.runs):
         ci.runs += _between_jobs(api, head, [each.source for each in found])
     ci.expected = first_look and not found and (_has_other_workflows(api) or bool(_found(api, bases[0])))
     return ci

@@ -183,3 +183,21 @@ def test_a_workflow_is_awaited_between_two_of_its_jobs(story, ci):
     story.wait()
 
     assert story.checks == GREEN
+
+
+def test_a_base_that_was_red_when_ci_began_and_is_mended_before_it_ends_costs_no_round(story, ci):
+    def break_the_base():
+        ci.job(story.maintainer.push("main", {"broken.py": "1\n"}), "tests", "failure")
+
+    story.agents.on("build", builds(meanwhile=break_the_base))
+    story.run()
+    ci.job(red := story.head, "tests", None)
+    ci.job(story.push({"broken.py": None}, branch="main"), "tests", "success")
+    story.wait(minutes=5)
+
+    ci.job(red, "tests", "failure", "broken.py")
+    story.wait()
+    ci.job(story.head, "tests", "success")
+    story.wait()
+
+    assert story.head != red and story.checks == GREEN and story.agents.tasks.count("build") == 1

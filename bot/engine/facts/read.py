@@ -100,8 +100,7 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     result = facts.order.result if facts.order else None
     pushes_next = isinstance(event, Delivered) and result and _has_new_commits(loop, event, result)
     if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and not pushes_next:
-        bases = [(facts.base and facts.base.head) or loop.base.tip, loop.tip.merge_base or loop.base.sha]
-        facts.ci = ci.read(api, facts.branch.head, bases, first_look=loop.ci_names is None)
+        facts.ci = ci.read(api, facts.branch.head, _bases(loop, facts), loop.ci_names is None, loop.ci_names or ())
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
@@ -111,6 +110,13 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
         run_id = facts.order.run_id or (event.run_id if isinstance(event, RunEnded) else queued)
         dispatched = (published.value(f"run:{event.order}") or {}).get("id")
         facts.order.run = runs.facts(api, event.order, run_id or dispatched, lost_work)
+
+
+def _bases(loop: Loop, facts: Facts) -> list[str]:
+    """The base's tip, the last of its commits that the head has, and the one that the head's CI merged it with."""
+    tested = loop.ci.base if loop.ci and loop.ci.head == loop.head else ""
+    tip = (facts.base and facts.base.head) or loop.base.tip
+    return [tip, loop.tip.merge_base or loop.base.sha, tested or loop.base.tip]
 
 
 def order_facts(services: Services, event: AnyEvent) -> OrderFacts | None:

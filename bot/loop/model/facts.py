@@ -74,7 +74,7 @@ class Ci(Model):
     head: str
     runs: list[CiRun] = []
     red_on_base: list[str] = []  # of the red ones, those that are red on the base's tip too
-    red_at_fork: list[str] = []  # or on the last commit of the base that the head has
+    red_before: list[str] = []  # or on an earlier commit of the base, which the head has or its CI merged
     green_on_base: list[str] = []
     expected: bool = False  # there are no runs yet, but the repository seems to have CI
 

@@ -282,6 +282,7 @@ class Unattributed(Frozen):
 class CiWait(Model):
     head: str
     since: float
+    base: str = ""  # the base's tip when this head was new, which its CI merges it with
     until: float = 0
     pending: list[str] = []
     endless: list[str] = []  # checks that were awaited in vain, on this head or an earlier one

@@ -47,7 +47,7 @@ def _take_in(step: Step, ci: Ci) -> None:
     """
     loop, ended = step.loop, {run.name for run in ci.runs if run.state != "pending"}
     before = loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
-    excused = {run.name for run in ci.runs if run.state in RED} & {*ci.red_on_base, *ci.red_at_fork, *before}
+    excused = {run.name for run in ci.runs if run.state in RED} & {*ci.red_on_base, *ci.red_before, *before}
     if loop.tip.merge_base == loop.base.tip:
         excused -= set(ci.green_on_base)
     if excused or before:
@@ -178,7 +178,7 @@ def _wait_on_head(step: Step) -> CiWait:
     loop = step.loop
     if loop.ci is None or loop.ci.head != loop.head:
         earlier = loop.ci.model_dump(include={"endless", "refusal"}) if loop.ci else {}
-        loop.ci = CiWait(head=loop.head, since=step.now, **earlier)
+        loop.ci = CiWait(head=loop.head, since=step.now, base=loop.base.tip, **earlier)
     return loop.ci
 
 
