@@ -7,12 +7,13 @@ from gates.protocol.result import CommandRun
 
 PLANNED_FILES = 200
 _NO_SCRIPT = re.compile(
-    r"(?:\S*sh|g?make(?:\[\d+\])?): (?:line )?(?:\d+: )?(?:cannot open |cd: )?(\S+): No such file"
-    r"|\S*sh: \d+: (\S*/\S+): not found"
-    r"|\S*python[\d.]*: (?:can't open file '(?:.*?/repo/)?(.+?)'|No module named (\S+))"  # the checkout is in `repo`
+    r"(?:ba|da|z)?sh: (?:line )?(?:\d+: )?(?:cannot open |cd: )?(\S+): No such file"
+    r"|\S*python[\d.]*: (?:can't open file '(.+?)'|No module named (\S+))"
     r'|npm \S+ Missing script: "?([^"\s]+)'
     r"|g?make(?:\[\d+\])?: \*\*\* No rule to make target ['`]([^']+)'\. +Stop"
 )
+_NO_PROGRAM = re.compile(r"\S+: (?:line )?(?:\d+: )?(\S*/\S+): (?:No such file|not found)")
+_CHECKOUT = re.compile(r"^/.*?/repo/")  # each copy has a folder of its own
 _MAKE_ENDS = re.compile(r"g?make(?:\[\d+\])?: (?:\*\*\* \[.*\] Error (\d{1,3})|Leaving directory .*)")
 _PATH = re.compile(r"(?<![\w./$~-])(?:\./)?([\w.-]+(?:/[\w.-]+)+|[\w-]+\.\w+|(?<=\./)[\w-]+)")
 _TARGET = re.compile(r"\b(?:make|npm(?: run)?) +(\w[\w:.-]*)")
@@ -70,9 +71,10 @@ def _missing_script(run: CommandRun) -> str:
     """
     exit_code, log = _without_make(run)
     last = log.rpartition("\n")[2]
-    gave_up = exit_code == 127 or last.startswith(("make", "gmake")) or re.match(r"\S*python", last)
-    found = ((gave_up and _NO_SCRIPT.match(last)) or _NO_SCRIPT.match(log)) if exit_code else None
-    return found[found.lastindex or 0] if found else ""
+    found = _NO_SCRIPT.match(last if re.match(r"g?make|\S*python[\d.]*: ", last) else log)
+    if (program := _NO_PROGRAM.match(last)) and (exit_code == 127 or _INSTALLED.fullmatch(program[1])):
+        found = found or program
+    return _CHECKOUT.sub("", found[found.lastindex or 0]) if found and exit_code else ""
 
 
 def _without_make(run: CommandRun) -> tuple[int, str]:

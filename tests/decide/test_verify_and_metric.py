@@ -110,4 +110,4 @@ def test_a_profile_is_chosen_at_approval_and_outlives_a_resume(table):
 def test_a_job_is_told_which_scripts_of_verify_the_plan_speaks_of(table):
     table.run(f"{PLAN}\n## Notes\n\nAdd `bin/check`.\n", verify=["bin/check", "bin/lint"])
 
-    assert {tuple(order.planned_scripts) for order in table.orders.values()} == {("bin/check",)}
+    assert {tuple(order.planned_scripts) for order in table.orders.values()} == {("bin/check", "calc", "calc.py")}

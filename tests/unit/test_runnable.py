@@ -51,6 +51,7 @@ def test_a_missing_script_blocks_unless_the_plan_names_it(command, exit_code, lo
         ("make test", 2, "python -m pytest\npython: No module named pytest\nmake: *** [Makefile:2: test] Error 1"),
         ("make lint", 2, "git diff origin/trunk\nfatal: bad revision\nmake: *** [Makefile:2: lint] Error 128"),
         ("sh check.sh", 1, "Testing\n/usr/bin/python3: No module named pytest\n"),
+        ("bash check.sh", 1, f"check.sh: line 2: .venv/bin/activate: {NO_FILE}"),
     ],
 )
 def test_a_missing_tool_blocks_whatever_the_plan_says(command, exit_code, log):
@@ -65,6 +66,8 @@ def test_a_missing_tool_blocks_whatever_the_plan_says(command, exit_code, log):
         "make: *** No rule to make target 'sum.c', needed by 'sum.o'.  Stop.",
         f"test_sum ... FAIL\nbash: line 1: ./sum: {NO_FILE}",
         "make: [Makefile:2: lint] Error 127 (ignored)\n1 failed\nmake: *** [Makefile:3: check] Error 1",
+        f"check.sh: line 1: .env: {NO_FILE}\nFAIL: test_sum",
+        f"make: cc2: {NO_FILE}\nFAIL: test_sum\n{MAKE_ENDS} 1",
         "ModuleNotFoundError: No module named 'calc'\nmake: *** [Makefile:3: check] Error 1",
     ],
 )
@@ -72,3 +75,9 @@ def test_a_command_that_ran_and_failed_does_not_block(log):
     run = CommandRun(command="make check", exit_code=2, log=log)
 
     assert not never_runs(run, run, [])
+
+
+def test_a_tool_is_the_same_in_each_copy_of_the_repository():
+    logs = (f"make: /tmp/{copy}/repo/.venv/bin/pytest: {NO_FILE}\n{MAKE_ENDS} 127" for copy in ("one", "other"))
+
+    assert never_runs(*(CommandRun(command="make test", exit_code=2, log=log) for log in logs), [])
