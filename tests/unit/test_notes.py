@@ -17,6 +17,7 @@ from tests.harness.tools import ROOT
 TEMPLATES = ROOT / "bot/templates"
 RELEASED = json.loads((ROOT / "tests/released_notes.json").read_text())  # each key, with data as it was stored
 COMPUTED = {  # how a computed key begins, and how it can end
+    "ci.": ["gated", "excused", "cancelled"],
     "halts.": ["merged", "pull_closed", "issue_closed"],
     "stalls.": ["unchanged", "seen"],
     "pulls.waiting_": ["setup", "request", "author"],
