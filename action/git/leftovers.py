@@ -34,7 +34,8 @@ def commit(checkout: Checkout, message: str) -> list[LeftOut]:
     """Commits what would vanish with the runner, and returns what it left out. This also concludes a merge."""
     left_out = _sort_out(checkout)
     # Otherwise `add` stores a copy of each file that is as new as the index, since it may not touch the shared pack.
-    checkout.raw("update-index", "-q", "--unmerged", "--refresh")
+    with contextlib.suppress(GitError):
+        checkout.raw("update-index", "-q", "--unmerged", "--refresh")
     try:
         checkout.git("add", "--all", "--ignore-errors")
     except GitError:

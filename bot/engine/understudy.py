@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-FILE = Path("HUMANIZE_REHEARSAL")  # with no suffix, which a `.gitignore` might cover
+FILE = Path("HUMANIZE_REHEARSAL")  # a `.gitignore` might cover any suffix
 
 
 def build(order: dict[str, Any]) -> dict[str, Any]:

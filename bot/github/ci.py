@@ -71,9 +71,9 @@ def _shared(red: list[Found], on_base: list[Found], states: Sequence[str]) -> li
 
 def _between_jobs(api: RepoApi, sha: str, sources: list[Source]) -> list[CiRun]:
     """Workflows that go on though their listed jobs have ended. GitHub lists a job only once its `needs` are met."""
-    checks = [each for each in sources if isinstance(each, CheckRun) and _is_a_job(each) and each.check_suite]
-    ended = {each.check_suite.id for each in checks if each.check_suite}
-    ended -= {each.check_suite.id for each in checks if each.check_suite and not each.conclusion}
+    checks = (each for each in sources if isinstance(each, CheckRun) and _is_a_job(each))
+    jobs = [(each.check_suite.id, each.conclusion) for each in checks if each.check_suite]
+    ended = {suite for suite, _ in jobs} - {suite for suite, conclusion in jobs if not conclusion}
     runs = (run for run in _workflow_runs(api, sha) if run.check_suite_id in ended) if ended else ()
     return [CiRun(name=run.path, state="pending") for run in runs if run.path and run.status in _UNDER_WAY]
 

@@ -59,9 +59,9 @@ def in_threads(api: RepoApi, number: int, since: float, recent: list[Review]) ->
 
 def was_edited(api: RepoApi, comment: Comment) -> bool:
     """An edit could put words in a writer's mouth. `updated_at` also moves without one, so only GraphQL can tell."""
-    return comment.updated_at != comment.created_at and bool(
-        api.graphql(_EDIT, id=comment.node_id)["node"]["lastEditedAt"]
-    )
+    if comment.updated_at == comment.created_at:
+        return False
+    return api.graphql(_EDIT, id=comment.node_id)["node"]["lastEditedAt"] is not None
 
 
 def repositories(app: App, installation: int) -> Iterator[Repo]:

@@ -57,10 +57,8 @@ class Installer:
         if names := examine.rulesets_in_the_way(target, app):
             raise CannotStart(words("setup.in_the_way", names=names, branch=BRANCH))
         key = self._read_the_key(app, key_file) if key_file else None
-        pinned = files.pin_in(
-            target.file(CONDUCTOR_PATH, target.draft) or target.file(CONDUCTOR_PATH, SETUP_BRANCH) or ""
-        )
-        action = files.action(given_action, pinned)
+        conductor = target.file(CONDUCTOR_PATH, target.draft) or target.file(CONDUCTOR_PATH, SETUP_BRANCH)
+        action = files.action(given_action, files.pin_in(conductor or ""))
         say("plan", about=target.about, app=app, action=action, branch=BRANCH)
         confirm(self.yes)
 
