@@ -10,6 +10,7 @@ from tests.harness.tools import ROOT
 # What is left out, and why: whole files, and single stories by a part of their name.
 SERVER_ONLY = {
     "action": "its own test is no_server_act",
+    "awkward_github::refused_token_for_the_push": "without such a token the conductor cannot even load its state",
     "dashboard": "the server's routes",
     "doctor": "the server's settings",
     "hosts": "the server's address",

@@ -23,7 +23,11 @@ def approve(story):
 
 
 def ends(story, outcome):
-    until(lambda: (loop := story.loop) and loop.outcome == outcome and not loop.turns, f"The end `{outcome}`", 0.3)
+    try:
+        until(lambda: (loop := story.loop) and loop.outcome == outcome and not loop.turns, f"The end `{outcome}`", 0.3)
+    except AssertionError as error:
+        error.add_note(f"{story.status}\n{story.loop.turns}\n{story.journal[-6:]}")
+        raise
 
 
 def is_fixed_and_merged(story):

@@ -137,7 +137,7 @@ def test_commits_that_could_not_be_pushed_without_the_app_are_not_paid_for_again
         busy.world.hub.hooks.lose = lambda delivery: delivery.event.startswith("installation")
         busy.owner.remove_app()
 
-    busy.world.expect_warning("The conductor stops here")  # with no server
+    busy.world.expect_warning("The conductor stops here|refused a part of catching up")  # with no server
     busy.agents.on("build", builds(meanwhile=cut_off, blocked="A GPU."))
     busy.run()
     assert (no_server or busy.outcome == "blocked") and busy.head is None  # a conductor could not even save that

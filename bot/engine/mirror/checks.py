@@ -44,7 +44,8 @@ def recheck(out: Publisher, anew: bool) -> None:
     """
     for name, run in ci.our_runs(out.api, out.loop.head).items() if out.loop.head else []:
         key = f"check:{out.loop.head}:{name}"
-        if anew or (out.published.value(key) or {}).get("id") != run.id:
+        ours = out.published.value(key)  # None after a lost reply, and then the next mirror looks for it
+        if anew or (ours and ours.get("id") != run.id):
             out.published.forget(key)
 
 
