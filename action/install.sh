@@ -42,7 +42,7 @@ install_packages packages --invert-match & parts+=($!)
 # pip holds each of the 15,000 wheels of pydantic-core against every platform that it could use, unless it is told one.
 platform=--platform=manylinux_2_17_$HOSTTYPE
 [ "$OSTYPE" = linux-gnu ] || platform=
-install_packages core --regexp $platform & parts+=($!)
+install_packages core --regexp ${platform:+"$platform"} & parts+=($!)
 if [ -n "$token" ]; then
   # The job borrows these objects, and fetches whatever they lack. So a failure here costs only time.
   { bash "$source/action/git/fetch_history.sh" history.git <<<"$token" || true; } & parts+=($!)
