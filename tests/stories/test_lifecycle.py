@@ -134,10 +134,12 @@ def test_without_the_app_a_loop_halts_and_keeps_the_turn_under_way(busy, lose, r
 def test_commits_that_could_not_be_pushed_without_the_app_are_not_paid_for_again(busy, no_server):
     def cut_off():
         busy.world.until(lambda: "is running" in busy.status)
+        others = busy.world.local.runs.others if no_server else {}
+        busy.world.until(lambda: all(run.json["status"] == "completed" for run in list(others.values())))
         busy.world.hub.hooks.lose = lambda delivery: delivery.event.startswith("installation")
         busy.owner.remove_app()
 
-    busy.world.expect_warning("The conductor stops here|refused a part of catching up")  # with no server
+    busy.world.expect_warning("The conductor stops here")  # with no server
     busy.agents.on("build", builds(meanwhile=cut_off, blocked="A GPU."))
     busy.run()
     assert (no_server or busy.outcome == "blocked") and busy.head is None  # a conductor could not even save that
