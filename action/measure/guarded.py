@@ -55,7 +55,8 @@ def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -
     links = links_in(store, facts.head) if changes else {}
     covered = dict(_protected(store, Protection(order.config.protected, links), facts, changes))
     binding = covered
-    if order.has_no_builder:  # `.github` is kept from a builder. No job reads a contributor's, so that is only reviewed
+    if covered and order.has_no_builder:
+        # `.github` is kept from a builder. No job reads a contributor's, so that is only reviewed.
         binding = dict(_protected(store, Protection(order.config.protected, links, ours=[]), facts, changes))
     for path, how in covered.items():
         theirs = path not in binding or _is_a_writers(store, facts, path, changes[path].new, pushes)

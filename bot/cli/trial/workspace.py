@@ -106,7 +106,7 @@ def _finished(root: Path) -> Path:
     return root.parent.with_name("finished") / root.name
 
 
-def _workspace(root: Path, project: Project, fresh: bool, at_any_commit: bool) -> Workspace:
+def _workspace(root: Path, project: Project, fresh: bool, at_any_commit: bool = False) -> Workspace:
     file = root / "record.json"
     try:
         record = SavedTrial.model_validate_json(file.read_bytes()) if file.is_file() and not fresh else None
