@@ -145,7 +145,7 @@ def test_commits_that_could_not_be_pushed_without_the_app_are_not_paid_for_again
     assert (no_server or busy.outcome == "blocked") and busy.head is None  # a conductor could not even save that
 
     busy.does(busy.owner.install_app, 1)
-    busy.wait(hours=2)
+    busy.wait(hours=5)  # with no server, nothing happens before the turn's deadline
 
     assert busy.file("calc.py") == "total = 1\n" and busy.agents.tasks == ["build"]
 
