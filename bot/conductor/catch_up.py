@@ -49,9 +49,8 @@ class CatchUp:
             self._submit(own)
         for pull in conducting.open_pulls(self.api):
             if pull.number == heard.reviewed or pull.updated_at.timestamp() >= int(since):
-                self._submit(missed_events.feedback(self.api, pull.number, since))
-                said += (commands := list(conducting.review_commands(self.api, pull.number, since)))
-                self._submit(event for event, edited in commands if not edited)
+                said += (found := list(conducting.feedback(self.api, pull.number, since)))
+                self._submit(event for event, edited in found if not edited)
         for event in (event for event, edited in said if edited and isinstance(event, Commanded)):
             self._answer_edited(event)
         with services.database.begin() as db:

@@ -9,9 +9,9 @@ import yaml
 
 from bot.github.client import Json, Rejected, RepoApi
 from bot.github.errors import NotYet, RateLimited, Unavailable
-from bot.github.models import Annotation, CheckRun, CommitStatus, WorkflowRun
+from bot.github.models import CheckRun, CommitStatus, WorkflowRun
 from bot.github.repos import OUR_WORKFLOWS, file_text
-from bot.github.runs import start_again
+from bot.github.runs import annotations, start_again
 from bot.loop.checks import NAMES, Check
 from bot.loop.model.facts import RED, Ci, CiRun, CiState
 from bot.templates import first_line
@@ -145,7 +145,7 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = (), with_workflows:
 def _judged(api: RepoApi, check: CheckRun) -> CiRun:
     """A job that hangs until its `timeout-minutes` ends as cancelled, and only an annotation says why."""
     if check.conclusion == "cancelled" and _is_a_job(check):
-        notes = map(Annotation.model_validate, api.find(f"/check-runs/{check.id}/annotations") or [])
+        notes = annotations(api, check.id)
         if why := next((each.message for each in notes if _TIMED_OUT in (each.message or "")), None):
             return CiRun(name=check.name, state="red", log=why)
     state = "gated" if check.status == "waiting" else _STATES.get(check.conclusion, "void")

@@ -31,15 +31,21 @@ def comments(api: RepoApi, numbers: dict[int, bool], since: float) -> list[AnyEv
 
 
 def feedback(api: RepoApi, number: int, since: float) -> list[AnyEvent]:
-    """People's reviews, and their commands in threads. GitHub does not say if a review was edited, so none commands."""
-    pull, recent = {"pull_request": {"number": number}}, recent_reviews(api, number, since)
+    """People's reviews, and their commands in threads."""
+    recent = recent_reviews(api, number, since)
+    as_written = (event for event, edited in in_threads(api, number, since, recent) if not edited)
+    return [*reviewed(api, number, recent), *as_written]
+
+
+def reviewed(api: RepoApi, number: int, recent: list[Review]) -> list[AnyEvent]:
+    """The reviews as events. The REST API does not say if one was edited, so none commands."""
+    pull = {"pull_request": {"number": number}}
     reviews = (
         _event(api, "pull_request_review", "", action="submitted", sender=each.user, review=each.model_dump(), **pull)
         for each in recent
         if each.state != "DISMISSED"
     )
-    reviewed = [each.model_copy(update={"command": None}) for each in reviews if isinstance(each, Reviewed)]
-    return [*reviewed, *(event for event, edited in in_threads(api, number, since, recent) if not edited)]
+    return [each.model_copy(update={"command": None}) for each in reviews if isinstance(each, Reviewed)]
 
 
 def recent_reviews(api: RepoApi, number: int, since: float) -> list[Review]:

@@ -122,10 +122,14 @@ def _cause(api: RepoApi, run_id: int) -> str:
     lines = [
         f"{job.name}: {each.message}"
         for job in failed
-        for each in map(Annotation.model_validate, api.find(f"/check-runs/{job.id}/annotations") or [])
+        for each in annotations(api, job.id)
         if each.annotation_level == "failure"
     ]
     return redacted("\n".join(lines))[:1500]
+
+
+def annotations(api: RepoApi, job: int) -> list[Annotation]:
+    return [Annotation.model_validate(each) for each in api.find(f"/check-runs/{job}/annotations") or []]
 
 
 def _jobs(api: RepoApi, run_id: int) -> list[Job]:

@@ -149,9 +149,10 @@ def commands(api: RepoApi, since: float) -> Iterator[tuple[AnyEvent, bool]]:
             yield found, comment.created_at.timestamp() < int(since) or missed_events.was_edited(api, comment)
 
 
-def review_commands(api: RepoApi, number: int, since: float) -> Iterator[tuple[AnyEvent, bool]]:
-    """The same for reviews' threads and their own text. Only GraphQL says whether one was edited."""
+def feedback(api: RepoApi, number: int, since: float) -> Iterator[tuple[AnyEvent, bool]]:
+    """The same for reviews, their threads and their own text. Only GraphQL says whether one was edited."""
     found, recent = {}, missed_events.recent_reviews(api, number, since)
+    yield from ((each, False) for each in missed_events.reviewed(api, number, recent))
     yield from missed_events.in_threads(api, number, since, recent)
     for review in recent:
         about = {"sender": review.user, "review": review.model_dump(), "pull_request": {"number": number}}

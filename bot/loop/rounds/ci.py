@@ -46,7 +46,7 @@ def _take_in(step: Step, ci: Ci) -> None:
     again, it lasts until that has been merged.
     """
     loop, ended = step.loop, {run.name for run in ci.runs if run.state != "pending"}
-    before = loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
+    before = _excused(loop)
     excused = {run.name for run in ci.runs if run.state in RED} & {*ci.red_on_base, *ci.red_before, *before}
     if loop.tip.merge_base == loop.base.tip:
         excused -= set(ci.green_on_base)
@@ -108,8 +108,11 @@ def _is_among(name: str, patterns: list[str]) -> bool:
 
 
 def _red(loop: Loop, ci: Ci) -> list[CiRun]:
-    excused = loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
-    return [run for run in ci.runs if run.state in RED and run.name not in excused]
+    return [run for run in ci.runs if run.state in RED and run.name not in _excused(loop)]
+
+
+def _excused(loop: Loop) -> list[str]:
+    return loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
 
 
 def _for_a_person(loop: Loop, red: list[CiRun]) -> list[CiRun]:
