@@ -1,49 +1,39 @@
-"""Loops as one version of the app left them, each with its side of GitHub, and an unfinished `try`, all as text.
+"""Loops as one version of the app left them, each with its side of GitHub, all as text.
 
 `python -m tests.harness.stored` writes those that this version lacks. A released version's samples never change.
 """
 
-import hashlib
-import io
 import json
-import os
-import pickle
 import shlex
-import signal
 import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 import tomllib
-from contextlib import ExitStack, closing
+from contextlib import closing
 from itertools import count
 from pathlib import Path
-from unittest import mock
-
-import yaml
+from threading import Event
 
 import workflows
-from bot.cli.trial import session
-from bot.cli.trial.local import Local
 from bot.engine import tickets
+from bot.engine.inbox import queue
 from bot.github.repos import WORKFLOW_PATH
-from bot.sandbox import snapshot
 from bot.sandbox.runner.workflow import Workflow
-from bot.sandbox.state.git import Git
 from bot.store.tables import metadata
-from tests.harness import PLAN, Act, builds, finding, reviews
-from tests.harness.agents import Agents
+from gates.protocol.state_branch import BRANCH, REF
+from tests.harness import Act, builds, finding, reviews
 from tests.harness.busy import BusyStory
-from tests.harness.terminal import Shell
+from tests.harness.no_server import Conducted
 from tests.harness.tools import ROOT
 from tests.harness.world import World
+from workflows import no_server
 
 STORED = ROOT / "tests" / "stored"
 VERSIONS = sorted(STORED.iterdir())
 
 # What a sample has in place of the paths and ports of the machine that wrote it.
-AGENT, GITHUB, APP, TRIAL = "scripted-agent", "http://github.invalid", "http://app.invalid", "/the/trial"
+AGENT, GITHUB, APP = "scripted-agent", "http://github.invalid", "http://app.invalid"
 AGENTS = {role: {"agent": "command", "vendor": role, "run": [AGENT]} for role in ("builder", "reviewer")}
 WORKFLOW = workflows.workflow("sandbox/humanize-bot@local", APP)
 
@@ -127,34 +117,65 @@ SCENES = {".": mid_round} | {
 
 def story_in(world):
     story = BusyStory(world)
-    _put_on_path(story.agents, world.root, world.runner.env)
-    world.runner.action_inputs["url"] = world.local.url
+    put_on_path(story.agents, world.root, world.runner.env)
+    if not isinstance(world.local, Conducted):
+        world.runner.action_inputs["url"] = world.local.url
     return story
 
 
 def save(folder, scene=mid_round):
     with tempfile.TemporaryDirectory() as root, World(Path(root)) as world:
-        story = story_in(world)
-        story.install({WORKFLOW_PATH: WORKFLOW}, verify=["test ! -e broken"], **AGENTS)
-        scene(story)
-        queued = [run for run in world.runner.runs.values() if run.json["status"] == "queued"]
-        github = {name: getattr(story.repo, name) for name in (*AS_THEY_ARE, *BY_NUMBER)} | {
-            "now": world.clock.now,
-            "users": world.hub.users,
-            "waiting": queued[0].inputs | {"ticket": ""} if queued else None,
-            "run": queued[0].json["id"] if queued else None,
-        }
-        texts = {
-            "github.json": json.dumps(github, indent=1) + "\n",
-            "git.txt": _export(story.repo.git.path),
-            "database.sql": _dump(Path(root) / "app.sqlite"),
-        }
-        _write(folder, texts, {world.hub.url: GITHUB, world.local.url: APP})
+        story = _played(world, WORKFLOW, scene)
+        texts = {"database.sql": dump(world.root / "app.sqlite")}
+        if scene is mid_round:  # one state of each version, laid out for whoever writes its upgrade
+            texts["loop.json"] = json.dumps(story.loop.model_dump(mode="json"), indent=1) + "\n"
+        _write_with_github(folder, story, texts)
+
+
+def save_queue(folder):
+    """The app died while it handled `status` for a plan that awaits approval. The approval waits behind that."""
+    with tempfile.TemporaryDirectory() as root, World(Path(root)) as world:
+        story, saved = _played(world, WORKFLOW, approval), Event()
+        world.cleanup.callback(saved.set)
+        queue._handlers[0] = lambda message: saved.wait()
+        for waiting, command in enumerate(("status", "approve --skip-quiz"), 1):
+            story.maintainer.comment(story.number, f"/humanize {command}")
+            world.until(lambda waiting=waiting: queue.backlog() == waiting and queue.replicas_at_work())
+        _write_with_github(folder, story, {"database.sql": dump(world.root / "app.sqlite", with_the_queue=True)})
+
+
+def save_state_branch(folder):
+    """`mid_round`, with no server."""
+    with tempfile.TemporaryDirectory() as root, World(Path(root), no_server=True) as world:
+        story = _played(world, no_server.without_a_server(WORKFLOW, world.sandbox.app.slug), mid_round)
+        names = story.repo.git.raw("ls-tree", "-r", "--name-only", REF).decode().split()
+        _write_with_github(folder, story, {f"{BRANCH}/{name}": story.file(name, REF) for name in names})
+
+
+def _played(world, workflow, scene):
+    story = story_in(world)
+    story.install({WORKFLOW_PATH: workflow}, verify=["test ! -e broken"], **AGENTS)
+    scene(story)
+    return story
+
+
+def _write_with_github(folder, story, texts):
+    world = story.world
+    queued = [run for run in world.runner.runs.values() if run.json["status"] == "queued"]
+    github = {name: getattr(story.repo, name) for name in (*AS_THEY_ARE, *BY_NUMBER)} | {
+        "now": world.clock.now,
+        "users": world.hub.users,
+        "waiting": queued[0].inputs | {"ticket": ""} if queued else None,
+        "run": queued[0].json["id"] if queued else None,
+    }
+    texts |= {"github.json": json.dumps(github, indent=1) + "\n", "git.txt": export(story.repo.git.path)}
+    write(folder, texts, {world.hub.url: GITHUB, world.local.url: APP})
 
 
 def stopped_world(folder, root):
-    _restore(folder, root)
-    world = World(root)
+    if not (conducted := (folder / BRANCH).exists()):
+        restore(folder, root)
+    world = World(root, no_server=conducted)
     if (folder / "github.json").exists():  # `try` runs on the real clock
         world.clock.now = json.loads((folder / "github.json").read_text())["now"]
     return world
@@ -165,6 +186,9 @@ def put_back(world, folder):
     story, text = story_in(world), (folder / "github.json").read_text()
     repo, hub, github = story.repo, world.hub, json.loads(text.replace(GITHUB, world.hub.url))
     repo.git.raw("fast-import", "--quiet", stdin=(folder / "git.txt").read_bytes())
+    if (folder / BRANCH).exists():
+        world.local.prepare(repo)
+        _put_back_state_branch(repo, folder / BRANCH)
     vars(repo).update({name: github[name] for name in AS_THEY_ARE if name in github}, branches=repo.git.branches())
     vars(repo).update({name: {int(key): each for key, each in github.get(name, {}).items()} for name in BY_NUMBER})
     hub.users, story.number, world.runner.offline = github["users"], 1, True
@@ -176,6 +200,13 @@ def put_back(world, folder):
             world.runner.dispatch(repo, workflow, "main", inputs, hub.bot)
     hub.ids = count(100_000)
     return story
+
+
+def _put_back_state_branch(repo, folder):
+    stream = f"commit {REF}\ncommitter humanize-bot <> 0 +0000\ndata 0\n".encode()
+    for file in filter(Path.is_file, folder.rglob("*")):
+        stream += f"M 644 inline {file.relative_to(folder)}\ndata {file.stat().st_size}\n".encode() + file.read_bytes()
+    repo.git.raw("fast-import", "--quiet", stdin=stream)
 
 
 def give_a_runner(world):
@@ -190,80 +221,10 @@ def go_on(world, folder):
     return story
 
 
-# `try`
-
-
-def save_trial(folder):
-    """Round 1 is built, and Ctrl-C came during its review. It is dated two years back, so it is past on any clock."""
-    with tempfile.TemporaryDirectory() as root, ExitStack() as cleanup:
-        shell = Shell(Path(root), cleanup)
-        agents = _trial_agents(shell)
-        shell.commit({"README.md": "# Project\n", ".github/humanize.yml": yaml.safe_dump(AGENTS)})
-        agents.on("build", builds({"calc.py": "paid = 1\n"}))
-        agents.on("review", reviews(meanwhile=lambda: (signal.raise_signal(signal.SIGINT), time.sleep(10))))
-        with (
-            mock.patch.dict(os.environ, shell.env, clear=True),
-            mock.patch.object(Local, "workflow", WORKFLOW),
-            mock.patch.object(session, "Local", lambda root: Local(root, lambda: time.time() - 730 * 86400)),
-        ):
-            session.run(Path(root) / "plan.md", shell.folder, None, False)
-        [trial] = _trials(shell).iterdir()
-        _, repos, runs, _ = sandbox = pickle.loads((trial / "sandbox.pickle").read_bytes())
-        [repo] = repos.values()
-        for run in runs.values():
-            run.inputs["ticket"] = ""
-        texts = {
-            "format.txt": snapshot.FORMAT,
-            "record.json": (trial / "record.json").read_text(),
-            "sandbox.pickle.txt": _pickled_as_text(sandbox),
-            "project.git.txt": _export(shell.folder),
-            f"{repo.git.path.name}.txt": _export(repo.git.path),
-            "database.sql": _dump(trial / "app.sqlite"),
-        }
-        _write(folder, texts, {repo.issues[1]["html_url"].partition("/local/")[0]: GITHUB, str(trial): TRIAL})
-
-
-def put_back_trial(shell, folder):
-    """The project, the plan beside it, and the run where that version kept it. Returns the agents and the run."""
-    agents = _trial_agents(shell)
-    shell.git("init", "--quiet", "--initial-branch=main")
-    _import(folder / "project.git.txt", shell.folder)
-    shell.git("reset", "--quiet", "--hard")
-    key = "\0".join([(folder / "format.txt").read_text(), str(shell.folder.resolve()), PLAN])
-    trial = _trials(shell) / hashlib.sha256(key.encode()).hexdigest()[:16]
-    [git] = folder.glob("[0-9]*.git.txt")
-    _import(git, Git(trial / "github" / git.stem, "main").path)
-    _restore(folder, trial)
-    (trial / "record.json").write_text((folder / "record.json").read_text())
-    sandbox = (folder / "sandbox.pickle.txt").read_text(encoding="utf-8").replace(TRIAL, str(trial))
-    (trial / "sandbox.pickle").write_bytes(sandbox.encode("raw_unicode_escape"))
-    return agents, trial
-
-
-def _trial_agents(shell):
-    agents = Agents()
-    shell.cleanup.callback(agents.stop)
-    shell.write({"../plan.md": PLAN})
-    _put_on_path(agents, shell.folder.parent, shell.env)
-    return agents
-
-
-def _trials(shell):
-    return Path(shell.env["HOME"]) / ".local/state/humanize-bot/trials"
-
-
-def _pickled_as_text(value):
-    """The same classes and fields in pickle's oldest protocol, which is lines of text, with each path as one string."""
-    pickler = pickle.Pickler(file := io.BytesIO(), protocol=0)
-    pickler.dispatch_table = {type(ROOT): lambda path: (type(ROOT), (str(path),))}
-    pickler.dump(value)
-    return file.getvalue().decode("latin-1").replace(f"c{Path.__module__}\n", "cpathlib\n")
-
-
 # As text
 
 
-def _put_on_path(agents, root, env):
+def put_on_path(agents, root, env):
     program = root / "bin" / AGENT
     program.parent.mkdir()
     program.write_text(f"#!/bin/sh\nexec {shlex.join(agents.config('any')['run'])}\n")
@@ -271,42 +232,52 @@ def _put_on_path(agents, root, env):
     env["PATH"] = f"{program.parent}:{env['PATH']}"
 
 
-def _write(folder, texts, stand_ins):
-    folder.mkdir(parents=True, exist_ok=True)
+def write(folder, texts, stand_ins):
     for name, text in texts.items():
         for local, stand_in in stand_ins.items():
             text = text.replace(local, stand_in)
         assert not [each for each in ("127.0.0.1", f"{tempfile.gettempdir()}/", sys.prefix) if each in text], name
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def _export(repository):
-    return subprocess.check_output(["git", "fast-export", "--all"], cwd=repository).decode()
+def export(repository):
+    return subprocess.check_output(["git", "fast-export", f"--exclude={REF}", "--all"], cwd=repository).decode()
 
 
-def _import(file, repository):
+def load(file, repository):
     subprocess.run(["git", "fast-import", "--quiet"], cwd=repository, input=file.read_bytes(), check=True)
 
 
-def _dump(file):
-    """Without the queue's own tables, which its library creates and migrates."""
+def dump(file, with_the_queue=False):
+    """The database as SQL. The queue's own tables are large, and its library creates them where they are missing."""
     with closing(sqlite3.connect(file)) as live, closing(sqlite3.connect(":memory:")) as copy:
         live.backup(copy)
         for [name] in copy.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
-            if name not in (*metadata.tables, "alembic_version") and not name.startswith("sqlite_"):
+            is_ours = name in (*metadata.tables, "alembic_version", "unhandled_messages")
+            if not (is_ours or with_the_queue or name.startswith("sqlite_")):
                 copy.execute(f'DROP TABLE "{name}"')
         return "".join(f"{line}\n" for line in copy.iterdump())
 
 
-def _restore(folder, root):
+def restore(folder, root):
     with closing(sqlite3.connect(root / "app.sqlite")) as db:
         db.executescript((folder / "database.sql").read_text(encoding="utf-8"))
 
 
+def samples(name):
+    """The folders of the versions that have this sample."""
+    return [version / name for version in VERSIONS if (version / name).exists()]
+
+
 if __name__ == "__main__":
+    from tests.harness import stored_runs
+
     version = STORED / tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     for name, scene in SCENES.items():
         if not (version / name / "database.sql").exists():
             save(version / name, scene)
-    if not (version / "try").exists():
-        save_trial(version / "try")
+    others = {"queue": save_queue, "no_server": save_state_branch}
+    for name, save_it in (others | {"try": stored_runs.save_trial, "eval": stored_runs.save_eval}).items():
+        if not (version / name).exists():
+            save_it(version / name)

@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 from bot.cli.main import app
 from bot.sandbox.people.owner import Owner
-from tests.harness import GREEN, builds, finding, reviews, stored
+from bot.store.versions import read_loop
+from tests.harness import GREEN, builds, finding, reviews, stored, stored_runs
 
 # For each sample: words of its row in the lists, words of its own page, and its outcome, rounds and claims.
 SHOWN = {
@@ -171,7 +172,7 @@ def test_an_unfinished_try_opens_in_the_dashboard_status_and_stats(version, tmp_
 
 
 def test_an_unfinished_try_goes_on_without_paying_again(version, shell):
-    agents, trial = stored.put_back_trial(shell, version / "try")
+    agents, trial = stored_runs.put_back_trial(shell, version / "try")
 
     done = shell.bot("try", "../plan.md", "--json")
 
@@ -188,3 +189,51 @@ def test_a_stored_loop_hears_that_the_app_was_suspended(upgraded):
     story.world.settle()
 
     assert story.loop.cut_off
+
+
+def by_version(name):
+    return pytest.mark.parametrize("folder", stored.samples(name), ids=lambda folder: folder.parent.name)
+
+
+@by_version("eval")
+def test_an_unfinished_eval_goes_on_without_paying_again(folder, shell):
+    agents, root = stored_runs.put_back_eval(shell, folder)
+
+    done = shell.bot("eval", "--direct", "--yes", "--json")
+
+    assert (done.returncode, agents.tasks[:1]) == (0, ["review"]), done.stderr
+    assert {name: arm["solved"] for name, arm in json.loads(done.stdout)["arms"].items()} == {"alone": 0, "loop": 1}
+    assert "build" not in agents.tasks and not list(root.parent.iterdir())
+
+
+@by_version("queue")
+def test_events_that_waited_in_the_queue_of_serve_are_handled_once_and_in_order(folder, tmp_path):
+    world = stored.stopped_world(folder, tmp_path)
+    story = stored.put_back(world, folder)
+    before = len(story.bot_comments)
+
+    with world:
+        goes_on(story)
+
+        assert "/humanize approve" in story.bot_comments[before]  # the answer to `status`, from before the approval
+        assert story.checks == GREEN and len(story.agents.asked("build")) == 1
+
+
+@by_version("no_server")
+def test_a_loop_on_a_state_branch_is_finished(folder, tmp_path):
+    with stored.stopped_world(folder, tmp_path) as world:
+        story = stored.go_on(world, folder)
+
+        assert story.outcome == "complete" and story.checks == GREEN and story.findings == {"F-1": "fixed"}
+        assert story.agents.tasks[:2] == ["review", "code_review"] and story.agents.asked("review")[0]["round"] == 2
+
+
+@by_version("loop.json")
+def test_a_stored_state_keeps_its_rounds_findings_and_costs(folder):
+    state = json.loads(folder.read_text())
+
+    loop = read_loop(json.loads(folder.read_text()))
+
+    assert [each.head for each in loop.rounds] == [each["head"] for each in state["rounds"]]
+    assert [each.id for each in loop.findings] == ["F-1"] and list(loop.turns) == list(state["turns"])
+    assert loop.model_dump(mode="json")["costs"] == state["costs"]
