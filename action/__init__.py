@@ -1,3 +1,1 @@
 """What runs inside an Actions job."""
-
-import gates  # noqa: F401 (it keeps the released import paths working)

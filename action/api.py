@@ -47,7 +47,7 @@ class AppClient:
         self._call("POST", "/result", self._identity, json=result.model_dump(mode="json"))
 
     def instruction(self) -> Instruction:
-        reply = self._call("POST", "/instruction", self._identity, params={"retries_push": True})
+        reply = self._call("POST", "/instruction", self._identity)
         return Instruction.model_validate_json(reply.content)
 
     def keep(self, bundle: bytes) -> None:

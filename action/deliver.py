@@ -33,7 +33,7 @@ def deliver(job: Job) -> None:
     with tempfile.TemporaryDirectory(prefix="humanize-") as folder:
         store = Store(job, Path(folder) / "store", recent=True)
         result = Result(**dict(_read_report(job)))
-        if order.task in TASKS and TASKS[order.task].measures:
+        if TASKS[order.task].measures:
             _add_facts(job, store, order, result)
         result = _within_limit(result)
         app.submit(result)

@@ -1,20 +1,29 @@
 """The job's side of the mode with no server: it reads its order from the state branch, and answers in an artifact."""
 
 import base64
+import json
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 import httpx
 
 from action.api import RETRY_SECONDS, AppClient, Refused, tls
 from action.job import Job
 from gates.protocol import state_branch
-from gates.protocol.order import Instruction, Order
+from gates.protocol.order import PROTOCOL, Instruction, Order
 from gates.protocol.result import Failure, PushReport, Report, Result, Usage
-from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, RESULT_FILE, Posting
+from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, RESULT_FILE, Delivery, Posting
 
 CLAIM_PAUSES = (0.2, 0.5, 1, 1, 2, 2, 3, 5, 5, 10, 10, 20, 30, 30, 60, 60, 60)  # five minutes
 NOT_NAMED = "The order is closed, or the conductor did not name this run in time. Nothing was spent."
+OTHER_PROTOCOL = (
+    "The action speaks job protocol {action}, and the conductor's order {order}. "
+    "Pin the same version in each of .github/workflows/humanize*.yml."
+)
+
+
+class _OtherProtocol(Refused):
+    """Another version of the conductor posted the order."""
 
 
 class BranchClient:
@@ -32,17 +41,11 @@ class BranchClient:
         if job.environ["GITHUB_RUN_ATTEMPT"] != "1":
             raise Refused("Only a run's first attempt may do the work. There is nothing to do.", harmless=True)
         self._check_trust()
-        for pause in (*CLAIM_PAUSES, 0):
-            if posting := self._posting():
-                break
-            time.sleep(pause)
-        if posting and posting.open:
-            return posting.order
-        job.artifact.mkdir(parents=True, exist_ok=True)  # a run that is named and reports nothing is charged in full
-        job.report_file.write_text(
-            Report(failure=Failure(kind="lost", detail=NOT_NAMED), usage=Usage()).model_dump_json()
-        )
-        raise Refused(NOT_NAMED, harmless=True)
+        try:
+            posting = self._awaited(CLAIM_PAUSES)
+        except _OtherProtocol as refusal:
+            self._decline(str(refusal))
+        return posting.order if posting and posting.wanted else self._decline(NOT_NAMED)
 
     def carried_bundle(self) -> bytes:
         """The earlier turn's commits, from its artifact. If it has expired, the turn starts without it."""
@@ -54,15 +57,20 @@ class BranchClient:
 
     def order(self) -> Order:
         self._check_trust()
-        for pause in (*CLAIM_PAUSES[:4], 0):
-            if posting := self._posting():
+        try:
+            if posting := self._awaited(CLAIM_PAUSES[:4]):
                 return posting.order
-            time.sleep(pause)
+        except _OtherProtocol as refusal:
+            report, declined = self.job.report_file, _declined(str(refusal))
+            if not (report.is_file() and report.read_bytes() == declined.model_dump_json().encode()):
+                raise  # the work may be paid for, so this job runs again once the conductor has posted the order anew
+            self.submit(Result(**dict(declined)))
         raise Refused("The order is closed. There is nothing to deliver.", harmless=True)
 
     def submit(self, result: Result) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / RESULT_FILE).write_text(result.model_dump_json(), encoding="utf-8")
+        delivery = Delivery(**dict(result), protocol=PROTOCOL)
+        (self.folder / RESULT_FILE).write_text(delivery.model_dump_json(), encoding="utf-8")
 
     def instruction(self) -> Instruction:
         """Always says to keep the commits.
@@ -89,12 +97,33 @@ class BranchClient:
         if not (rules and state_branch.is_locked(rule["type"] for rule in rules.json())):
             raise Refused(f"No ruleset guards `{BRANCH}`, so its orders prove nothing. Run `humanize-bot setup`.")
 
+    def _decline(self, why: str) -> NoReturn:
+        """Reports that nothing was spent, and ends the job. A named run that reports nothing is charged in full."""
+        self.job.artifact.mkdir(parents=True, exist_ok=True)
+        self.job.report_file.write_text(_declined(why).model_dump_json())
+        raise Refused(why, harmless=True)
+
+    def _awaited(self, pauses: tuple[float, ...]) -> Posting | None:
+        for pause in pauses:
+            if posting := self._posting():
+                return posting
+            time.sleep(pause)
+        return self._posting()
+
     def _posting(self) -> Posting | None:
         text = read(self.job, state_branch.posting_file(self.job.order_id))
-        posting = Posting.model_validate_json(text) if text else None
-        if posting and str(posting.run_id) != self.job.environ["GITHUB_RUN_ID"]:
+        if not text:
+            return None
+        posted = json.loads(text)  # only these two fields are the same in every protocol
+        if str(posted["run_id"]) != self.job.environ["GITHUB_RUN_ID"]:
             raise Refused("Another run owns the order. There is nothing to do.", harmless=True)
-        return posting
+        if (protocol := posted["order"]["protocol"]) != PROTOCOL:
+            raise _OtherProtocol(OTHER_PROTOCOL.format(action=PROTOCOL, order=protocol))
+        return Posting.model_validate(posted)
+
+
+def _declined(why: str) -> Report:
+    return Report(failure=Failure(kind="lost", detail=why), usage=Usage())
 
 
 Client = AppClient | BranchClient

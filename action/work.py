@@ -66,8 +66,6 @@ def take_turn(job: Job, order: Order) -> Report:
 
 def _take(turn: TurnContext) -> None:
     order = turn.order
-    if order.task not in TASKS:
-        raise TurnFailed("environment", f"This version of the action has no task `{order.task}`. Update its pin.")
     turn.store.borrow()
     turn.store.fetch(order.sha, order.base_sha, order.trusted_sha, order.target, order.merge, tags=True)
     SPECIAL_TURNS.get(order.task, build if TASKS[order.task].writes else review)(turn)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Model(BaseModel):
-    """Data that programs exchange. Unknown keys are dropped, since a pinned action may lag the app."""
+    """Data that programs exchange. Unknown keys are dropped."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 

@@ -34,5 +34,5 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-          fetch-depth: 0 # one test runs the first release's action
+          fetch-depth: 0 # one test runs the released actions
       - run: bash .ci/run

@@ -154,14 +154,15 @@ class Store:
         return self.raw("bundle", "create", "--quiet", "-", WORK_REF, "--not", *known)
 
     def push(self, head: str, branch: str, token: str) -> None:
-        """Pushes `head`, with retries.
-
-        `branch` may be a whole ref of ours. GitHub may not know a new token for some seconds.
-        """
+        """Pushes `head` to `branch`, which may be a whole ref of ours."""
         ref = branch if branch.startswith("refs/humanize/") else f"refs/heads/{branch}"
+        self._remote("push", "--quiet", self.job.clone_url, f"{head}:{ref}", token=token)
+
+    def _remote(self, *args: str, token: str) -> None:
+        """Runs git against GitHub, with retries, since GitHub may not know a new token for some seconds."""
         for pause in (*LAG_PAUSES, None):
             try:
-                self.git("push", "--quiet", self.job.clone_url, f"{head}:{ref}", token=token)
+                self.git(*args, token=token)
                 return
             except GitError as error:
                 if pause is None or not _UNKNOWN_TOKEN.search(str(error)):
@@ -171,7 +172,7 @@ class Store:
     def _fetch(self, shas: list[str], *options: str) -> None:
         refs = [f"{sha}:refs/humanize/{sha}" for sha in shas]
         usual = ("--quiet", "--keep", "--no-auto-gc", "--no-write-fetch-head")
-        self.git("fetch", *usual, *options, self.job.clone_url, *refs, token=self.job.read_token)
+        self._remote("fetch", *usual, *options, self.job.clone_url, *refs, token=self.job.read_token)
 
     def _fetch_until_joined(self, shas: list[str]) -> None:
         least = max(self._depth or 0, DEPTHS[len(shas) > 1])

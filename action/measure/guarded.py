@@ -14,7 +14,7 @@ from typing import NamedTuple
 from action.git.bare import GitError, Store
 from action.git.diff import each_object, read_objects
 from gates.protocol.diff import DiffFacts, Guarded, Spot
-from gates.protocol.order import Order, Push
+from gates.protocol.order import Order
 from gates.rules import frozen
 from gates.rules.protected_paths import Protection
 
@@ -82,19 +82,9 @@ def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
 
     if order.sha == facts.merge_base:  # the branch holds nobody's commits yet
         return
-    for push in _by_authors(store, order, facts) if order.pushes is None else order.pushes:
+    for push in order.pushes:
         with suppress(GitError):  # a commit that is gone vouches for nothing
             yield Written(push.after, change_at(push.before), change_at(push.after))
-
-
-def _by_authors(store: Store, order: Order, facts: DiffFacts) -> list[Push]:
-    """People's pushes, judged by commits' authors.
-
-    It is for a loop that began before the app kept GitHub's word on who pushed.
-    """
-    log = store.git("log", "--reverse", "--no-merges", "--format=%H %P%x00%an", f"{facts.merge_base}..{order.sha}")
-    commits = (line.partition("\0") for line in log.split("\n") if line)
-    return [Push(after=ids[:40], before=ids[41:] or None) for ids, _, name in commits if name != order.author.name]
 
 
 def _protected(

@@ -27,7 +27,7 @@ def noticed(order: Order, facts: DiffFacts) -> str:
     """
     words, sections = order.wording, [""]
     kinds = {
-        words.by_writers: facts.guarded.by_writers if facts.guarded else [],
+        words.by_writers: facts.guarded.by_writers,
         words.weakened_tests: [spot for spot in facts.weakened_tests if spot.words not in order.weakened_tests],
         words.said_generated: [Spot(path=file.path) for file in facts.files if file.generated == "claimed"],
         words.not_in_the_diff: list(_without_lines(facts)),

@@ -11,7 +11,7 @@ from pathlib import Path
 from gates.protocol.state_branch import REF
 
 MESSAGE = "State [skip ci]"  # for services that build every push to any branch
-PAUSES = (0.2, 1, 3, 10)
+PAUSES = (0.2, 1, 4, 10)  # longer in all than GitHub takes to know a new token
 PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO")
 _QUIET = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 

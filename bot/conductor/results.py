@@ -22,10 +22,12 @@ from bot.github.models import WorkflowRun
 from bot.github.no_server import conducting
 from bot.loop.model.events import RunEnded
 from bot.loop.model.ids import OrderId
+from bot.loop.model.note import note
 from bot.store import loops, orders
-from gates.protocol.order import Instruction
+from bot.templates import say
+from gates.protocol.order import PROTOCOL, Instruction
 from gates.protocol.result import Failure, PushReport, Result, Usage
-from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, Push, Pushed, unzipped
+from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, Delivery, Push, Pushed, unzipped
 
 _FOR_THE_PUSH = (*PASSED_VARIABLES, "GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "HUMANIZE_ISOLATION")
 Pusher = Callable[[Mapping[str, str]], Pushed]
@@ -109,7 +111,7 @@ class Results:
             log.warning("The push of order %s must wait: %s", caller.order_id, pushed.error)
             return False
         kept = instruction.action == "keep" or instruction.ref is not None or pushed.error is not None
-        self.engine.jobs.take_push_report(caller, PushReport(error=pushed.error, kept=kept))
+        self.engine.jobs.take_push_report(caller, PushReport(error=pushed.error or instruction.refusal, kept=kept))
         return True
 
     def _push(self, caller: Caller, instruction: Instruction, bundle: bytes) -> Pushed:
@@ -132,7 +134,12 @@ class Results:
 
 
 def _result(archive: bytes) -> Result | None:
+    """The artifact's result. If an action of another protocol could not take the order, it says what to update."""
     try:
-        return Result.model_validate_json(unzipped(archive, RESULT_FILE) or "")
+        result = Delivery.model_validate_json(unzipped(archive, RESULT_FILE) or "")
     except ValidationError:
         return None
+    if result.protocol != PROTOCOL and result.failure and result.failure.kind == "lost":
+        why = say(note("recovery.protocol", action=result.protocol, app=PROTOCOL), None)
+        result.failure = Failure(kind="environment", detail=why)
+    return Result(**dict(result))

@@ -30,7 +30,7 @@ def files(db: Connection, alarm: Alarm) -> dict[str, bytes]:
     for id, run_id in taken_orders(db).items():
         order, status = orders.body(db, id), orders.status(db, id)
         carry_run_id = _runs_of(db, [order.carry.order]).get(order.carry.order) if order.carry else None
-        posting = Posting(order=order, run_id=run_id, open=bool(status and status.open), carry_run_id=carry_run_id)
+        posting = Posting(order=order, run_id=run_id, wanted=bool(status and status.open), carry_run_id=carry_run_id)
         texts[posting_file(id)] = posting.model_dump_json()
     return {name: f"{text}\n".encode() for name, text in texts.items()}
 

@@ -21,7 +21,7 @@ from bot.store import loops, orders
 from bot.templates import say
 from gates.limits import LOG_CHARS
 from gates.model import Model
-from gates.protocol.order import OLDEST_PROTOCOL, PROTOCOL, Instruction, Order
+from gates.protocol.order import PROTOCOL, Instruction, Order
 from gates.protocol.result import PushReport, Result
 from gates.text.safe import tail
 
@@ -31,7 +31,7 @@ class JobError(Exception):
 
 
 class WrongProtocol(JobError):
-    """The action and the app are too far apart."""
+    """The action and the app speak different protocols."""
 
 
 class BadCredential(JobError):
@@ -117,7 +117,7 @@ class Jobs:
         with self.services.database.begin() as db:
             if not orders.claim(db, id, claim.run_id, claim.run_attempt, url):
                 raise NothingToDo("Another run, or an earlier attempt, owns the order. There is nothing to do.")
-            order = orders.body(db, id).model_copy(update={"protocol": claim.protocol})
+            order = orders.body(db, id)
         self.submit(Claimed(id=f"{id}-claimed", repo=caller.loop.repo, order=id, run_id=claim.run_id, run_url=url))
         return order
 
@@ -134,12 +134,10 @@ class Jobs:
             orders.submit(db, caller.order_id, result)
         self.submit(Delivered(id=f"{caller.order_id}-delivered", repo=caller.loop.repo, order=caller.order_id))
 
-    def instruction(self, caller: Caller, retries_push: bool = False) -> Instruction | None:
+    def instruction(self, caller: Caller) -> Instruction | None:
         """What the job is to do with its commits.
 
-        None until the result is decided. A closed order pushes nothing, even if it was told to before. A job that
-        does not retry its push, as the first release's does not, gets its token only once GitHub knows it. Nor can it
-        pass on a refusal.
+        None until the result is decided. A closed order pushes nothing, even if it was told to before.
         """
         with self.services.database.begin() as db:
             status = orders.status(db, caller.order_id)
@@ -150,9 +148,9 @@ class Jobs:
         if decided and decided.action == "push":
             with _asking_github():
                 try:
-                    decided.token = self.services.github.push_token(caller.loop.repo, await_lag=not retries_push)
+                    decided.token = self.services.github.push_token(caller.loop.repo)
                 except Rejected as error:
-                    if error.status != 422 or not retries_push:  # any other means that the App has lost its access
+                    if error.status != 422:  # any other means that the App has lost its access
                         raise
                     return Instruction(action="keep", head=decided.head, refusal=str(error))
         return decided
@@ -186,9 +184,9 @@ class Jobs:
 
         Nobody reads a job's log unprompted, so the loop is told too.
         """
-        if OLDEST_PROTOCOL <= claim.protocol <= PROTOCOL:
+        if claim.protocol == PROTOCOL:
             return
-        why = say(note("recovery.protocol", action=claim.protocol, oldest=OLDEST_PROTOCOL, newest=PROTOCOL), None)
+        why = say(note("recovery.protocol", action=claim.protocol, app=PROTOCOL), None)
         about = {"order": caller.order_id, "effect": "claim", "error": why}
         self.submit(EffectFailed(id=f"{caller.order_id}-protocol", repo=caller.loop.repo, **about))
         raise WrongProtocol(why)

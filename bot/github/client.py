@@ -105,13 +105,10 @@ class App:
             self._author = Author(name=self.login, email=f"{user['id']}+{self.login}@users.noreply.github.com")
         return self._author
 
-    def push_token(self, repo: Repo, await_lag: bool = True) -> str:
+    def push_token(self, repo: Repo) -> str:
         """A token for one repository's contents. It is never cached or stored, since the job revokes it."""
         scope = {"repository_ids": [repo.id], "permissions": {"contents": "write"}}
-        token = str(self.call("POST", f"/app/installations/{repo.installation}/access_tokens", json=scope)["token"])
-        if await_lag:
-            tokens.await_lag(partial(self._is_known, self._client(token)))
-        return token
+        return str(self.call("POST", f"/app/installations/{repo.installation}/access_tokens", json=scope)["token"])
 
     def _with_a_live_token(self, method: str, path: str, installation: int | None, options: Json) -> httpx.Response:
         try:

@@ -11,10 +11,6 @@ from bot.loop.model.facts import RunFacts
 from gates.protocol.state_branch import RESULT_ARTIFACT
 
 _ORDER_IN_TITLE = re.compile(r"\[(\d+-\d+-\d+-\d+)\]$")  # the workflow's `run-name` ends in it
-_TOO_OLD = (
-    f"{WORKFLOW_PATH} has no input `role`, which `opencode`, `acp` and `role_key` need. "
-    "Move it aside, run `humanize-bot init` for a new one, and copy your own steps into that."
-)
 
 
 def order_of(run: WorkflowRun) -> str | None:
@@ -29,12 +25,7 @@ def is_ours(run: WorkflowRun) -> bool:
 def dispatch(api: RepoApi, ref: str, inputs: dict[str, str]) -> int | None:
     """The run's id, if this GitHub says it."""
     path = f"/actions/workflows/{WORKFLOW_FILE}/dispatches"
-    try:
-        reply = api.send("POST", path, ref=ref, inputs=inputs, return_run_details=True)
-    except Rejected as error:
-        if "role" in inputs and "Unexpected inputs" in str(error):
-            raise Rejected(error.status, _TOO_OLD) from error
-        raise
+    reply = api.send("POST", path, ref=ref, inputs=inputs, return_run_details=True)
     return int(reply["workflow_run_id"]) if reply else None
 
 

@@ -75,10 +75,3 @@ def despite_lag(send: Callable[[], T], is_known: Callable[[], bool], is_installe
             else:
                 confirmed = 0
                 time.sleep(pauses.pop(0))
-
-
-def await_lag(is_known: Callable[[], bool]) -> None:
-    for pause in PAUSES:
-        if is_known():
-            return
-        time.sleep(pause)

@@ -9,7 +9,7 @@ from bot.loop.turns import budget, slots, turn
 
 def advance(step: Step) -> None:
     loop, pending = step.loop, step.loop.pending
-    if pending is None or loop.halt or loop.turn or loop.waiting_for or step.now < pending.not_before:
+    if pending is None or loop.halt or loop.turn or loop.waiting_for or step.now < loop.not_before:
         return
     if pushers.are_awaited(loop, step.now):
         return

@@ -57,7 +57,7 @@ def _of_waits(loop: Loop, now: float) -> dict[str, object]:
     Every wait has a timer or names a person. Whoever frees a slot wakes those who want one.
     """
     deadline = any(not each.stranded for each in loop.turns.values())
-    later = (loop.pending and loop.pending.not_before > now) or (loop.ci and loop.ci.until > now)
+    later = loop.not_before > now or (loop.ci and loop.ci.until > now)
     later = later or (loop.unattributed is not None and loop.unattributed.again_at > now)
     a_persons = whose_move(loop).who in ("maintainer", "author", "nobody")
     return {

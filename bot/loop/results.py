@@ -42,8 +42,6 @@ def delivered(step: Step, turn: Turn) -> None:
         return
     proof.note_small_model(step, turn, result)
     failure = result.failure or _incomplete(turn, result)
-    if result.facts:
-        step.loop.older_action = result.facts.guarded is None
     if not result.failure and review.turned_back(step, turn, result):
         return
     if not failure and merge_base.spared_review(step, turn, result):

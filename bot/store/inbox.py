@@ -56,13 +56,18 @@ class Unhandled(NamedTuple):
 
 
 def open_unhandled(db: Connection) -> list[Unhandled]:
-    """Returns what earlier runs left, oldest first. Those of the first release left it in DBOS's tables."""
+    """Returns what earlier runs left, oldest first."""
+    _unhandled.create(db, checkfirst=True)
+    return [Unhandled(*row) for row in db.execute(select(_unhandled).order_by(_unhandled.c.seq))]
+
+
+def take_from_dbos(db: Connection) -> None:
+    """Moves what waits in the queue of a SQLite database to the unhandled messages, for an app that leaves DBOS."""
     _unhandled.create(db, checkfirst=True)
     if inspect(db).has_table("workflow_input"):
         for key, inputs in db.execute(text(_LEFT_IN_DBOS)).all():
             add_unhandled(db, key, json.loads(inputs)["positionalArgs"][0])
         db.execute(text("UPDATE workflow_status SET status = 'CANCELLED' WHERE status IN ('PENDING', 'ENQUEUED')"))
-    return [Unhandled(*row) for row in db.execute(select(_unhandled).order_by(_unhandled.c.seq))]
 
 
 def add_unhandled(db: Connection, key: str, message: dict[str, Any]) -> Unhandled:

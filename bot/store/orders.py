@@ -8,7 +8,8 @@ from bot.loop.model.state import Loop
 from bot.store.database import insert_once
 from bot.store.tables import links, orders, used_tokens
 from bot.store.versions import read_loop
-from gates.protocol.order import Instruction, Order
+from bot.templates import job_wording
+from gates.protocol.order import PROTOCOL, Instruction, Order
 from gates.protocol.result import Result
 
 
@@ -24,11 +25,14 @@ class Status:
 
 
 def add(db: Connection, loop_id: str, order: Order) -> None:
-    db.execute(insert(orders).values(id=order.id, loop_id=loop_id, body=order.model_dump(mode="json"), open=True))
+    stored = order.model_dump(mode="json", exclude={"protocol", "wording"})
+    db.execute(insert(orders).values(id=order.id, loop_id=loop_id, body=stored, open=True))
 
 
 def body(db: Connection, id: str) -> Order:
-    return Order.model_validate(db.scalar(select(orders.c.body).where(orders.c.id == id)))
+    """The order in this version's protocol and words, whichever version stored it."""
+    stored = db.execute(select(orders.c.body).where(orders.c.id == id)).scalar_one()
+    return Order.model_validate(stored | {"protocol": PROTOCOL, "wording": job_wording()})
 
 
 def status(db: Connection, id: str) -> Status | None:

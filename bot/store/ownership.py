@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from sqlalchemy import ColumnElement, Connection, Text, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Text, delete, select, update
 
 from bot.loop.model.state import Loop
 from bot.store import loops, tables
@@ -93,7 +93,7 @@ def hand_over(db: Connection, old: Loop, new: Loop) -> None:
 def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]) -> list[str]:
     """Loops that are live or cut off: in those repositories, or in the whole installation if none is named."""
     # As text, since PostgreSQL's JSON operators fail on any row that holds a NUL. Quotes within strings are escaped.
-    state = func.replace(tables.loops.c.state.cast(Text), '": ', '":')  # the first release stored it with spaces
+    state = tables.loops.c.state.cast(Text)
     installed = state.contains(f'"installation":{installation}}}')
     where = tables.loops.c.repo_id.in_(repo_ids) if repo_ids else installed
     wanted = tables.loops.c.live | state.contains('"cut_off":true', autoescape=True)

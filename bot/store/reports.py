@@ -10,7 +10,7 @@ from bot.loop.model.journal import Suggestion
 from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
 from bot.store.loops import Entry
-from bot.store.tables import journal, loops, orders
+from bot.store.tables import journal, loops
 from bot.store.versions import read_loop
 
 BATCH = 100
@@ -48,12 +48,6 @@ def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop,
         for row in db.execute(select(journal).where(journal.c.loop_id.in_(batch)).order_by(journal.c.seq)):
             entries[row.loop_id].append(Entry(row.at, row.what, row.round, row.data))
         yield from ((loop, entries[id]) for id, loop in states(db, batch) if not loop.rehearsal)
-
-
-def run_urls(db: Connection, loop_id: str) -> dict[str, str]:
-    """The run that took each of a loop's orders."""
-    claimed = select(*orders.c["id", "run_url"]).where(orders.c.loop_id == loop_id, orders.c.run_url.is_not(None))
-    return {row.id: row.run_url for row in db.execute(claimed)}
 
 
 def costs_of_completed(db: Connection, repo_id: int, newest: int = 20) -> list[float]:

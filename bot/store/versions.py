@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from bot.loop.model import released
 from bot.loop.model.state import STATE_VERSION, Loop
+from bot.store.upgrades import v1, v2
 
 State = dict[str, Any]
 
 # A new field with a default needs nothing here. For any other change, raise STATE_VERSION, and add the function
-# that takes a state of the version before it to the new one.
-UPGRADES: dict[int, Callable[[State], State]] = {1: released.nested}
+# under `upgrades/` that takes a state of the version before it to the new one.
+UPGRADES: dict[int, Callable[[State], State]] = {1: v1.upgraded, 2: v2.upgraded}
 
 
 class TooNew(Exception):

@@ -25,14 +25,6 @@ from gates.text.safe import JOINER, inert
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
 TITLE_CHARS = 220  # GitHub takes 256, and a house rule may add to it
-MOVED_NOTES = {  # notes are stored by key, so a released key must always lead to a macro
-    "busy.conflicts": "merge.conflicts",
-    "busy.history_check": "ci.history_check",
-    "busy.merge_refused": "merge.refused",
-    "busy.red_ci": "ci.red",
-    "busy.ruleset": "obstacles.ruleset",
-    "busy.waiting_for_ci": "ci.waiting",
-}
 
 
 def _environment(dialect: Dialect) -> Environment:
@@ -59,7 +51,7 @@ _GITHUB, _PROMPTS = _environment(GITHUB), _environment(PROMPT)
 
 
 def _note(environment: Environment, note: Note, loop: Loop | None, **more: Any) -> str:
-    file, macro = MOVED_NOTES.get(note.key, note.key).split(".")
+    file, macro = note.key.split(".")
     module = environment.get_template(f"notes/{file}.j2").make_module({"loop_": loop})
     return str(getattr(module, macro)(**note.data, **more)).strip()
 

@@ -63,8 +63,8 @@ async def result(caller: OwningRun, result: Annotated[Result, body(Result, RESUL
 
 
 @router.post("/instruction")
-async def instruction(caller: OwningRun, engine: TheEngine, retries_push: bool = False) -> Instruction:
-    return await _hold(engine, lambda: engine.jobs.instruction(caller, retries_push)) or Instruction(action="wait")
+async def instruction(caller: OwningRun, engine: TheEngine) -> Instruction:
+    return await _hold(engine, lambda: engine.jobs.instruction(caller)) or Instruction(action="wait")
 
 
 @router.put("/bundle", status_code=204)

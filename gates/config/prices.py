@@ -57,12 +57,6 @@ def priced_by_its_cli(agent: Agent) -> bool:
     return agent.agent == "claude" and is_claude and not agent.price
 
 
-def price_range(agent: Agent, model: str, tokens: Tokens) -> tuple[float, float]:
-    """The least and the most that a call to `model` in this agent's turn costs. Both are now our one best figure."""
-    usd = price(agent, model, tokens)
-    return usd, usd
-
-
 def price(agent: Agent, model: str, tokens: Tokens) -> float:
     """What the tokens cost, in dollars. Never fails, since the app's price list may be newer than this one."""
     import genai_prices

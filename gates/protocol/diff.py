@@ -64,13 +64,13 @@ class DiffFacts(Model):
     weakened_tests: list[Spot] = []  # against the merge base
     weakened_in_turn: list[Spot] = []  # what only this turn's diff shows, since earlier rounds wrote those tests
     thawed: list[Spot] = []  # frozen regions that changed
-    guarded: Guarded | None = None  # None from an action that judges only a turn's own commits
+    guarded: Guarded = Guarded()
     links: dict[str, str] = {}  # every symlink in the head's tree, with its target
     lessons: LessonFacts = LessonFacts()
     lacks_base: bool = False  # the order was to merge the base, and the head does not hold it
     unresolved: list[str] = []  # paths that git still had as unmerged
     clean_merge_of: Sha | None = None  # the cleared commit, if this tree is just that merged with the base
-    named_files: list[str] | None = None  # of those that findings name, the ones that `since` and the head both hold
+    named_files: list[str] = []  # of those that findings name, the ones that `since` and the head both hold
     since: dict[str, Hunks] | None = None  # what changed after the order's `since`; None if unknown
 
     @property

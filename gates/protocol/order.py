@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from gates.config.keys import Agent, Config
 from gates.lessons.select import Briefing
@@ -11,8 +11,7 @@ from gates.plan.answers import Exploration
 from gates.protocol.tasks import TaskName
 from gates.protocol.wording import Wording
 
-PROTOCOL = 1  # raised only for a change that an older action would get wrong; a new optional field is none
-OLDEST_PROTOCOL = 1  # that the app still serves, since users' pinned actions lag it
+PROTOCOL = 2  # the app and the action must agree on it, so raise it in any release that changes an order or a result
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]
 
 
@@ -66,13 +65,13 @@ class Order(Model):
     prompt: str = ""
     briefing: Briefing | None = None  # set if the job is to add lessons to the prompt
     exploration: Exploration | None = None
-    wording: Wording = Wording()
+    wording: Wording
     answer_schema: dict[str, Any] = {}
     criteria: list[str] = []
     open_findings: list[str] = []
     flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
     weakened_tests: list[str] = []  # those that the prompt lists already, each as `Spot.words`
-    pushes: list[Push] | None = None  # oldest first; None if the app kept no record
+    pushes: list[Push] = []  # oldest first
     has_no_builder: bool = False  # as on a fork, which is only reviewed
     baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran
     planned_scripts: list[str] = []  # what `verify` or `metric` needs, and the plan is to add
@@ -80,16 +79,6 @@ class Order(Model):
     config: Config
     allowance_usd: float = 0
     allowance_tokens: int | None = None  # set for a model with no known price
-
-    @field_validator("config", "agent", mode="before")
-    @classmethod
-    def _drop_newer_keys(cls, value: Any, info: Any) -> Any:
-        """Ignores unknown keys.
-
-        Typos were refused by the app. An unknown key here only means that the app is newer than this action.
-        """
-        model = Config if info.field_name == "config" else Agent
-        return model.model_validate(value, extra="ignore") if isinstance(value, dict) else value
 
 
 class Instruction(Model):

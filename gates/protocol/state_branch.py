@@ -3,11 +3,12 @@
 import io
 import zipfile
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
 from gates.model import Model
 from gates.protocol.order import Order
+from gates.protocol.result import Result
 
 BRANCH = "humanize-state"
 REF = f"refs/heads/{BRANCH}"
@@ -23,8 +24,15 @@ class Posting(Model):
 
     order: Order
     run_id: int
-    open: bool = True  # once it is closed, the run may only report what it has spent
+    wanted: bool  # once it is not, the run may only report what it has spent
+    open: Literal[False] = False  # turns away an action of protocol 1, which compares no protocols
     carry_run_id: int | None = None  # whose artifact holds the commits that the order carries
+
+
+class Delivery(Result):
+    """The result in a run's artifact."""
+
+    protocol: int = 1  # of the action that delivered it; the first named none
 
 
 class Alarm(Model):

@@ -21,10 +21,10 @@ def history(turn: Submission) -> Objection | None:
 def protected_paths(turn: Submission) -> Objection | None:
     """Only writers change `.github/`, `.humanize/config.json` or `protected` paths, even by rename, link or merge."""
     protection = Protection(turn.config.protected, turn.facts.links)
-    guarded = turn.facts.guarded  # with it, a flagged path may be touched, since the tree shows if it was put back
-    touched = [path for path in turn.facts.touched if not (guarded and path in turn.flagged)]
+    # A flagged path may be touched, since the tree shows whether it was put back.
+    touched = [path for path in turn.facts.touched if path not in turn.flagged]
     spots = [Spot(path=path, what=how) for path in touched if (how := protection.breach(path))]
-    spots += [spot for spot in (guarded.breached if guarded else []) if spot not in spots]
+    spots += [spot for spot in turn.facts.guarded.breached if spot not in spots]
     if not spots:
         return None
     return Objection(f"Protected paths were changed: {listed([spot.what for spot in spots])}.", spots)

@@ -28,11 +28,6 @@ def bodies(text: str) -> Counter[str]:
     return Counter(body for _, body in regions(text))
 
 
-def thawed(path: str, reference: str, text: str) -> list[Spot]:
-    """The regions of `reference` that `text` no longer has."""
-    return missing(path, bodies(reference), text)
-
-
 def missing(path: str, wanted: Counter[str], text: str) -> list[Spot]:
     changed = iter(number for number, body in regions(text) if body not in wanted)
     lost = wanted - bodies(text)

@@ -93,7 +93,7 @@ def judge(submission: Submission) -> list[Verdict]:
 
 def unmended(facts: DiffFacts, config: Config, flagged: Sequence[str]) -> list[Verdict]:
     """What the gates object to in this tree, however the head came to be reviewed."""
-    is_altered = facts.guarded and (facts.guarded.breached or facts.thawed)
+    is_altered = facts.guarded.breached or facts.thawed
     return judge(Submission("review", None, facts, config, flagged=flagged)) if flagged or is_altered else []
 
 

@@ -173,7 +173,6 @@ def test_a_dispute_is_no_stall_however_its_id_is_spelled(table, id):
     assert table.loop.finding("F-1").disputes and not table.stalls
 
 
-@pytest.mark.parametrize("older_action", [False, True])
 @pytest.mark.parametrize(
     ("path", "line", "status"),
     [
@@ -182,9 +181,7 @@ def test_a_dispute_is_no_stall_however_its_id_is_spelled(table, id):
         *(("calc.py", line, "open") for line in (1, None, 0, -9, 999)),
     ],
 )
-def test_only_a_real_unchanged_line_demotes_a_finding(table, path, line, status, older_action):
-    if older_action:
-        table.tamper = lambda order, result: setattr(result.facts, "named_files", None)
+def test_only_a_real_unchanged_line_demotes_a_finding(table, path, line, status):
     table.agents.on("build", builds({"calc.py": LINES}))
     table.agents.on("fix", builds({"calc.py": LINES.replace("line 0", "mended")}))
     table.agents.on("code_review", reviews(finding(1)), reviews(finding(2, "It leaks", path=path, line=line)))
@@ -201,11 +198,3 @@ def test_a_review_that_did_not_finish_is_not_the_one_full_pass(table, act):
     table.run(max_review_rounds=0)
 
     assert table.loop.halt and table.loop.review.first is None
-
-
-def test_the_check_says_when_an_older_action_measured_less(table):
-    table.tamper = lambda order, result: setattr(result.facts, "guarded", None)
-
-    table.run()
-
-    assert table.checks == GREEN and "The pinned action is an older one" in table.check_text("gates")

@@ -91,7 +91,7 @@ def test_review_cannot_wave_through_what_a_gate_turned_back(table):
 
     table.say("/humanize review")
 
-    assert "cannot start now" in table.last_reply and table.loop.next.task == "build"
+    assert "cannot start now" in table.last_reply and table.loop.pending.task == "build"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The state machine itself: its transitions, its invariants, and the flat `Loop` of the first release."""
+"""The state machine itself: its transitions and its invariants."""
 
 import pytest
 
@@ -6,7 +6,6 @@ from bot.loop.invariants import check_invariants
 from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.note import note
 from bot.loop.model.records import AdoptedPull, Base, Review
-from bot.loop.model.state import Loop
 from bot.loop.model.transitions import Halt, NoSuchTransition, Status
 from bot.loop.model.turn import Finish, PendingTurn
 from bot.store.versions import read_loop
@@ -83,18 +82,6 @@ def test_turns_that_cannot_be_are_named(table):
     table.loop.turns["other"] = table.loop.turn.model_copy(update={"stage": "pushing"})
 
     assert check_invariants(table.loop) == ["waits for two turns at once", "a turn's stage and its commits disagree"]
-
-
-def test_a_loop_takes_and_shows_the_releases_flat_fields():
-    flat = {"phase": "implementation", "head": "abc", "base_sha": "def", "place": "held", "simplified": True}
-
-    loop = Loop(repo=REPO, number=1, started_by="maintainer", started_at=0, next=PendingTurn(task="build"), **flat)
-    loop.base_tip = "123"
-
-    assert {name: getattr(loop, name) for name in flat} == flat and (loop.origin, loop.head_is_cleared) == (None, False)
-    assert (loop.next.task, loop.base) == ("build", Base(sha="def", tip="123"))
-    copy = loop.model_copy(update={"head": "456", "origin": None, "cleared": None})
-    assert Loop.model_validate(copy.model_dump()).head == "456" and copy.next.data.get("base") is None
 
 
 def test_a_release_that_sent_a_plan_back_during_a_review_left_no_work_behind():

@@ -12,11 +12,12 @@ from bot import templates
 from bot.loop.checks import checks
 from bot.loop.model import effects
 from bot.loop.model.note import Note
+from bot.templates import job_wording
 from bot.templates.escaping import GITHUB, PROMPT
 from gates.config.commits import HouseRules
 from gates.config.keys import Config
 from gates.protocol.tasks import TASKS
-from gates.protocol.wording import Wording, filled
+from gates.protocol.wording import filled
 from tests.decide.test_wording import MOMENTS, PROMPTS
 from tests.harness.table import Table
 
@@ -168,7 +169,7 @@ def test_a_title_fits_once_it_is_inert_and_has_room_for_a_house_rule(text):
 def test_what_a_job_adds_to_a_prompt_stays_in_its_place(payload):
     values = dict.fromkeys(("summary", "reason", "log"), payload) | {"command": "make"}
 
-    assert not any(escapes(filled(words, **values)) for _, words in Wording())
+    assert not any(escapes(filled(words, **values)) for _, words in job_wording())
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from action.git.bare import Store
 from action.job import Job, TurnFailed
 from action.tasks.turn import TurnContext
 from bot.sandbox.state.git import Git
+from bot.templates import job_wording
 from gates.config.keys import Config
 from gates.protocol.order import Author, Order
 from gates.protocol.result import Report
@@ -63,6 +64,7 @@ def order_of(cli, task="review", sha="1" * 40, base="0" * 40, config=None, **mor
         agent=config.agent_for(TASKS[task].role),
         answer_schema=TASKS[task].answer.model_json_schema(),
         config=config,
+        wording=job_wording(),
         **usual | more,
     )
 

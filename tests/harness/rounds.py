@@ -6,9 +6,10 @@ from types import SimpleNamespace
 
 from action.git.bare import Store
 from action.measure.diff_facts import measure
+from bot.templates import job_wording
 from gates.config.keys import Config
 from gates.protocol.answers import BuildAnswer
-from gates.protocol.order import Author, Order
+from gates.protocol.order import Author, Order, Push
 from gates.rules import Submission, judge
 
 BOT = "bot"
@@ -20,7 +21,7 @@ class Rounds:
         self.store = Store(SimpleNamespace(environ=os.environ, clone_url=str(path), read_token=""), path / ".git")
         self.store.git("config", "core.bare", "false")
         self.base = self.head = None
-        self.flagged = []
+        self.flagged, self.pushes = [], []
 
     def commit(self, files=None, shell="", by="person"):
         """A value of None deletes its file. `shell` may call `save` to commit along the way."""
@@ -34,7 +35,9 @@ class Rounds:
         script = f"{save}\n{shell}\nsave; git rev-parse HEAD"
         done = subprocess.run(["sh", "-ec", script], cwd=self.path, env=self.store.env | who, capture_output=True)
         assert done.returncode == 0, done.stderr
-        self.head = done.stdout.decode().split()[-1]
+        before, self.head = self.head, done.stdout.decode().split()[-1]
+        if before and by != BOT:
+            self.pushes.append(Push(before=before, after=self.head))
         self.base = self.base or self.head
 
     def play(self, files=None, shell="", answer=None, order=None, **config):
@@ -43,6 +46,7 @@ class Rounds:
             self.commit({"README.md": "# Project\n"})
         shas = {"sha": self.head, "base_sha": self.base, "trusted_sha": self.base}
         about = {"id": "1", "task": "build", "round": 1, "branch": "b", "author": Author(name=BOT, email=BOT)}
+        about |= {"wording": job_wording(), "pushes": self.pushes}
         order = Order(**about | shas | (order or {}), config=Config(**config), flagged=self.flagged)
         self.commit(files, shell, by=BOT)
         self.facts = measure(self.store, order, self.head)

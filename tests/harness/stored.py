@@ -20,6 +20,7 @@ from bot.engine import tickets
 from bot.engine.inbox import queue
 from bot.github.repos import WORKFLOW_PATH
 from bot.sandbox.runner.workflow import Workflow
+from bot.sandbox.state.hub import NO_COMMIT
 from bot.store.tables import metadata
 from gates.protocol.state_branch import BRANCH, REF
 from tests.harness import Act, builds, finding, reviews
@@ -191,6 +192,10 @@ def put_back(world, folder):
         _put_back_state_branch(repo, folder / BRANCH)
     vars(repo).update({name: github[name] for name in AS_THEY_ARE if name in github}, branches=repo.git.branches())
     vars(repo).update({name: {int(key): each for key, each in github.get(name, {}).items()} for name in BY_NUMBER})
+    for name in repo.branches.keys() - {repo.default_branch, BRANCH}:  # GitHub's log, as if each came in one push
+        actor = github["users"]["maintainer" if name == "feature" else f"{world.sandbox.app.slug}[bot]"]
+        pushed = {"ref": f"refs/heads/{name}", "before": NO_COMMIT, "after": repo.branches[name], "actor": actor}
+        hub.settings[repo.id].activity.append(pushed)
     hub.users, story.number, world.runner.offline = github["users"], 1, True
     if waiting := github["waiting"]:
         inputs = waiting | {"ticket": tickets.issue(world.local.settings, waiting["order"])}

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import workflows
 from bot.cli.init.check import ran_no_test
-from bot.cli.init.suggest import suggest
+from bot.cli.init.suggest import suggestion
 from bot.cli.main import app
 from bot.loop.checks import NAMES
 from gates.config.read import read_config
@@ -162,9 +162,9 @@ def test_init_asks_for_what_is_left_out_until_it_fits(shell):
 def test_setup_and_verify_are_suggested_from_the_repository(shell, files, last_setup, verify):
     shell.write(files)
 
-    suggested = suggest(shell.folder)
+    suggested = suggestion(shell.folder)
 
-    assert (suggested[0][-1:], suggested[1]) == (last_setup, verify)
+    assert (suggested.setup[-1:], suggested.verify) == (last_setup, verify)
 
 
 def test_the_config_alone_is_written_without_a_question_and_says_where_ci_differs(shell, init):

@@ -50,7 +50,7 @@ def test_a_fork_is_reviewed_one_head_at_a_time_and_never_pushed_to(busy):
 
     busy.say("/humanize review --mxa 3")
     assert "Did you mean `--max`" in busy.last_reply and busy.checks_on(first) == FREE
-    busy.say("/humanize review --skip-impl --budget 5")
+    busy.say("/humanize review --budget 5")
 
     assert busy.outcome == "author" and "Waiting for contributor" in busy.status and "$5.00" in busy.status
     assert busy.checks_on(first)["humanize/review"] == "action_required" and len(busy.threads) == 1

@@ -9,14 +9,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect
 
-from action import api
+from action import api, state_branch
 from bot.loop.model.state import STATE_VERSION
 from bot.store import versions
 from bot.store.database import Database
 from bot.store.tables import metadata
-from tests.harness import GREEN, builds, stored
+from tests.harness import GREEN, stored
 from tests.harness.postgres import postgres
-from tests.harness.released import PinnedAction
+from tests.harness.released import FIRST, SECOND, PinnedAction
 
 pytestmark = pytest.mark.dbos
 
@@ -74,46 +74,36 @@ def test_older_state_is_upgraded_step_by_step_and_newer_state_is_refused(table, 
         versions.read_loop(upgraded.model_dump(mode="json"))
 
 
-def test_an_action_that_speaks_another_protocol_is_refused_unpaid_and_the_loop_says_what_to_update(story, monkeypatch):
-    monkeypatch.setattr(api, "PROTOCOL", 0)
-    story.run()
-    assert story.outcome == "blocked" and "Update its pin" in story.status
+def test_an_action_that_is_newer_than_the_app_is_refused_unpaid(story, monkeypatch):
+    monkeypatch.setattr(api, "PROTOCOL", api.PROTOCOL + 1)
 
-    monkeypatch.setattr(api, "PROTOCOL", 99)
-    story.say("/humanize resume")
+    story.run()
 
     assert story.outcome == "blocked" and "Upgrade the app" in story.status and not story.agents.tasks
 
 
-def test_an_action_that_lags_the_app_is_still_served(story, monkeypatch):
-    monkeypatch.setattr("bot.web.jobs.PROTOCOL", api.PROTOCOL + 1)
-    story.agents.on("build", builds({}, blocked="a GPU"))
+@pytest.mark.no_server
+def test_an_action_that_is_newer_than_the_conductor_is_refused_unpaid(story, monkeypatch):
+    monkeypatch.setattr(state_branch, "PROTOCOL", state_branch.PROTOCOL + 1)
 
     story.run()
 
-    assert story.agents.tasks == ["build"] and "a GPU" in story.status
+    assert story.outcome == "blocked" and "is newer than the app" in story.status
+    assert not story.agents.tasks and story.loop.spent.usd == 0
 
 
 @pytest.mark.needs_history
-def test_an_agent_that_the_first_releases_workflow_cannot_serve_halts_the_loop_and_says_how_to_update(story, tmp_path):
-    workflow = PinnedAction(tmp_path / "release").workflow(story.world.local.url)
-    story.install({".github/workflows/humanize.yml": workflow}, reviewer={"agent": "opencode", "model": "xai/grok-4.3"})
-    story.world.expect_warning("refused a dispatch")
-
-    story.run(flags="--privacy")
-
-    assert story.outcome == "blocked" and "run `humanize-bot init`" in story.status and not story.agents.tasks
-
-
-@pytest.mark.needs_history
-def test_the_first_releases_own_action_and_workflow_take_a_loop_to_green(story, tmp_path):
-    action = story.world.runner.launcher = PinnedAction(tmp_path / "release")
-    story.install(
-        {".github/workflows/humanize.yml": action.workflow(story.world.local.url)}, verify=["test -e calc.py"]
-    )
+@pytest.mark.parametrize(("commit", "no_server"), [(FIRST, False), (SECOND, False), (SECOND, True)])
+def test_a_released_action_is_refused_unpaid_and_the_loop_goes_on_once_the_pin_is_updated(story, tmp_path, commit):
+    runner = story.world.runner
+    todays, runner.launcher = runner.launcher, PinnedAction(tmp_path / "release", commit)
 
     story.run()
 
-    assert story.agents.tasks[:3] == ["build", "review", "code_review"], story.status
-    assert story.checks == GREEN and story.file("calc.py") == "total = 1\n"
-    assert {"action.work", "action.deliver", "gates.order"} <= action.modules_run
+    assert story.outcome == "blocked" and "Update its pin" in story.status
+    assert not story.agents.tasks and story.loop.spent.usd == 0
+
+    runner.launcher = todays
+    story.say("/humanize resume")
+
+    assert story.checks == GREEN

@@ -9,6 +9,7 @@ import pytest
 
 from bot.engine.inbox.in_process import InProcess
 from bot.store.database import Database
+from bot.store.inbox import take_from_dbos
 from tests.harness.tools import ROOT
 
 KILLED = """
@@ -70,6 +71,9 @@ def test_a_slow_message_holds_up_its_own_key_and_no_other(database):
 def test_what_a_killed_run_left_is_handled_in_order_and_once(database, module, inbox):
     program = KILLED.format(module=module, inbox=inbox)
     subprocess.run([sys.executable, "-c", program, database.url], check=True, cwd=ROOT)
+    for _ in range(2):
+        with database.begin() as db:
+            take_from_dbos(db)
 
     assert handled_at_the_next_start(database) == [1, 2, 3]
     assert handled_at_the_next_start(database) == []

@@ -9,7 +9,7 @@ from jinja2 import Environment, nodes
 
 from bot import templates
 from bot.loop.model.note import Note
-from bot.templates.rendering import MOVED_NOTES
+from bot.store.upgrades.v2 import with_moved_notes
 from gates.rules.catalog import REFUSALS
 from tests.harness import finding, reviews, scenes
 from tests.harness.tools import ROOT
@@ -45,7 +45,6 @@ MACROS = {
 
 def fault(key, arguments):
     """`arguments` is None where only the key is known."""
-    key = MOVED_NOTES.get(key, key)
     if key not in MACROS:
         return f"{key}: no such macro"
     try:
@@ -121,7 +120,7 @@ def test_a_note_that_does_not_fit_is_found(notes_in, source, why):
 
 
 def test_every_key_in_a_table_has_a_macro():
-    assert [why for key in [*REFUSALS, *MOVED_NOTES] if (why := fault(key, None))] == []
+    assert [why for key in REFUSALS if (why := fault(key, None))] == []
 
 
 @pytest.fixture(scope="module")
@@ -145,5 +144,6 @@ def loops():
 @pytest.mark.parametrize("key", RELEASED)
 def test_a_note_that_the_release_stored_still_renders(loops, key):
     added = dict.fromkeys(ADDED_WHEN_SAID.get(key, []), [])
+    upgraded = Note(**with_moved_notes({"key": key, "data": RELEASED[key]}))
 
-    assert templates.say(Note(key=key, data=RELEASED[key]), loops.get(key, loops["usual"]), **added)
+    assert templates.say(upgraded, loops.get(key, loops["usual"]), **added)

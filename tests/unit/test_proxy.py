@@ -19,7 +19,7 @@ from action.proxy.relay import USUAL_OUTPUT, Relay
 from action.proxy.server import serving
 from action.proxy.vendors import APIS, VENDORS, vendor_for
 from gates.config.keys import Agent
-from gates.config.prices import Tokens, price_range
+from gates.config.prices import Tokens, price
 from gates.protocol.result import Report
 from tests.harness.desk import order_of
 from tests.harness.dialects import OpenAI, sse
@@ -270,14 +270,13 @@ def test_an_error_that_quotes_the_key_reaches_the_agent_without_it(url, vendor):
 
 def test_an_unlisted_claude_is_priced_as_the_newest_of_its_family_and_the_clis_figure_cannot_undercut_that():
     tokens, claude = Tokens(input=1_000_000), Agent(agent="claude")
-    assert price_range(claude, "claude-opus-4-8", tokens) == (5, 5)
-    least, most = price_range(claude, "claude-opus-99", tokens)
-    assert 4 == least == most <= price_range(claude, "in-house", tokens)[1]
+    assert price(claude, "claude-opus-4-8", tokens) == 5
+    assert 4 == price(claude, "claude-opus-99", tokens) <= price(claude, "in-house", tokens)
 
     meter = Meter(order_of("claude"), Report())
     call = meter.admit("claude-opus-99", tokens)
-    assert meter.spent.usd == most
-    for figure, charged in ((0.01, least), (40, 40)):
+    assert meter.spent.usd == 4
+    for figure, charged in ((0.01, 4), (40, 40)):
         meter.reprice([call], figure)
         assert meter.spent.usd == pytest.approx(charged)
 

@@ -47,11 +47,6 @@ class Suggested:
     left_out: list[str] = field(default_factory=list)  # CI's other test commands
 
 
-def suggest(top: Path) -> Commands:
-    found = suggestion(top)
-    return found.setup, found.verify
-
-
 def suggestion(top: Path) -> Suggested:
     """`setup` and `verify` for each language found. A Makefile's `test` serves where none has tests."""
     jobs, found = ci.jobs(top), Suggested()

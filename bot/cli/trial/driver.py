@@ -153,8 +153,8 @@ class Trial:
                 self._report(loop)
             if idle and loop and (loop.halt or loop.waiting_for):
                 return loop
-            if idle and loop and loop.pending and loop.pending.not_before > due:
-                self.on_wait(due := loop.pending.not_before)
+            if idle and loop and loop.not_before > due:
+                self.on_wait(due := loop.not_before)
             due = due if idle else max(due, time.time())
             time.sleep(0.1)
         raise Stuck

@@ -145,7 +145,6 @@ def _code_review_is_pending(loop: Loop) -> bool:
 
 
 def _load_config(step: Step, flags: str) -> None:
-    flags = flags.replace("--skip-impl", "")  # the plugin's name for this command
     if with_flags(Options(), flags).base_branch:
         raise Refusal(note("pulls.base_flag"))
     preflight.load_config(step, flags)

@@ -1,10 +1,9 @@
 """Everything that the app remembers about one loop."""
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from bot.loop.model import released
 from bot.loop.model.ids import LoopId
 from bot.loop.model.note import Note
 from bot.loop.model.planning import Addition, Planning
@@ -44,7 +43,7 @@ from gates.protocol.answers import PullText
 from gates.protocol.order import Push
 from gates.protocol.result import Usage
 
-STATE_VERSION = 2
+STATE_VERSION = 3
 
 
 class Loop(Model):
@@ -94,9 +93,8 @@ class Loop(Model):
     orders: int = 0
     rounds: list[Round] = []
     rejection: Rejection | None = None
-    pushes: list[Push] | None = None  # by writers; None for a loop that began before these were kept
+    pushes: list[Push] = []  # by writers
     unattributed: Unattributed | None = None
-    older_action: bool = False  # the last job to measure the head did not judge the final tree
     flagged: list[str] = []
     suspects: Suspects = Suspects()
     refusal: Note | None = None  # why the reviewer's last COMPLETE did not stand
@@ -110,26 +108,6 @@ class Loop(Model):
     oracles: Oracles = Oracles()
     postmortem: Postmortem = Postmortem()
     costs: dict[int, Usage] = {}  # by round; 0 is before the first
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_flat_arguments(cls, given: Any) -> Any:
-        return released.nested(given) if isinstance(given, dict) and not released.FLAT.isdisjoint(given) else given
-
-    if not TYPE_CHECKING:  # so that our own code cannot use the released attributes
-
-        def __getattr__(self, name: str) -> Any:
-            is_released = name in released.RENAMED or name in released.NESTED or name == "head_is_cleared"
-            return released.read(self, name) if is_released else super().__getattr__(name)
-
-        def __setattr__(self, name: str, value: Any) -> None:
-            released.write(self, name, value) if name in released.FLAT else super().__setattr__(name, value)
-
-        def model_copy(self, *, update: Any = None, deep: bool = False) -> Any:
-            copy = super().model_copy(deep=deep)
-            for name, value in (update or {}).items():
-                setattr(copy, name, value)
-            return copy
 
     @property
     def key(self) -> str:
@@ -174,6 +152,11 @@ class Loop(Model):
     @property
     def pending_turn(self) -> PendingTurn | None:
         return self.pending if isinstance(self.pending, PendingTurn) else None
+
+    @property
+    def not_before(self) -> float:
+        """The earliest time at which the pending turn may start."""
+        return self.pending_turn.not_before if self.pending_turn else 0
 
     @property
     def basis(self) -> Basis:

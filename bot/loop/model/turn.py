@@ -1,6 +1,6 @@
 """A turn, from the moment when it is scheduled until its order is settled."""
 
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
@@ -22,14 +22,6 @@ class TaskData(Frozen):
     agent: str | None = None  # named by a maintainer, in place of the role's own
     faults: list[str] = []  # what was wrong with the last try's answer
     cut_off_by: Literal["allowance", "timeout"] | None = None  # what ended the last try
-
-    if not TYPE_CHECKING:  # the release had a dict here
-
-        def __getitem__(self, name: str) -> Any:
-            return dict(self)[name]
-
-        def get(self, name: str, default: Any = None) -> Any:
-            return dict(self).get(name, default)
 
 
 class MergeData(TaskData):
@@ -109,10 +101,6 @@ class Finish(Frozen):
     """Scheduled in place of a turn: the loop completes once CI and the base allow it."""
 
     task: Literal["finish"] = "finish"
-    data: TaskData = TaskData()
-    attempt: int = 0
-    counted: bool = False
-    not_before: float = 0
 
 
 class Landing(Diff):

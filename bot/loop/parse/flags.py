@@ -66,7 +66,7 @@ def without_flags(text: str) -> str:
     kept, done = [], 0
     for match in _FLAG.finditer(text := unicodedata.normalize("NFKC", text)):
         with contextlib.suppress(Refusal):
-            if found := _flag(match, [*SWITCHES, "skip-impl"], WITH_VALUE):
+            if found := _flag(match, [*SWITCHES], WITH_VALUE):
                 kept.append(text[done : match.start()].strip())
                 done = found[2]
     prose = " ".join(filter(None, [*kept, text[done:].strip()]))

@@ -238,7 +238,7 @@ def push_reported(step: Step, turn: Turn, event: PushReported) -> None:
         withheld(step, turn, carry)
     elif event.error or turn.stage == "keeping":
         _not_pushed(step, turn, event, carry)
-    elif turn.landing.to_sign and event.kept:  # an older action pushes to the branch, and keeps nothing
+    elif turn.landing.to_sign:
         signing.begin(step, turn)
     elif step.loop.head != turn.sha:  # it landed, and a person has pushed on top since
         landed(step, turn)
@@ -260,7 +260,7 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
         loop.pending = PendingTurn(task="replay", attempt=turn.attempt + 1 if turn.task == "replay" else 0)
     else:
         schedule_again(step, turn, attempt=turn.attempt)
-    if overtaken and loop.pending and loop.pending.attempt < REPLAYS:
+    if overtaken and loop.pending_turn and loop.pending_turn.attempt < REPLAYS:
         return
     if event.edits_workflows and isinstance(turn.data, MergeData) and turn.data.base != loop.base.tip:
         step.schedule("merge", turn.data.replace(base=loop.base.tip))  # the workflows that it carried are outdated

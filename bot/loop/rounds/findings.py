@@ -168,8 +168,7 @@ def _was_reviewed(new: NewFinding, facts: DiffFacts) -> bool:
     It lies in a real file, on lines that have not changed since a finished review. In doubt, it does not.
     """
     file = next((file for file in facts.files if file.path == new.path), None)
-    is_real = file is not None and bool(file.hunks) if facts.named_files is None else new.path in facts.named_files
-    if facts.since is None or not new.path or not is_real:
+    if facts.since is None or not new.path or new.path not in facts.named_files:
         return False
     if file and new.line is not None and not 0 < new.line <= file.lines:
         return False

@@ -11,8 +11,7 @@ ASK_AGAIN_SECONDS = (5, 25, 90)  # GitHub's record can be late, and sends no web
 
 def moved(loop: Loop) -> None:
     """Call it while the loop still has its old head."""
-    if loop.pushes is not None:
-        loop.unattributed = Unattributed(since=loop.unattributed.since if loop.unattributed else loop.head)
+    loop.unattributed = Unattributed(since=loop.unattributed.since if loop.unattributed else loop.head)
 
 
 def inherited(previous: Loop | None) -> tuple[list[Push], Unattributed]:
@@ -20,7 +19,7 @@ def inherited(previous: Loop | None) -> tuple[list[Push], Unattributed]:
 
     A writer who asked for that loop took on the branch as it was, even if another App had pushed it.
     """
-    pushes = list(previous.pushes or []) if previous else []
+    pushes = list(previous.pushes) if previous else []
     return pushes, Unattributed(since=pushes[-1].after if pushes else "")
 
 
@@ -29,7 +28,7 @@ def attribute(step: Step) -> None:
     if wait is None or branch is None:
         return
     if not branch.unlisted or (step.now >= wait.again_at and wait.asks == len(ASK_AGAIN_SECONDS)):
-        loop.pushes, loop.unattributed = [*(loop.pushes or []), *(branch.pushes or [])], None
+        loop.pushes, loop.unattributed = [*loop.pushes, *(branch.pushes or [])], None
     elif step.now >= wait.again_at:
         loop.unattributed = wait.replace(asks=wait.asks + 1, again_at=step.now + ASK_AGAIN_SECONDS[wait.asks])
         step.do(Timer(at=loop.unattributed.again_at))

@@ -28,6 +28,7 @@ def copy(file: Path, url: str) -> dict[str, int]:
             if any(new.scalar(select(func.count()).select_from(table)) for table in metadata.sorted_tables):
                 raise Unusable("The PostgreSQL database is in use already. Give an empty one, on which no app has run.")
             counts = {table.name: _copy_table(old, new, table) for table in metadata.sorted_tables}
+            inbox.take_from_dbos(old)
             queued = inbox.open_unhandled(old)
             for place, each in enumerate(queued):  # a timer that is due enters any inbox, in the order of its time
                 timers.put(new, f"copied-{each.seq}", place, each.message)

@@ -99,13 +99,13 @@ def one_loop(dashboard: Admitted, id: str) -> HTMLResponse:
         saved = loops.load(db, id) if id.isprintable() else None
         if saved is None:
             raise HTTPException(404, "no_loop")
-        loop, journal, claimed = saved.loop, loops.entries(db, id), reports.run_urls(db, id)
+        loop, journal = saved.loop, loops.entries(db, id)
     return page(
         "loop",
         loop_=loop,
         source=f"{dashboard.website}/{loop.repo.name}/{'pull' if loop.adopted else 'issues'}/{loop.number}",
         links=Published(dashboard.database, id),
-        runs=claimed | {order: run.url for order, run in loop.runs.items()},  # the first release kept only the former
+        runs={order: run.url for order, run in loop.runs.items()},
         figures=figures_of(loop, journal),
         timeline=timeline(loop, journal),
         milestones=milestones(loop, journal),

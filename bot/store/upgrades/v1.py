@@ -1,16 +1,13 @@
-"""The first release's `Loop` was flat. Its stored states, its arguments and its attributes lead to today's records."""
+"""State 1 to state 2: the flat fields are nested in records, and each verdict gets its basis."""
 
-from importlib import import_module
+import hashlib
+import json
+from copy import deepcopy
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from bot.loop.model.records import Basis, FromIssue, Question
-from gates.config.keys import Config
-from gates.plan import Plan
-from gates.protocol.tasks import TASKS
-
 State = dict[str, Any]
+MEASURED_TASKS = ("build", "fix", "finalize", "review", "alignment", "code_review", "revert", "merge", "replay")
+METRIC_DEFAULTS = {"margin": 0.0, "target": None}
 RENAMED = {"next": "pending", "setback": "rejection", "place": "slot", "origin": "source"}
 NESTED = {
     "phase": ("status", "phase"),
@@ -34,12 +31,11 @@ NESTED = {
     "weakened_tests": ("suspects", "weakened_tests"),
     "said_generated": ("suspects", "said_generated"),
 }
-FLAT = {*RENAMED, *NESTED, "cleared"}
 
 
-def nested(flat: State) -> State:
+def upgraded(flat: State) -> State:
     """State 1 as state 2. What the release did not store about a verdict is filled from the rest of the state."""
-    flat = to_jsonable_python(flat)
+    flat = deepcopy(flat)
     state = {RENAMED.get(name, name): value for name, value in flat.items() if name not in (*NESTED, "cleared")}
     for name, (record, field) in NESTED.items():
         if name in flat:
@@ -49,7 +45,7 @@ def nested(flat: State) -> State:
         halt.setdefault("ends_on_push", halt["why"]["key"] == "busy.merge_refused")
     _drop_unapproved_work(state)
     _fill_verdict(state, flat.get("cleared"))
-    return state | {"version": 2}
+    return state
 
 
 def _drop_unapproved_work(state: State) -> None:
@@ -61,19 +57,19 @@ def _drop_unapproved_work(state: State) -> None:
         return
     state |= {"pending": None, "tip": {}} if state.get("tip", {}).get("pushed") else {}
     for turn in state.get("turns", {}).values():
-        turn["superseded"] = turn.get("superseded") or TASKS[turn["task"]].measures
+        turn["superseded"] = turn.get("superseded") or turn["task"] in MEASURED_TASKS
 
 
 def _fill_verdict(state: State, cleared: State | None) -> None:
     approved, review, tip = state.get("approved") or {}, state.setdefault("review", {}), state.setdefault("tip", {})
-    questions = [Question.model_validate(each) for each in state.get("questions", [])]
-    basis = Basis.of(approved.get("digest", ""), Config.model_validate(state.get("config", {})), questions).model_dump()
+    basis = _basis(approved.get("digest", ""), state.get("config", {}), state.get("questions", []))
     review["verified_by"] = basis["commands"]
     if cleared:
         readings = state.get("oracles", {}).get("readings")
+        criteria = approved.get("plan", {}).get("criteria", [])
         review["clearance"] = cleared | {
             "basis": basis | {"plan": cleared["plan"]},
-            "met": Plan.model_validate(approved.get("plan", {})).required,  # the release cleared nothing with less
+            "met": [each["id"] for each in criteria if not each.get("optional")],  # nothing was cleared with less
             "metric": readings[-1]["value"] if readings else None,
         }
         tip["patch_id"] = cleared["patch_id"] if tip.get("tree") == cleared["tree"] else None
@@ -90,19 +86,14 @@ def _fill_landing(landing: State, cleared: State | None) -> None:
     landing.setdefault("clean_merge_of", cleared["head"] if cleared and keeps_verdict else None)
 
 
-def read(loop: Any, name: str) -> Any:
-    if name == "head_is_cleared":
-        return import_module("bot.loop.clearance").why_not_green(loop) is None  # a layer above this one
-    if name in NESTED:
-        return getattr(getattr(loop, NESTED[name][0]), NESTED[name][1])
-    return loop.adopted if name == "origin" else getattr(loop, RENAMED[name])
+def _basis(plan: str, config: State, questions: list[State]) -> State:
+    metric = config.get("metric")
+    metric = metric and {key: value for key, value in metric.items() if (key, value) not in METRIC_DEFAULTS.items()}
+    commands = [config.get("setup", []), config.get("verify", [])]
+    rules = [*commands, metric, config.get("protected", []), config.get("block_at", "P2")]
+    answers = {each["id"]: each["answer"] for each in questions if each.get("answer")}
+    return {"plan": plan, "rules": _digest(rules), "commands": _digest(commands), "answers": _digest(answers)}
 
 
-def write(loop: Any, name: str, value: Any) -> None:
-    if name in NESTED:
-        record, field = NESTED[name]
-        setattr(loop, record, getattr(loop, record).replace(**{field: value}))
-    elif name == "cleared":
-        loop.review = loop.review.replace(clearance=value, carries=[])
-    else:
-        setattr(loop, RENAMED[name], value or FromIssue() if name == "origin" else value)
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
