@@ -1,9 +1,8 @@
 """An unfinished `try` and an unfinished `eval` as one version left them on a user's disk, all as text."""
 
 import hashlib
-import io
+import json
 import os
-import pickle
 import signal
 import subprocess
 import tempfile
@@ -17,13 +16,11 @@ import yaml
 from bot.cli.eval import session as evaluation
 from bot.cli.trial import session, workspace
 from bot.cli.trial.local import Local
-from bot.sandbox import snapshot
 from bot.sandbox.state.git import Git
 from tests.harness import PLAN, builds, reviews
 from tests.harness.agents import Agents
 from tests.harness.stored import AGENTS, GITHUB, WORKFLOW, dump, export, load, put_on_path, restore, write
 from tests.harness.terminal import Shell
-from tests.harness.tools import ROOT
 
 TRIAL = "/the/trial"  # in place of the run's folder on the machine that wrote the sample
 EVAL_CONFIG = AGENTS | {"verify": "sh tests/hello.sh", "test_old_code": False, "quick": True}
@@ -96,26 +93,26 @@ def _interrupted_in_review():
 
 
 def _save_workspace(folder, shell, root):
-    texts = {"record.json": (root / "record.json").read_text(), "project.git.txt": export(shell.folder)}
-    write(folder, texts | {"format.txt": snapshot.FORMAT}, {})
+    write(folder, {"record.json": (root / "record.json").read_text(), "project.git.txt": export(shell.folder)}, {})
 
 
 def _save_sandbox(folder, root):
-    _, repos, runs, _ = sandbox = pickle.loads((root / "sandbox.pickle").read_bytes())
-    [repo] = repos.values()
-    for run in runs.values():
-        run.inputs["ticket"] = ""
+    sandbox = json.loads((root / "sandbox.json").read_text())
+    [repo] = sandbox["repos"]
+    for run in sandbox["runs"]:
+        run["inputs"]["ticket"] = ""
     texts = {
-        "sandbox.pickle.txt": _pickled_as_text(sandbox),
-        f"{repo.git.path.name}.txt": export(repo.git.path),
+        "sandbox.json": json.dumps(sandbox, indent=1) + "\n",
+        f"{repo['id']}.git.txt": export(root / f"github/{repo['id']}.git"),
         "database.sql": dump(root / "app.sqlite"),
     }
-    write(folder, texts, {repo.issues[1]["html_url"].partition("/local/")[0]: GITHUB, str(root): TRIAL})
+    write(folder, texts, {repo["issues"]["1"]["html_url"].partition("/local/")[0]: GITHUB, str(root): TRIAL})
 
 
 def _put_back_workspace(shell, folder, subject):
     _check_out(folder / "project.git.txt", shell.folder)
-    key = "\0".join([(folder / "format.txt").read_text(), str(shell.folder.resolve()), subject])
+    salt = [file.read_text() for file in folder.glob("format.txt")]  # only 0.1.0 had one
+    key = "\0".join([*salt, str(shell.folder.resolve()), subject])
     root = _trials(shell) / hashlib.sha256(key.encode()).hexdigest()[:16]
     root.mkdir(parents=True)
     (root / "record.json").write_text((folder / "record.json").read_text())
@@ -126,8 +123,9 @@ def _put_back_sandbox(folder, root):
     [git] = folder.glob("[0-9]*.git.txt")
     load(git, Git(root / "github" / git.stem, "main").path)
     restore(folder, root)
-    sandbox = (folder / "sandbox.pickle.txt").read_text(encoding="utf-8").replace(TRIAL, str(root))
-    (root / "sandbox.pickle").write_bytes(sandbox.encode("raw_unicode_escape"))
+    [file] = folder.glob("sandbox.*")  # a pickle is in its oldest protocol, which is lines of text
+    sandbox = file.read_text(encoding="utf-8").replace(TRIAL, str(root))
+    (root / file.name.removesuffix(".txt")).write_bytes(sandbox.encode("raw_unicode_escape"))
 
 
 def _check_out(file, folder):
@@ -146,11 +144,3 @@ def _agents(shell):
 
 def _trials(shell):
     return Path(shell.env["HOME"]) / ".local/state/humanize-bot/trials"
-
-
-def _pickled_as_text(value):
-    """The same classes and fields in pickle's oldest protocol, which is lines of text, with each path as one string."""
-    pickler = pickle.Pickler(file := io.BytesIO(), protocol=0)
-    pickler.dispatch_table = {type(ROOT): lambda path: (type(ROOT), (str(path),))}
-    pickler.dump(value)
-    return file.getvalue().decode("latin-1").replace(f"c{Path.__module__}\n", "cpathlib\n")

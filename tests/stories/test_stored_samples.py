@@ -203,7 +203,7 @@ def test_an_unfinished_eval_goes_on_without_paying_again(folder, shell):
 
     assert (done.returncode, agents.tasks[:1]) == (0, ["review"]), done.stderr
     assert {name: arm["solved"] for name, arm in json.loads(done.stdout)["arms"].items()} == {"alone": 0, "loop": 1}
-    assert "build" not in agents.tasks and not list(root.parent.iterdir())
+    assert "build" not in agents.tasks and not root.exists()
 
 
 @by_version("queue")

@@ -1,5 +1,6 @@
 """`eval` from start to end: find the tasks, ask, take each step that is not taken yet, and report."""
 
+import json
 import math
 import shutil
 import signal
@@ -16,13 +17,15 @@ from bot.cli.eval import cost, figures, report
 from bot.cli.eval.history import History
 from bot.cli.eval.records import ARMS, CANNOT_RUN, CASES, Progress, Run, Task, Unfit
 from bot.cli.eval.steps import Paused, Steps
-from bot.cli.trial import inputs, workspace
+from bot.cli.trial import inputs, upgrade, workspace
 from bot.cli.trial.session import project_in
 from bot.store.loops import Entry
 from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH
 from gates.config.read import read_config
 from gates.text.hidden import without_invisible
+
+NOT_MEASURED = {"network", "trusted_workflows"}  # config keys that a user may change, and go on with the same eval
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None
     _refuse_early(history, wishes, config_file or project.top / CONFIG_PATH)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    with workspace.opened(project, f"eval {wishes.steps}\n{config}", wishes.fresh, at_any_commit=True) as space:
+    subject, formerly = (f"eval {wishes.steps}\n{each}" for each in (_measured(history), upgrade.former_config(config)))
+    with workspace.opened(project, subject, wishes.fresh, at_any_commit=True, formerly=formerly) as space:
         out = report.folder(out or space.root.parents[1] / "evals" / report.name_for(project))
         session = Session(history, config, wishes, space.root)
         output.progress.print(words("eval.begin", resumed=bool(session.progress.runs)))
@@ -58,6 +62,13 @@ def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None
         if not reason:
             space.discard()
     return result, page
+
+
+def _measured(history: History) -> str:
+    """The settings that tell one eval from another. Defaults are left out, so that a later version's new key is too."""
+    return json.dumps(
+        history.config.model_dump(mode="json", exclude_defaults=True, exclude=NOT_MEASURED), sort_keys=True
+    )
 
 
 def _refuse_early(history: History, wishes: Wishes, file: Path) -> None:

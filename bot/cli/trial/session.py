@@ -17,7 +17,6 @@ from bot.cli.trial.local import Local
 from bot.cli.trial.summary import Summary
 from bot.cli.trial.watching import watching
 from bot.loop.model.state import Loop
-from bot.sandbox import snapshot
 from bot.templates.terminal import words
 from gates.config.read import read_config
 from gates.text.hidden import without_invisible
@@ -104,7 +103,7 @@ def on_this_machine(root: Path, project: Project) -> Local:
     runner.env["HUMANIZE_INHERIT_ENV"] = "1"
     runner.env["GITHUB_WORKSPACE"] = str(project.top)  # jobs borrow its submodules and LFS objects
     runner.action_inputs["url"] = local.url  # a run from an earlier start has that start's port
-    snapshot.keep(local.sandbox, root / "sandbox.pickle")
+    workspace.keep_sandbox(local.sandbox, root)
     return local
 
 

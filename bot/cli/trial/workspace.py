@@ -14,7 +14,9 @@ from pydantic import ValidationError
 
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
-from bot.sandbox.snapshot import FORMAT
+from bot.cli.trial import upgrade
+from bot.sandbox import snapshot
+from bot.sandbox.sandbox import Sandbox
 from bot.templates.terminal import words
 from gates.model import Model
 
@@ -80,12 +82,20 @@ class Workspace:
 
 @contextmanager
 def opened(
-    project: Project, plan: str, fresh: bool, finished_too: bool = False, at_any_commit: bool = False
+    project: Project,
+    plan: str,
+    fresh: bool,
+    finished_too: bool = False,
+    at_any_commit: bool = False,
+    formerly: str = "",
 ) -> Iterator[Workspace]:
-    """Locks the folder for this plan. With `at_any_commit`, it is kept whatever the user has checked out since."""
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "humanize-bot/trials"
-    key = "\0".join([FORMAT, str(project.top), plan])
-    root = home / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:16]
+    """Locks the folder for this plan.
+
+    With `at_any_commit`, it is kept whatever the user has checked out since. `formerly` is what 0.1.0 had in the
+    plan's place, if that differs.
+    """
+    former = _folder(upgrade.FOLDER_SALT, str(project.top), formerly or plan)
+    root = former if former.is_dir() or _finished(former).is_dir() else _folder(str(project.top), plan)
     try:
         if finished_too and _finished(root).is_dir() and not root.exists():
             _finished(root).rename(root)
@@ -100,6 +110,21 @@ def opened(
         yield _workspace(root, project, fresh, at_any_commit)
     finally:
         os.close(lock)
+
+
+def keep_sandbox(sandbox: Sandbox, root: Path) -> None:
+    """Loads the sandbox that an earlier start left in the folder, and saves it there from now on."""
+    file = root / "sandbox.json"
+    try:
+        upgrade.from_pickle(root, file)
+        snapshot.keep(sandbox, file)
+    except snapshot.Unreadable as error:
+        raise CannotStart(words("try.damaged", file=file)) from error
+
+
+def _folder(*key: str) -> Path:
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "humanize-bot/trials"
+    return home / hashlib.sha256("\0".join(key).encode(errors="replace")).hexdigest()[:16]
 
 
 def _finished(root: Path) -> Path:
