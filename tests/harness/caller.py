@@ -5,6 +5,7 @@ import httpx
 from action.api import tls
 from bot.sandbox.api.apps import sign_identity
 from bot.sandbox.runner.runner import identity
+from gates.protocol.order import PROTOCOL
 
 
 class Caller:
@@ -22,7 +23,7 @@ class Caller:
         return httpx.post(f"{self.url}/jobs/{self.order}{path}", headers=headers, timeout=120, verify=tls(), **body)
 
     def claim(self, ticket, **wrong):
-        body = {"run_id": self.run.json["id"], "run_attempt": self.run.json["run_attempt"], "protocol": 1}
+        body = {"run_id": self.run.json["id"], "run_attempt": self.run.json["run_attempt"], "protocol": PROTOCOL}
         return self.post("/claim", ticket, json=body | wrong).status_code
 
     def token(self, **wrong):

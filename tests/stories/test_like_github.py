@@ -74,6 +74,7 @@ def test_the_sandbox_refuses_what_github_refuses(story):
     assert api.send("PATCH", f"/check-runs/{done['id']}", status="in_progress")["status"] == "completed"
 
     url = f"{story.world.sandbox.url}/repos/{story.repo.name}/issues/1/comments"
+    story.world.sandbox.lag.new_token = []
     pusher = {"Authorization": f"Bearer {github.push_token(api.repo)}"}
     assert httpx.post(url, json={"body": "x"}, headers=pusher).status_code == 403
     story.wait(minutes=61)

@@ -107,3 +107,19 @@ def test_a_released_action_is_refused_unpaid_and_the_loop_goes_on_once_the_pin_i
     story.say("/humanize resume")
 
     assert story.checks == GREEN
+
+
+@pytest.mark.needs_history
+@pytest.mark.parametrize("old_steps", [["work", "deliver"], ["work"]], ids=" and ".join)
+def test_a_turn_that_the_released_action_took_before_the_conductors_upgrade_is_not_paid_again(tmp_path, old_steps):
+    folder = stored.STORED / "0.1.0-7169b0f/no_server"
+    released, left = PinnedAction(tmp_path / "release", SECOND), list(old_steps)
+    with stored.stopped_world(folder, tmp_path) as world:
+        todays = world.runner.launcher
+        world.runner.launcher = lambda launch: (released if left and left.pop() else todays)(launch)
+
+        story = stored.go_on(world, folder)
+        story.wait(minutes=5)
+
+        assert story.checks == GREEN and story.agents.tasks[:2] == ["review", "code_review"]
+        assert not [entry for entry in story.journal if entry.what == "failure"]
