@@ -92,6 +92,7 @@ class Services:
     inbox: Inbox
     compared: set[str] = field(default_factory=set)  # what `mirror.restored` has found to be in step with GitHub
     start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start
+    has_ci: bool = True  # False where the repository's own workflows never run, as under `try`
 
     def tell(self, loop: Loop, event: AnyEvent) -> None:
         self.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=event))

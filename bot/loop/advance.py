@@ -4,7 +4,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish
 from bot.loop.planning import flow as planning
 from bot.loop.rounds import ci, finalize, merge_base, pushers, stalls
-from bot.loop.turns import budget, slots, turn
+from bot.loop.turns import budget, slots, turn, workflows
 
 
 def advance(step: Step) -> None:
@@ -27,6 +27,8 @@ def advance(step: Step) -> None:
             step.halt(*limit)
     elif pending.kind.is_round and (why := stalls.stalled_out(loop)):
         step.halt("stop", why)
+    elif why := workflows.in_the_way(step, pending.kind):
+        step.halt("blocked", why)
     elif not slots.take(step) or planning.holds(step, pending):
         return
     else:

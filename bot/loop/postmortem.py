@@ -11,7 +11,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.suggestions import Suggested
 from bot.loop.model.turn import PendingTurn, PostmortemData, Turn
-from bot.loop.turns import budget
+from bot.loop.turns import budget, workflows
 from bot.loop.turns.turn import settle, start
 from gates.config.edit import setting
 from gates.lessons.file import is_blank, write_lesson
@@ -84,7 +84,7 @@ def _worth_analysing(loop: Loop) -> bool:
     )
     return (
         wanted
-        and not loop.cut_off
+        and not (loop.cut_off or (loop.halt and loop.halt.why.key == workflows.HALT))
         and loop.postmortem.analyses < MOST_ANALYSES
         and any(each.answer for each in loop.rounds)
     )

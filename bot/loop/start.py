@@ -10,7 +10,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import flow as planning
-from bot.loop.turns import preflight
+from bot.loop.turns import preflight, workflows
 
 
 def starts_a_loop(previous: Loop | None, event: Event) -> bool:
@@ -28,14 +28,15 @@ def is_overtaken(previous: Loop | None, event: Event, dismissed_at: float | None
     return event.put_on_at < dismissed_at
 
 
-def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
+def new_loop(previous: Loop | None, event: Event, now: float) -> Loop:
     assert event.number and event.sender
     generation = previous.generation + 1 if previous else 1
-    loop = Loop(
-        repo=event.repo, number=event.number, generation=generation, started_by=event.sender, started_at=facts.now
-    )
-    step = Step(loop, event, facts)
-    step.record(journal.Started(by=event.sender))
+    return Loop(repo=event.repo, number=event.number, generation=generation, started_by=event.sender, started_at=now)
+
+
+def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
+    step = Step(new_loop(previous, event, facts.now), event, facts)
+    step.record(journal.Started(by=step.sender))
     check_setup(step)
     return step
 
@@ -43,6 +44,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
 def check_setup(step: Step) -> None:
     try:
         preflight.load_config(step)
+        workflows.require_safe(step, None)
     except Refusal as refusal:
         step.loop.obstacle = refusal.why
 

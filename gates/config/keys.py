@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from gates.config.agents import KINDS, Lower
 from gates.config.agents import Agent as Agent
@@ -13,6 +13,7 @@ from gates.config.runner import McpServer, Runners, Variables
 from gates.model import Typed
 
 CONFIG_PATH = ".github/humanize.yml"
+WORKFLOWS_FOLDER = ".github/workflows"
 VENDORS = {name: kind.maker for name, kind in KINDS.items() if kind.maker}
 
 
@@ -51,6 +52,10 @@ def _as_logins(value: Any) -> Any:
     if teams := [login for login in logins if "/" in login]:
         raise ValueError(f"must list people's logins, and {teams[0]} is a team")
     return logins
+
+
+def _as_file_names(paths: list[str]) -> list[str]:
+    return [path.lstrip("./").removeprefix(f"{WORKFLOWS_FOLDER[1:]}/") if "/" in path else path for path in paths]
 
 
 Logins = Annotated[list[str], BeforeValidator(_as_logins)]
@@ -104,6 +109,10 @@ class Config(Typed):
         ],
         description="Names of checks that only a person can mend, with `*` likewise. "
         "A red one halts the loop, and a pending one is not awaited.",
+    )
+    trusted_workflows: Annotated[Paths, AfterValidator(_as_file_names)] = Field(
+        [],
+        description="Workflow files that may run the builder's code with secrets or a write token.",
     )
     max_file_lines: int = Field(2000, ge=1, description="No file may grow past this many lines.")
     turn_minutes: float = Field(90, gt=0, le=300, description="Time limit for one turn of an agent.")

@@ -40,6 +40,7 @@ REFUSALS = {  # the gate behind each refusal of a command, for the journal
     "planning.undecided": "plan-readable",
     "pulls.not_an_approver": "approvers",
     "obstacles.ruleset": "rulesets",
+    "workflows.exposed": "own-ci",
     "replies.flag_takes_no_value": "config",
     "replies.plan_changed": "approval",
 }
@@ -119,6 +120,8 @@ enforced("loop", "pauses",
 )
 enforced("loop", "halts",
     ("plan-open", "The plan's issue stays open until the loop is done.", "Label an open issue to start a new loop."),
+    ("own-ci", "No workflow that a loop starts gives the builder's code a secret, a write token or an OIDC token.",
+        "Mend the job, or name its file under `trusted_workflows`, then `/humanize resume`."),
     ("stalls", "Fewer than three rounds in a row make no progress. After two comes a recovery round.", _RESUME),
     ("reviewer-stop", "The reviewer has not said `STOP` or `BLOCKED`.", _RESUME),
     ("round-cap", "The loop stays within `max_rounds` and `max_review_rounds`. Its last round is still reviewed.",

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.loop.model import effects, events, facts
+from bot.loop.model.facts import Exposure
 from gates.protocol.result import Usage
 from gates.rules import GATES
 from gates.rules.weakened_tests import Versions, weakened
@@ -60,6 +61,15 @@ def preflight(table, breach):
     table.approve()
 
     assert ends(table, breach, "approval") and fired(table) == ["preflight"] * breach
+
+
+@trial
+def own_ci(table, breach):
+    table.more_facts = lambda: {"exposures": [Exposure(workflow="ci.yml", job="test", event="push", secrets=["KEY"])]}
+
+    table.run(trusted_workflows="other.yml" if breach else "ci.yml")
+
+    assert ends(table, breach, "blocked") and bool(table.orders) != breach
 
 
 @trial

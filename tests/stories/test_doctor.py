@@ -64,6 +64,16 @@ def test_each_thing_that_is_wrong_is_named_with_its_fix(story):
         assert fix in doctor(story)["FAIL"]
 
 
+def test_a_workflow_that_would_stop_a_loop_fails_until_it_is_trusted(story):
+    install(story)
+    story.push({".github/workflows/ci.yml": "on: push\njobs: {test: {permissions: write-all}}"}, branch="main")
+    assert "`trusted_workflows: [ci.yml]`" in doctor(story)["FAIL"]
+
+    install(story, trusted_workflows="ci.yml")
+
+    assert doctor(story)["FAIL"] == ""
+
+
 def test_a_database_that_cannot_be_written_fails(story, monkeypatch):
     def full(database):
         raise OperationalError("INSERT", None, OSError("database or disk is full"))

@@ -77,6 +77,17 @@ def test_init_overwrites_nothing(shell, init):
     assert "Prefer a commit's full SHA" in done.output
 
 
+def test_init_names_the_workflows_that_would_stop_a_loop(shell, init):
+    shell.write(ci("deploy ${{ secrets.KEY }}") | {".github/workflows/plain.yml": DOWNSTREAM})
+
+    said = init(*FLAGS).output
+    assert "`ci.yml`, job `unit`, on `pull_request`: the secret `KEY`" in said and "`plain.yml`" not in said
+    assert "`trusted_workflows: [ci.yml]`" in said and "default token: ci.yml, plain.yml" in said
+
+    shell.write({".github/humanize.yml": "trusted_workflows: [ci.yml, plain.yml]"})
+    assert "builder's code" not in init(*FLAGS).output
+
+
 @pytest.mark.parametrize(
     ("flags", "files", "cause"),
     [

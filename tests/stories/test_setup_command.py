@@ -1,6 +1,5 @@
 """`humanize-bot setup`, and the other commands of a repository with no server, run in a clone."""
 
-import json
 import re
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -15,7 +14,6 @@ from typer.testing import CliRunner
 
 from bot.cli.main import app
 from bot.cli.project import Project
-from bot.cli.setup.examine import jobs_that_write
 from bot.cli.setup.files import pin_in
 from bot.cli.setup.target import CONDUCTOR_PATH, SETUP_BRANCH
 from bot.cli.status.clone import has_no_server
@@ -71,7 +69,9 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
     gh.clone(shell, admin)
 
     setup = shell.start("humanize-bot", "setup", "--action", ACTION)
-    assert "anyone can read its loops' state" in setup.expect("Go ahead?") and not settings_of(story).environments
+    plan = setup.expect("Go ahead?")
+    assert "anyone can read its loops' state" in plan and not settings_of(story).environments
+    assert "`format.yml`, job `format`" in plan and "`trusted_workflows: [format.yml]`" in plan
     setup.type("y")
     setup.expect("open ")
     link = setup.expect("\n").strip()
@@ -90,9 +90,10 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
     assert not story.repo.rules_on("main")
 
     agents = {"builder": story.agents.config("one"), "reviewer": story.agents.config("other")}
-    admin.push("humanize-setup", {".github/humanize.yml": yaml.safe_dump(agents | QUIET_CONFIG)})
+    config = agents | QUIET_CONFIG | {"trusted_workflows": "format.yml"}
+    admin.push("humanize-setup", {".github/humanize.yml": yaml.safe_dump(config)})
     merge_the_newest(story, admin)
-    assert setup.wait() == 0 and ".github/workflows/format.yml (format)" in setup.screen
+    assert setup.wait() == 0 and setup.screen.count("No loop will start") == 1
     assert has_no_server(Project(shell.folder))  # though nothing was pulled
 
     made, environments = story.world.hub.app, settings_of(story).environments
@@ -250,27 +251,6 @@ def test_a_rehearsal_goes_all_the_way_with_an_administrator_for_the_maintainer(s
     assert not story.agents.requests and sorted(story.repo.branches) == [BRANCH, "main"]
     assert {issue["state"] for issue in story.repo.issues.values()} == {"closed"}
     assert not [run for run in story.repo.check_runs if run["name"] in GREEN and run["conclusion"] in PASSING]
-
-
-@pytest.mark.parametrize(
-    ("on", "permissions", "by_default", "risky"),
-    [
-        ("push", None, True, True),
-        ("push", None, False, False),
-        (["pull_request"], "write-all", False, True),
-        ("pull_request", {"contents": "read", "id-token": "write"}, True, False),
-        ({"push": {"branches": ["main", "*"]}}, "write-all", True, False),
-        ({"push": {"branches": ["**"]}}, {"checks": "write"}, False, True),
-        ({"push": {"branches-ignore": ["humanize/**"]}}, "write-all", True, False),
-        ({"push": {"tags": ["v*"]}}, "write-all", True, False),
-        ({"push": {"paths": ["src/**"]}}, "write-all", True, True),
-        ("release", "write-all", True, False),
-    ],
-)
-def test_workflows_that_run_the_builders_code_with_a_write_token(on, permissions, by_default, risky):
-    workflow = {"on": on, "jobs": {"test": {}}} | ({"permissions": permissions} if permissions else {})
-
-    assert jobs_that_write(json.dumps(workflow), by_default) == ["test"] * risky
 
 
 @pytest.mark.no_server

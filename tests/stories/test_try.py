@@ -44,6 +44,12 @@ def files_in(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file() and "objects" not in file.parts}
 
 
+def test_a_workflow_with_a_secret_stops_nothing_since_no_ci_runs(shell, agents):
+    shell.commit({".github/workflows/ci.yml": "on: push\njobs: {test: {env: {KEY: '${{ secrets.KEY }}'}}}"})
+
+    assert shell.run(*TRY).returncode == 0 and "build" in agents.tasks
+
+
 def test_an_awkward_repository_gains_a_branch_and_nothing_else(shell, agents, tmp_path):
     """A folder in a dirty, detached, linked work tree of a shallow clone, which has the branch's name already."""
     clone = tmp_path / "a clone"

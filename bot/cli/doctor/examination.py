@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 import httpx
 
 from bot import templates
+from bot.cli import own_ci
 from bot.cli.doctor import findings, probing
 from bot.cli.doctor.findings import Diagnosis, finding
 from bot.cli.doctor.rehearsal import Rehearsal, Served
@@ -89,6 +90,8 @@ class Examination:
         workflow = findings.workflow(text, self.settings.public_url) if text else None
         yield from [workflow] if workflow else []
         loop = yield from self._preflight(api, setup)
+        if loop:
+            yield findings.own_ci(own_ci.warning(api, setup.default_branch, setup.config_text, self.github.login))
         yield finding("ok", "label") if repos.has_label(api, LABEL) else finding("warn", "no_label")
         if (rules := repos.rules(api, setup.default_branch)) is None:
             yield Diagnosis("warn", templates.say(note("obstacles.checks_only_advise"), None))

@@ -87,6 +87,10 @@ def ruleset(rules: list[Rule], app_id: int, branch: str) -> Diagnosis:
     return finding("ok", "ruleset", branch=branch)
 
 
+def own_ci(warning: str) -> Diagnosis:
+    return Diagnosis("FAIL", warning) if warning else finding("ok", "own_ci")
+
+
 def probe(role: str, agent: Agent, result: Result, url: str) -> Iterator[Diagnosis]:
     found = Probe.model_validate(result.answer or {})
     if found.user:

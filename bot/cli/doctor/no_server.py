@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
+from bot.cli import own_ci
 from bot.cli.doctor import findings
 from bot.cli.doctor.findings import Diagnosis, Level
 from bot.cli.doctor.rehearsal import Rehearsal
 from bot.cli.setup import files
-from bot.cli.setup.examine import lacking_keys, risky_workflows, rulesets_in_the_way
+from bot.cli.setup.examine import lacking_keys, rulesets_in_the_way
 from bot.cli.setup.target import CONDUCTOR_PATH, Target, TheApp
 from bot.cli.status.clone import Copy
 from bot.engine.rehearsal import Glimpse, glimpses
@@ -57,8 +58,7 @@ def diagnoses(target: Target, wants_a_run: bool, rehearse_seconds: float | None 
     yield findings.finding("ok", "label") if repos.has_label(api, LABEL) else findings.finding("warn", "no_label")
     yield findings.ruleset(repos.rules(api, target.branch) or [], app.id, target.branch)
     yield from _conductor(target, app)
-    risky = risky_workflows(target)
-    yield _found("warn" if risky else "ok", "risky", risky=risky)
+    yield findings.own_ci(own_ci.warning(api, target.branch, target.file(CONFIG_PATH), f"{app.slug}[bot]"))
     yield from [_found("warn", "no_runs")] if wants_a_run else []
     if rehearse_seconds is None:
         return

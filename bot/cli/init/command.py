@@ -3,12 +3,15 @@
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.common import CannotStart
 from bot.urls import PUBLIC_URL
+
+if TYPE_CHECKING:
+    from bot.cli.project import Project
 
 SHAPES = {
     "--action": r"(?:https://github\.com/)?([\w.-]+/[\w./-]+@[\w./+-]+)",
@@ -46,12 +49,25 @@ def init(
             action, url, app_id = _complete({"--action": action, "--url": url, "--app-id": app_id})
             report = install(project.top, action, url, int(app_id))
             typer.echo(words("init.done", pinned=bool(re.search(r"@[0-9a-f]{40}$", action)), **report))
+            _show_own_ci(project)
         results = check(project) if run_check else []
     except CannotStart as error:
         refuse(str(error))
     if run_check:
         typer.echo("\n" + words("init.checked", results=results))
         raise typer.Exit(0 if results and all(each.outcome == "passed" for each in results) else 1)
+
+
+def _show_own_ci(project: "Project") -> None:
+    from bot.cli import own_ci
+    from bot.cli.project import repo_name
+
+    default = project.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+    usual = next((name for name in ("main", "master") if project.commit(f"refs/heads/{name}")), None)
+    branch = default or usual or project.ask("branch", "--show-current")
+    name = repo_name(project.ask("config", "remote.origin.url")) or ""
+    if warning := own_ci.warning_from_a_clone(project.top, name, branch):
+        typer.echo(f"\n{warning}")
 
 
 def _complete(flags: dict[str, str | None]) -> list[str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 import workflows
+from bot.cli import own_ci
 from bot.cli.common import CannotStart
 from bot.cli.setup import examine, files
 from bot.cli.setup.app_page import AppPage
@@ -24,6 +25,7 @@ from bot.github.no_server.administration import POLICIES, RULESETS
 from bot.github.webhooks import LABEL
 from bot.loop.checks import NAMES
 from bot.templates.terminal import words
+from gates.config.keys import CONFIG_PATH
 from gates.config.read import ConfigError, read_config
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE
 from workflows import no_server
@@ -60,6 +62,8 @@ class Installer:
         conductor = target.file(CONDUCTOR_PATH, target.draft) or target.file(CONDUCTOR_PATH, SETUP_BRANCH)
         action = files.action(given_action, files.pin_in(conductor or ""))
         say("plan", about=target.about, app=app, action=action, branch=BRANCH)
+        if warning := own_ci.warning(api, target.branch, text):
+            say("own_ci", warning=warning)
         confirm(self.yes)
 
         for environment in (CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT):
@@ -185,7 +189,8 @@ class Installer:
             administration.put(api, RULESETS, workflows.ruleset(app.id))
         if self.target.is_the_origin:  # by this, `doctor` and `status` know the mode before the merge is pulled
             fetch_the_state(self.target.project)
-        say("done", risky=examine.risky_workflows(self.target))
+        config = self.target.file(CONFIG_PATH)
+        say("done", warning=own_ci.warning(api, self.target.branch, config, f"{app.slug}[bot]"))
 
 
 def _wait(condition: Callable[[], bool], seconds: float, unless: Callable[[], bool] = lambda: False) -> bool:

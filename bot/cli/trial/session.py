@@ -5,6 +5,7 @@ import re
 import shlex
 import signal
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from bot import templates
@@ -94,6 +95,7 @@ def on_this_machine(root: Path, project: Project) -> Local:
     Jobs get the user's environment: their keys, their CLIs' logins and their toolchains.
     """
     local = Local(root, in_process=True)
+    local.engine.services = replace(local.engine.services, has_ci=False)
     runner = local.sandbox.runner
     runner.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
     for context, values in (("secrets", runner.secrets), ("vars", runner.vars)):

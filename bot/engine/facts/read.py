@@ -1,6 +1,6 @@
 """Reads what a decision needs, and no more."""
 
-from bot.engine.facts import pull
+from bot.engine.facts import exposure, pull
 from bot.engine.inbox.route import is_stale
 from bot.engine.mirror import restored
 from bot.engine.services import Services
@@ -43,6 +43,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
     if start.starts_a_loop(loop, event):
         assert event.number
         facts.issue, facts.setup = repos.issue(api, event.number), repos.setup(api, None)
+        facts.exposures = exposure.read(services, api, start.new_loop(loop, event, facts.now), facts)
     elif review.starts(loop, event):
         pull.add_for_start(services, api, loop, event, facts)
         loop = None  # the one before it is no concern of the rest
@@ -104,6 +105,9 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
+    head = (facts.branch and facts.branch.head) or loop.head
+    if _may_start_a_turn(loop, event, head) or (event.sender and not loop.over):
+        facts.exposures = exposure.read(services, api, loop, facts)
     lost_work = bool(result and result.failure and result.failure.kind == "lost")
     if facts.order and event.order and (lost_work or not isinstance(event, Delivered)):
         queued = loop.turns[event.order].queued_run if event.order in loop.turns else None

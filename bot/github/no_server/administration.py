@@ -1,6 +1,5 @@
 """A repository's settings, read and changed with an administrator's own login. Every change is safe to repeat."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
@@ -9,7 +8,7 @@ import httpx
 from pydantic import SecretStr
 
 from bot.github import repos
-from bot.github.client import API_VERSION, App, Json, Rejected, RepoApi, Unavailable
+from bot.github.client import API_VERSION, App, Json, RepoApi, Unavailable
 from bot.github.errors import of_reply
 from bot.github.models import WorkflowRun
 from bot.loop.model.records import Repo
@@ -151,13 +150,6 @@ def workflow_states(api: RepoApi) -> dict[str, str]:
 def recent_runs(api: RepoApi, file: str) -> Iterator[WorkflowRun]:
     found = api.find(f"/actions/workflows/{file}/runs", per_page=100) or {"workflow_runs": []}
     return map(WorkflowRun.model_validate, found["workflow_runs"])
-
-
-def tokens_write_by_default(api: RepoApi) -> bool:
-    """When in doubt, they do."""
-    with contextlib.suppress(Rejected):
-        return bool(api.get("/actions/permissions/workflow")["default_workflow_permissions"] == "write")
-    return True
 
 
 def checkers(api: RepoApi, sha: str, app_id: int) -> set[str]:

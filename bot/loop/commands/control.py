@@ -6,7 +6,7 @@ from bot.loop.model.note import Note, note
 from bot.loop.model.records import Release
 from bot.loop.model.step import Refusal, Step
 from bot.loop.rounds import stalls
-from bot.loop.turns import budget, preflight
+from bot.loop.turns import budget, preflight, workflows
 from gates.text.safe import clip, visible
 
 
@@ -25,6 +25,7 @@ def resume(step: Step, command: Commanded) -> None:
     if not (loop.halt or loop.paused_by or loop.obstacle or command.rest):
         raise Refusal(note("replies.not_halted", waiting_for=loop.waiting_for))
     preflight.load_config(step, command.rest)
+    workflows.require_safe(step, loop.pending_turn.kind if loop.pending_turn else None)
     if loop.halt and loop.pending_turn and (limit := budget.limit_reached(loop, loop.pending_turn)):
         raise Refusal(note("replies.still_at_limit", why=limit[1]))
     if loop.halt:

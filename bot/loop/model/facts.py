@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from bot.loop.model.planning import Addition
-from gates.model import Model
+from gates.model import Frozen, Model
 from gates.protocol.order import Push
 from gates.protocol.result import Result
 
@@ -103,6 +103,19 @@ class Setup(Model):
     rehearsal: bool = False
 
 
+class Exposure(Frozen):
+    """A job of the repository's own CI that would run the builder's code, and what it would give that code."""
+
+    workflow: str  # the file's name
+    job: str = ""  # empty if the file cannot be read
+    event: str = ""
+    secrets: list[str] = []  # `*` stands for all of them
+    writes: list[str] = []  # of its token's permissions
+    default_token: Literal["write", "unknown"] | None = None  # it states no permissions, so it has the repository's
+    environment: str = ""
+    only_on_the_branch: bool = False  # the base's copy of the file is safe
+
+
 class RunFacts(Model):
     id: int
     attempt: int
@@ -140,6 +153,7 @@ class Facts(Model):
     pull: Pull | None = None
     ci: Ci | None = None
     setup: Setup | None = None
+    exposures: list[Exposure] = []
     order: OrderFacts | None = None
     cut_off: Loss | None = None  # then nothing could be read on GitHub
     default_branch: str | None = None

@@ -10,7 +10,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, MergeData, PendingTurn, Turn
 from bot.loop.rounds import finalize, findings, merge_base, phases, questions, signing, stalls, verify
-from bot.loop.turns import budget
+from bot.loop.turns import budget, workflows
 from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
@@ -65,7 +65,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         _withhold(step, turn, facts)
     elif facts.head == turn.sha:
         landed(step, turn)
-    elif loop.head != turn.sha:  # a person pushed meanwhile
+    elif loop.head != turn.sha or workflows.in_the_way(step, turn.kind):  # a person, or a workflow, came in between
         _instruct(step, turn, Instruction(action="keep", head=facts.head), [])
     else:
         commits = [commit.sha for commit in facts.commits]
@@ -254,7 +254,7 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
     if event.too_large and (turn.kind.is_round or turn.task == "replay"):
         too_large(step, event.error or "", carry)
         return
-    overtaken = loop.head != turn.sha
+    overtaken = loop.head != turn.sha or (turn.stage == "keeping" and not event.error)
     if carry and (turn.kind.is_round or turn.task == "replay"):
         loop.rejection = Rejection(carry=carry)
         loop.pending = PendingTurn(task="replay", attempt=turn.attempt + 1 if turn.task == "replay" else 0)

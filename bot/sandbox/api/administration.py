@@ -163,9 +163,10 @@ def me(call: Call) -> Json:
     return call.user
 
 
-@route("GET", REPO + "/actions/permissions/workflow", ADMIN)
+@route("GET", REPO + "/actions/permissions/workflow", "administration:read")
 def token_permissions(call: Call) -> Json:
-    return {"default_workflow_permissions": "read", "can_approve_pull_request_reviews": False}
+    level = call.hub.settings[call.repo.id].default_token
+    return {"default_workflow_permissions": level, "can_approve_pull_request_reviews": False}
 
 
 @route("DELETE", REPO + "/contents/{path}", "contents:write")

@@ -6,6 +6,8 @@ from bot.sandbox.errors import ApiError
 from bot.sandbox.routing import Call, route
 from bot.sandbox.state.model import Json
 
+TEXT_BYTES = 512_000  # of a blob
+
 
 @route("POST", "/graphql", "token")
 def graphql(call: Call) -> Json:
@@ -45,6 +47,26 @@ def _reviews(call: Call, variables: Json) -> Json:
     found = [each for each in repo.reviews if each["pull_number"] == variables["number"]][-100:]
     nodes = [{"fullDatabaseId": str(each["id"]), "lastEditedAt": call.hub.edits.get(each["id"])} for each in found]
     return {"repository": {"pullRequest": {"reviews": {"nodes": nodes}}}}
+
+
+def _folder(call: Call, variables: Json) -> Json:
+    """A commit, and the entries of one of its folders with their texts."""
+    call.require("contents:read")
+    git = call.reach(call.hub.repos.get(f"{variables['owner']}/{variables['name']}")).git
+    sha, _, path = variables["folder"].partition(":")
+    if not git.has_commit(sha):
+        return {"repository": {"commit": None, "folder": None}}
+    entries = []
+    for line in filter(None, git.run("ls-tree", "-z", sha, f"{path}/").split("\0")):
+        (_, kind, id), name = line.split("\t")[0].split(), line.rpartition("/")[2]
+        blob = _blob(git.raw("cat-file", "blob", id)) if kind == "blob" else {}
+        entries.append({"name": name, "type": kind, "object": blob})
+    return {"repository": {"commit": {"oid": sha}, "folder": {"entries": entries} if entries else None}}
+
+
+def _blob(data: bytes) -> Json:
+    text = None if b"\0" in data else data[:TEXT_BYTES].decode(errors="replace")
+    return {"text": text, "isTruncated": len(data) > TEXT_BYTES}
 
 
 def _comment(call: Call, variables: Json) -> Json:
@@ -89,6 +111,7 @@ def _resolver(name: str, resolved: bool) -> Callable[[Call, Json], Json]:
 _FIELDS: dict[str, Callable[[Call, Json], Json]] = {
     "reviewThreads": _threads,
     "reviews": _reviews,
+    "object": _folder,
     "node": _comment,
     "markPullRequestReadyForReview": _ready,
     "resolveReviewThread": _resolver("resolveReviewThread", True),

@@ -45,6 +45,7 @@ class RepoSettings:
     policies: dict[int, Json] = field(default_factory=dict)
     disabled: set[str] = field(default_factory=set)  # workflows, by path
     activity: list[Json] = field(default_factory=list)  # each change of a branch, and who made it
+    default_token: str = "read"  # what a job with no `permissions` may do: "read" or "write"
     private_on_pro: bool = False  # that plan has rulesets and Environments, and no policies for Actions
 
     def put_ruleset(self, repo: Repo, id: int, ruleset: Json | None) -> None:
