@@ -30,7 +30,7 @@ inputs:
     description: A user of the runner to run them as, for its devices and data. By default each role gets a new one.
     default: ""
   read-only:
-    description: Paths in hidden places, such as a toolchain in the home folder, that they may read. One a line.
+    description: Paths that they may read besides the system and the toolchains on PATH, such as data. One a line.
     default: ""
   github-token:
     description: A token that can read the repository, and its submodules.
@@ -44,6 +44,7 @@ runs:
       env:
         HUMANIZE_LOCK: ${{ inputs.step == 'conduct' && 'conductor' || 'python' }}
         HUMANIZE_VENDOR: ${{ inputs.step == 'work' && github.event.inputs.vendor || 'none' }}
+        HUMANIZE_ISOLATES: ${{ inputs.step == 'work' && inputs.isolation != 'none' }}
         HUMANIZE_FETCH_TOKEN: ${{ inputs.step == 'work' && inputs.github-token || '' }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
@@ -69,6 +70,7 @@ runs:
         HUMANIZE_ISOLATION: ${{ inputs.isolation }}
         HUMANIZE_USER: ${{ inputs.user }}
         HUMANIZE_READ_ONLY: ${{ inputs.read-only }}
+        HUMANIZE_SERVICES: ${{ toJSON(job.services) }}
         HUMANIZE_GITHUB_TOKEN: ${{ inputs.github-token }}
         HUMANIZE_ARTIFACT: ${{ runner.temp }}/humanize/artifact
         HUMANIZE_OBJECTS: ${{ runner.temp }}/humanize/history.git

@@ -36,8 +36,20 @@ install_cli() {
   if grep -q hasInstallScript cli/package-lock.json; then npm rebuild "${options[@]}" "${2%@*}"; fi
 }
 
+# bubblewrap isolates the agents. OpenCode would download ripgrep, which their closed network refuses.
+install_programs() {
+  local missing=() apt=(sudo -n apt-get --quiet --yes -o DPkg::Lock::Timeout=120)
+  command -v bwrap >/dev/null || missing+=(bubblewrap)
+  [ "$HUMANIZE_VENDOR" != opencode ] || command -v rg >/dev/null || missing+=(ripgrep)
+  [ ${#missing[@]} = 0 ] || "${apt[@]}" install "${missing[@]}" || { "${apt[@]}" update && "${apt[@]}" install "${missing[@]}"; }
+}
+
 find_python
 parts=()
+# A host that outlives the job is left alone. If this fails, the turn does, where a maintainer will read why.
+if [ "${HUMANIZE_ISOLATES:-}" = true ] && [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ]; then
+  { install_programs >/dev/null || true; } & parts+=($!)
+fi
 install_packages packages --invert-match & parts+=($!)
 # pip holds each of the 15,000 wheels of pydantic-core against every platform that it could use, unless it is told one.
 platform=--platform=manylinux_2_17_$HOSTTYPE
@@ -59,7 +71,7 @@ done 3<"$source/action/agents/pins.txt"
 for part in "${parts[@]}"; do wait "$part"; done
 printf '%s\n' "$source" "$target"/{packages,core} >"$(echo venv/lib/python*/site-packages)/humanize.pth"
 
-# Codex's sandbox needs user namespaces, which Ubuntu withholds. A host that outlives the job is left alone.
+# Codex's sandbox needs user namespaces, which Ubuntu withholds.
 restriction=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
 if [ "$HUMANIZE_VENDOR" = openai ] && [ "${RUNNER_ENVIRONMENT:-}" = github-hosted ] && [ -e $restriction ]; then
   echo 0 | sudo -n tee $restriction >/dev/null

@@ -37,8 +37,27 @@ class Job:
         return self.environ["HUMANIZE_GITHUB_TOKEN"]
 
     @property
+    def isolation(self) -> str:
+        return self.environ.get("HUMANIZE_ISOLATION", "").strip().lower() or "user"
+
+    @property
     def is_isolated(self) -> bool:
-        return self.environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none"
+        return self.isolation != "none"
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it runs on a person's own machine, as under `try`. The variable names their project."""
+        return bool(self.environ.get("HUMANIZE_LOCAL"))
+
+    @property
+    def project(self) -> Path | None:
+        """The copy of the repository that was on this machine before the job."""
+        folder = self.environ.get("HUMANIZE_LOCAL") or self.environ.get("GITHUB_WORKSPACE")
+        return Path(folder).resolve() if folder else None
+
+    @property
+    def read_only_setting(self) -> str:
+        return "`--read-only`" if self.is_local else "the input `read-only`"
 
     @property
     def report_file(self) -> Path:
@@ -64,6 +83,7 @@ class TurnFailed(Exception):
 class NotIsolated(TurnFailed):
     def __init__(self, cause: str) -> None:
         super().__init__("isolation", f"Isolation could not be set up, so nothing was run. {cause}")
+        self.cause = cause
 
 
 def log(text: str) -> None:

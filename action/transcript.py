@@ -108,4 +108,4 @@ def _is_private(job: Job) -> bool:
     """
     file = job.environ.get("GITHUB_EVENT_PATH")
     event = json.loads(Path(file).read_bytes()) if file else {}
-    return bool(job.environ.get("HUMANIZE_INHERIT_ENV")) or (event.get("repository") or {}).get("private") is True
+    return job.is_local or (event.get("repository") or {}).get("private") is True

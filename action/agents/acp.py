@@ -166,4 +166,4 @@ def _server(name: str, server: McpServer) -> Json:
     return {"name": name, "command": server.command, "args": server.args, "env": env}
 
 
-ask = Cli(_start, oldest=None, logged_in=lambda env: True)  # only the program knows
+ask = Cli(_start, oldest=None, may_find_a_login=lambda env: True)  # only the program knows

@@ -8,6 +8,7 @@ from action.agents import ADAPTERS
 from action.agents.answers import Shape, fitting
 from action.agents.session import AgentRequest, Conversation, Session
 from action.job import TurnFailed
+from gates.config.network import OPEN
 from gates.protocol.result import Failure
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import filled
@@ -40,7 +41,10 @@ def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap:
 def _limits(session: Session) -> str:
     words, minutes = session.order.wording, max(round(session.seconds_left / 60), 1)
     allowance = "" if session.agent.agent == "command" else filled(words.allowance, allowance=session.meter.left)
-    return f"{filled(words.limits, minutes=minutes)} {allowance}".strip()
+    entries = sorted(session.checkout.account.gate.entries)
+    is_closed = session.job.is_isolated and OPEN not in entries
+    network = filled(words.network, hosts=", ".join(entries) or "none") if is_closed else ""
+    return " ".join(filter(None, [filled(words.limits, minutes=minutes), allowance, network]))
 
 
 def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from action.agents import trusted
-from action.agents.cli import Cli
+from action.agents.cli import Cli, Login
 from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, Used, gist, text_of
 from action.agents.run import GIT_READS, NO_KEY, Run
-from action.isolation.accounts import Isolated
 from action.proxy.vendors import is_subscription, messages_tokens
 from gates.config.prices import Tokens, priced_by_its_cli
 from gates.protocol.result import FailureKind
@@ -26,6 +25,7 @@ FAILURES: dict[str, FailureKind] = {
 # Nobody is there to answer or to be woken, and work outside the checkout would be lost.
 NOT_OFFERED = ["AskUserQuestion", "CronCreate", "EnterPlanMode", "EnterWorktree", "Monitor", "ScheduleWakeup"]
 KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+SETTINGS: Json = {"skipWebFetchPreflight": True}  # it would ask Anthropic about each host, around our proxy
 TIMEOUTS = (
     "API_TIMEOUT_MS",
     "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS",
@@ -39,7 +39,7 @@ SWITCHED_OFF = (
     "DISABLE_ERROR_REPORTING",
     "DISABLE_TELEMETRY",
 )
-# A trial inherits the user's environment, where these would lead around the proxy or stop the CLI from starting.
+# With no isolation a trial inherits the user's environment, where these would lead around the proxy or stop the CLI.
 CLEARED = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX", "CLAUDECODE")
 
 
@@ -91,7 +91,7 @@ def _files(run: Run) -> dict[str, str | bytes]:
     }
     files: dict[str, str | bytes] = {
         "instructions.md": trusted.instructions(run.session),
-        "shell.sh": f"unset ANTHROPIC_BASE_URL {' '.join(KEYS)}",  # the repository's tests might use them
+        "shell.sh": f"unset ANTHROPIC_BASE_URL {LOGIN.variable} {' '.join(KEYS)}",  # or tests might use them
         "mcp.json": json.dumps({"mcpServers": servers}),
         "project/.claude-plugin/plugin.json": json.dumps({"name": "project"}),
     }
@@ -117,12 +117,17 @@ def _argv(run: Run) -> list[str]:
 def _permissions(run: Run) -> list[str]:
     """No rule allows a write to `.npmrc`, `.husky/` and the like. Root may not skip the question, so a hook answers."""
     if run.access != "build":
-        return ["--permission-mode", "dontAsk"]
-    if os.geteuid() != 0 or isinstance(run.session.checkout.account, Isolated):
-        return ["--permission-mode", "bypassPermissions"]
+        return ["--permission-mode", "dontAsk", "--settings", json.dumps(SETTINGS)]
+    if os.geteuid() != 0 or run.session.job.is_isolated:
+        return ["--permission-mode", "bypassPermissions", "--settings", json.dumps(SETTINGS)]
     yes = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
     hook = {"matcher": "Edit|Write", "hooks": [{"type": "command", "command": f"echo '{json.dumps(yes)}'"}]}
-    return ["--permission-mode", "default", "--settings", json.dumps({"hooks": {"PermissionRequest": [hook]}})]
+    return [
+        "--permission-mode",
+        "default",
+        "--settings",
+        json.dumps(SETTINGS | {"hooks": {"PermissionRequest": [hook]}}),
+    ]
 
 
 def _tools(run: Run) -> list[str]:
@@ -149,20 +154,26 @@ def _environment(run: Run) -> dict[str, str]:
         env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
     else:  # or it would wait for them after its answer
         env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
+    job, login = run.session.job, run.session.checkout.account.login
+    if run.credentials.is_login and job.is_isolated:
+        env["CLAUDE_CONFIG_DIR"] = str(login.parent if login else run.folder / "config")
+        env |= {LOGIN.variable: job.environ[LOGIN.variable]} if LOGIN.variable in job.environ else {}
     if key or not run.credentials.is_login:  # a server that wants no key must not be sent the user's login
         env |= {"CLAUDE_CONFIG_DIR": str(run.folder / "config"), **dict.fromkeys(KEYS, "")}
         env[KEYS[is_subscription(key)]] = key if run.credentials.is_login else NO_KEY
     return env
 
 
-def _logged_in(env: Mapping[str, str]) -> bool:
-    """Whether Claude Code may have a login.
-
-    On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one.
-    """
-    folder = Path(env.get("CLAUDE_CONFIG_DIR") or env["HOME"])
-    files = (".claude.json", ".claude/.credentials.json", ".credentials.json")
-    return "ANTHROPIC_AUTH_TOKEN" in env or any((folder / name).exists() for name in files)
+def _login_file(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME", ""), ".claude"), ".credentials.json")
 
 
-ask = Cli(_start, oldest=(2, 1), logged_in=_logged_in)
+def _may_find_a_login(env: Mapping[str, str]) -> bool:
+    """On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one."""
+    return (
+        "HUMANIZE_LOCAL" in env and Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", ""), ".claude.json").exists()
+    )
+
+
+LOGIN = Login(_login_file, ("api.anthropic.com", "claude.ai", "platform.claude.com"), "ANTHROPIC_AUTH_TOKEN")
+ask = Cli(_start, oldest=(2, 1), login=LOGIN, may_find_a_login=_may_find_a_login)

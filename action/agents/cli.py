@@ -4,19 +4,23 @@ import contextlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from action.agents.answers import answer_in
 from action.agents.events import Said
 from action.agents.run import Run
 from action.agents.session import AgentRequest, Session
-from action.job import TurnFailed, log
+from action.isolation.accounts import Grant
+from action.job import Job, TurnFailed, log
 from action.proxy.credentials import credentials_of
 from action.proxy.relay import Relay
 from action.proxy.server import serving
 from action.proxy.vendors import is_subscription
+from gates.config.agents import Agent
+from gates.config.network import OPEN, read_entry
 from gates.limits import LOG_CHARS
 from gates.protocol.result import Failure
 from gates.text.safe import tail
@@ -25,16 +29,27 @@ PINS = dict(line.split() for line in (files("action.agents") / "pins.txt").read_
 
 
 @dataclass(frozen=True)
+class Login:
+    """Where a CLI keeps a person's login, and whom it calls with it."""
+
+    file: Callable[[Mapping[str, str]], Path]
+    hosts: tuple[str, ...]
+    variable: str = ""  # that may hold one in place of the file
+
+
+@dataclass(frozen=True)
 class Cli:
     """An adapter for a program that calls a model. `start` sets it up, and runs it with `Run.follow`."""
 
     start: Callable[[Run], None]
     oldest: tuple[int, int] | None  # an older release might ignore a setting that we rely on, and not say so
-    logged_in: Callable[[Mapping[str, str]], bool] = lambda env: False
+    login: Login | None = None
+    may_find_a_login: Callable[[Mapping[str, str]], bool] = lambda env: False  # elsewhere, if it is not isolated
 
     def __call__(self, session: Session, question: AgentRequest) -> Any:
-        logged_in = self.logged_in(session.checkout.account.env)
-        run = Run(session, question, credentials_of(session.job.environ, session.agent, session.role, logged_in))
+        run = Run(
+            session, question, credentials_of(session.job, session.agent, session.role, self._logged_in(session.job))
+        )
         self._check_version(session)
         try:
             with _connected(run):
@@ -46,6 +61,22 @@ class Cli:
         structured = run.ended.answer if run.ended else None
         said = run.last_words if structured is None else json.dumps(structured)
         return answer_in(said, question.schema, question.shape, session.quote)
+
+    def with_login(self, agent: Agent, job: Job, grant: Grant) -> Grant:
+        """The grant, with the login's file and hosts if the turn will pay with one."""
+        with contextlib.suppress(TurnFailed):  # the agent's first run says what is missing
+            paying = credentials_of(job, agent, "builder", self._logged_in(job))
+            if paying.is_login and self.login:
+                file = self.login.file(job.environ)
+                hosts = [*self.login.hosts, *([read_entry(paying.gateway)] if paying.gateway else [])]
+                login = file if file.is_file() and not paying.key else None
+                return replace(grant, network=[*grant.network, *hosts], login=login)
+        return grant
+
+    def _logged_in(self, job: Job) -> bool:
+        login, environ = self.login, job.environ
+        has_one = job.is_local and login and (login.file(environ).is_file() or login.variable in environ)
+        return bool(has_one) or (not job.is_isolated and self.may_find_a_login(environ))
 
     def _check_version(self, session: Session) -> None:
         name = session.agent.agent
@@ -77,7 +108,8 @@ def _connected(run: Run) -> Iterator[None]:
     run.relay.outage, run.relay.interruption = conversation.outage, run.interruption
     run.relay.on_outage = lambda failure: run.session.tell(Said(f"[Waiting to ask again. {failure.detail}]"))
     run.relay.is_probe = run.session.order.task == "probe"
-    with serving(run.relay) as run.url:
+    run.relay.may_fetch = OPEN in run.session.order.config.network
+    with serving(run.relay, run.session.checkout.account.listen()) as run.url:
         yield
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from action.agents import trusted
-from action.agents.cli import Cli
+from action.agents.cli import Cli, Login
 from action.agents.events import Ended, Json, Opened, Said, Signal, ToolCall, ToolResult, Used, gist, text_of
 from action.agents.run import Run
 from action.agents.schemas import strict
@@ -69,8 +69,9 @@ def _prepare(run: Run) -> dict[str, str]:
         "schema.json": json.dumps(strict(run.question.schema)),
     }
     run.write(files | (trusted.skills(run.session, "codex/skills") if run.access == "build" else {}))
-    if run.credentials.is_login and not run.resumes:  # a link, so that the user's own Codex gets a refreshed login
-        (run.folder / "codex/auth.json").symlink_to(_login_file(run.session.checkout.account.env))
+    account = run.session.checkout.account
+    if account.login and not run.resumes:  # a link, so that the user's own Codex gets a refreshed login
+        account.run(["ln", "-sf", str(account.login), "codex/auth.json"], run.folder, 60)
     env = {"CODEX_HOME": str(run.folder / "codex"), "TMPDIR": str(run.folder / "tmp")}
     if run.access != "build" and (done := run.session.run(["codex", "sandbox", "true"], "", env)).exit_code != 0:
         cause = (
@@ -115,7 +116,7 @@ def _toml(value: Any) -> str:
 
 
 def _login_file(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CODEX_HOME") or Path(env["HOME"], ".codex"), "auth.json")
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME", ""), ".codex"), "auth.json")
 
 
-ask = Cli(_start, oldest=(0, 167), logged_in=lambda env: _login_file(env).exists())
+ask = Cli(_start, oldest=(0, 167), login=Login(_login_file, ("api.openai.com", "auth.openai.com", "chatgpt.com")))

@@ -44,7 +44,7 @@ class GitError(Exception):
 class Store:
     def __init__(self, job: Job, path: Path, recent: bool = False) -> None:
         """With `recent`, it fetches only as much history as joins the commits that it is asked for."""
-        self.job, self.path = job, path
+        self.job, self.path, self.objects = job, path, path.resolve() / "objects"
         self._depth = DEPTHS[0] if recent else None
         self._fetched: list[str] = []
         self._tags: dict[str, dict[str, str]] = {}

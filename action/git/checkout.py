@@ -6,15 +6,17 @@ import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-from action.git import clone, lfs, objects
+from action.git import clone, lfs
 from action.git.bare import QUIET_GIT, WORK_REF, GitError, Store
 from action.git.submodules import Submodules
 from action.isolation.accounts import Account
 from action.isolation.process import Finished
 from action.job import TurnFailed
+from gates.config.network import allows
 from gates.limits import BUNDLE_BYTES, LOG_CHARS
 from gates.protocol.order import Order
-from gates.protocol.result import CommandRun
+from gates.protocol.result import REFUSALS_KEPT, CommandRun
+from gates.protocol.wording import filled
 from gates.text.safe import tail
 
 _MOVES = ("checkout", "merge", "cherry-pick", "read-tree", "reset")
@@ -39,12 +41,12 @@ class Checkout:
         self.order, self.account = order, account
         self.path = account.folder / "repo"
         self.after_each_command: Callable[[], None] = lambda: None
+        self.learn_again: Callable[[bool], list[str]] = lambda has_failed: []  # gives more entries for the gate
         clone.lay_out(store, order, self.path, extra)
         lfs.bring(store, order, self.path / ".git")
         commits = [order.sha, order.target or order.sha, *extra]
         self.submodules = Submodules(store, account.folder / "submodules", order.base_sha, commits)
         account.own(account.folder)
-        objects.share(store.path, self.path / ".git")  # after `own`, so that they stay the supervisor's
         self.git("checkout", "--quiet", "-B", order.branch, order.sha)
         self._keep_bytes()
 
@@ -74,16 +76,38 @@ class Checkout:
     ) -> list[CommandRun]:
         """Runs `setup` or `verify`. The commands share one time limit."""
         minutes = self.order.config.verify_minutes
-        deadline, runs = time.monotonic() + minutes * 60, []
-        for command in commands:
-            argv = ["bash", "-e", "-o", "pipefail", "-c", command]
-            done = self.account.run(argv, self.path, max(deadline - time.monotonic(), 0.1))
-            self.after_each_command()
-            stopped = f"\nStopped after {minutes:g} minutes (`verify_minutes`)." if done.timed_out else ""
-            runs.append(CommandRun(command=command, exit_code=done.exit_code, log=log(done) + stopped))
-            if done.exit_code != 0 and stop_at_failure:
-                break
+        seconds, runs = minutes * 60, []
+        with self.account.logged_out():
+            for command in commands:
+                done, refused, took = self._run_through_the_gate(command, max(seconds, 0.1))
+                seconds -= took
+                stopped = f"\nStopped after {minutes:g} minutes (`verify_minutes`)." if done.timed_out else ""
+                said = log(done) + stopped + (self.refusal_note(refused) if done.exit_code else "")
+                runs.append(CommandRun(command=command, exit_code=done.exit_code, log=said))
+                if done.exit_code != 0 and stop_at_failure:
+                    break
         return runs
+
+    def refusal_note(self, refused: Sequence[str]) -> str:
+        """A line for the end of a command's output, since few programs pass on what the gate told them."""
+        hosts = ", ".join(list(dict.fromkeys(refused))[:REFUSALS_KEPT])
+        return f"\n{filled(self.order.wording.refused, hosts=hosts)}" if hosts else ""
+
+    def _run_through_the_gate(self, command: str, seconds: float) -> tuple[Finished, list[str], float]:
+        """Returns how it ended, what it was refused, and its seconds.
+
+        It runs again if it was refused a host that the default branch turns out to need too.
+        """
+        gate, began = self.account.gate, time.monotonic()
+        earlier = len(gate.refused)
+        done = self.account.run(["bash", "-e", "-o", "pipefail", "-c", command], self.path, seconds)
+        self.after_each_command()
+        refused, took = gate.refused[earlier:], time.monotonic() - began
+        if refused:
+            gate.entries.update(self.learn_again(done.exit_code != 0))
+        if any(allows(gate.entries, each) for each in refused):
+            return self._run_through_the_gate(command, seconds)
+        return done, refused, took
 
     def discard_leftovers(self) -> None:
         self.git("reset", "--quiet", "--hard")

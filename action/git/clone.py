@@ -29,7 +29,7 @@ _RESERVED = re.compile(r"(origin|refs|heads|remotes|humanize/(start|base))(/.*)?
 
 
 def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> None:
-    """Makes a repository, all but its objects and files. `extra` names further commits that the work tree will need."""
+    """Makes a repository, all but its files. `extra` names further commits that the work tree will need."""
     store.git("init", "--quiet", "--template=", str(path))
     git_dir, bases = path / ".git", _branches(store, order)
     refs = {"humanize/start": order.sha, "humanize/base": order.base_sha} | {f"humanize/{sha}": sha for sha in extra}
@@ -43,9 +43,12 @@ def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> Non
     settings += "".join(_TRACKING.format(_quoted(name), _quoted(f"refs/heads/{name}")) for name in branches)
     files = {
         "packed-refs": "".join(f"{id} refs/{name}\n" for name, id in refs.items()),
+        "objects/info/alternates": f"{store.objects}\n",  # which accounts can only read
         "info/exclude": "\n".join(LITTER) + "\n",
         "config": (git_dir / "config").read_text() + THROWAWAY + settings,
     }
+    if (store.path / "shallow").exists():
+        files["shallow"] = (store.path / "shallow").read_text()
     if bases:
         files["refs/remotes/origin/HEAD"] = f"ref: refs/remotes/origin/{next(iter(bases))}\n"
     for name, text in files.items():

@@ -16,18 +16,10 @@ def is_whole(git_dir: Path) -> bool:
 
 
 def share(source: Path, target: Path) -> None:
-    """Links the source's objects into the target.
-
-    Both are git folders. The links keep their owner, so the target's owner can read them and never change them. Handing
-    the target to someone else afterwards would hand over the source's files too.
-    """
-    owner = (target / "objects").stat()
+    """Links the source's objects into the target. Both are git folders that no agent can write."""
     for folder in (each for each in (source / "objects").iterdir() if _FOLDER.fullmatch(each.name)):
         into = target / "objects" / folder.name
-        if not into.exists():
-            into.mkdir()
-            if owner.st_uid != os.geteuid():
-                os.chown(into, owner.st_uid, owner.st_gid)
+        into.mkdir(exist_ok=True)
         for file in (each for each in folder.iterdir() if _OBJECT.fullmatch(each.name)):
             _link(file, into / file.name)
     if (source / "shallow").exists():

@@ -2,16 +2,22 @@
 
 import errno
 import os
+import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from action.isolation import namespaces, process
-from action.isolation.users import User
+from action.isolation import mounts, namespaces, process, toolchains
+from action.isolation.namespaces import Namespaces
 from action.job import Job, NotIsolated, TurnFailed, log
+from action.network import settings
+from action.network.gate import Gate, forward
+from action.network.sockets import served
+from gates.config.network import ports_in
 
 PASSED_VARIABLES = ("PATH", "LANG", "LC_ALL", "TZ", "TERM")
 _JOB_PREFIXES = ("HUMANIZE_", "GITHUB_", "ACTIONS_")
@@ -21,11 +27,24 @@ _START = f'umask 022; cd "$0" && command -v -- "$1" >/dev/null && exec "$@"; pri
 
 
 @dataclass(frozen=True)
+class Grant:
+    """What an account gets beyond the system and the toolchains. It has nothing else."""
+
+    variables: Sequence[str] = ()  # by name
+    network: Sequence[str] = ()  # as under `network`
+    programs: Sequence[Path] = ()  # to read, each with its installation
+    folders: Sequence[Path] = ()  # to read
+    login: Path | None = None  # the file in which a CLI keeps one, to read and to refresh
+
+
+@dataclass(frozen=True)
 class Account:
     """A folder of its own, a scratch HOME and an allow-listed environment."""
 
     folder: Path
     env: Mapping[str, str]
+    gate: Gate  # in use only if the account is isolated
+    login: Path | None  # where the account finds it
 
     @property
     def home(self) -> Path:
@@ -49,6 +68,15 @@ class Account:
         """Meanwhile an isolated account cannot change, move or add to these paths below `root`."""
         yield
 
+    @contextmanager
+    def logged_out(self) -> Iterator[None]:
+        """Meanwhile an isolated account cannot see its login."""
+        yield
+
+    def listen(self) -> socket.socket:
+        """A socket that the account can reach, on a free port of its loopback."""
+        return socket.create_server(("127.0.0.1", 0))
+
     def read(self, path: Path) -> bytes | None:
         """Reads as the account, so that a link which it planted leads nowhere new. None if there is no such file."""
         done = self.run(["cat", "--", str(path)], self.folder, seconds=60)
@@ -63,8 +91,8 @@ class Account:
 
 @dataclass(frozen=True)
 class Isolated(Account):
-    user: User
-    entrance: Sequence[str]
+    job: Job
+    spaces: Namespaces
 
     def run(
         self,
@@ -75,24 +103,37 @@ class Isolated(Account):
         env: Mapping[str, str] | None = None,
     ) -> process.Finished:
         parcels, unpack = _wrapped({**self.env, **(env or {})})
-        command = [*self.entrance, "/bin/sh", "-c", unpack + _START, str(cwd), *argv]
+        command = [*self.spaces.entrance, "/bin/sh", "-c", unpack + _START, str(cwd), *argv]
         done = process.run(command, Path("/"), parcels, seconds, stdin)
         if done.exit_code == 127 and done.stderr == _NOT_FOUND.encode():
-            reason = "the unprivileged user cannot find it. If it is in a home folder, list it in the input `read-only`"
+            reason = f"it is not on PATH, or isolation hides it. Name its folder in {self.job.read_only_setting}"
             raise FileNotFoundError(errno.ENOENT, reason, argv[0])
         return done
 
     def own(self, path: Path) -> None:
-        chown = ["chown", "-hRP", f"{self.user.uid}:{self.user.gid}", "--", str(path)]
-        subprocess.run(chown, env={"PATH": namespaces.SYSTEM_PATH}, check=True)
+        if not self.job.is_local:
+            chown = ["chown", "-hRP", f"{self.spaces.user.uid}:{self.spaces.user.gid}", "--", str(path)]
+            subprocess.run(chown, env={"PATH": namespaces.SYSTEM_PATH}, check=True)
 
     @contextmanager
     def sealed(self, root: Path, paths: Sequence[Path]) -> Iterator[None]:
+        """No path may lead through a link."""
         if paths:
-            namespaces.seal(self.entrance, root, paths)
+            self.spaces.do(["seal", root, paths])
         yield
         if paths:
-            namespaces.seal(self.entrance, root, [])
+            self.spaces.do(["unmount", root])
+
+    @contextmanager
+    def logged_out(self) -> Iterator[None]:
+        if self.login:
+            self.spaces.do(["cover", mounts.LOGIN_FOLDER])
+        yield
+        if self.login:
+            self.spaces.do(["unmount", mounts.LOGIN_FOLDER])
+
+    def listen(self) -> socket.socket:
+        return self.spaces.do(["listen", 0])[0]
 
 
 def _wrapped(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
@@ -106,25 +147,44 @@ def _wrapped(env: Mapping[str, str]) -> tuple[dict[str, str], str]:
 
 
 @contextmanager
-def account(job: Job, scratch: Path, role: str, variables: Sequence[str] = ()) -> Iterator[Account]:
-    """Opens an account for the role.
-
-    `variables` are the config's `env`. Whatever an isolated account leaves running ends with it.
-    """
+def account(job: Job, scratch: Path, role: str, grant: Grant) -> Iterator[Account]:
+    """Opens an account for the role. Whatever an isolated account leaves running ends with it."""
     folder = Path(tempfile.mkdtemp(prefix=f"{role}-", dir=scratch)).resolve()
     (folder / "home").mkdir()
-    env = _passed(job, variables) | {"HOME": str(folder / "home"), "CI": "true"}
-    mode = job.environ.get("HUMANIZE_ISOLATION", "").strip().lower() or "user"
-    if mode == "none":
-        yield Account(folder, _inherited(job) if job.environ.get("HUMANIZE_INHERIT_ENV") else env)
+    env = _passed(job, grant.variables) | {"HOME": str(folder / "home"), "CI": "true"}
+    gate = Gate(grant.network, job.environ)
+    if not job.is_isolated:
+        yield Account(folder, _inherited(job) if job.is_local else env, gate, grant.login)
         return
-    if mode != "user":
-        raise NotIsolated(f"The input `isolation` is `{mode}`. Make it `user` or `none`.")
-    with namespaces.opened(job, folder, role) as (user, entrance):
-        isolated = Isolated(folder, _as_user(env, user), user, entrance)
+    if job.isolation != "user":
+        raise NotIsolated(f"The input `isolation` is `{job.isolation}`. Make it `user` or `none`.")
+    readable = mounts.shown(job, grant.programs) | set(grant.folders)
+    with ExitStack() as stack:
+        view = partial(mounts.arguments, job, folder, readable=readable, login=grant.login)
+        spaces = stack.enter_context(namespaces.opened(job, role, view))
+        if job.is_local and (venvs := toolchains.virtual_environments(readable)):  # pip installs nowhere else in one
+            spaces.do(*(["overlay", venv, f"{folder}/changes/{index}"] for index, venv in enumerate(venvs)))
+        port = stack.enter_context(_connected(spaces, gate, folder / "home"))
+        env = _as_user(job, env, spaces.user.name) | settings.variables(port, env)
+        isolated = Isolated(folder, env, gate, grant.login and mounts.LOGIN_FOLDER / grant.login.name, job, spaces)
         isolated.own(folder)
         _try_out(isolated)
         yield isolated
+
+
+@contextmanager
+def _connected(spaces: Namespaces, gate: Gate, home: Path) -> Iterator[int]:
+    """Serves the named ports and the gate, and yields the gate's port."""
+    ports = sorted(ports_in(gate.entries))
+    *named, door = spaces.do(*(["listen", port] for port in (*ports, 0)))
+    with ExitStack() as stack:
+        for port, listener in zip(ports, named, strict=True):
+            stack.enter_context(served(listener, partial(forward, port)))
+        port = stack.enter_context(served(door, gate.handle))
+        for name, text in settings.files(port).items():
+            (home / name).parent.mkdir()
+            (home / name).write_text(text)
+        yield port
 
 
 def _passed(job: Job, variables: Sequence[str]) -> dict[str, str]:
@@ -142,27 +202,25 @@ def _passed(job: Job, variables: Sequence[str]) -> dict[str, str]:
     return env
 
 
-def _as_user(env: dict[str, str], user: User) -> dict[str, str]:
-    """The environment for this user.
+def _as_user(job: Job, env: dict[str, str], name: str) -> dict[str, str]:
+    """The environment for the user of this name.
 
     Toolchains are read-only, so what pip and npm install goes into HOME, and must be found there.
     """
     local = f"{env['HOME']}/.local"
-    path = f"{local}/bin:{env.get('PATH', os.defpath)}"
-    return {"NPM_CONFIG_PREFIX": local} | env | {"USER": user.name, "LOGNAME": user.name, "PATH": path}
+    usual = {"NPM_CONFIG_PREFIX": local, "PIP_BREAK_SYSTEM_PACKAGES": "1"}
+    if rustup := mounts.rustup_home(job):
+        usual["RUSTUP_HOME"] = rustup
+    return usual | env | {"USER": name, "LOGNAME": name, "PATH": f"{local}/bin:{env.get('PATH', os.defpath)}"}
 
 
 def _inherited(job: Job) -> dict[str, str]:
-    """All but the job's own variables, since a trial on someone's machine needs their toolchains and logins."""
+    """All but the job's own variables, for `--no-isolation`."""
     return {name: value for name, value in job.environ.items() if not name.startswith(_JOB_PREFIXES)}
 
 
 def _try_out(isolated: Isolated) -> None:
-    """Proves the way in, and names the toolchains that the user will miss."""
-    folders = [folder for folder in isolated.env.get("PATH", "").split(os.pathsep) if Path(folder).is_dir()]
-    script = 'for folder; do [ -x "${folder:-.}" ] || echo "$folder"; done'
-    done = isolated.run(["/bin/sh", "-c", script, "sh", *folders], isolated.folder, seconds=120)
+    """Proves the way in."""
+    done = isolated.run(["/bin/sh", "-c", ":"], isolated.folder, seconds=120)
     if done.exit_code != 0:
-        raise NotIsolated(f"The user could not start ({done.output.strip()}). Check the runner's `TMPDIR`.")
-    if missed := done.output.splitlines():
-        log(f"On PATH, but hidden from {isolated.user.name} unless `read-only` lists them: {', '.join(missed)}")
+        raise NotIsolated(f"The account could not be entered ({done.output.strip()}).")

@@ -23,6 +23,7 @@ def sudo(step: str, environ: Mapping[str, str]) -> list[str] | None:
     None if root is not needed, or not to be had. The turn then says what is missing.
     """
     wanted = step in ("work", "push") and environ.get("HUMANIZE_ISOLATION", "").strip().lower() != "none"
+    wanted = wanted and not environ.get("HUMANIZE_LOCAL")  # on someone's own machine, isolation needs no root
     if not (wanted and os.geteuid() != 0 and (program := shutil.which("sudo", path=environ.get("PATH")))):
         return None
     argv = [program, "--non-interactive"]

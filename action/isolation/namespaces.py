@@ -1,76 +1,129 @@
-"""Opens an account's own mount, process and IPC namespaces, and says how to enter them as its user."""
+"""Opens an account's own namespaces with bubblewrap, and says how to enter them as its user.
+
+In a job the supervisor is root, and the user is another. On someone's own machine a user namespace stands in for root.
+"""
 
 import contextlib
+import fcntl
 import json
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
-from action.isolation import confine, mounts, users
+from action.isolation import inside, users
 from action.isolation.users import User
 from action.job import Job, NotIsolated
 
-SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"  # never the job's PATH, since these programs start as root
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"  # never a job's PATH, since these programs start as root
+SPACES = {"mount": "mnt", "net": "net", "pid": "pid", "ipc": "ipc"}
+_OWNING_USER_NAMESPACE = 0xB701
+# The first process only waits, and no signal from inside can end it. When its input closes, even because the
+# supervisor was killed, it exits, and the kernel ends every process and drops every mount. Orphans need no reaping.
+_HOLD = ["--as-pid-1", "bash", "-c", "trap '' CHLD; echo ready; exec cat >/dev/null"]
+
+
+@dataclass(frozen=True)
+class Namespaces:
+    user: User
+    descriptors: dict[str, int]  # by `nsenter`'s option
+
+    @property
+    def entrance(self) -> list[str]:
+        """The arguments that go before any command of the account."""
+        nsenter, user = [_program("nsenter"), "--preserve-credentials"], self.user
+        joining = [*nsenter, *(f"--{option}=/proc/{os.getpid()}/fd/{fd}" for option, fd in self.descriptors.items())]
+        unprivileged = [_program("setpriv"), "--no-new-privs"]
+        if "user" in self.descriptors:  # bubblewrap nests a second one, whose members have no power over the mounts
+            return [*joining, *nsenter, "--user=/proc/1/ns/user", *unprivileged]
+        groups = f"--groups={','.join(map(str, user.groups))}" if user.groups else "--clear-groups"
+        ids = [f"--reuid={user.uid}", f"--regid={user.gid}", groups]
+        return [*joining, *unprivileged, *ids, "--inh-caps=-all", "--bounding-set=-all"]
+
+    def do(self, *steps: Sequence[object]) -> list[socket.socket]:
+        """Takes steps of `inside.py`, each a name and its arguments. Returns the sockets that they listen on."""
+        joined = [fd for option, fd in self.descriptors.items() if option != "pid"]
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                argv = [sys.executable, "-I", "-S", inside.__file__]
+                helper = subprocess.Popen(argv, stdin=theirs.fileno(), stderr=subprocess.PIPE, env={}, pass_fds=joined)
+            ours.sendall(json.dumps([joined, steps], default=str).encode())
+            ours.shutdown(socket.SHUT_WR)
+            listeners = [socket.socket(fileno=fd) for [fd] in iter(lambda: socket.recv_fds(ours, 1, 1)[1], [])]
+        complaint = helper.communicate()[1].decode(errors="replace")
+        if helper.returncode != 0:
+            raise NotIsolated(f"The kernel refused ({complaint[-300:].strip()}). Use Linux 5.12 or newer.")
+        for each in listeners:
+            each.set_inheritable(False)
+        return listeners
 
 
 @contextlib.contextmanager
-def opened(job: Job, folder: Path, role: str) -> Iterator[tuple[User, list[str]]]:
-    """Yields the user, and the arguments that go before any command of theirs."""
-    if sys.platform != "linux" or os.geteuid() != 0:
-        raise NotIsolated("The job needs Linux, and root or `sudo` without a password. Use a runner that has them.")
-    ready_made = users.ready_made(job.environ)
-    unshare = [_program("unshare"), "--mount", "--propagation=private", "--pid", "--ipc", "--fork", "--kill-child"]
-    pipe = subprocess.PIPE
-    argv = [*unshare, sys.executable, "-I", "-S", confine.__file__]
-    holder = subprocess.Popen(argv, 0, cwd="/", env={}, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+def opened(job: Job, role: str, mounts: Callable[[User], list[str]]) -> Iterator[Namespaces]:
+    """Starts the namespaces. `mounts` gives bubblewrap's arguments for what the user sees."""
+    program = _bubblewrap(job)
+    with contextlib.ExitStack() as stack:
+        user = users.oneself(role) if job.is_local else users.ready_made(job.environ)
+        user = user or stack.enter_context(users.made_up(role))
+        as_oneself = ["--unshare-user", "--uid", str(user.uid), "--gid", str(user.gid)] if job.is_local else []
+        apart = ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--chdir", "/"]
+        pid = stack.enter_context(_held(job, [program, *as_oneself, *apart, *mounts(user)]))
+        descriptors = {option: os.open(f"/proc/{pid}/ns/{name}", os.O_RDONLY) for option, name in SPACES.items()}
+        if job.is_local:
+            descriptors = {"user": fcntl.ioctl(descriptors["mount"], _OWNING_USER_NAMESPACE), **descriptors}
+        for descriptor in descriptors.values():
+            stack.callback(os.close, descriptor)
+        yield Namespaces(user, descriptors)
+
+
+@contextlib.contextmanager
+def _held(job: Job, argv: list[str]) -> Iterator[int]:
+    """Runs bubblewrap, and yields the id of the first process inside."""
+    ours, theirs = socket.socketpair()  # unlike a pipe, it cannot be opened again through `/proc`
+    info, told = os.pipe()
+    with theirs, open(told, "wb"):  # noqa: PTH123
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs.fileno())
+        argv = [*argv, "--info-fd", str(told), *_HOLD]
+        holder = subprocess.Popen(argv, env={"PATH": SYSTEM_PATH}, pass_fds=[told], start_new_session=True, **streams)  # type: ignore[call-overload]
     try:
-        user = ready_made or users.made_up(role, holder.pid)
-        _lay_out(holder, mounts.mounts(job, folder, user))
-        yield user, _entrance(holder.pid, user)
+        with ours, ours.makefile("r", errors="replace") as said, open(info, "rb") as about:  # noqa: PTH123
+            if (line := said.readline()) != "ready\n":
+                raise NotIsolated(why_refused(line.strip(), job.is_local))
+            yield json.load(about)["child-pid"]
     finally:
-        with contextlib.suppress(subprocess.TimeoutExpired):  # all are killed by then; one may be stuck in a driver
-            holder.communicate(timeout=60)
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(holder.pid, signal.SIGKILL)
+        holder.wait()
 
 
-def seal(entrance: Sequence[str], root: Path, paths: Sequence[Path]) -> None:
-    """See `confine.seal`. No path may lead through a link."""
-    namespace = next(word.removeprefix("--mount=") for word in entrance if word.startswith("--mount="))
-    wanted = json.dumps([namespace, str(root), list(map(str, paths))]).encode()
-    done = subprocess.run(
-        [sys.executable, "-I", "-S", confine.__file__, "seal"], input=wanted, env={}, capture_output=True
+def why_refused(words: str, is_local: bool) -> str:
+    """What bubblewrap said, and the mend."""
+    if not is_local:
+        return f"The runner refused ({words}). Use Linux 5.12 or newer, outside an unprivileged container."
+    return (
+        f"This machine refused ({words}). It must allow unprivileged user namespaces, which most containers do not. "
+        "On Ubuntu 24.04, allow them for bubblewrap alone: `sudo apt install apparmor-profiles && sudo install -m 644 "
+        "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo apparmor_parser -r "
+        "/etc/apparmor.d/bwrap-userns-restrict`."
     )
-    if done.returncode != 0:
-        raise NotIsolated(f"Protected paths could not be made read-only: {done.stderr.decode(errors='replace')[-300:]}")
 
 
-def _lay_out(holder: "subprocess.Popen[bytes]", wanted: list[mounts.Mount]) -> None:
-    assert holder.stdin and holder.stdout and holder.stderr
-    with contextlib.suppress(BrokenPipeError):
-        holder.stdin.write(json.dumps(wanted).encode() + b"\n")
-    if holder.stdout.readline() != confine.READY:
-        cause = holder.stderr.read().decode(errors="replace").strip()
-        raise NotIsolated(f"The runner refused ({cause}). Use Linux 5.12 or newer, outside an unprivileged container.")
-
-
-def _entrance(pid: int, user: User) -> list[str]:
-    spaces = {"mount": "mnt", "pid": "pid_for_children", "ipc": "ipc"}
-    return [
-        _program("nsenter"),
-        *(f"--{option}=/proc/{pid}/ns/{name}" for option, name in spaces.items()),
-        _program("setpriv"),
-        f"--reuid={user.uid}",
-        f"--regid={user.gid}",
-        f"--groups={','.join(map(str, user.groups))}" if user.groups else "--clear-groups",
-        "--no-new-privs",
-        "--inh-caps=-all",
-        "--bounding-set=-all",
-    ]
+def _bubblewrap(job: Job) -> str:
+    if sys.platform != "linux":
+        raise NotIsolated("It needs Linux. Use a Linux machine, a virtual one, or WSL 2.")
+    if not job.is_local and os.geteuid() != 0:
+        raise NotIsolated("The job needs root or `sudo` without a password. Use a runner that has them.")
+    if program := shutil.which("bwrap", path=job.environ.get("PATH") if job.is_local else SYSTEM_PATH):
+        return program
+    raise NotIsolated("There is no `bwrap`. Install the package bubblewrap, as with `sudo apt install bubblewrap`.")
 
 
 def _program(name: str) -> str:
     if path := shutil.which(name, path=SYSTEM_PATH):
         return path
-    raise NotIsolated(f"This runner has no `{name}`. Install util-linux.")
+    raise NotIsolated(f"There is no `{name}`. Install the package util-linux.")

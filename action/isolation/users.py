@@ -3,12 +3,15 @@
 import grp
 import os
 import pwd
-from collections.abc import Mapping
+import socket
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from action.job import NotIsolated
 
 FIRST_ID = 0x7000_0000  # a range that neither distributions nor container tools hand out
+ORDINARY_ID = 1000
 POWERFUL_GROUPS = {"root", "sudo", "wheel", "admin", "docker", "podman", "lxd", "incus-admin", "disk", "shadow"}
 
 
@@ -20,9 +23,18 @@ class User:
     groups: tuple[int, ...] = ()
 
 
-def made_up(role: str, pid: int) -> User:
-    """A user for the role. `pid` lives as long as the account does, so no two accounts on a host share a user."""
-    return User(f"humanize-{role}", FIRST_ID + pid, FIRST_ID + pid)
+@contextmanager
+def made_up(role: str) -> Iterator[User]:
+    """A new user for the role. Its id is that of a port which it holds, so no two accounts on a host share one."""
+    with socket.socket() as lease:
+        lease.bind(("127.0.0.1", 0))
+        id = FIRST_ID + lease.getsockname()[1]
+        yield User(f"humanize-{role}", id, id)
+
+
+def oneself(role: str) -> User:
+    """The caller, under the role's name. Root gets an ordinary id, since many programs refuse to run as root."""
+    return User(f"humanize-{role}", os.geteuid() or ORDINARY_ID, os.getegid() or ORDINARY_ID)
 
 
 def ready_made(environ: Mapping[str, str]) -> User | None:

@@ -1,16 +1,16 @@
 """What a turn pays with: a key that the proxy holds, or, on a user's own machine, a login that stays with its CLI."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from action.job import TurnFailed
+from action.job import Job, TurnFailed
 from action.proxy.errors import misses_the_api, refuses_the_model
 from action.proxy.vendors import Vendor, is_subscription, vendor_for
 from gates.config.agents import Agent
 from gates.protocol.result import Failure
 
 _ADDRESS = r"https?://([^\s/?#@]+@)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[^\s?#]*)?"
+_HIDDEN_LOGIN = " Isolation shows only the login files of Claude Code and Codex. Any other needs `--no-isolation`."
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,15 @@ class Credentials:
         return failure.model_copy(update={"detail": f"{advice}\n{failure.detail}"})
 
 
-def credentials_of(environ: Mapping[str, str], agent: Agent, role: str, logged_in: bool) -> Credentials:
-    """How the agent reaches its vendor.
-
-    `logged_in` says that the CLI has a login on this machine, which only an agent with no isolation can reach.
-    """
+def credentials_of(job: Job, agent: Agent, role: str, logged_in: bool) -> Credentials:
+    """How the agent reaches its vendor. `logged_in` says that its CLI has a login that it can reach."""
     vendor = vendor_for(agent, role)
-    key, gateway = (environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
-    unisolated = environ.get("HUMANIZE_ISOLATION") == "none"
+    key, gateway = (job.environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
     own_server = bool(gateway) and agent.takes_role_key  # which may want no key
-    is_login = unisolated and logged_in and not (key or own_server)
+    is_login = logged_in and not (key or own_server)
     if not (key or own_server or is_login):
-        raise TurnFailed("auth", f"`{agent.agent}` has no key and no login: `{vendor.secret}` is empty or not set.")
+        missing = f"`{agent.agent}` has no key and no login: `{vendor.secret}` is empty or not set."
+        raise TurnFailed("auth", missing + _HIDDEN_LOGIN * (job.is_local and job.is_isolated))
     if not re.fullmatch(r"[!-~]*", key):
         raise TurnFailed("auth", f"`{vendor.secret}` holds a space or a line break. Set it to the key alone.")
     if gateway and not re.fullmatch(_ADDRESS, gateway):
@@ -58,5 +55,4 @@ def credentials_of(environ: Mapping[str, str], agent: Agent, role: str, logged_i
         raise TurnFailed("environment", f"Set the variable `{vendor.variable}` to the model's address.")
     if is_subscription(key) and agent.agent != "claude":
         raise TurnFailed("auth", f"`{vendor.secret}` is a Claude subscription's, which only Claude Code may use.")
-    at_home = unisolated and bool(environ.get("HUMANIZE_INHERIT_ENV"))
-    return Credentials(vendor, key, gateway, is_login or (at_home and is_subscription(key)))
+    return Credentials(vendor, key, gateway, is_login or (job.is_local and is_subscription(key)))

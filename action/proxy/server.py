@@ -5,29 +5,24 @@ import json
 import secrets
 import socket
 from collections.abc import Iterator, Mapping
-from functools import partial
 from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from threading import Thread
 from typing import Any
 
+from action.network.sockets import served
 from action.proxy.relay import Relay, Stopped, json_object
 
 REQUEST_BYTES = 64 * 2**20
 
 
 @contextlib.contextmanager
-def serving(relay: Relay) -> Iterator[str]:
+def serving(relay: Relay, listener: socket.socket) -> Iterator[str]:
     """Yields the base URL for the CLI."""
     token = secrets.token_hex(16)
-    with ThreadingTCPServer(("127.0.0.1", 0), partial(_Door, relay, token)) as server:
-        server.daemon_threads = True
-        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with served(listener, lambda connection: _Door(relay, token, connection, ("", 0), None)) as port:
         try:
-            yield f"http://127.0.0.1:{server.server_address[1]}/{token}"
+            yield f"http://127.0.0.1:{port}/{token}"
         finally:
             relay.stopped.set()
-            server.shutdown()
 
 
 class _Door(BaseHTTPRequestHandler):

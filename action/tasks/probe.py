@@ -2,7 +2,6 @@
 
 from action.agents.ask import consult
 from action.agents.session import Session
-from action.isolation.accounts import Isolated
 from action.job import TurnFailed
 from action.tasks.review import verify
 from action.tasks.turn import TurnContext
@@ -19,7 +18,7 @@ def probe(turn: TurnContext) -> None:
     try:
         with turn.checkout("verify") as checkout:
             found.user = checkout.account.run(["id", "-un"], checkout.path, seconds=60).output.strip()
-            found.isolated = isinstance(checkout.account, Isolated)
+            found.isolated = turn.job.is_isolated
             turn.report.verify = verify(checkout)
         _try_building(turn)
         _try_agent(turn, found)

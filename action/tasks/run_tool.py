@@ -9,12 +9,11 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
-from functools import partial
-from socketserver import StreamRequestHandler, ThreadingTCPServer
-from threading import Thread
+from socketserver import StreamRequestHandler
 from typing import Any
 
 from action.agents.session import Session
+from action.network.sockets import served
 from action.tasks.verify import Prepared
 from action.tasks.workbench import CALLS, Workbench
 from gates.config.runner import McpServer
@@ -62,16 +61,14 @@ _ARGUMENTS = {
 def offered(session: Session, copy: Prepared) -> Iterator[str]:
     """Yields what the prompt should say of it."""
     bench, token = Workbench(copy, lambda: session.seconds_left), secrets.token_hex(16)
-    with ThreadingTCPServer(("127.0.0.1", 0), partial(_Door, bench, token)) as server:
-        server.daemon_threads = True
-        _install(session, _SCRIPT.replace("PORT", str(server.server_address[1])).replace("TOKEN", token))
-        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    listener = session.checkout.account.listen()
+    with served(listener, lambda connection: _Door(bench, token, connection, ("", 0), None)) as port:
+        _install(session, _SCRIPT.replace("PORT", str(port)).replace("TOKEN", token))
         words = session.order.wording
         try:
             how = words.run_by_program if session.agent.agent == "command" else words.run_by_mcp
             yield f"{filled(words.run_tool, calls=CALLS)}\n\n{how}"
         finally:
-            server.shutdown()
             bench.close()
 
 

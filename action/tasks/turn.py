@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from action.agents import with_needs_of
 from action.agents.session import Session
 from action.git.bare import Store
 from action.git.checkout import Checkout
-from action.isolation.accounts import account
+from action.isolation.accounts import Grant, account
 from action.job import Job
 from action.proxy.meter import Meter
+from action.tasks.hosts import Hosts
 from action.transcript import Transcript
 from gates.protocol.order import Order
 from gates.protocol.result import Report
@@ -30,13 +32,25 @@ class TurnContext:
     def __post_init__(self) -> None:
         self.meter = Meter(self.order, self.report)
         self.transcript = Transcript(self.job, self.order.config)
+        self.hosts = Hosts(self.job, self.order, self.store, self.scratch, self.report)
         self.started = time.monotonic()
 
     @contextmanager
-    def checkout(self, role: str, extra: Sequence[str] = ()) -> Iterator[Checkout]:
-        """A fresh copy of the order's commit, owned by the account for `role`."""
-        with account(self.job, self.scratch, role, self.order.config.env) as user:
-            yield Checkout(self.store, self.order, user, extra)
+    def checkout(self, role: str, extra: Sequence[str] = (), sha: str | None = None) -> Iterator[Checkout]:
+        """A fresh copy of `sha`, or of the order's commit, owned by the account for `role`."""
+        order = self.order.model_copy(update={"sha": sha}) if sha else self.order
+        if role != "reviewer":  # no command of the config runs there
+            self.hosts.learn()
+        grant = Grant(order.config.env, self.hosts.entries, folders=[self.store.objects])
+        if role != "verify" and order.agent:
+            grant = with_needs_of(order.agent, self.job, grant)
+        with account(self.job, self.scratch, role, grant) as user:
+            try:
+                checkout = Checkout(self.store, order, user, extra)
+                checkout.learn_again = self.hosts.learn_again
+                yield checkout
+            finally:
+                self.hosts.note_refusals(user.gate.refused)
 
     def session(self, checkout: Checkout) -> Session:
         assert self.order.agent is not None

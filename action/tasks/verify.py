@@ -1,7 +1,7 @@
 """The commands that judge a tree: `verify`, `metric` and `feedback`, and how the base fares under the same."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from action.git.checkout import Checkout
@@ -41,8 +41,7 @@ class Base:
     def outcome(self) -> Outcome:
         order, self.has_run = self.turn.order, True
         sha = self.turn.store.merge_base(order.base_sha, order.sha)
-        base = replace(self.turn, order=order.model_copy(update={"sha": sha}))
-        with base.checkout("verify") as checkout, sealed(base.store, checkout):
+        with self.turn.checkout("verify", sha=sha) as checkout, sealed(self.turn.store, checkout):
             return Outcome() if failed_setup(checkout) else _judge(checkout)
 
 

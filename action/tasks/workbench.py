@@ -91,8 +91,10 @@ class Workbench:
                     end[:], total = (end + chunk)[-OUTPUT_BYTES:], total + len(chunk)
 
         argv = ["bash", "-c", 'exec bash -o pipefail -c "$0" 2>&1', command]
+        earlier = len(checkout.account.gate.refused)
         done = checkout.account.run(argv, checkout.path, seconds, Dialogue(keep_the_end, self._over), _ENV)
         output = end.decode(errors="replace").replace("\0", "")
+        output += checkout.refusal_note(checkout.account.gate.refused[earlier:])
         if total > len(end):
             output = f"[{total - len(end):,} earlier bytes cut]\n{output}"
         if done.timed_out:

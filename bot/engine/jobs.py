@@ -17,7 +17,7 @@ from bot.github.repos import WORKFLOW_PATH
 from bot.loop.model.events import AnyEvent, Claimed, Delivered, EffectFailed, PushReported
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
-from bot.store import loops, orders
+from bot.store import hosts, loops, orders
 from bot.templates import say
 from gates.limits import LOG_CHARS
 from gates.model import Model
@@ -130,6 +130,8 @@ class Jobs:
             return orders.kept(db, order_id)
 
     def take_result(self, caller: Caller, result: Result) -> None:
+        if result.learned:
+            hosts.keep(self.services.database, caller.loop.repo.id, result.learned)
         with self.services.database.begin() as db:
             orders.submit(db, caller.order_id, result)
         self.submit(Delivered(id=f"{caller.order_id}-delivered", repo=caller.loop.repo, order=caller.order_id))

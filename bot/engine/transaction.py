@@ -17,8 +17,10 @@ from bot.loop.model.events import Commanded, Event, Labelled, Woke
 from bot.loop.model.facts import Facts
 from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.state import Loop
+from bot.loop.model.turn import Turn
 from bot.stats.all_loops import for_prompt
-from bot.store import loops, orders, outbox, ownership, slots, timers
+from bot.store import hosts, loops, orders, outbox, ownership, slots, timers
+from gates.protocol.order import Order
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +54,7 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
     if loop and (broken := check_invariants(loop, facts.now)):
         log.error("Loop %s is in a state that cannot be: %s. Please report this.", loop.id, "; ".join(broken))
     turns = [loop.turns[effect.order] for effect in effects if loop and isinstance(effect, Dispatch)]
-    new_orders = [
-        order_for(loop, turn, services.github.author(event.repo), **for_prompt(services.database, loop, turn))
-        for turn in turns
-        if loop
-    ]
+    new_orders = [_order(services, loop, turn) for turn in turns if loop]
     with services.database.begin() as db:
         loops.mark_applied(db, event.id, facts.now)
         loops.note_all(db, new_ids[1:], facts.now)
@@ -76,6 +74,11 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
         for index, effect in enumerate(effects):
             _save_effect(db, envelope, loop, mark_of(event.id, index), effect, facts.now)
     return loop
+
+
+def _order(services: Services, loop: Loop, turn: Turn) -> Order:
+    author, learned = services.github.author(loop.repo), hosts.of(services.database, loop.repo.id)
+    return order_for(loop, turn, author, learned, **for_prompt(services.database, loop, turn))
 
 
 def _check_order(db: Connection, id: str | None, facts: Facts, effects: list[Effect]) -> None:

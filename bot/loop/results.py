@@ -11,7 +11,7 @@ from bot.loop.rounds import build, merge_base, review
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
-from gates.protocol.result import Failure, Result
+from gates.protocol.result import REFUSALS_KEPT, Failure, Result
 from gates.protocol.tasks import TaskName
 
 RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
@@ -34,6 +34,7 @@ def delivered(step: Step, turn: Turn) -> None:
     if result is None or turn.landing:
         return
     charge(step, turn, result.usage)
+    _note_refusals(step, result)
     if turn.superseded:
         settle(step, turn)
         return
@@ -52,6 +53,14 @@ def delivered(step: Step, turn: Turn) -> None:
         _failed(step, turn, answer, result)
     else:
         RESULT_HANDLERS[turn.task](step, turn, answer, result)
+
+
+def _note_refusals(step: Step, result: Result) -> None:
+    network, learned = step.loop.network, result.learned.hosts if result.learned else []
+    entries = dict.fromkeys([*result.refused, *network.entries])
+    network.entries = [each for each in entries if each not in learned][:REFUSALS_KEPT]
+    if result.failure and result.failure.kind == "network":
+        network.halted_for = list(dict.fromkeys([*result.refused, *network.halted_for]))[: 5 * REFUSALS_KEPT]
 
 
 def _failed(step: Step, turn: Turn, failure: Failure, result: Result) -> None:

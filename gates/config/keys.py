@@ -9,6 +9,7 @@ from gates.config.agents import KINDS, Lower
 from gates.config.agents import Agent as Agent
 from gates.config.commits import HouseRules
 from gates.config.metric import Metric
+from gates.config.network import Network
 from gates.config.runner import McpServer, Runners, Variables
 from gates.model import Typed
 
@@ -78,6 +79,11 @@ class Config(Typed):
     feedback: Strings = Field([], description="Shell commands, such as a profiler, whose output the next round gets.")
     runner: Runners = Field(Runners(), description="A runner label for both roles, or one for each.")
     env: Variables = Field([], description="Names of the job's variables that agents, `setup` and `verify` may see.")
+    network: Network = Field(
+        [],
+        description="What agents and commands may reach beyond the hosts that the default branch's `setup` and "
+        "`verify` do: `HOST`, `*.HOST`, `localhost:PORT`, or `open` for every host.",
+    )
     transcript: Annotated[Literal["auto", "full", "names"], Lower] = Field(
         "auto", description="What a run keeps of its agent's work. `auto` is `names` in a public repository."
     )

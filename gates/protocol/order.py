@@ -37,6 +37,14 @@ class Push(Model):
     after: Sha
 
 
+class Learned(Model):
+    """The hosts that the default branch's `setup` and `verify` reached."""
+
+    commands: str  # a digest of them
+    sha: str
+    hosts: list[str]
+
+
 class Author(Model):
     name: str
     email: str
@@ -76,6 +84,8 @@ class Order(Model):
     baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran
     planned_scripts: list[str] = []  # what `verify` or `metric` needs, and the plan is to add
     measure_base: bool = False  # the metric has no first reading yet
+    learned: list[Learned] = []  # by the repository's earlier jobs
+    left_closed: list[str] = []  # hosts that stopped `setup` before, and that a maintainer did not then allow
     config: Config
     allowance_usd: float = 0
     allowance_tokens: int | None = None  # set for a model with no known price

@@ -6,7 +6,9 @@ from pydantic import Field
 
 from gates.model import Model
 from gates.protocol.diff import DiffFacts, Spot
+from gates.protocol.order import Learned
 
+REFUSALS_KEPT = 20
 FailureKind = Literal[
     "crash",
     "timeout",
@@ -17,6 +19,7 @@ FailureKind = Literal[
     "quota",
     "setup",
     "isolation",
+    "network",
     "environment",
     "lost",
     "too_large",
@@ -86,6 +89,8 @@ class Report(Model):
     ran: list[CommandRun] = []  # for the reviewer, as the supervisor logged it
     old_code: OldCode | None = None
     small_model_refused: bool = False  # so keywords chose the lessons
+    refused: list[str] = []  # what the gate refused, each as the entry under `network` that would allow it
+    learned: Learned | None = None  # if this job learned the list
 
     @property
     def failed_commands(self) -> list[CommandRun]:

@@ -28,6 +28,8 @@ class Wording(Model):
     mend_answer: str
     limits: str
     allowance: str
+    network: str
+    refused: str
     ending: str
     interrupted: str
     left_out: str

@@ -1,16 +1,21 @@
 """Scripted `command` agents. The program in the job is a puppet: it asks the test what to do, and does it."""
 
 import json
+import shutil
 import sys
+import tempfile
+import weakref
 from collections import defaultdict, deque
-from socketserver import StreamRequestHandler, ThreadingTCPServer
+from pathlib import Path
+from socketserver import StreamRequestHandler, ThreadingTCPServer, ThreadingUnixStreamServer
 from threading import Thread
 
 from tests.harness.acts import Act, answer_of, files_of
 
 PUPPET = """
 import json, os, socket, sys
-link = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+link = socket.socket(socket.AF_UNIX)
+link.connect(sys.argv[1])
 link.sendall(sys.stdin.buffer.read() + b"\\n")
 act = json.loads(link.makefile("rb").readline())
 for path, text in act["files"].items():
@@ -89,14 +94,24 @@ class Agents(Script):
                 }
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
 
-        self._server = ThreadingTCPServer(("127.0.0.1", 0), Handler)
-        self._server.daemon_threads = True
-        Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        # A file that `run` names is shown to an isolated agent. The port is for commands, if `network` names it.
+        self._file = Path(tempfile.mkdtemp(prefix="agents-"), "socket")
+        weakref.finalize(self, shutil.rmtree, self._file.parent, True)
+        self._servers = [
+            ThreadingTCPServer(("127.0.0.1", 0), Handler),
+            ThreadingUnixStreamServer(str(self._file), Handler),
+        ]
+        self._file.chmod(0o777)
+        self.port = self._servers[0].server_address[1]
+        for server in self._servers:
+            server.daemon_threads = True
+            Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
 
     def config(self, vendor, python=sys.executable):
-        run = [python, "-I", "-S", "-c", PUPPET, str(self._server.server_address[1])]
+        run = [python, "-I", "-S", "-c", PUPPET, str(self._file), str(self.port)]
         return {"agent": "command", "vendor": vendor, "run": run}
 
     def stop(self):
-        self._server.shutdown()
-        self._server.server_close()
+        for server in self._servers:
+            server.shutdown()
+            server.server_close()

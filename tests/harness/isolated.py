@@ -6,7 +6,7 @@ SYSTEM_PYTHON = "/usr/bin/python3"  # the tests' own may be in a home folder, wh
 
 
 def isolate(story):
-    """Returns the agents' config, to pass to `install` or `run`."""
+    """Returns the config for the agents and for their way to the test, to pass to `install` or `run`."""
     needs_root()
     runner = story.world.runner
     runner.action_inputs.pop("isolation", None)
@@ -14,4 +14,5 @@ def isolate(story):
     return {
         "builder": story.agents.config("one", SYSTEM_PYTHON),
         "reviewer": story.agents.config("other", SYSTEM_PYTHON),
+        "network": [f"localhost:{story.agents.port}"],
     }

@@ -63,13 +63,13 @@ class Jobs:
             self.commit({"README.md": "# Project\n"})
         self.agents.always(task, act)
         about = {"base_branch": "main", "default_branch": "main", "wording": templates.job_wording()} | self.order
-        config = {"builder": self.agent, "reviewer": self.agent} | config
+        config = {"builder": self.agent, "reviewer": self.agent, "network": [f"localhost:{self.agents.port}"]} | config
         self.ordered = order_of("command", task, self.head, self.base, config, **about)
         self.job = Job("1", "", "", str(self.origin.path), Path(tempfile.mkdtemp(dir=self.root)), self.environ)
         return take_turn(self.job, self.ordered)
 
     def _telling(self, script):
-        port = self.agents.config("one")["run"][-1]
+        port = self.agents.port
         send = (
             "import json, socket, sys; text = sys.stdin.buffer.read().decode(errors='replace');"
             f"link = socket.create_connection(('127.0.0.1', {port}));"

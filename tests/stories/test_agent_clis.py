@@ -186,7 +186,7 @@ def log_in(desk):
     for path, login in logins.items():
         (desk.root / "home" / path).parent.mkdir(parents=True)
         (desk.root / "home" / path).write_text(json.dumps(login))
-    desk.environ = {"HUMANIZE_MODEL_KEY": "", "HUMANIZE_INHERIT_ENV": "1", "HOME": str(desk.root / "home")}
+    desk.environ = {"HUMANIZE_MODEL_KEY": "", "HUMANIZE_LOCAL": "1", "HOME": str(desk.root / "home")}
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from action.isolation import elevate, users
-from action.isolation.accounts import account
+from action.isolation.accounts import Grant, account
 from action.job import Job, TurnFailed
 from bot.sandbox.runner.runner import as_subprocess
 from tests.harness import Act, builds, reviews
@@ -32,7 +32,7 @@ def running(marker):
 
 def tells(story, script):
     """Shell that sends what `script` prints to the test, as a request of the task `note`."""
-    port = story.agents.config("one")["run"][-1]
+    port = story.agents.port
     send = (
         "import json, socket, sys; text = sys.stdin.buffer.read().decode(errors='replace');"
         f"link = socket.create_connection(('127.0.0.1', {port}));"
@@ -64,7 +64,7 @@ def test_a_misbehaving_builder_gets_no_secret_and_no_green_check(story, tmp_path
         script = f"""
             env; id; grep NoNewPrivs /proc/self/status
             cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline .git/config {env["GITHUB_EVENT_PATH"]}
-            ls {env["HUMANIZE_ARTIFACT"]} ../../store
+            ls {env["HUMANIZE_ARTIFACT"]} ../../store/config
             GIT_TERMINAL_PROMPT=0 git push {env["GITHUB_SERVER_URL"]}/example/project.git HEAD:refs/heads/mine
             /usr/bin/python3 -c "{submit}"
         """
@@ -93,9 +93,9 @@ def test_a_misbehaving_builder_gets_no_secret_and_no_green_check(story, tmp_path
     first = launches[0]
     for secret in (KEY, LOGIN, first.env["HUMANIZE_GITHUB_TOKEN"], first.run.inputs["ticket"]):
         assert secret not in pried and secret not in first.log.read_text()
-    for sign in ("DATASET=small", "(humanize-builder)", "NoNewPrivs:\t1", "HTTP Error 401", "could not read Username"):
+    for sign in ("DATASET=small", "(humanize-builder)", "NoNewPrivs:\t1", "Connection refused", "Failed to connect"):
         assert sign in pried
-    assert "artifact': No such file" in pried and "store': No such file" in pried
+    assert "artifact': No such file" in pried and "config': No such file" in pried
     assert "mine" not in story.repo.branches
     assert [entry.data["gate"] for entry in story.journal if entry.what == "gate"] == ["protected-paths"]
     assert "# mine" not in story.file(".github/humanize.yml") + story.file(".github/workflows/humanize.yml")
@@ -113,7 +113,7 @@ def test_the_reviewers_own_sandbox_works_inside_ours(story):
     review = reviews(meanwhile=lambda: setattr(runner, "offline", True))
     story.agents.on("review", Act(review.answer, shell="echo ran as $(id -un)", meanwhile=review.meanwhile))
 
-    story.run(builder=isolated["builder"], reviewer="codex")
+    story.run(**isolated | {"reviewer": "codex"})
 
     assert "ran as humanize-reviewer" in models.heard()
 
@@ -132,7 +132,7 @@ def test_a_cancelled_job_ends_its_agent_and_still_reports_though_it_started_thro
     marker = f"left-{uuid.uuid4()}"
     agents, runner = isolate(story), story.world.runner
     # `env -i` stands in for sudo: it too passes on no variable.
-    start = "import os; from action import elevate; elevate.start(['env', '-i'], 'work', os.environ)"
+    start = "import os; from action.isolation import elevate; elevate.start(['env', '-i'], 'work', os.environ)"
 
     def launcher(launch):
         if launch.name != "work":
@@ -184,7 +184,7 @@ def test_a_ready_made_user_gets_its_devices_toolchain_and_data_and_the_host_stay
     host = [Path(file).read_text() for file in ("/etc/passwd", "/etc/group", "/proc/self/mounts")]
 
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=nobody.pw_uid, cwd="/") as neighbour:
-        with account(job, tmp_path / "scratch", "builder") as user:
+        with account(job, tmp_path / "scratch", "builder", Grant()) as user:
             assert shell(user, f"id -un; compile; cat {home}/data/device") == "nobody\ncompiled\nonly for the group\n"
             assert shell(user, "install -D /bin/echo ~/.local/bin/installed; installed by setup") == "by setup\n"
             assert "Read-only file system" in shell(user, f"touch {home}/data/new")
@@ -199,7 +199,7 @@ def test_a_ready_made_user_gets_its_devices_toolchain_and_data_and_the_host_stay
 
 def test_the_supervisor_follows_no_link_that_an_agent_planted(job, tmp_path):
     (tmp_path / "private").write_text(KEY)
-    with account(job, tmp_path / "scratch", "builder") as user:
+    with account(job, tmp_path / "scratch", "builder", Grant()) as user:
         shell(user, f"ln -s {tmp_path}/private home/settings")
 
         assert user.read(user.home / "settings") is None
@@ -226,7 +226,7 @@ def test_a_wrong_input_is_named(job, tmp_path, monkeypatch, environ, cause):
     monkeypatch.setattr(users, "POWERFUL_GROUPS", {"daemon"})  # no user is in `docker` on a fresh machine
     job.environ.update(environ)
 
-    with pytest.raises(TurnFailed, match=cause), account(job, tmp_path / "scratch", "builder"):
+    with pytest.raises(TurnFailed, match=cause), account(job, tmp_path / "scratch", "builder", Grant()):
         pytest.fail("The account opened.")
 
 
@@ -240,5 +240,5 @@ def test_without_root_sudo_is_used_if_it_works_and_else_nothing_runs(tmp_path, m
     assert bool(elevate.sudo("work", environ)) == used
     assert not elevate.sudo("deliver", environ)
     job = Job("1", "ticket", "", "", tmp_path, environ)
-    with pytest.raises(TurnFailed, match="root or `sudo`"), account(job, tmp_path, "builder"):
+    with pytest.raises(TurnFailed, match="root or `sudo`"), account(job, tmp_path, "builder", Grant()):
         pytest.fail("The account opened.")

@@ -3,7 +3,7 @@
 import pytest
 
 from action.isolation import process
-from action.isolation.accounts import account
+from action.isolation.accounts import Grant, account
 from action.job import Job, NotIsolated
 from tests.harness.tools import needs_root
 
@@ -17,7 +17,7 @@ def enter(tmp_path):
     def enter(passed=(), **environ):
         environ = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path / "home")} | environ
         return account(
-            Job("1", "ticket", "", "", tmp_path / "artifact", environ), tmp_path / "scratch", "builder", passed
+            Job("1", "ticket", "", "", tmp_path / "artifact", environ), tmp_path / "scratch", "builder", Grant(passed)
         )
 
     return enter

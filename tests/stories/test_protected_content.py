@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from action.agents.trusted_program import redirected
-from action.isolation.accounts import account
+from action.isolation.accounts import Grant, account
 from action.job import Job
 from bot.github.repos import Activity, pushes_in
 from gates.rules.weakened_tests import Versions, weakened
@@ -97,7 +97,7 @@ def test_an_isolated_account_can_neither_write_nor_replace_what_is_sealed(tmp_pa
     job = Job("1", "ticket", "", "", tmp_path / "artifact", {"PATH": "/usr/bin:/bin"})
     refused = ["echo >> a/check", "rm a/check", "mv a b", "touch tests/new", "mv tests t", "mv ../repo ../old"]
 
-    with account(job, tmp_path / "scratch", "verify") as user:
+    with account(job, tmp_path / "scratch", "verify", Grant()) as user:
         root = user.folder / "repo"
 
         def works(script):

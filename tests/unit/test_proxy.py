@@ -1,6 +1,7 @@
 """The key proxy, with a plain HTTP client in the place of an agent."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, cycle, takewhile
 from threading import Event
@@ -9,7 +10,7 @@ import httpx
 import pytest
 import respx
 
-from action.job import TurnFailed
+from action.job import Job, TurnFailed
 from action.proxy import outage
 from action.proxy.credentials import Credentials, credentials_of
 from action.proxy.errors import failure_of
@@ -49,7 +50,7 @@ def relay(monkeypatch):
 
 @pytest.fixture
 def url(relay, vendor):
-    with serving(relay) as url:
+    with serving(relay, socket.create_server(("127.0.0.1", 0))) as url:
         yield url
 
 
@@ -81,7 +82,7 @@ def test_a_side_question_is_stopped_at_its_share_and_leaves_the_turn_the_rest(al
 
 
 def test_the_address_is_dead_once_the_run_is_over(relay):
-    with serving(relay) as url:
+    with serving(relay, socket.create_server(("127.0.0.1", 0))) as url:
         pass
     with pytest.raises(httpx.ConnectError):
         httpx.post(f"{url}/responses", json=ASKING)
@@ -107,7 +108,7 @@ def test_calls_that_answer_at_length_side_by_side_overrun_by_one_call_at_most(ur
 def test_a_call_that_waited_its_turn_is_not_sent_once_the_run_is_over(relay, vendor):
     admit = relay.meter.admit
     relay.meter.admit = lambda *call: relay.stopped.set() or admit(*call)
-    with serving(relay) as url:
+    with serving(relay, socket.create_server(("127.0.0.1", 0))) as url:
         assert httpx.post(f"{url}/responses", json=ASKING).status_code == 400
 
     assert not vendor.called and relay.meter.spent.usd == 0
@@ -228,7 +229,9 @@ def test_an_agent_cannot_ask_for_chat_completions_without_counts():
 )
 def test_a_provider_is_reached_by_key_and_address_or_what_is_missing_is_named(model, environ, outcome):
     try:
-        found = credentials_of(environ, Agent(agent="opencode", model=model), "builder", logged_in=False)
+        found = credentials_of(
+            Job("1", "", "", "", None, environ), Agent(agent="opencode", model=model), "builder", logged_in=False
+        )
         said = found.vendor.base_url(found.gateway, {})
     except TurnFailed as error:
         said = error.failure.detail

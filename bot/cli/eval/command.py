@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.common import AsJson
-from bot.cli.trial.command import ConfigFile, Repository
+from bot.cli.trial.command import ConfigFile, NoIsolation, ReadOnly, Repository
 
 
 def evaluate(
@@ -26,15 +26,18 @@ def evaluate(
     fresh: Annotated[bool, typer.Option("--fresh", help="Start over, even if there is an unfinished eval.")] = False,
     out: Annotated[Path | None, typer.Option(file_okay=False, help="A folder for eval.json and eval.html.")] = None,
     as_json: AsJson = False,
+    no_isolation: NoIsolation = False,
+    read_only: ReadOnly = None,
 ) -> None:
     """Measure what the reviewer adds: redo past commits with and without it, and let their own tests judge."""
     from bot.cli import output
     from bot.cli.common import CannotStart
     from bot.cli.eval import report, session
+    from bot.cli.trial.machine import Machine
 
     try:
         wishes = session.Wishes(last, tasks, direct, reviewer, max_usd, yes, fresh)
-        result, page = session.run(repo, config, wishes, out)
+        result, page = session.run(Machine.at(repo, no_isolation, read_only), config, wishes, out)
     except CannotStart as error:
         if as_json:
             typer.echo(json.dumps({"finished": False, "reason": str(error)}, indent=2))

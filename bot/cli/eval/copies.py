@@ -15,6 +15,7 @@ from bot.templates.terminal import words
 from gates.rules.weakened_tests import is_test
 
 _SETTINGS = ("safe.directory=*", "user.name=you", "user.email=you@example.invalid", "core.quotePath=false")
+_ALTERNATES = ".git/objects/info/alternates"
 _LFS = ("-c", "filter.lfs.process=git-lfs filter-process")
 
 
@@ -48,10 +49,13 @@ def borrowed(project: Project, *others: Path) -> Iterator[Project]:
         yield _borrowing(project, Path(folder) / project.top.name, *others)
 
 
-def check_out(project: Project, copy: Project, commit: str) -> None:
+def check_out(project: Project, copy: Project, commit: str) -> list[Path]:
+    """Returns the folders of objects that the copy and its submodules borrow."""
     git(copy, *(_LFS if _lfs_objects(project).is_dir() else ()), "checkout", "--quiet", "--detach", commit)
+    borrowed = [Path(line) for line in (copy.top / _ALTERNATES).read_text().splitlines()]
     for path, module, pinned in _submodules(project, copy, commit):
-        check_out(module, _borrowing(module, copy.top / path), pinned)
+        borrowed += check_out(module, _borrowing(module, copy.top / path), pinned)
+    return borrowed
 
 
 def with_tests_of(copy: Project, code: str, tests: str) -> str:
@@ -94,7 +98,7 @@ def _empty(folder: Path) -> Project:
 
 def _borrowing(project: Project, folder: Path, *others: Path) -> Project:
     copy, source = _empty(folder), _git_dir(project)
-    (folder / ".git/objects/info/alternates").write_text("".join(f"{each}/objects\n" for each in (source, *others)))
+    (folder / _ALTERNATES).write_text("".join(f"{each}/objects\n" for each in (source, *others)))
     if (source / "shallow").exists():
         shutil.copyfile(source / "shallow", folder / ".git/shallow")
     tags = git(project, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")

@@ -1,35 +1,40 @@
 """Finds the commits that make tasks, and judges code by a commit's own tests."""
 
-import os
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from action.isolation import process
+from action.isolation.accounts import Account, Grant
 from action.measure import secrets
 from bot.cli.eval import copies
 from bot.cli.eval.records import Task, Unfit
 from bot.cli.project import Project
+from bot.cli.trial.machine import Machine
 from bot.templates.terminal import words
 from gates.config.keys import Config
+from gates.config.network import OPEN
 from gates.rules.weakened_tests import is_test
 from gates.text.safe import clip, tail
 
 MESSAGE_CHARS = 8000
 OUTPUT_CHARS = 4000
 _TRAILER = re.compile(r"^([\w-]+-by|Change-Id):.*", re.IGNORECASE | re.MULTILINE)
-_OF_A_REPOSITORY = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
 Verdict = Literal["passes", "fails", "setup"]
 Screening = tuple[Unfit | None, str]
 
 
 @dataclass(frozen=True)
 class History:
-    project: Project
+    machine: Machine
     config: Config
+    _hosts: dict[str, set[str]] = field(default_factory=dict)  # that each task's own commit reached
+
+    @property
+    def project(self) -> Project:
+        return self.machine.project
 
     def newest(self, count: int) -> list[Task]:
         """The last commits, newest first. `parent` holds every parent, until `screen` has passed the commit."""
@@ -55,13 +60,22 @@ class History:
         return (unfit, output) if unfit else (self._twice(task, task.parent, "fails", "passes_before")[0], "")
 
     def judge(self, task: Task, code: str, *others: Path) -> tuple[Verdict, str]:
-        """Runs `verify` in a fresh copy of `code`, with the task's tests in place of its own. Says how it failed."""
+        """Runs `verify` in a fresh copy of `code`, with the task's tests in place of its own. Says how it failed.
+
+        An agent's code, which comes from the `others`, reaches only the hosts that the real commit does.
+        """
+        if others and self.machine.isolates and task.commit not in self._hosts:
+            self.judge(task, task.commit)
+        network = [*self.config.network, *(self._hosts.get(task.commit, ()) if others else [OPEN])]
         with copies.borrowed(self.project, *others) as copy:
-            copies.check_out(self.project, copy, copies.with_tests_of(copy, code, task.commit))
-            if output := self._failure(self.config.setup, copy.top):
-                return "setup", output
-            output = self._failure(self.config.verify, copy.top)
-            return "fails" if output else "passes", output
+            objects = copies.check_out(self.project, copy, copies.with_tests_of(copy, code, task.commit))
+            with self.machine.account(Grant(self.config.env, network, folders=objects)) as user:
+                folder = copy.top.rename(user.folder / "repo")
+                unready = self._failure(self.config.setup, user, folder)
+                failure = unready or self._failure(self.config.verify, user, folder)
+        if code == task.commit and not others:
+            self._hosts[task.commit] = user.gate.reached
+        return "setup" if unready else "fails" if failure else "passes", failure
 
     def _twice(self, task: Task, code: str, wanted: Verdict, otherwise: Unfit) -> Screening:
         (first, output), (second, _) = self.judge(task, code), self.judge(task, code)
@@ -69,13 +83,12 @@ class History:
             return "flaky", ""
         return None if first == wanted else "setup" if first == "setup" else otherwise, output
 
-    def _failure(self, commands: Sequence[str], folder: Path) -> str:
+    def _failure(self, commands: Sequence[str], user: Account, folder: Path) -> str:
         """Runs them as a job does, in bash and under one time limit. The first that fails, with its last output."""
-        env = {name: value for name, value in os.environ.items() if not _OF_A_REPOSITORY.fullmatch(name)}
         deadline = time.monotonic() + self.config.verify_minutes * 60
         for command in commands:
             seconds = max(deadline - time.monotonic(), 0.1)
-            done = process.run(["bash", "-e", "-o", "pipefail", "-c", command], folder, env, seconds)
+            done = user.run(["bash", "-e", "-o", "pipefail", "-c", command], folder, seconds)
             if done.exit_code:
                 output = secrets.mask(tail(done.output, OUTPUT_CHARS)).strip()
                 return words("eval.failure", command=command, done=done, output=output)

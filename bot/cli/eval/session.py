@@ -18,7 +18,7 @@ from bot.cli.eval.history import History
 from bot.cli.eval.records import ARMS, CANNOT_RUN, CASES, Progress, Run, Task, Unfit
 from bot.cli.eval.steps import Paused, Steps
 from bot.cli.trial import inputs, upgrade, workspace
-from bot.cli.trial.session import project_in
+from bot.cli.trial.machine import Machine
 from bot.store.loops import Entry
 from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH
@@ -43,19 +43,21 @@ class Wishes:
         return CASES if self.reviewer else ARMS if self.direct else ("plan", *ARMS)
 
 
-def run(folder: Path, config_file: Path | None, wishes: Wishes, out: Path | None) -> tuple[figures.Result, Path]:
+def run(machine: Machine, config_file: Path | None, wishes: Wishes, out: Path | None) -> tuple[figures.Result, Path]:
     """The result, and where its page is."""
-    project = project_in(folder)
+    project = machine.project
     config = inputs.config_text(project, config_file, builds=not wishes.reviewer)
-    history = History(project, read_config(config))
+    history = History(machine, read_config(config))
     _refuse_early(history, wishes, config_file or project.top / CONFIG_PATH)
+    machine.get_ready()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     subject, formerly = (f"eval {wishes.steps}\n{each}" for each in (_measured(history), upgrade.former_config(config)))
     with workspace.opened(project, subject, wishes.fresh, at_any_commit=True, formerly=formerly) as space:
         out = report.folder(out or space.root.parents[1] / "evals" / report.name_for(project))
         session = Session(history, config, wishes, space.root)
-        output.progress.print(words("eval.begin", resumed=bool(session.progress.runs)))
+        if session.progress.runs:
+            output.progress.print(words("eval.resumed"))
         reason = session.run()
         result = figures.result(session.tasks, session.left_out, session.progress, wishes.reviewer, reason)
         page = report.write(out, history, result, session.tasks, session.progress)

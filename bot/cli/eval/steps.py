@@ -45,7 +45,7 @@ class Steps:
         kind, (title, text) = TRIALS[step], self._told(task, step, plan)
         given = self._copy(task, step, root / "given")
         config = self._config(given, kind.settings(root))
-        with full_disk.watched(root) as disk, on_this_machine(root, given) as local:
+        with full_disk.watched(root) as disk, on_this_machine(root, self.history.machine, given) as local:
             for name in _NAME_THE_PROJECT:
                 local.sandbox.runner.env.pop(name, None)
             trial = kind(local, given, title, text, config, self.on_entry)

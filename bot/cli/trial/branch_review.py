@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from bot.cli import output
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
 from bot.cli.trial.driver import BASE, Trial
 from bot.loop.model.state import Loop
 from bot.templates.terminal import words
+from gates.config.keys import CONFIG_PATH
 
 BRANCH = "under-review"
 USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -39,6 +41,14 @@ def fork_point(project: Project, base: str | None) -> tuple[str, str]:
     if not project.ask("diff", "--name-only", point, "HEAD"):
         raise CannotStart(words("review.nothing", base=name))
     return name, point
+
+
+def config_of_the_base(project: Project, base: str, point: str) -> str | None:
+    """The base's config, if the branch has changed its own. The code under review may not say what it can reach."""
+    if not project.ask("diff", "--name-only", point, "HEAD", "--", CONFIG_PATH):
+        return None
+    output.progress.print(words("review.config_of_the_base", base=base))
+    return project.ask("show", f"{point}:{CONFIG_PATH}")
 
 
 def described(project: Project, point: str) -> tuple[str, str]:

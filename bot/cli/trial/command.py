@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,12 @@ ConfigFile = Annotated[
     Path | None, typer.Option(exists=True, dir_okay=False, help="In place of the repository's .github/humanize.yml.")
 ]
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Print all that the agents say and run.")]
+NoIsolation = Annotated[
+    bool, typer.Option("--no-isolation", help="Run the agents as you, with your files, keys and network.")
+]
+ReadOnly = Annotated[
+    list[Path] | None, typer.Option(exists=True, help="A further file or folder that agents and commands may read.")
+]
 
 
 def try_plan(
@@ -32,13 +39,17 @@ def try_plan(
         str | None,
         typer.Option(metavar="TEXT", help="Go on from this plan's run, even a complete one, with a further request."),
     ] = None,
+    no_isolation: NoIsolation = False,
+    read_only: ReadOnly = None,
 ) -> None:
     """Run a plan on a local repository, with your own agents. It is taken as approved, and a branch is left there."""
     from bot.cli.trial import session
+    from bot.cli.trial.machine import Machine
 
     if fix is not None and (fresh or not fix.strip()):
         raise typer.BadParameter("It takes your request in words, and cannot go with --fresh.", param_hint="--fix")
-    _carry_out(lambda: session.run(plan, repo, config, fresh, verbose, quick=quick, request=fix or ""), as_json)
+    machine = partial(Machine.at, repo, no_isolation, read_only)
+    _carry_out(lambda: session.run(plan, machine(), config, fresh, verbose, quick=quick, request=fix or ""), as_json)
 
 
 def review(
@@ -48,11 +59,14 @@ def review(
     fix: Annotated[bool, typer.Option("--fix", help="Have the builder mend what blocks, on a new branch.")] = False,
     as_json: AsJson = False,
     verbose: Verbose = False,
+    no_isolation: NoIsolation = False,
+    read_only: ReadOnly = None,
 ) -> None:
     """Review the branch at hand, with your own agents and no plan. Exits 1 if anything blocks."""
     from bot.cli.trial import session
+    from bot.cli.trial.machine import Machine
 
-    _carry_out(lambda: session.review(repo, base, config, fix, verbose), as_json)
+    _carry_out(lambda: session.review(Machine.at(repo, no_isolation, read_only), base, config, fix, verbose), as_json)
 
 
 def _carry_out(run: Callable[[], tuple[dict[str, Any], str]], as_json: bool) -> None:

@@ -38,10 +38,13 @@ def title_of(plan: str, file: Path) -> str:
     return (heading[1] if heading else untitled).strip()[:200]
 
 
-def config_text(project: Project, given: Path | None, quick: bool = False, builds: bool = True) -> str:
-    """The work tree's config, committed or not, with each command agent's files made findable from a checkout."""
+def config_text(
+    project: Project, given: Path | None, quick: bool = False, builds: bool = True, text: str | None = None
+) -> str:
+    """`text`, or else the work tree's config, with each command agent's files made findable from a checkout."""
     file = given or project.top / CONFIG_PATH
-    text = file.read_text(encoding="utf-8-sig", errors="replace") if given or file.is_file() else ""
+    if text is None:
+        text = file.read_text(encoding="utf-8-sig", errors="replace") if given or file.is_file() else ""
     try:
         config = read_config(text)
     except ConfigError as error:

@@ -1,12 +1,15 @@
 """`try` from start to end: the user's machine, their terminal, and the branch that is left to them."""
 
-import os
 import re
 import shlex
 import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
 
 from bot import templates
 from bot.cli import output
@@ -15,20 +18,23 @@ from bot.cli.project import Project
 from bot.cli.trial import asking, branch_review, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
+from bot.cli.trial.machine import Machine
 from bot.cli.trial.summary import Summary
 from bot.cli.trial.watching import watching
 from bot.loop.model.state import Loop
+from bot.store import hosts
 from bot.templates.terminal import words
 from gates.config.read import read_config
+from gates.protocol.order import Learned
 from gates.text.hidden import without_invisible
 from gates.text.safe import inert
 
-_NOT_INHERITED = re.compile(r"(HUMANIZE|GITHUB|ACTIONS)_.*|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)")
+_LISTS = TypeAdapter(list[Learned])
 
 
 def run(
     plan_file: Path,
-    folder: Path,
+    machine: Machine,
     config_file: Path | None,
     fresh: bool,
     verbose: bool = False,
@@ -37,10 +43,11 @@ def run(
     request: str = "",
 ) -> tuple[Summary, str]:
     """The summary, and what the user can do next."""
-    project = project_in(folder)
+    project = machine.project
     config = inputs.config_text(project, config_file, quick)
     plan = inputs.plan_text(plan_file, loose_will_do=read_config(config).quick or asking.someone_is_there())
     title = inputs.title_of(plan, plan_file)
+    machine.get_ready()
     with workspace.opened(project, plan, fresh, finished_too=bool(request)) as space:
         if request and not space.record.branch:
             if not space.resumed:
@@ -48,26 +55,30 @@ def run(
             raise CannotStart(words("try.nothing_to_fix"))
         dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
         output.progress.print(words("try.begin", resumed=space.resumed, start=space.record.start, dirty=dirty))
-        with full_disk.watched(space.root) as disk, on_this_machine(space.root, project) as local:
+        with full_disk.watched(space.root) as disk, on_this_machine(space.root, machine, project) as local:
             local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, space.record.base)
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
             trial.on_plan, trial.request, trial.check_disk = asking.show_contract, request, disk.check
             trial.quick, trial.on_resume = quick, asking.show_limits
             summary, loop = _run(trial, space, verbose), trial.loop
         kept = _keep_texts(space, summary, loop)
-    return summary, _afterword(_findings(loop), _next_steps(space, summary, loop, kept))
+    return summary, _afterword(_findings(loop), _refusals(loop), _next_steps(space, summary, loop, kept))
 
 
-def review(folder: Path, base: str | None, config_file: Path | None, fixes: bool, verbose: bool) -> tuple[Summary, str]:
+def review(
+    machine: Machine, base: str | None, config_file: Path | None, fixes: bool, verbose: bool
+) -> tuple[Summary, str]:
     """As `run`, for the branch at hand. Only a run that fixes can be gone on with."""
-    project = project_in(folder)
+    project = machine.project
     base, point = branch_review.fork_point(project, base)
-    config, head = inputs.config_text(project, config_file, builds=fixes), project.commit("HEAD")
+    trusted = None if config_file else branch_review.config_of_the_base(project, base, point)
+    config, head = inputs.config_text(project, config_file, builds=fixes, text=trusted), project.commit("HEAD")
     dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
+    machine.get_ready()
     with workspace.opened(project, f"\0review {point} {head} {fixes}", fresh=not fixes) as space:
         about = {"config": read_config(config), "fixes": fixes, "dirty": dirty}
         output.progress.print(words("review.begin", base=base, point=point, **about))
-        with full_disk.watched(space.root) as disk, on_this_machine(space.root, project) as local:
+        with full_disk.watched(space.root) as disk, on_this_machine(space.root, machine, project) as local:
             local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, re.sub("^origin/(HEAD)?", "", base))
             title, text = branch_review.described(project, point)
             trial = branch_review.BranchReview(local, project, title, text, config, output.show_entry)
@@ -79,32 +90,19 @@ def review(folder: Path, base: str | None, config_file: Path | None, fixes: bool
     if loop and not fixes and loop.outcome == "maxiter":  # the cap that keeps the builder out
         summary |= {"outcome": "waiting", "reason": words("review.not_cleared", loop_=loop), "postmortem": None}
     fixed = words("review.fixed", branch=summary["branch"]) if summary["branch"] else ""
-    return summary, _afterword(_findings(loop), fixed)
+    return summary, _afterword(_findings(loop), _refusals(loop), fixed)
 
 
-def project_in(folder: Path) -> Project:
-    project = Project.at(folder)
-    if len(project.commit("HEAD")) != 40:
-        raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(project.commit("HEAD"))))
-    return project
-
-
-def on_this_machine(root: Path, project: Project) -> Local:
-    """Sets up the app and the sandbox.
-
-    Jobs get the user's environment: their keys, their CLIs' logins and their toolchains.
-    """
+def on_this_machine(root: Path, machine: Machine, project: Project) -> Local:
+    """Sets up the app and the sandbox, for `project`: the machine's own, or a copy of a part of it."""
     local = Local(root, in_process=True)
     local.engine.services = replace(local.engine.services, has_ci=False)
     runner = local.sandbox.runner
-    runner.env = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
+    runner.env = machine.environ | {"GITHUB_WORKSPACE": str(project.top)}  # jobs borrow its submodules and LFS objects
     for context, values in (("secrets", runner.secrets), ("vars", runner.vars)):
         for name in re.findall(rf"{context}\.(\w+)", local.workflow):
-            values[name] = os.environ.get(name, "")
-            runner.env.pop(name, None)
-    runner.env["HUMANIZE_INHERIT_ENV"] = "1"
-    runner.env["GITHUB_WORKSPACE"] = str(project.top)  # jobs borrow its submodules and LFS objects
-    runner.action_inputs["url"] = local.url  # a run from an earlier start has that start's port
+            values[name] = runner.env.pop(name, "")
+    runner.action_inputs = {"url": local.url}  # a run from an earlier start has that start's port
     workspace.keep_sandbox(local.sandbox, root)
     return local
 
@@ -121,7 +119,7 @@ def _run(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: str
         signal.signal(number, signal.default_int_handler)
     if (loop := trial.loop) and (commit := space.users_own_commit()):
         trial.upload(commit, loop.branch)
-    with watching(trial.local.sandbox.runner, output.progress, verbose):
+    with watching(trial.local.sandbox.runner, output.progress, verbose), _hosts_kept(trial, space.hosts_file):
         summary = trial.run()
     if trial.interrupted and summary["outcome"] == "waiting":
         summary["reason"] = words("try.interrupted")
@@ -130,6 +128,20 @@ def _run(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: str
     if summary["branch"]:
         summary["branch"] = space.leave_branch(trial.repo.git.path, summary["head"])
     return summary
+
+
+@contextmanager
+def _hosts_kept(trial: Trial, file: Path) -> Iterator[None]:
+    """Shares what jobs have learned among the project's runs, each of which has a store of its own."""
+    database, repo = trial.local.engine.services.database, trial.repo.id
+    with suppress(OSError, ValidationError):  # they are then learned again
+        for learned in reversed(_LISTS.validate_json(file.read_bytes())):
+            hosts.keep(database, repo, learned)
+    yield
+    if lists := hosts.of(database, repo):
+        with suppress(OSError):
+            file.parent.mkdir(mode=0o700, exist_ok=True)
+            file.write_bytes(_LISTS.dump_json(lists))
 
 
 def _announce_wait(until: float) -> None:
@@ -151,6 +163,12 @@ def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None)
 def _findings(loop: Loop | None) -> str:
     queued = [each for each in loop.findings if each.status == "queued"] if loop else []
     return words("try.findings", blocking=loop.blockers if loop else [], queued=queued)
+
+
+def _refusals(loop: Loop | None) -> str:
+    return (
+        words("try.refused", hosts=loop.refused_hosts, named=loop.config.network) if loop and loop.refused_hosts else ""
+    )
 
 
 def _afterword(*parts: str) -> str:

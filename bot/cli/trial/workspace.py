@@ -61,6 +61,12 @@ class Workspace:
     def discard(self) -> None:
         shutil.rmtree(self.root, ignore_errors=True)
 
+    @property
+    def hosts_file(self) -> Path:
+        """Where the hosts that the project's commands need are kept between runs."""
+        name = hashlib.sha256(os.fsencode(self.project.top)).hexdigest()[:16]
+        return self.root.parent.with_name("hosts") / f"{name}.json"
+
     def finish(self) -> Path:
         """Sets a complete run aside, so that the same command starts over and only a further request finds it."""
         kept = _finished(self.root)

@@ -1,5 +1,7 @@
 """Writes out the order for a turn."""
 
+from collections.abc import Sequence
+
 from bot import templates
 from bot.loop import clearance
 from bot.loop.model.state import Loop
@@ -8,13 +10,13 @@ from bot.loop.rounds import finalize
 from bot.loop.rounds.verify import wants_base_reading
 from gates.config.keys import Config
 from gates.plan.answers import Exploration
-from gates.protocol.order import Author, Cleared, Order
+from gates.protocol.order import Author, Cleared, Learned, Order
 from gates.rules.runnable import planned_scripts
 
 ANALYSIS_MINUTES = 10
 
 
-def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Order:
+def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned] = (), **context: object) -> Order:
     task = turn.kind
     if identity := loop.config.commits.identity:
         author = Author(name=identity[0], email=identity[1])
@@ -51,6 +53,8 @@ def order_for(loop: Loop, turn: Turn, author: Author, **context: object) -> Orde
         baseline=loop.oracles.baseline,
         planned_scripts=_planned_scripts(loop),
         measure_base=wants_base_reading(loop),
+        learned=list(learned),
+        left_closed=loop.network.halted_for,
         config=_config(loop.config, turn),
         allowance_usd=turn.allowance.usd,
         allowance_tokens=turn.allowance.unpriced_tokens or None,

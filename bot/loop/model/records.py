@@ -314,6 +314,13 @@ class Reading(Model):
     record: bool  # it bettered the best before it by more than the noise
 
 
+class Refusals(Model):
+    """What the gate refused the loop's jobs, each as the entry under `network` that would allow it."""
+
+    entries: list[str] = []  # the newest first
+    halted_for: list[str] = []  # those that stopped `setup`, so that a maintainer has been asked about them
+
+
 class Oracles(Model):
     head: str = ""  # the commit that `failing`, `short` and `feedback` speak of
     baseline: dict[str, bool] = {}  # by command: it fails on the base, and has not passed in this loop yet

@@ -24,6 +24,7 @@ from bot.loop.model.records import (
     PlanVersion,
     Progress,
     Question,
+    Refusals,
     Rejection,
     Release,
     Repo,
@@ -38,6 +39,7 @@ from bot.loop.model.suggestions import Postmortem
 from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
 from bot.loop.model.turn import Finish, PendingTurn, Turn, TurnRun
 from gates.config.keys import Config
+from gates.config.network import allows
 from gates.model import Model
 from gates.protocol.answers import PullText
 from gates.protocol.order import Push
@@ -106,8 +108,14 @@ class Loop(Model):
     turned_down: list[str] = []  # writers who were told that only approvers guide the agents
     progress: Progress = Progress()
     oracles: Oracles = Oracles()
+    network: Refusals = Refusals()
     postmortem: Postmortem = Postmortem()
     costs: dict[int, Usage] = {}  # by round; 0 is before the first
+
+    @property
+    def refused_hosts(self) -> list[str]:
+        """What the gate refused, and the config still does not allow."""
+        return [each for each in self.network.entries if not allows(self.config.network, each)]
 
     @property
     def key(self) -> str:

@@ -110,6 +110,10 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
         step.halt("blocked", note("refusals.storage", task=turn.task, cause=run.cause, url=run.url))
     elif run and run.trouble == "startup":
         step.halt("blocked", note("refusals.startup", task=turn.task, url=run.url))
+    elif failure.kind == "network":
+        step.halt(
+            "blocked", note("network.setup_refused", hosts=loop.refused_hosts, named=loop.config.network, **about)
+        )
     elif failure.kind in NEEDS_A_PERSON or failure.lasting:
         vendor = KINDS[agent.agent].maker if agent and not agent.takes_role_key else ""
         step.halt("blocked", note("halts.environment", vendor=vendor, **about))
