@@ -14,7 +14,15 @@ from tests.harness.world import World
 
 SLOW_STORIES = {
     *("action", "agent_clis", "every_adapter", "real_agents", "recipes"),  # real CLIs and tools
-    *("eval", "try", "manifest_flow", "rehearsal", "serving", "setup_page"),  # our own commands, as processes
+    *(
+        "eval",
+        "try",
+        "local_isolation",
+        "manifest_flow",
+        "rehearsal",
+        "serving",
+        "setup_page",
+    ),  # our own commands, as processes
     *("no_server", "stored_samples", "upgrades"),  # a process or a database for each step
 }
 

@@ -10,6 +10,7 @@ OPEN = "open"
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 HOST = re.compile(r"(?=.{1,253}$)[a-z0-9_-]+(\.[a-z0-9_-]+)*|[0-9a-f.]*:[0-9a-f:.]*:[0-9a-f:.]*")
 _ADDRESS = re.compile(r"(?:(?P<scheme>[a-z][a-z0-9+.-]*)://)?(?P<host>\[.*\]|[^:/]*)(?::(?P<port>\d{1,5}))?(?:/.*)?")
+_NO_HOST = re.compile(r"\d+|true|false|on|off|yes|no|all|none|closed")
 _USUAL_PORTS = {"http": "80", "https": "443"}
 
 
@@ -25,7 +26,7 @@ def read_entry(typed: str) -> str:
         return text
     found = _ADDRESS.fullmatch(text)
     host = found["host"].strip("[]").removesuffix(".") if found else ""
-    if not (found and HOST.fullmatch(host.removeprefix("*."))) or host.isdecimal():
+    if not (found and HOST.fullmatch(host.removeprefix("*."))) or _NO_HOST.fullmatch(host):
         raise ValueError("must be HOST, *.HOST, localhost:PORT or open")
     port = int(found["port"] or _USUAL_PORTS.get(found["scheme"], "0"))
     if host in LOOPBACK_NAMES and not 0 < port < 2**16:
