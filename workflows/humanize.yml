@@ -26,7 +26,7 @@ jobs:
     steps:
       # ---- Your own trusted steps go here: toolchains, services, registry logins. ----
       # They run before any repository code, and agents see none of their secrets. Run nothing from the loop's branch.
-      # Agents get PATH, the variables under `env` in .github/humanize.yml, and the paths under `read-only` below.
+      # Agents get what is on PATH, the variables under `env` in .github/humanize.yml, and the paths under `read-only` below.
 
       # ---- End of your steps. ----
       - uses: HUMANIZE_ACTION
@@ -46,9 +46,8 @@ jobs:
             || !inputs.role && (inputs.vendor == 'anthropic' && vars.ANTHROPIC_BASE_URL
             || inputs.vendor == 'openai' && vars.OPENAI_BASE_URL
             || inputs.vendor == 'google' && vars.GEMINI_BASE_URL) || '' }}
-          # read-only: | # home folders are hidden, so name any toolchain there
-          #   ~/.cargo/bin
-          #   ~/.rustup
+          # read-only: | # anything else that they must read, one a line
+          #   /data/samples
 
   deliver:
     name: deliver

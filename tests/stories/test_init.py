@@ -188,15 +188,13 @@ def test_the_config_alone_is_written_without_a_question_and_says_where_ci_differ
     assert "`verify` does not: pnpm run test-e2e" in done.output
 
 
-def test_rust_is_shown_to_the_isolated_users(shell, init):
+def test_a_pinned_rust_is_installed_in_a_trusted_step(shell, init):
     shell.write({"Cargo.toml": "", "rust-toolchain.toml": '[toolchain]\nchannel = "1.85.0"\n'})
 
     init(*FLAGS)
 
-    ours, action = yaml.safe_load(written(shell)["workflows/humanize.yml"])["jobs"]["work"]["steps"]
-    assert ours["run"] == 'rustup toolchain install 1.85.0\necho "RUSTUP_HOME=$HOME/.rustup" >> "$GITHUB_ENV"\n'
-    assert action["with"]["read-only"].split() == ["~/.cargo/bin", "~/.rustup"]
-    assert read_config(written(shell)["humanize.yml"]).env == ["RUSTUP_HOME"]
+    ours, _ = yaml.safe_load(written(shell)["workflows/humanize.yml"])["jobs"]["work"]["steps"]
+    assert ours["run"] == "rustup toolchain install 1.85.0"
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def install(top: Path, action: str, url: str, app_id: int) -> dict[str, Any]:
     """Writes what is not there yet, and returns what there is to say about it."""
     workflow = workflows.workflow(action, url)
     files = {
-        WORKFLOW_PATH: rust.with_rust(workflow, top) if rust.is_used(top) else workflow,
+        WORKFLOW_PATH: rust.with_rust(workflow, top),
         **{f".github/{name}": workflows.read(name) for name in workflows.issue_templates()},
         RULESET_PATH: json.dumps(workflows.ruleset(app_id), indent=2) + "\n",
     }
@@ -43,8 +43,6 @@ def new_config(top: Path, url: str | None) -> tuple[str, dict[str, Any]]:
     carried = carry_over(_usual_config(), _plugin_config(top) if is_new else {})
     found = suggestion(top)
     checks = {"setup": carried.config.pop("setup", found.setup), "verify": carried.config.pop("verify", found.verify)}
-    if rust.is_used(top):
-        carried.config.setdefault("env", [rust.VARIABLE])
     config = words("init.config", url=url, sections=_yaml(carried.config), checks=_yaml(checks))
     return f"{config}\n", {
         "suggested": bool(found.verify) or not is_new,

@@ -38,7 +38,7 @@ def wanted(target: Target, app: TheApp, action: str, config: str, branch: str | 
     if turns := target.file(WORKFLOW_PATH, branch):  # with the user's own steps, which stay
         pinned = pin_in(turns)
         ours[WORKFLOW_PATH] = no_server.without_a_server(turns.replace(pinned, action) if pinned else turns, app.slug)
-    elif rust.is_used(target.project.top):
+    else:
         ours[WORKFLOW_PATH] = rust.with_rust(ours[WORKFLOW_PATH], target.project.top)
     forms = {f".github/{name}": workflows.read(name) for name in workflows.issue_templates()}
     theirs = {path: target.file(path, branch) or text for path, text in forms.items()}
