@@ -15,7 +15,6 @@ from action.state_branch import connect
 from action.tasks import briefing
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Base, failed_setup
-from gates.config.network import allows
 from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
@@ -174,20 +173,14 @@ def _has_strays(turn: TurnContext) -> bool:
 def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
     """Runs `setup`, and returns its problems.
 
-    A failure on untouched code is the environment's. After that it may be the builder's, to mend, but a maintainer
-    is first asked about any host that it was refused.
+    A failure on untouched code is the environment's. After that it may be the builder's, to mend.
     """
-    gate, earlier = checkout.account.gate, len(checkout.account.gate.refused)
     failed = failed_setup(checkout)
-    refused = {each for each in gate.refused[earlier:] if not allows(gate.entries, each)}
     if turn.order.config.setup:
         leftovers.set_aside(checkout)
         checkout.git("reset", "--quiet", "--hard")
     problems = [filled(turn.order.wording.setup_failed, **dict(run)) for run in failed]
-    is_untouched = turn.store.contains(turn.order.base_sha, turn.order.sha) if problems else False
-    if problems and refused and (is_untouched or not refused <= set(turn.order.left_closed)):
-        raise TurnFailed("network", problems[0])
-    if is_untouched:
+    if problems and turn.store.contains(turn.order.base_sha, turn.order.sha):
         raise TurnFailed("setup", problems[0])
     return problems
 

@@ -10,8 +10,10 @@ from action.job import TurnFailed
 from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
+from gates.config.network import allows
 from gates.limits import FEEDBACK_CHARS, LOG_CHARS
-from gates.protocol.result import CommandRun
+from gates.protocol.result import REFUSALS_KEPT, CommandRun
+from gates.protocol.wording import filled
 from gates.rules.runnable import could_not_run, never_runs
 from gates.text.safe import clip, tail
 
@@ -110,7 +112,13 @@ def _fails_on_base(run: CommandRun, base: Base) -> bool:
 
 
 def failed_setup(checkout: Checkout) -> list[CommandRun]:
-    return [run for run in checkout.shell(checkout.order.config.setup, stop_at_failure=True) if run.exit_code]
+    """Runs `setup`. If it fails for want of a host, the turn does, unless a maintainer was asked about that host."""
+    order, gate, earlier = checkout.order, checkout.account.gate, len(checkout.account.gate.refused)
+    failed = [run for run in checkout.shell(order.config.setup, stop_at_failure=True) if run.exit_code]
+    refused = gate.refused[earlier:][:REFUSALS_KEPT]
+    if failed and not all(allows([*gate.entries, *order.left_closed], each) for each in refused):
+        raise TurnFailed("network", filled(order.wording.setup_failed, **dict(failed[0])))
+    return failed
 
 
 def _judge(checkout: Checkout) -> Outcome:

@@ -23,13 +23,13 @@ def registry(story, tmp_path):
 
 @pytest.fixture
 def config(story, registry):
-    config = isolate(story) | {"setup": "sh install.sh", "quick": True}
+    config = isolate(story) | {"setup": "sh install.sh", "verify": "true", "test_old_code": False, "quick": True}
     story.install({"install.sh": fetch("known.test")}, **config)
     return config
 
 
 def test_the_list_is_learned_once_and_a_refusal_is_shown_with_the_line_to_add(story, registry, config):
-    story.agents.on("build", builds(shell=f"{fetch('docs.test').strip()} || true"))
+    story.agents.on("build", builds({"calc.py": ""}, shell=f"{fetch('docs.test').strip()} || true"))
 
     story.run()
 
