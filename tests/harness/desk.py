@@ -10,7 +10,6 @@ from action.agents.cli import PINS
 from action.git.bare import Store
 from action.job import Job, TurnFailed
 from action.tasks.turn import TurnContext
-from bot import templates
 from bot.sandbox.state.git import Git
 from bot.templates import job_wording
 from gates.config.keys import Config
@@ -55,7 +54,6 @@ AGENTS = {  # those that need more than a name
 def order_of(cli, task="review", sha="1" * 40, base="0" * 40, config=None, **more):
     config = Config.model_validate({TASKS[task].role: AGENTS.get(cli, cli)} | (config or {}))
     usual = {"prompt": f"Do the {task}.", "criteria": ["AC-1"], "allowance_usd": 25, "branch": "work", "round": 1}
-    usual["wording"] = templates.job_wording()
     return Order(
         id="1",
         task=task,
