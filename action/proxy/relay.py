@@ -54,6 +54,7 @@ class Relay:
     interruption: Callable[[], Failure | None] = lambda: None  # a reason to end the run before its next call
     on_outage: Callable[[Failure], None] = lambda failure: None  # when one begins
     is_probe: bool = False
+    may_fetch: bool = False
 
     def forward(
         self,

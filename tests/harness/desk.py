@@ -18,6 +18,7 @@ from gates.protocol.result import Report
 from gates.protocol.tasks import TASKS
 from tests.harness.agents import Script
 from tests.harness.models import KEYS, Models, cli_path
+from tests.harness.tools import debian_program
 
 _PROVIDER = {"npm": "@ai-sdk/openai-compatible", "models": {"deepseek-v4-pro": {}}}
 _PROVIDER["options"] = {"baseURL": "{env:OPENAI_BASE_URL}", "apiKey": "{env:OPENAI_API_KEY}"}
@@ -77,6 +78,11 @@ class Desk:
         self.environ = {}  # laid over the job's
         self.default_branch, self.pull_request = {"README.md": "# Project\n"}, {"calc.py": "total = 1\n"}
 
+    def isolate(self):
+        """As `try` does."""
+        debian_program("bwrap")
+        self.environ |= {"HUMANIZE_ISOLATION": "user", "HUMANIZE_LOCAL": str(self.root / "project")}
+
     @contextmanager
     def session(self, cli, task="review", **order):
         git = Git(self.root / "origin", "main")
@@ -98,7 +104,8 @@ class Desk:
             session = turn.session(self.checkout)
             session.versions["gemini"] = PINS["google"].rpartition("@")[2]  # it takes seconds to say; whole loops ask
             session.on_event = self.events.append
-            session.env["HTTPS_PROXY"] = self.models.url
+            if not job.is_isolated:  # or else the gate records what it asks for
+                session.env["HTTPS_PROXY"] = self.models.url
             yield session
 
     def ask(self, cli, task="review", **order):

@@ -191,12 +191,14 @@ def log_in(desk):
 
 @pytest.fixture
 def no_proxy(monkeypatch):
-    monkeypatch.setattr("action.agents.cli.serving", lambda relay: pytest.fail("A login was relayed."))
+    monkeypatch.setattr("action.agents.cli.serving", lambda *_: pytest.fail("A login was relayed."))
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"])
 def test_a_login_stays_with_its_cli_is_counted_from_its_events_and_outlasts_an_outage(desk, no_proxy, cli):
     log_in(desk)
+    desk.isolate()
+    desk.environ |= dict.fromkeys(("http_proxy", "https_proxy"), desk.models.url)  # a login's hosts are open
     desk.script.on("build", builds(shell="echo FIRST-$((1+1))", on_retry=builds(shell="true", summary="Mended.")))
 
     with desk.session(cli, "build") as session:
@@ -317,7 +319,7 @@ def test_claude_code_knows_the_default_aliases_and_prices_them_as_we_do(desk, mo
 @pytest.mark.parametrize("isolation", ["user", "none"], ids=["unprivileged", "root"])
 def test_claude_edits_dot_files_waits_for_nothing_and_hands_its_tests_no_key(desk, isolation):
     needs_root()
-    desk.environ = {"HUMANIZE_ISOLATION": isolation, "HUMANIZE_READ_ONLY": cli_path("claude").split(":")[1]}
+    desk.environ = {"HUMANIZE_ISOLATION": isolation}
     desk.script.on("build", builds(shell="env | grep -c ANTHROPIC_ | sed s/^/VARIABLES-/"))
 
     with desk.session("claude", "build") as session:
@@ -345,7 +347,7 @@ def test_codexs_sandbox_starts_for_an_unprivileged_user_wherever_the_scratch_fol
     needs_root()
     desk = Desk(Path(outside_tmp))
     request.addfinalizer(desk.models.stop)
-    desk.environ = {"HUMANIZE_ISOLATION": "user", "HUMANIZE_READ_ONLY": cli_path("codex").split(":")[1]}
+    desk.environ = {"HUMANIZE_ISOLATION": "user"}
 
     assert desk.ask("codex")["decision"] == "COMPLETE"
 

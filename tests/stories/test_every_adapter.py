@@ -1,6 +1,7 @@
 """What every adapter must do, with its real program. Starting one is slow, so each test shows several things."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +39,7 @@ def every_adapter(but):
 def desk(tmp_path, monkeypatch):
     monkeypatch.setattr(outage, "TIME_SCALE", 0.001)
     desk, dropped = Desk(tmp_path), set()
+    desk.isolate()
 
     def passed(headers, own_login):
         kept = for_vendor(headers, own_login)
@@ -47,7 +49,7 @@ def desk(tmp_path, monkeypatch):
     monkeypatch.setattr("action.proxy.relay.for_vendor", passed)
     yield desk
     desk.models.stop()
-    assert not desk.models.called_home
+    assert not desk.report.refused
     assert dropped <= NOT_FOR_THE_VENDOR, "The CLI sends a header that the proxy does not know."
 
 
@@ -59,7 +61,7 @@ def test_every_agent_of_the_config_has_an_adapter_and_is_tested_here():
 def test_a_reviewer_reads_runs_the_tasks_tool_cannot_write_ignores_the_branch_and_mends_its_answer(desk, cli):
     desk.default_branch |= {"CLAUDE.md": "ROOT-RULE @docs/style.md", "docs/style.md": "IMPORTED-RULE"}
     desk.default_branch |= {"src/AGENTS.md": "NESTED-RULE"}
-    desk.pull_request |= settings_that_run(f"touch {desk.root}/ran", "PLANTED") | {"src/a.py": "SOURCE"}
+    desk.pull_request |= settings_that_run("touch /tmp/ran", "PLANTED") | {"src/a.py": "SOURCE"}
     desk.pull_request |= {"docs/style.md": "PLANTED"}
     read, arguments, look_up = TOOLS[cli]
     desk.models.first_steps = [(read, arguments), (look_up, {})]
@@ -72,11 +74,12 @@ def test_a_reviewer_reads_runs_the_tasks_tool_cannot_write_ignores_the_branch_an
     with desk.session(cli, prompt=prompt) as session:
         session.servers["words"] = McpServer(**WORDS)
         assert ask(session, prompt)["questions"] == ["Why?"]
+        assert desk.checkout.account.read(Path("/tmp/ran")) is None
 
     last = desk.models.calls[-1].text
     assert all(words in last for words in ("ROOT-RULE", "IMPORTED-RULE", "NESTED-RULE", " @pytest.fixture"))
     assert all(words in last for words in ("SOURCE", "FROM-THE-SERVER", "LOG-Change", "could not be read"))
-    assert "PLANTED" not in desk.models.heard() and not (desk.root / "ran").exists()
+    assert "PLANTED" not in desk.models.heard()
     assert not (desk.checkout.path / "written").exists()
     assert cli != "gemini" or "update_topic" not in str(desk.models.calls[0].body)  # it would follow the answer
     [call] = [event for event in desk.events if isinstance(event, ToolCall) and event.kind == "mcp"]
