@@ -99,7 +99,7 @@ def _connected(run: Run) -> Iterator[None]:
     if paying.is_login:
         if run.session.meter.exhausted:  # no proxy would refuse its first call
             raise TurnFailed.of(run.session.meter.used_up)
-        run.url = paying.gateway and paying.vendor.base_url(paying.gateway, {})
+        run.url = paying.gateway and paying.vendor.base_url(paying.gateway)
         yield
         return
     if is_subscription(paying.key) and not conversation.calls:

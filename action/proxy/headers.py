@@ -10,9 +10,7 @@ _TO_THE_VENDOR = re.compile(
     r"|x-openai-internal-codex-responses-lite"  # it says in which form the body is
     r"|x-goog-api-client|x-(opencode-)?session-id|x-session-affinity"
 )
-_OWN_LOGIN = re.compile(
-    r"authorization|x-api-key|x-goog-api-key|x-goog-user-project|chatgpt-account-id|openai-(organization|project)"
-)
+_OWN_LOGIN = re.compile(r"authorization|x-api-key|x-goog-api-key|x-goog-user-project|openai-(organization|project)")
 _TO_THE_AGENT = re.compile(
     r"content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id|(x|anthropic)-ratelimit-[\w-]+"
     r"|x-codex-[\w-]+|x-reasoning-included|openai-model"

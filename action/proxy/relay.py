@@ -12,6 +12,7 @@ import httpx
 
 from action.api import tls
 from action.proxy.errors import failure_of, misses_the_api
+from action.proxy.fetching import what_would_fetch
 from action.proxy.headers import for_agent, for_vendor
 from action.proxy.meter import Call, Meter
 from action.proxy.outage import Outage
@@ -28,6 +29,16 @@ Write = Callable[[bytes], None]
 
 class Stopped(Exception):
     """The run is over. Every later request is refused without reaching the vendor."""
+
+
+class WouldFetch(Exception):
+    """One request is refused, unpaid, and the run goes on. The text is for the agent."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"humanize-bot refused this request for {what}: the vendor may not fetch a URL or call a server for you."
+            " Search still works. Send content inline, or fetch it with a command if the config's `network` allows it."
+        )
 
 
 @dataclass
@@ -54,7 +65,7 @@ class Relay:
     interruption: Callable[[], Failure | None] = lambda: None  # a reason to end the run before its next call
     on_outage: Callable[[Failure], None] = lambda failure: None  # when one begins
     is_probe: bool = False
-    may_fetch: bool = False
+    may_fetch: bool = False  # whether the vendor may fetch URLs and call remote servers for the agent
 
     def forward(
         self,
@@ -70,9 +81,11 @@ class Relay:
 
         `model` is None for a route that costs nothing. The agent gets only errors that it can deal with.
         """
+        if not self.may_fetch and (what := what_would_fetch(self.vendor.api, body)):
+            raise WouldFetch(what)
         signed = for_vendor(headers, own_login=not self.key)
         signed |= self.vendor.credentials(self.key, self.gateway) if self.key else {}
-        url, content = self.vendor.base_url(self.gateway, signed) + path, self.vendor.counted(body)
+        url, content = self.vendor.base_url(self.gateway) + path, self.vendor.counted(body)
         estimate = self.vendor.flat(path) or Tokens(input=len(body) // 4, output=USUAL_OUTPUT)
         with (
             httpx.Client(verify=tls(), timeout=httpx.Timeout(900, connect=30)) as client,

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from action.network.sockets import served
-from action.proxy.relay import Relay, Stopped, json_object
+from action.proxy.relay import Relay, Stopped, WouldFetch, json_object
 
 REQUEST_BYTES = 64 * 2**20
 
@@ -47,6 +47,8 @@ class _Door(BaseHTTPRequestHandler):
             self.relay.forward(
                 f"/{rest}", headers, body, None if parts.get("free") else model, self._start, self._write, self._hung_up
             )
+        except WouldFetch as refusal:
+            self._refuse(400, str(refusal))
         except Stopped:
             self._refuse(400, "This turn is over.")  # no CLI waits and retries after a 400
 

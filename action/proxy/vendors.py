@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,6 @@ from gates.config.agents import KINDS, Agent
 from gates.config.prices import Tokens
 
 Json = dict[str, Any]
-CHATGPT_URL = "https://chatgpt.com/backend-api/codex"
 SEARCH = Tokens(output=1000)  # about the fee for one, on the usual models
 # Providers that speak Chat Completions, from OpenCode's catalogue. Any other needs its address in the workflow.
 CHAT_URLS = {
@@ -43,10 +42,10 @@ class Vendor:
     def route(self, path: str) -> re.Match[str] | None:
         return re.fullmatch(self.routes, path)
 
-    def base_url(self, gateway: str, headers: Mapping[str, str]) -> str:
+    def base_url(self, gateway: str) -> str:
         """Where calls go. A gateway's address may be given with or without the API's version, and its route."""
         if not gateway:
-            return CHATGPT_URL if self.name == "openai" and "chatgpt-account-id" in headers else self.url
+            return self.url
         base = re.sub(r"/(chat/completions|responses|messages)$", "", gateway.rstrip("/"))
         if self.name == "openai":
             return base if base.count("/") > 2 else f"{base}/v1"
@@ -183,5 +182,5 @@ def vendor_for(agent: Agent, role: str) -> Vendor:
     """
     vendor = VENDORS.get(agent.provider) or replace(APIS["chat"], url=CHAT_URLS.get(agent.provider, ""))
     if not KINDS[agent.agent].maker and (other := APIS.get(agent.api, vendor)).api != vendor.api:
-        vendor = replace(other, url=vendor.url and other.base_url(vendor.url, {}))
+        vendor = replace(other, url=vendor.url and other.base_url(vendor.url))
     return replace(vendor, secret=f"HUMANIZE_{role.upper()}_KEY") if agent.takes_role_key else vendor

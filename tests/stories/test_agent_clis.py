@@ -334,6 +334,22 @@ def test_claude_edits_dot_files_waits_for_nothing_and_hands_its_tests_no_key(des
     assert "VARIABLES-0" in desk.models.heard()
 
 
+@pytest.mark.parametrize(
+    ("cli", "step", "heard"),
+    [
+        ("codex", ("web.run", {"open": [{"ref_id": "http://127.0.0.1:1/page"}]}), "for the command `open`"),
+        ("gemini", ("web_fetch", {"prompt": "Read http://pages.invalid/a"}), "pages.invalid"),
+    ],
+)
+def test_a_page_that_the_vendor_would_fetch_is_refused_and_the_turn_goes_on(desk, cli, step, heard):
+    desk.models.first_steps = [step]
+
+    assert desk.ask(cli, "build")["objective"]
+
+    assert heard in desk.models.calls[-1].text and "urlContext" not in str([call.body for call in desk.models.calls])
+    assert desk.report.usage.tokens == 1100 * len(desk.models.calls)
+
+
 def test_codex_gets_the_highest_effort_and_pays_for_its_search(desk):
     desk.models.first_steps = [("web.run", {"search_query": [{"q": "calculators"}]})]
 

@@ -232,7 +232,7 @@ def test_a_provider_is_reached_by_key_and_address_or_what_is_missing_is_named(mo
         found = credentials_of(
             Job("1", "", "", "", None, environ), Agent(agent="opencode", model=model), "builder", logged_in=False
         )
-        said = found.vendor.base_url(found.gateway, {})
+        said = found.vendor.base_url(found.gateway)
     except TurnFailed as error:
         said = error.failure.detail
 
@@ -340,11 +340,7 @@ def test_a_vendors_error_is_read_with_its_wait(status, headers, body, kind, wait
     ],
 )
 def test_a_gateway_may_be_given_with_or_without_the_version(name, gateway, base):
-    assert VENDORS[name].base_url(gateway, {}) == base
-
-
-def test_a_chatgpt_login_goes_to_chatgpt():
-    assert VENDORS["openai"].base_url("", {"chatgpt-account-id": "1"}).startswith("https://chatgpt.com/")
+    assert VENDORS[name].base_url(gateway) == base
 
 
 @pytest.mark.parametrize(

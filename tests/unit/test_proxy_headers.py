@@ -12,8 +12,9 @@ from tests.harness.desk import order_of
 
 GATEWAY = "http://127.0.0.1:1/llm"
 USUAL = {"content-type": "application/json", "anthropic-beta": "a", "x-stainless-lang": "js", "session_id": "1"}
-ACCOUNT = {"openai-organization": "other", "chatgpt-account-id": "other", "x-api-key": "mine"}
+ACCOUNT = {"openai-organization": "other", "x-api-key": "mine"}
 OTHERS = {"x-http-method-override": "DELETE", "x-forwarded-host": "x", "x-portkey-custom-host": "x", "cookie": "a=b"}
+OTHERS |= {"chatgpt-account-id": "other"}
 
 
 @pytest.mark.parametrize(("key", "passed"), [("the-key", USUAL), ("", USUAL | ACCOUNT)])
