@@ -2,11 +2,14 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gates.protocol.result import Failure, FailureKind
+
+_masks: list[Callable[[str], str]] = []  # of the turns under way, for what any of their threads logs
 
 
 @dataclass(frozen=True)
@@ -86,11 +89,22 @@ class NotIsolated(TurnFailed):
         self.cause = cause
 
 
+@contextmanager
+def masking_the_log(mask: Callable[[str], str]) -> Iterator[None]:
+    _masks.append(mask)
+    try:
+        yield
+    finally:
+        _masks.remove(mask)
+
+
 def log(text: str) -> None:
     """Writes to the job's log.
 
     The prefix and the split marker keep an agent's words from being read as workflow commands.
     """
+    for mask in tuple(_masks):
+        text = mask(text)
     for line in text.splitlines():
         plain = "".join(each if each.isprintable() or each == "\t" else " " for each in line)
         print(f"humanize: {plain.replace('##[', '## [')}", file=sys.stderr, flush=True)

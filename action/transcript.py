@@ -8,19 +8,16 @@ from threading import Lock
 
 from action.agents.events import Event, Said, Spent, ToolCall, ToolResult
 from action.job import Job, log
-from action.masking import hidden_values, pattern_of
-from action.measure import secrets
+from action.masking import as_shown, every_value
 from gates.config.keys import Config
 from gates.limits import TRANSCRIPT_BYTES, TRANSCRIPT_TEXT_CHARS
 from gates.protocol.transcript import FILE, Moment
-from gates.text.hidden import without_invisible
+from gates.text import credentials
 
 NAMES_ONLY = "Only the names of the agent's tools are logged and kept. For more, set `transcript: full` in the config."
 LEFT_OUT = "[Left out. `transcript: full` would keep it.]"
 READ_CHARS = 2**20  # of one text, for known values
 SEARCHED_CHARS = 20 * TRANSCRIPT_TEXT_CHARS  # for the shapes of secrets, which is slow
-# Colours and moves of the cursor; titles and links; the choice of a character set.
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B])")
 _LINE_OF_A_KEY = re.compile(r"(?m)^(?![0-9a-f]+$)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/]{60,}={0,2}$")
 
 
@@ -29,7 +26,7 @@ class Transcript:
 
     def __init__(self, job: Job, config: Config) -> None:
         self._file, self._lock = job.artifact / FILE, Lock()
-        self._values = pattern_of(hidden_values(job, config))
+        self._values = every_value(job, config)
         self._keeps_text = config.transcript == "full" or (config.transcript == "auto" and _is_private(job))
         self._notice = None if self._keeps_text else NAMES_ONLY
         self._calls: dict[str, tuple[int, str]] = {}  # the number and the tool of each, by id
@@ -48,8 +45,8 @@ class Transcript:
 
         Do it before cutting, or half of one could stay. Colours and invisible characters could split one too.
         """
-        text = self._values.sub("***", without_invisible(_ESCAPE.sub("", _ends(text, READ_CHARS))))
-        return _LINE_OF_A_KEY.sub("***", secrets.mask(_ends(text, SEARCHED_CHARS)))
+        text = self._values.sub("***", as_shown(_ends(text, READ_CHARS)))
+        return _LINE_OF_A_KEY.sub("***", credentials.mask(_ends(text, SEARCHED_CHARS)))
 
     def quote(self, text: str, limit: int) -> str:
         """An agent's words for the cause of a failure, which is as public as the log."""

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -132,6 +132,14 @@ class Store:
             if str(error).strip() != "git merge-base:":
                 raise
             raise GitError(f"{head[:10]} shares no history with the base. Rebase the branch onto it.") from error
+
+    def holding(self, lines: set[str], *commits: str) -> set[str]:
+        """Those of these texts that stand in some file of these commits."""
+        search, found = ("grep", "--text", "--fixed-strings", "--only-matching", "-h", "-f", "-", *commits), ""
+        if lines:
+            with suppress(GitError):  # it exits 1 when nothing matches
+                found = self.git(*search, stdin="\n".join(lines).encode(errors="replace"))
+        return {line for line in lines if line in found}
 
     def contains(self, head: str, sha: str) -> bool:
         """Whether `head` reaches `sha`.

@@ -22,7 +22,8 @@ _MARKER = re.compile(rb"(?m)^(<{7}|>{7})( |\r?$)")
 _PIECE_BYTES = 2**16
 
 
-def measure(store: Store, order: Order, head: str) -> DiffFacts:
+def measure(store: Store, order: Order, head: str, known: secrets.Known | None = None) -> DiffFacts:
+    """The facts of the change up to `head`. Only the `work` job has `known` values to look for."""
     merge_base = store.merge_base(order.base_sha, head)
     tree, start_tree = store.git("rev-parse", f"{head}^{{tree}}", f"{order.sha}^{{tree}}").split()
     files = changed_files(store, merge_base, head)
@@ -40,7 +41,7 @@ def measure(store: Store, order: Order, head: str) -> DiffFacts:
     )
     add_merge_facts(store, order, facts)
     if head != order.sha:
-        _add_own_commits(store, order, facts)
+        _add_own_commits(store, order, facts, known or {})
     own = files if order.sha == merge_base else changed_files(store, order.sha, head) if facts.touched else []
     examine(store, order, facts, files, own)
     return facts
@@ -54,18 +55,18 @@ def add_merge_facts(store: Store, order: Order, facts: DiffFacts) -> None:
         facts.clean_merge_of = order.cleared.head
 
 
-def _add_own_commits(store: Store, order: Order, facts: DiffFacts) -> None:
+def _add_own_commits(store: Store, order: Order, facts: DiffFacts, known: secrets.Known) -> None:
     own = own_range(order, facts.head)
     facts.descends = store.contains(facts.head, order.sha)
     entries = store.git("log", "-z", "--format=%H%n%B%n%an %ae %cn %ce", *own).split("\0")[:-1]
     facts.commits = [Commit(sha=entry[:40], subject=entry.split("\n")[1][:200]) for entry in entries]
     names = b"".join(store.raw(*log) for log in _own_changes(own, "--name-only", "-z")).decode(errors="replace")
     facts.touched = sorted(set(names.split("\0")) - {""})
-    found = []
+    found = secrets.in_history(entries, facts.touched, known)
     for patch in chain.from_iterable(patches(store, *log) for log in _own_changes(own, *PATCH, "--text")):
         facts.lfs_objects += lfs.new_objects(store, order, patch)
-        found += secrets.in_patch(patch)
-    facts.secrets += secrets.in_commits(store, order, found, entries, facts.touched)
+        found += secrets.in_patch(patch, known)
+    facts.secrets += secrets.new(store, order, found)
 
 
 def _own_changes(own: tuple[str, ...], *shape: str) -> list[tuple[str, ...]]:

@@ -1,74 +1,22 @@
-"""Finds and masks credentials by their shape, before a turn can make them public."""
+"""Finds the credentials that a turn would make public: by their shape, and by the values that its job knows."""
 
-import contextlib
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.diff import Patch
 from gates.protocol.diff import IN_THE_ANSWER, Spot
 from gates.protocol.order import Order
+from gates.text.credentials import Hit, find, mask, strings
 
-_OWN = {
-    "Anthropic key": r"sk-ant-[a-z]+\d*-[\w-]{20,}",
-    "OpenAI key": r"sk-(?:proj|svcacct|admin)-[\w-]{40,}",
-    "Google key": r"AIza[\w-]{35}(?![\w-])|AQ\.Ab[\w-]{40,}",
-    "GitHub token": r"ghs_\d+_[\w-]+\.[\w-]+\.[\w-]+|github_pat_\w{60,}",
-}
-_EDGE = r"-{4,5} ?%s [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-_BASE64 = r"[A-Za-z0-9+/=]"
-# The first line alone is no secret: every parser of keys has it.
-_PRIVATE_KEY = re.compile(
-    rf"{_EDGE % 'BEGIN'}(?:(?!----).){{0,200}}?(?:{_BASE64}{{40}}|MII{_BASE64}{{8}})"
-    rf"(?:(?:(?!----).){{0,20000}}+{_EDGE % 'END'}|(?:{_BASE64}|\\[nr]|\s+(?={_BASE64}{{16}}))*)"
-    # A log's tail can begin in the middle of one.
-    rf"|(?<!{_BASE64})(?<!{_BASE64}\n)(?=(?:{_BASE64}++\n)?{_BASE64}{{40}})(?:{_BASE64}++\n)++{_EDGE % 'END'}",
-    re.DOTALL,
-)
-_PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
-_HASH = re.compile(r"""['"][0-9a-f]{40}['"]""")  # as long as an AWS secret, which is never all hexadecimal
-_IN_A_WORD = re.compile(r"(?<!\\)(?<!%\w)[A-Za-z0-9]")  # but `\n` and `%3D` end one
-_REST_OF_WORD = re.compile(r"[\w-]*")
+Known = dict[str, re.Pattern[str]]  # what matches each variable's value, by its name
 Found = list[tuple[Spot, str]]  # each with its value, which only this module reads
 
 
-class Hit(NamedTuple):
-    kind: str
-    start: int
-    value: str
-
-
-def find(text: str) -> list[Hit]:
-    """The credentials in the text, in order, and none within another."""
-    hits: list[Hit] = []
-    for hit in sorted(_candidates(text), key=lambda each: each.start):
-        if not hits or hit.start >= hits[-1].start + len(hits[-1].value):
-            hits.append(hit)
-    return hits
-
-
-def mask(text: str) -> str:
-    pieces, done = [], 0
-    for hit in find(text):
-        pieces += [text[done : hit.start], f"[{hit.kind} removed]"]
-        done = hit.start + len(hit.value)
-    return "".join([*pieces, text[done:]])
-
-
-def strings(value: Any) -> Iterator[str]:
-    """Every string in a piece of JSON."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from strings(each)
-
-
-def in_patch(patch: Patch) -> Found:
+def in_patch(patch: Patch, known: Known) -> Found:
     text = patch.added.decode(errors="replace")
-    hits = find(text)[:100]
+    hits = sorted(_hits(text, known), key=lambda hit: hit.start)
     lines = patch.lines_at(text.count("\n", 0, hit.start) for hit in hits)
     return [
         (Spot(path=mask(patch.path), line=line, what=hit.kind), hit.value)
@@ -76,58 +24,29 @@ def in_patch(patch: Patch) -> Found:
     ]
 
 
-def in_commits(store: Store, order: Order, in_patches: Found, messages: list[str], paths: list[str]) -> list[Spot]:
-    return _new(store, order, _in_texts("a commit message", messages) + _in_texts("a file's name", paths) + in_patches)
+def in_history(messages: list[str], paths: list[str], known: Known) -> Found:
+    return _in_texts("a commit message", messages, known) + _in_texts("a file's name", paths, known)
 
 
-def in_answer(store: Store, order: Order, answer: Any) -> list[Spot]:
-    return _new(store, order, _in_texts(IN_THE_ANSWER, strings(answer)))
+def in_answer(answer: Any) -> Found:
+    """Only shapes count here. A known value is masked, which costs no second try."""
+    return _in_texts(IN_THE_ANSWER, strings(answer), {})
 
 
-@cache
-def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Only detectors of a definite shape. Those that guess from entropy or keywords would turn back honest work."""
-    from detect_secrets.plugins import aws, github_token, gitlab_token, openai, pypi_token, sendgrid, slack, stripe
-
-    detectors: list[Any] = [
-        aws.AWSKeyDetector,
-        github_token.GitHubTokenDetector,
-        gitlab_token.GitLabTokenDetector,
-        openai.OpenAIDetector,
-        pypi_token.PypiTokenDetector,
-        sendgrid.SendGridDetector,
-        slack.SlackDetector,
-        stripe.StripeDetector,
-    ]
-    known = [(str(detector.secret_type), pattern) for detector in detectors for pattern in detector.denylist]
-    return [(name, re.compile(pattern)) for name, pattern in _OWN.items()] + known
-
-
-def _candidates(text: str) -> Iterator[Hit]:
-    if "PRIVATE KEY" in text:
-        yield from (Hit("Private key", match.start(), match[0]) for match in _PRIVATE_KEY.finditer(text))
-    for kind, pattern in _patterns():
-        for match in pattern.finditer(text):
-            rest = _REST_OF_WORD.match(text, match.end())
-            value = match[0] + (rest[0] if rest else "")
-            within_a_word = match.start() and _IN_A_WORD.match(text, match.start() - 1)
-            if not (within_a_word or _PLACEHOLDER.search(value) or (kind.startswith("AWS") and _HASH.search(value))):
-                yield Hit(kind, match.start(), value)
-
-
-def _in_texts(where: str, texts: Iterable[str]) -> Found:
-    return [(Spot(path=where, what=hit.kind), hit.value) for hit in find("\n\0".join(texts))]
-
-
-def _new(store: Store, order: Order, found: Found) -> list[Spot]:
+def new(store: Store, order: Order, found: Found) -> list[Spot]:
     """What the repository holds already, such as a test's key that was only moved, is not this turn's leak."""
-    wanted = {line for _, value in found for line in _lines(value)}
-    known: set[str] = set()
-    if wanted:
-        search = ("grep", "--text", "--fixed-strings", "--only-matching", "-h", "-f", "-", order.sha, order.base_sha)
-        with contextlib.suppress(GitError):  # it exits 1 when nothing matches
-            known = set(store.git(*search, stdin="\n".join(wanted).encode()).splitlines())
-    return [spot for spot, value in found if not known.issuperset(_lines(value))]
+    held = store.holding({line for _, value in found for line in _lines(value)}, order.sha, order.base_sha)
+    return [spot for spot, value in found if not (value and held.issuperset(_lines(value)))]
+
+
+def _hits(text: str, known: Known) -> list[Hit]:
+    """The credentials in the text. A known one has no value here, since no text of the repository can excuse it."""
+    matches = ((name, pattern.search(text)) for name, pattern in known.items())
+    return find(text)[:100] + [Hit(f"The value of {name}", each.start(), "") for name, each in matches if each]
+
+
+def _in_texts(where: str, texts: Iterable[str], known: Known) -> Found:
+    return [(Spot(path=where, what=hit.kind), hit.value) for hit in _hits("\n\0".join(texts), known)]
 
 
 def _lines(value: str) -> list[str]:

@@ -77,13 +77,13 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
             return
         turn.report.answer = answer
         parsed = BuildAnswer.model_validate(answer)
-        facts = save(turn, checkout, _subject(parsed.objective) or f"Round {turn.order.round}")
+        facts = save(turn, checkout, _subject(turn.masker.mask(parsed.objective)) or f"Round {turn.order.round}")
         if not tries_left or facts.unresolved or any(each.why == "large" for each in turn.report.left_out):
             return
         try:
             advice = _advice(turn, checkout, parsed, facts, base, asked)
         except Exception as error:  # the work is saved, and the app judges it in any case
-            log(secrets.mask(f"The checks could not be run here: {error!r}"))
+            log(f"The checks could not be run here: {error!r}")
             return
         if not advice:
             return
@@ -91,7 +91,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
 
 
 def _subject(objective: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in secrets.mask(objective)).strip()[:72]
+    return "".join(each if each.isprintable() else " " for each in objective).strip()[:72]
 
 
 def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = False) -> DiffFacts:
@@ -108,8 +108,9 @@ def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = 
     named += _gather(turn, checkout, message, left_at, cut_short)
     turn.report.left_out = named + leftovers.ignored(checkout, named)
     bundle = checkout.bundle()
-    facts = measure(turn.store, turn.order, turn.store.unbundle(bundle) if bundle else turn.order.sha)
-    facts.secrets += secrets.in_answer(turn.store, turn.order, turn.report.answer)
+    head = turn.store.unbundle(bundle) if bundle else turn.order.sha
+    facts = measure(turn.store, turn.order, head, turn.masker.barred)
+    facts.secrets += secrets.new(turn.store, turn.order, secrets.in_answer(turn.report.answer))
     turn.report.secrets, facts.unresolved = facts.secrets, turn.report.conflicts
     turn.job.bundle_file.unlink(missing_ok=True)
     if bundle and not facts.commits_hold_a_secret:

@@ -12,6 +12,7 @@ from action.git.bare import Store
 from action.git.checkout import Checkout
 from action.isolation.accounts import Grant, account
 from action.job import Job
+from action.masking import Masker
 from action.proxy.meter import Meter
 from action.tasks.hosts import Hosts
 from action.transcript import Transcript
@@ -31,6 +32,7 @@ class TurnContext:
 
     def __post_init__(self) -> None:
         self.meter = Meter(self.order, self.report)
+        self.masker = Masker(self.job, self.order)
         self.transcript = Transcript(self.job, self.order.config)
         self.hosts = Hosts(self.job, self.order, self.store, self.scratch, self.report)
         self.started = time.monotonic()

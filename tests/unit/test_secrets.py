@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from action.measure import secrets
+from gates.text import credentials
 from gates.text.safe import tail
 
 BODY = "\n".join(["MIIEvQIBADANBgkq" + "Zm9v" * 12, *["c2VjcmV0" * 8] * 20, "c2VjcmV0=="])
@@ -36,15 +36,15 @@ def pem(kind="", body=BODY):
     ids=lambda secret: secret[:14],
 )
 def test_a_credential_is_masked_whole(secret):
-    [hit] = secrets.find(f'key = "{secret}" # here')
+    [hit] = credentials.find(f'key = "{secret}" # here')
 
-    assert secrets.mask(f'key = "{secret}" # here') == f'key = "[{hit.kind} removed]" # here'
-    assert len(secrets.find(json.dumps(f"one\n{secret}"))) == 1
+    assert credentials.mask(f'key = "{secret}" # here') == f'key = "[{hit.kind} removed]" # here'
+    assert len(credentials.find(json.dumps(f"one\n{secret}"))) == 1
 
 
 @pytest.mark.parametrize("part", [pem()[:700], tail(pem(), 700)], ids=["no end", "no beginning"])
 def test_what_a_cut_leaves_of_a_private_key_is_masked(part):
-    assert "c2VjcmV0c2VjcmV0" not in secrets.mask(part)
+    assert "c2VjcmV0c2VjcmV0" not in credentials.mask(part)
 
 
 @pytest.mark.parametrize(
@@ -65,4 +65,4 @@ def test_what_a_cut_leaves_of_a_private_key_is_masked(part):
     ids=lambda text: text[:20],
 )
 def test_honest_work_is_not_taken_for_a_credential(text):
-    assert secrets.find(text) == []
+    assert credentials.find(text) == []

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from action.isolation.accounts import Account, Grant
-from action.measure import secrets
 from bot.cli.eval import copies
 from bot.cli.eval.records import Task, Unfit
 from bot.cli.project import Project
@@ -17,6 +16,7 @@ from bot.templates.terminal import words
 from gates.config.keys import Config
 from gates.config.network import OPEN
 from gates.rules.weakened_tests import is_test
+from gates.text import credentials
 from gates.text.safe import clip, tail
 
 MESSAGE_CHARS = 8000
@@ -90,6 +90,6 @@ class History:
             seconds = max(deadline - time.monotonic(), 0.1)
             done = user.run(["bash", "-e", "-o", "pipefail", "-c", command], folder, seconds)
             if done.exit_code:
-                output = secrets.mask(tail(done.output, OUTPUT_CHARS)).strip()
+                output = credentials.mask(tail(done.output, OUTPUT_CHARS)).strip()
                 return words("eval.failure", command=command, done=done, output=output)
         return ""

@@ -65,10 +65,10 @@ def _serve() -> None:
     """Ends when the trial does, however that ends. It has no thread, so it is safe to fork."""
     gc.disable()  # nothing that loads here becomes garbage
     from action import api, deliver, main, work  # noqa: F401
-    from action.measure import secrets
+    from gates.text import credentials
 
     api.tls()
-    secrets.mask("")  # compiles the patterns
+    credentials.mask("")  # compiles the patterns
     gc.freeze()  # so that no job's collector touches, and thereby copies, these pages
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
