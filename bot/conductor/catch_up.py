@@ -140,4 +140,5 @@ def _name_of(pull: conducting.ListedPull) -> str:
 
     It has the time, since a pull request can come back to a head or a base that it had before.
     """
-    return f"head-{pull.number}-{pull.head.sha}-{pull.base.ref}-{pull.updated_at.timestamp():.0f}"
+    base = mark_of(pull.base.ref, 0)  # an id is stored as it is, and a branch's name is anyone's text
+    return f"head-{pull.number}-{pull.head.sha}-{base}-{pull.updated_at.timestamp():.0f}"

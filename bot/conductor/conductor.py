@@ -2,17 +2,18 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.conductor import alarm, snapshot, trust
-from bot.conductor.branch import PAUSES, Halted, StateBranch
+from bot.conductor.branch import PAUSES, Declined, Halted, StateBranch
 from bot.conductor.catch_up import CatchUp
 from bot.conductor.events import Heard
-from bot.conductor.inbox import Stepwise
+from bot.conductor.inbox import Refused, Stepwise
 from bot.conductor.results import Pusher, Results, push_apart
+from bot.conductor.set_aside import set_aside
 from bot.engine import retention
 from bot.engine.engine import Engine
 from bot.engine.jobs import TryAgain
@@ -40,21 +41,38 @@ class Machine:
     sleep: Callable[[float], None] = time.sleep
     pusher: Pusher = push_apart
 
+    @property
+    def run_url(self) -> str:
+        return "{GITHUB_SERVER_URL}/{GITHUB_REPOSITORY}/actions/runs/{GITHUB_RUN_ID}".format_map(self.environ)
+
 
 class Conductor:
-    def __init__(self, outside: RepoApi, branch: StateBranch, file: Path, machine: Machine) -> None:
-        """`outside` writes at once. The engine's own way to GitHub saves the state before each write."""
+    def __init__(
+        self,
+        outside: RepoApi,
+        branch: StateBranch,
+        file: Path,
+        machine: Machine,
+        refused: Sequence[Refused] | None = None,
+    ) -> None:
+        """`outside` writes at once. The engine's own way to GitHub saves the state before each write.
+
+        `refused` is None until a save has been. From then on each message is saved alone, to learn whose fault it is.
+        """
+        self._refused = refused
+        self._declined: Declined | None = None
         self.outside, self.branch, self.machine, self.clock = outside, branch, machine, machine.clock
         self._alarm_before = self._load(file)
         self._saved: dict[str, bytes] = {}
         self._unfinished = Alarm(at=self.clock() + AGAIN_SECONDS)
         self._has_backstop = self._must_look_again = False
-        self.inbox = Stepwise()
+        self.inbox = Stepwise(self._checkpoint, refused or ())
         self.engine = Engine(outside.app.settings, self.clock, self.inbox)
         self.engine.services.github.close()
         github = App(outside.app.settings, self.clock, pace=lambda installation, weight: self.save())
         self.engine.services = replace(self.engine.services, github=github, start_run=self._start_run)
         self.database, self.api = self.engine.services.database, github.repo(outside.repo)
+        self.results = Results(self.engine, self.api, machine.environ, self.inbox.drain, self.save, machine.pusher)
 
     def run(self, heard: Heard) -> None:
         self.engine.open()
@@ -62,6 +80,7 @@ class Conductor:
             with self.database.begin() as db:
                 for errand in ("resend", "labels"):  # there are no webhooks, and catching up finds labels
                     timers.cancel(db, Chore(key=errand, errand=errand).name)
+            self._set_aside()
             self._work(heard)
             self._finish()
         finally:
@@ -71,6 +90,18 @@ class Conductor:
         """Saves work that is under way. If we die after this, the timer brings another conductor to finish it."""
         self._turn_on_the_backstop()
         self._save(self._unfinished)
+
+    def _checkpoint(self) -> None:
+        if self._refused is not None:
+            self.save()
+
+    def _set_aside(self) -> None:
+        """Gives up the message that was refused last. If even this save is refused, a rule refuses them all."""
+        if self._refused:
+            set_aside(self.engine.services, self.outside, self._refused[-1], self.machine.run_url)
+        if self._refused is not None:
+            self._turn_on_the_backstop()
+            self._save(self._unfinished, blames=False)
 
     def _load(self, file: Path) -> Alarm:
         sha = trust.last_own_state(self.outside, self.branch.head)
@@ -84,13 +115,12 @@ class Conductor:
 
     def _work(self, heard: Heard) -> None:
         catch_up = CatchUp(self.engine, self.api, self.inbox.drain)
-        results = Results(self.engine, self.api, self.machine.environ, self.inbox.drain, self.save, self.machine.pusher)
-        results.announced = {heard.ended.id: heard.ended} if heard.ended else {}
+        self.results.announced = {heard.ended.id: heard.ended} if heard.ended else {}
         self.inbox.drain()
         self._try(lambda: catch_up.people(heard))
         lingered = 0.0
         while True:
-            self._try(results.collect)  # before the timers, which would take a run that has ended for a lost one
+            self._try(self.results.collect)  # before the timers, which would take a run that has ended for a lost one
             if self._fire_timers():
                 continue
             self._read_back_the_plans()
@@ -184,12 +214,19 @@ class Conductor:
             self.machine.sleep(pause)
         return call()
 
-    def _save(self, wanted: Alarm) -> None:
+    def _save(self, wanted: Alarm, blames: bool = True) -> None:
+        if self._declined:  # nothing may follow it, even on the way out
+            raise self._declined
         with self.database.begin() as db:
             files = snapshot.files(db, wanted)
-        if files != self._saved:
-            self.branch.save(files)
-            self._saved = files
+        try:
+            if files != self._saved:
+                self.branch.save(files)
+        except Declined as error:
+            message = self.inbox.in_hand if blames and self._refused is not None else None
+            self._declined = Refused(error, message, self.results.collecting) if message else error
+            raise self._declined from None
+        self._saved = files
 
     def _start_run(self, api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> None:
         """Dispatches the order's run.

@@ -12,7 +12,8 @@ from bot import templates
 from bot.conductor import trust
 from bot.conductor.branch import Declined, Halted, StateBranch
 from bot.conductor.conductor import Conductor, Machine
-from bot.conductor.events import hear
+from bot.conductor.events import Heard, hear
+from bot.conductor.inbox import Refused
 from bot.github import apps, issues, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
 from bot.github.no_server import conducting
@@ -65,12 +66,27 @@ def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
     cleanup.callback(conducting.revoke, api, token)
     branch = StateBranch(folder / "state.git", f"{url}.git", token, environ, machine.sleep)
     try:
-        Conductor(api, branch, file, machine).run(heard)
+        _run(api, branch, file, machine, heard)
     except Declined:
-        run_url = f"{url}/actions/runs/{environ['GITHUB_RUN_ID']}"
-        _tell(api, heard.event, templates.say(note("conductor.declined", branch=BRANCH, url=run_url), None))
+        _tell(api, heard.event, templates.say(note("conductor.declined", branch=BRANCH, url=machine.run_url), None))
         conducting.switch(api, repos.TIMER_FILE, on=False)  # each try would be billed, and end the same way
         raise
+
+
+def _run(api: RepoApi, branch: StateBranch, file: Path, machine: Machine, heard: Heard) -> None:
+    """Runs the conductor. After a refused save it starts again from the last good one, as it would after dying."""
+    refused: list[Refused] | None = None
+    while True:
+        try:
+            return Conductor(api, branch, file, machine, refused).run(heard)
+        except Refused as one:
+            refused = [*(refused or []), one]
+        except Declined:
+            if refused is not None:  # no message is to blame
+                raise
+            refused = []
+        for each in file.parent.glob(f"{file.name}*"):  # with SQLite's own files beside it
+            each.unlink()
 
 
 def _repo(github: App, name: str, id: int) -> Repo:

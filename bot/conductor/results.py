@@ -54,6 +54,7 @@ class Results:
     save: Callable[[], None]
     pusher: Pusher
     announced: dict[int, WorkflowRun] = field(default_factory=dict)  # by the event, which the API can lag behind
+    collecting: str | None = None  # the mark that the run in hand gets once it is taken in
 
     def collect(self) -> None:
         with self.engine.services.database.begin() as db:
@@ -62,6 +63,7 @@ class Results:
             run = self.announced.get(run_id) or runs.by_id(self.api, run_id)
             if run and run.status == "completed":
                 self._collect(order, run)
+                self.collecting = None
 
     def _collect(self, order: str, run: WorkflowRun) -> None:
         """Takes in a run's result.
@@ -70,7 +72,8 @@ class Results:
         """
         services, id = self.engine.services, f"{order}-ended-{run.run_attempt}"
         with services.database.begin() as db:
-            if loops.was_applied(db, f"{id}-collected"):
+            self.collecting = f"{id}-collected"
+            if loops.was_applied(db, self.collecting):
                 return
             status, saved = orders.status(db, order), loops.load(db, OrderId(order).loop)
         assert status and saved
@@ -88,7 +91,7 @@ class Results:
             about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url, "order": order}
             self.engine.submit(RunEnded(id=id, repo=self.api.repo, conclusion=run.conclusion or "", **about))
         with services.database.begin() as db:
-            loops.note_once(db, f"{id}-collected", services.clock())
+            loops.note_once(db, self.collecting, services.clock())
         self.drain()
 
     def _spent_nothing(self, caller: Caller, run: WorkflowRun) -> bool:

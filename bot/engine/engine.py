@@ -7,6 +7,7 @@ from threading import Event, Lock, Thread
 from typing import Any
 
 from bot import logs, metrics
+from bot.engine import strangers
 from bot.engine.chores import Chores
 from bot.engine.handler import Handling
 from bot.engine.inbox.route import followers, route
@@ -94,7 +95,7 @@ class Engine:
         with self.services.database.begin() as db:
             envelopes = [each for each in (route(db, event), *followers(db, event)) if each]
         for envelope in envelopes:
-            envelope.delivery = delivery
+            envelope.event, envelope.delivery = strangers.screened(self.services, envelope.event), delivery
             self.services.inbox.send(envelope)
         return bool(envelopes)
 

@@ -3,6 +3,7 @@
 from itertools import takewhile
 
 from bot import metrics
+from bot.engine import strangers
 from bot.engine.services import Envelope, Services
 from bot.engine.transaction import load
 from bot.github import missed_events
@@ -81,4 +82,4 @@ def _unapplied(services: Services, loop: Loop, events: list[AnyEvent]) -> list[E
         services.compared.discard(loop.id)  # perhaps we did obey it, and the database has forgotten
     for event in new:
         metrics.RECOVERED.labels(event.kind).inc()
-    return [Envelope(key=loop.key, loop_id=loop.id, event=event) for event in new]
+    return [Envelope(key=loop.key, loop_id=loop.id, event=strangers.screened(services, event)) for event in new]

@@ -13,6 +13,7 @@ from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.settings import Settings
 from bot.store.database import Database
+from bot.store.masking import masked
 from gates.model import Model
 
 
@@ -24,7 +25,8 @@ class Message(Model):
 
     @property
     def message(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
+        """As every inbox keeps it. DBOS has its own tables, which the store does not mask."""
+        return dict(masked(self.model_dump(mode="json")))
 
 
 class Envelope(Message):

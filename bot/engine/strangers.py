@@ -1,15 +1,60 @@
-"""An installation may create 400 things an hour. People without write access get a share of that, and no more."""
+"""What people without write access get: no text of theirs is stored, and they have a share of our writes.
+
+An installation may create 400 things an hour.
+"""
+
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
 from bot.engine.services import Envelope, Services
-from bot.loop.model.events import AnyEvent, HeadSeen
+from bot.github import missed_events, repos
+from bot.github.client import Rejected, Unavailable
+from bot.github.no_server import conducting
+from bot.loop.commands.table import COMMANDS
+from bot.loop.model.events import AnyEvent, Commanded, Commented, HeadSeen, Reviewed
 from bot.loop.model.state import Loop
 from bot.store import loops, timers
 
 HOUR = 3600
 REPLIES = (2, 20)  # in an hour: to one person, and in the installation
 HEADS = (10, 50)  # in an hour: of one fork's pull request, and of all. Each takes three check runs
+
+
+class Reworded(Exception):
+    """A comment was edited or deleted before its text was taken in."""
+
+
+def screened(services: Services, event: AnyEvent) -> AnyEvent:
+    """The event as it may be stored: without its text, unless GitHub says now that a writer wrote it."""
+    if not (isinstance(event, Commanded | Commented | Reviewed) and event.sender):
+        return event
+    with suppress(Unavailable, Rejected):  # the decision asks again, and then reads a writer's text afresh
+        is_doctors = event.sender.endswith("[bot]") and event.sender == services.github.login
+        if is_doctors or repos.may_write(services.github.repo(event.repo), event.sender):
+            return event
+    blank: dict[str, object] = {"text": ""} if isinstance(event, Commented) else {"body": "", "command": None}
+    if isinstance(event, Commanded):
+        blank = {
+            "name": event.name if event.name in COMMANDS else "",
+            "rest": "",
+            "more": "",
+            "above": "",
+            "path": None,
+        }
+    return event.model_copy(update=blank | {"withheld": True})
+
+
+def with_its_text(services: Services, event: AnyEvent) -> AnyEvent:
+    """Reads a withheld event again from GitHub. An edit could put words in a writer's mouth, so it must have none."""
+    assert event.number
+    api, since = services.github.repo(event.repo), getattr(event, "written_at", 0)
+    said = missed_events.comments(api, {event.number: event.on_pull}, since)
+    if event.on_pull:
+        said += [each for each, edited in conducting.feedback(api, event.number, since) if not edited]
+    if found := next((each for each in said if each.id == event.id), None):
+        return found
+    raise Reworded(event.id)
 
 
 def may_be_answered(db: Connection, event: AnyEvent, now: float) -> bool:

@@ -47,10 +47,13 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
         return before
     event = event.model_copy(update={"id": new_ids[0]})
     event, facts = access.look(services, before, event)
+    if event.withheld and facts.sender_may_write:
+        event, facts = access.look(services, before, strangers.with_its_text(services, event))
     if isinstance(event, Labelled) and not before:
         with services.database.begin() as db:
             facts.dismissed_at = loops.noted_at(db, _cancel_mark(event))
     loop, effects = decide(before, event, facts)
+    loop = loop and loops.as_stored(loop)
     if loop and (broken := check_invariants(loop, facts.now)):
         log.error("Loop %s is in a state that cannot be: %s. Please report this.", loop.id, "; ".join(broken))
     turns = [loop.turns[effect.order] for effect in effects if loop and isinstance(effect, Dispatch)]

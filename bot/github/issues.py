@@ -10,6 +10,7 @@ from bot.loop.model.facts import PlanFile
 from bot.loop.model.planning import Addition
 from bot.loop.parse.comments import own_words
 from gates.limits import PLAN_BYTES
+from gates.text.credentials import mask
 
 
 def additions(api: RepoApi, number: int, plan: str) -> list[Addition]:
@@ -40,7 +41,7 @@ def rewrite(api: RepoApi, number: int, before: str, after: str) -> None:
 
     GitHub has no conditional write, so the look comes as late as it can. The loop sees what became of it.
     """
-    if repos.issue(api, number).body == before:
+    if mask(repos.issue(api, number).body) == mask(before):  # the outbox holds it masked
         edit(api, number, body=after)
 
 

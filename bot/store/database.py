@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Table, create_engine, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 
+from bot.store.masking import masked
 from bot.store.versions import TooNew
 
 _MIGRATING = 0x68756D616E697A65  # an advisory lock's key
@@ -36,7 +36,7 @@ class Database:
             max_overflow=40,
             pool_size=10,
             hide_parameters=True,
-            json_serializer=partial(json.dumps, separators=(",", ":")),
+            json_serializer=lambda value: json.dumps(masked(value), separators=(",", ":")),
         )
 
     def migrate(self) -> bool:

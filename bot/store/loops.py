@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 from bot.loop.model.effects import Record
 from bot.loop.model.state import Loop
 from bot.store.database import insert_once, upsert
+from bot.store.masking import masked
 from bot.store.tables import applied_events, journal, loops
 from bot.store.versions import read_loop
 
@@ -62,6 +63,12 @@ def save(db: Connection, loop: Loop, revision: int | None, now: float) -> None:
         saved = db.execute(update(loops).where(same).values(revision=revision + 1, **values)).rowcount == 1
     if not saved:
         raise Stale(loop.id)
+
+
+def as_stored(loop: Loop) -> Loop:
+    """The loop as it will be read back, which is without credentials."""
+    state = loop.model_dump(mode="json")
+    return loop if (kept := masked(state)) == state else Loop.model_validate(kept)
 
 
 def was_applied(db: Connection, event_id: str) -> bool:

@@ -13,6 +13,7 @@ from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import quick, quiz, shared
 from bot.loop.rounds import phases, stalls
 from bot.loop.turns import preflight
+from gates.text.credentials import mask
 from gates.text.hidden import without_invisible
 from gates.text.safe import visible
 
@@ -25,17 +26,15 @@ def show(step: Step, issue: Issue) -> None:
         text = f"{text}\n\n{visible(issue.file.text)}"
     elif (shown := loop.proposed or loop.approved) and shown.file and shown.file.named_in == digest(text):
         return  # the approved blob stands, whatever has become of the file
-    current = digest(text)
-    if loop.approved and loop.approved.digest == current:
+    current, title = digest(text), mask(without_invisible(issue.title))
+    if loop.approved and current in (loop.approved.digest, digest(loop.approved.text)):
         loop.proposed = None
-    elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, without_invisible(issue.title)):
+    elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, title):
         loop.planning.objection = None
         loop.replaced_text = loop.proposed.text if loop.proposed else None
         is_an_edit = bool(loop.proposed or loop.approved)  # then a comment of the same second may have come first
         plan, shown_at = plan_in(issue), step.now if issue.read_at is None else issue.read_at + is_an_edit
-        loop.proposed = PlanVersion(
-            title=without_invisible(issue.title), text=text, digest=current, plan=plan, shown_at=shown_at, file=pin
-        )
+        loop.proposed = PlanVersion(title=title, text=text, digest=current, plan=plan, shown_at=shown_at, file=pin)
         step.record(journal.PlanShown(digest=current, amendment=loop.approved is not None))
     quick.show_as_criterion(step)
 

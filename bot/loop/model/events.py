@@ -16,6 +16,7 @@ class Event(Model):
     sender: str | None = None  # set when the sender must have write access
     on_pull: bool = False
     thread: int | None = None  # the first comment of the review thread where it was written
+    withheld: bool = False  # its text was not stored, since its sender was not known to be a writer
 
 
 class Labelled(Event):

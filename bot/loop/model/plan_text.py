@@ -7,11 +7,12 @@ import re
 from bot.loop.model.facts import Issue
 from gates.plan import Plan, read_plan
 from gates.plan.files import unreadable
+from gates.text.credentials import mask
 
 
 def digest(text: str) -> str:
-    """A hash of the plan. Ticking a checkbox, or a change of line endings, is no edit."""
-    unticked = re.sub(r"(?m)^([^\S\n]*[-*+] )\[[xX]\]", r"\1[ ]", text)
+    """A hash of the plan. Ticking a checkbox, or a change of line endings, is no edit. Nor is the store's masking."""
+    unticked = re.sub(r"(?m)^([^\S\n]*[-*+] )\[[xX]\]", r"\1[ ]", mask(text))
     return hashlib.sha256("\n".join(line.rstrip() for line in unticked.strip().splitlines()).encode()).hexdigest()
 
 

@@ -11,6 +11,7 @@ from bot.loop.turns import preflight
 from bot.loop.turns.turn import fail
 from gates.plan.writer import ends_in_code, split_draft, unwrapped, with_draft
 from gates.protocol.result import Failure
+from gates.text.credentials import mask
 from gates.text.hidden import without_invisible
 from gates.text.safe import inert, visible
 
@@ -89,13 +90,13 @@ def write_to_issue(step: Step, plan: Unwritten, body: str) -> None:
     if plan.mark in body:
         loop.planning.written = plan_digest(plan.text)
         _conclude(step, plan.report, heard=True)
-    elif body == plan.tried_on and step.now < plan.retry_at:
+    elif mask(body) == plan.tried_on and step.now < plan.retry_at:
         return
     elif why := _obstacle(step, plan, body):
         step.do(Reply(number=loop.number, note=note("planning.unwritten", why=why, text=plan.text)))
         _conclude(step, plan.report if plan.replaces else None, heard=why != "edited")
     else:
-        plan.tries, plan.tried_on, plan.retry_at = plan.tries + 1, body, step.now + RETRY_SECONDS
+        plan.tries, plan.tried_on, plan.retry_at = plan.tries + 1, mask(body), step.now + RETRY_SECONDS
         step.do(RewriteIssue(before=body, after=_composed(step, plan, body)))
         step.do(Timer(at=plan.retry_at))
 

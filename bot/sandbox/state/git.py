@@ -12,11 +12,20 @@ PIECE_BYTES = 2**20
 
 # Like GitHub, it refuses a whole push with a workflow that no branch has, unless the token may. That includes a new
 # branch that is merely behind, and excludes a merge that carries a branch's workflows unchanged.
+# Push protection reads what each new commit adds, on any branch, even if a later commit takes it out.
 PRE_RECEIVE = """#!/bin/sh
 set -f
 while read old new ref; do
   [ -n "$REFUSE_PUSH" ] && [ "$ref" != refs/heads/humanize-state ] && { echo "$REFUSE_PUSH" >&2; exit 1; }
   case "$new" in 0000000000*) continue;; esac
+  if [ -n "$SECRET_PATTERNS" ]; then
+    for sha in $(git rev-list "$new" --not --branches); do
+      git show --format= --text "$sha" | grep -a '^+' | grep -aqE -e "$SECRET_PATTERNS" || continue
+      echo "error: GH013: Repository rule violations found for $ref." >&2
+      echo "GITHUB PUSH PROTECTION: Push cannot contain secrets (commit: $sha)" >&2
+      exit 1
+    done
+  fi
   for pattern in $SIGNED_BRANCHES; do
     case "$ref" in refs/heads/$pattern) for sha in $(git rev-list "$new" --not --branches); do
       git cat-file commit "$sha" | sed '/^$/q' | grep -q '^gpgsig ' && continue

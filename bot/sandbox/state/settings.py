@@ -9,6 +9,14 @@ from bot.sandbox.state.model import Json, Repo
 ACTIONS = "github-actions[bot]"
 ACTIONS_APP = {"id": 15368, "slug": "github-actions"}
 PASSING = ("success", "neutral", "skipped")
+PROVIDER_PATTERNS = (
+    "gh[pousr]_[A-Za-z0-9]{36}",
+    "github_pat_[A-Za-z0-9_]{82}",
+    "sk-ant-api03-[A-Za-z0-9_-]{95}",
+    "sk_live_[A-Za-z0-9]{24}",
+    "npm_[A-Za-z0-9]{36}",
+    "hf_[A-Za-z]{34}",
+)
 Actors = set[tuple[str, int]]
 
 # git runs this for each ref of a push. RULES has a rule's type and a branch's pattern on each line.
@@ -47,6 +55,11 @@ class RepoSettings:
     activity: list[Json] = field(default_factory=list)  # each change of a branch, and who made it
     default_token: str = "read"  # what a job with no `permissions` may do: "read" or "write"
     private_on_pro: bool = False  # that plan has rulesets and Environments, and no policies for Actions
+    secret_patterns: list[str] = field(default_factory=list)  # that push protection refuses; none while it is off
+
+    def protect_pushes(self, *custom: str) -> None:
+        """Turns on push protection, for some providers' tokens and for these extended regular expressions."""
+        self.secret_patterns = [*PROVIDER_PATTERNS, *custom]
 
     def put_ruleset(self, repo: Repo, id: int, ruleset: Json | None) -> None:
         """Stores the ruleset. None deletes it."""
@@ -64,7 +77,8 @@ class RepoSettings:
 
     def for_hook(self, repo: Repo, actors: Actors) -> dict[str, str]:
         rules = self._binding(repo, actors)
-        return {"RULES": "\n".join(f"{rule['type']} {at} {' '.join(_passed(repo, rule))}" for at, rule in rules)}
+        lines = (f"{rule['type']} {at} {' '.join(_passed(repo, rule))}" for at, rule in rules)
+        return {"RULES": "\n".join(lines), "SECRET_PATTERNS": "|".join(self.secret_patterns)}
 
     def check_change(self, repo: Repo, branch: str, sha: str | None, actors: Actors) -> None:
         """Refuses a change that breaks a ruleset, when it does not come through git."""
