@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 
 class _Api(NamedTuple):
-    tools: str  # the kinds that the agent runs itself, and search
+    tools: str  # the kinds that the agent runs itself, and the vendor's own that take no address
     data: str  # places that the vendor only shows to its model: schemas, arguments, and what a search has found
 
 
@@ -22,7 +22,8 @@ _APIS = {
         r"|messages\.content\.(input|citations|content\.url|(content\.)?source\.data)",
     ),
     "responses": _Api(
-        r"function|custom|namespace|tool_search|local_shell|shell|apply_patch|web_search(_preview)?[\d_]*",
+        r"function|custom|namespace|tool_search|local_shell|shell|apply_patch|image_generation"
+        r"|web_search(_preview)?[\d_]*",
         r"(input\.)?(tools\.)+(parameters|outputschema|format)|text\.format|(client)?metadata"
         r"|input\.(arguments|action|results|content\.annotations)",
     ),
@@ -40,7 +41,7 @@ _SEARCHES = r"(search|image|literaturesearch)query|finance|weather|sports|time|r
 _BRINGS_TOOLS = re.compile(r"mcpservers|plugins|container|prompt|compoundcustom")
 _TEXT = re.compile(
     r"text|content|system|instructions|input|output|thinking|reasoning(content)?|summary|refusal"
-    r"|description|title|context|q|domains|(allowed|blocked)domains|stop(sequences)?"
+    r"|description|title|context|source|q|domains|(allowed|blocked)domains|stop(sequences)?"
 )
 _ADDRESS = re.compile(r"\s*(https?:|[a-z][\w+.-]{0,30}://)", re.IGNORECASE)
 

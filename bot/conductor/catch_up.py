@@ -89,11 +89,12 @@ class CatchUp:
         tips = {name: tip for name in names if (tip := repos.branch(self.api, name).head)}
         before = noted.value("bases") or {"default": default, "tips": {}}
         for name, tip in tips.items():
-            old, is_new_default = before["tips"].get(name, tip), name == default != before["default"]
+            old = before["tips"].get(_in_code(name)) or before["tips"].get(name, tip)  # as earlier releases kept it
+            is_new_default = name == default != before["default"]
             if old != tip or is_new_default:
                 forced = is_new_default or pulls.compare(self.api, tip, old) != {}
                 self.engine.submit(Changed(id=f"base-{time.time_ns()}", repo=repo, branch=name, forced=forced))
-        noted.put("bases", {"default": default, "tips": tips})
+        noted.put("bases", {"default": default, "tips": {_in_code(name): tip for name, tip in tips.items()}})
         self.drain()
 
     def _labels(self, since: float) -> None:
@@ -140,5 +141,9 @@ def _name_of(pull: conducting.ListedPull) -> str:
 
     It has the time, since a pull request can come back to a head or a base that it had before.
     """
-    base = mark_of(pull.base.ref, 0)  # an id is stored as it is, and a branch's name is anyone's text
-    return f"head-{pull.number}-{pull.head.sha}-{base}-{pull.updated_at.timestamp():.0f}"
+    return f"head-{pull.number}-{pull.head.sha}-{_in_code(pull.base.ref)}-{pull.updated_at.timestamp():.0f}"
+
+
+def _in_code(branch: str) -> str:
+    """A stand-in for a branch's name. If push protection objected to a name here, no event could be set aside."""
+    return mark_of(branch, 0)

@@ -36,7 +36,7 @@ def protected_paths(turn: Submission) -> Objection | None:
     remedy="Leave the credential out, and revoke it if it was real. Put EXAMPLE in a sample key.",
 )
 def secrets(turn: Submission) -> Objection | None:
-    """No commit, commit message or answer holds a credential."""
+    """No commit, commit message or answer holds a credential, and no commit a secret value from `env`."""
     hits = turn.facts.secrets
     if not hits:
         return None

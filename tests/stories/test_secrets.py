@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.harness import GREEN, PLAN, builds, reviews
+from bot.sandbox.people.ci import OwnCi
+from tests.harness import GREEN, PLAN, accepts, builds
 from tests.harness.faults import fail
 from tests.harness.no_server import nudge, state_file
 
@@ -23,10 +24,9 @@ def stored(story):
 
 
 def posted(story):
+    checks = [run for run in story.repo.check_runs if run["name"] in GREEN]
     pulls = [(issue["title"], issue["body"]) for issue in story.repo.issues.values() if "bot" in issue["user"]["login"]]
-    return json.dumps(
-        [story.bot_comments, pulls, story.repo.reviews, story.repo.review_comments, story.repo.check_runs]
-    )
+    return json.dumps([story.bot_comments, pulls, story.repo.reviews, story.repo.review_comments, checks])
 
 
 def artifacts(story):
@@ -46,7 +46,7 @@ def test_a_password_that_agents_repeat_is_masked_everywhere_and_costs_no_second_
     story.world.runner.env["INDEX"] = f"https://ci:{PASSWORD}@packages.invalid/simple"
     said = f"I logged in with {PASSWORD}."
     story.agents.on("build", builds(objective=said, summary=said, pull_request={"title": said, "description": said}))
-    story.agents.on("review", reviews(summary=said))
+    story.agents.on("review", accepts(summary=said))
 
     story.run(env=["INDEX"], verify=['echo "$INDEX"'])
 
@@ -109,7 +109,7 @@ def test_a_token_in_a_plan_its_title_and_comments_is_stored_masked_and_is_no_edi
 
 
 @pytest.mark.both_modes
-def test_a_token_in_a_review_a_ci_log_or_a_branchs_name_is_stored_masked(story):
+def test_a_token_in_a_review_or_a_branchs_name_is_stored_masked(story):
     protect_pushes(story)
     story.run()
 
@@ -123,11 +123,24 @@ def test_a_token_in_a_review_a_ci_log_or_a_branchs_name_is_stored_masked(story):
 
 
 @pytest.mark.both_modes
+def test_a_token_in_a_ci_log_is_stored_masked(story):
+    protect_pushes(story)
+    story.install({".github/workflows/ci.yml": "on: pull_request\n"})
+    story.run()
+
+    OwnCi(story.world.hub, story.repo).job(story.head, "tests", "failure", f"Refused: {TOKEN}")
+    story.wait(minutes=1)
+
+    assert "Refused: [GitHub Token removed]" in story.agents.prompt("build")
+    assert TOKEN not in stored(story) + posted(story)
+
+
+@pytest.mark.both_modes
 def test_a_plan_is_written_into_an_issue_that_holds_a_token(story):
     protect_pushes(story)
     story.open_issue(f"Add a calculator. It fails with {TOKEN}.")
 
-    story.label()
+    story.say("/humanize plan")
 
     body = story.repo.issues[story.number]["body"]
     assert story.loop.proposed.plan.ok and "It fails with [GitHub Token removed]" in body and TOKEN not in stored(story)
@@ -222,3 +235,17 @@ def test_a_result_that_cannot_be_saved_is_kept_and_delivered_unpaid_once_it_is_a
     story.say("/humanize resume")
     story.wait(minutes=30)
     assert story.checks == GREEN and story.agents.tasks.count("build") == 1
+
+
+@pytest.mark.no_server
+def test_a_rule_that_refuses_every_save_sets_nothing_aside(story):
+    story.world.expect_warning("The conductor stops here")
+    story.label()
+    story.world.hub.settings[story.repo.id].protect_pushes('"armed"')  # a word of every state
+
+    story.approve()
+    assert "nothing more can be done yet" in story.last_reply and not story.agents.tasks
+
+    story.world.hub.settings[story.repo.id].protect_pushes()
+    nudge(story)
+    assert story.checks == GREEN
