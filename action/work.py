@@ -7,6 +7,7 @@ from collections.abc import Callable
 from action.git.bare import GitError, Store
 from action.isolation.scratch import scratch_folder
 from action.job import Job, TurnFailed, log, masking_the_log
+from action.masking import Masker
 from action.state_branch import connect
 from action.tasks.build import build
 from action.tasks.idea import explore
@@ -41,26 +42,20 @@ def work(job: Job) -> None:
 
 def take_turn(job: Job, order: Order) -> Report:
     """Does the order's task. It never raises, and neither its log nor its report holds a secret."""
-    with scratch_folder(job) as scratch:
-        turn = TurnContext(job, order, Store(job, scratch / "store"), scratch, Report(usage=Usage()))
-        with masking_the_log(turn.masker.mask):
-            turn.report.failure = _failure_of(turn) or turn.report.failure
-    return turn.masker.mask_report(turn.report)
-
-
-def _failure_of(turn: TurnContext) -> Failure | None:
-    try:
-        _take(turn)
-    except TurnFailed as error:
-        return error.failure
-    except GitError as error:
-        return Failure(kind="crash", detail=str(error))
-    except SystemExit:
-        return Failure(kind="crash", detail="The job was cancelled, or ran out of time.")
-    except Exception as error:  # whatever went wrong, the cost is reported and the bundle stays
-        log(traceback.format_exc())
-        return Failure(kind="crash", detail=clip(f"The job failed: {error!r}", 1000))
-    return None
+    report, masker = Report(usage=Usage()), Masker(job, order)
+    with scratch_folder(job) as scratch, masking_the_log(masker.mask):
+        try:
+            _take(TurnContext(job, order, Store(job, scratch / "store"), scratch, report, masker))
+        except TurnFailed as error:
+            report.failure = error.failure
+        except GitError as error:
+            report.failure = Failure(kind="crash", detail=str(error))
+        except SystemExit:
+            report.failure = Failure(kind="crash", detail="The job was cancelled, or ran out of time.")
+        except Exception as error:  # whatever went wrong, the cost is reported and the bundle stays
+            log(traceback.format_exc())
+            report.failure = Failure(kind="crash", detail=clip(f"The job failed: {error!r}", 1000))
+    return masker.mask_report(report)
 
 
 def _take(turn: TurnContext) -> None:

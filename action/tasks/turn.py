@@ -29,10 +29,10 @@ class TurnContext:
     store: Store
     scratch: Path
     report: Report
+    masker: Masker
 
     def __post_init__(self) -> None:
         self.meter = Meter(self.order, self.report)
-        self.masker = Masker(self.job, self.order)
         self.transcript = Transcript(self.job, self.order.config)
         self.hosts = Hosts(self.job, self.order, self.store, self.scratch, self.report)
         self.started = time.monotonic()

@@ -9,6 +9,7 @@ from action.agents.ask import ask
 from action.agents.cli import PINS
 from action.git.bare import Store
 from action.job import Job, TurnFailed
+from action.masking import Masker
 from action.tasks.turn import TurnContext
 from bot.sandbox.state.git import Git
 from bot.templates import job_wording
@@ -98,7 +99,9 @@ class Desk:
             "HUMANIZE_MODEL_URL": self.models.url,
         }
         job = Job("1", "", "", str(git.path), self.root, environ | self.environ)
-        turn = TurnContext(job, self.order, Store(job, self.root / "store"), self.root, self.report)
+        turn = TurnContext(
+            job, self.order, Store(job, self.root / "store"), self.root, self.report, Masker(job, self.order)
+        )
         turn.store.fetch(base, head)
         with turn.checkout(TASKS[task].role) as self.checkout:
             session = turn.session(self.checkout)
