@@ -1,6 +1,7 @@
 """The proxy refuses what would have the vendor reach out, and passes search, text and the agent's own tools."""
 
 import json
+import socket
 
 import httpx
 import pytest
@@ -113,7 +114,7 @@ def test_a_refusal_is_named_costs_nothing_and_leaves_the_turn_running(may_fetch)
     meter = Meter(order_of("codex", allowance_usd=1), Report())
     relay = Relay(VENDORS["openai"], "the-key", GATEWAY, meter, may_fetch=may_fetch)
 
-    with respx.mock() as mock, serving(relay) as url:
+    with respx.mock() as mock, serving(relay, socket.create_server(("127.0.0.1", 0))) as url:
         mock.post(url__startswith=url).pass_through()
         vendor = mock.post(f"{GATEWAY}/responses").respond(200, json={"id": "1"})
         first = httpx.post(f"{url}/responses", json={"model": "gpt-5.5"} | tool(type="mcp"))
