@@ -15,7 +15,7 @@ from tests.harness.acts import Act, answer_of, files_of
 PUPPET = """
 import json, os, socket, sys
 link = socket.socket(socket.AF_UNIX)
-link.connect(sys.argv[1])
+link.connect(*sys._xoptions)
 link.sendall(sys.stdin.buffer.read() + b"\\n")
 act = json.loads(link.makefile("rb").readline())
 for path, text in act["files"].items():
@@ -95,20 +95,20 @@ class Agents(Script):
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
 
         # A file that `run` names is shown to an isolated agent. The port is for commands, if `network` names it.
-        self._file = Path(tempfile.mkdtemp(prefix="agents-"), "socket")
-        weakref.finalize(self, shutil.rmtree, self._file.parent, True)
+        self.socket = Path(tempfile.mkdtemp(prefix="agents-"), "socket")
+        weakref.finalize(self, shutil.rmtree, self.socket.parent, True)
         self._servers = [
             ThreadingTCPServer(("127.0.0.1", 0), Handler),
-            ThreadingUnixStreamServer(str(self._file), Handler),
+            ThreadingUnixStreamServer(str(self.socket), Handler),
         ]
-        self._file.chmod(0o777)
+        self.socket.chmod(0o777)
         self.port = self._servers[0].server_address[1]
         for server in self._servers:
             server.daemon_threads = True
             Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
 
     def config(self, vendor, python=sys.executable):
-        run = [python, "-I", "-S", "-c", PUPPET, str(self._file), str(self.port)]
+        run = [python, "-X", str(self.socket), "-I", "-S", "-c", PUPPET, str(self.port)]
         return {"agent": "command", "vendor": vendor, "run": run}
 
     def stop(self):

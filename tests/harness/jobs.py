@@ -6,7 +6,6 @@ from pathlib import Path
 from action.git.bare import WORK_REF
 from action.job import Job
 from action.work import take_turn
-from bot import templates
 from bot.sandbox.state.git import Git
 from tests.harness.acts import Act
 from tests.harness.agents import Agents
@@ -62,7 +61,7 @@ class Jobs:
         if self.head is None:
             self.commit({"README.md": "# Project\n"})
         self.agents.always(task, act)
-        about = {"base_branch": "main", "default_branch": "main", "wording": templates.job_wording()} | self.order
+        about = {"base_branch": "main", "default_branch": "main"} | self.order
         config = {"builder": self.agent, "reviewer": self.agent, "network": [f"localhost:{self.agents.port}"]} | config
         self.ordered = order_of("command", task, self.head, self.base, config, **about)
         self.job = Job("1", "", "", str(self.origin.path), Path(tempfile.mkdtemp(dir=self.root)), self.environ)

@@ -31,12 +31,12 @@ def test_it_has_the_base_by_name_and_the_tags_that_the_base_reaches_and_that_sha
 
 def test_accounts_share_the_history_and_cannot_change_it(jobs):
     jobs.isolate()
-    spoil = 'for f in .git/objects/pack/*.pack; do stat -c %h "$f"; chmod u+w "$f" || echo x >> "$f" || :; done'
+    packs = "$(cat .git/objects/info/alternates)/pack/*.pack"
+    spoil = f'for f in {packs}; do chmod u+w "$f" || echo x >> "$f" || :; done; find .git/objects -name "*.pack"'
 
     [run] = jobs.review(verify=[f"{spoil}; git fsck --no-progress"]).verify
 
-    assert run.exit_code == 0 and run.log.startswith("2\n")
-    assert "Operation not permitted" in run.log and "Permission denied" in run.log
+    assert run.exit_code == 0 and run.log.count("Read-only file system") == len(run.log.splitlines()) == 2
 
 
 @pytest.mark.parametrize("shell", ["", f"touch *; {COMMIT}"], ids=["left", "committed"])

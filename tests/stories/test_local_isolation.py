@@ -68,7 +68,7 @@ def test_a_builder_that_tries_each_way_out_gets_nothing(shell, agents, tmp_path,
         kill -9 1
     ) 2>&1 | tr -d '\\0' > seen.txt"""
     agents.on("build", builds(shell=script))
-    prefix = as_nobody(tmp_path, agents.config("one")["run"][-2]) if ordinary else []
+    prefix = as_nobody(tmp_path, agents.socket) if ordinary else []
 
     with port, abstract:
         done = shell.run(*prefix, "humanize-bot", "try", "../plan.md", "--json")

@@ -59,7 +59,7 @@ def test_try_prints_what_an_agent_says_while_it_is_still_at_work(shell):
     agents = {
         role: {"agent": "command", "vendor": role, "run": ["sh", "-c", waits]} for role in ("builder", "reviewer")
     }
-    shell.commit({".github/humanize.yml": json.dumps(agents), "../plan.md": PLAN})
+    shell.commit({".github/humanize.yml": json.dumps(agents | {"env": "DEPLOY_TOKEN"}), "../plan.md": PLAN})
     shell.env["DEPLOY_TOKEN"] = LOGIN
 
     terminal = shell.start("humanize-bot", "try", "../plan.md", "--verbose")

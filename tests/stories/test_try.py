@@ -16,6 +16,7 @@ from bot.cli.trial import driver
 from bot.cli.trial.asking import as_comment, first_offer
 from bot.cli.trial.inputs import config_text
 from bot.cli.trial.local import Local
+from bot.cli.trial.machine import Machine
 from bot.cli.trial.session import on_this_machine
 from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
 from tests.harness.agents import Agents
@@ -58,9 +59,9 @@ def test_an_awkward_repository_gains_a_branch_and_nothing_else(shell, agents, tm
     shell.git("worktree", "add", "--quiet", "--detach", tmp_path / "linked", cwd=clone)
     shell.folder = tmp_path / "linked"
     builder = agents.config("a")
-    shell.write({"README.md": "mine\n", "src/agent.py": builder["run"][-2], "../home/.toolchain": ""})
+    shell.write({"README.md": "mine\n", "src/agent.py": builder["run"][-2]})
     builder["run"][-3:-1] = ["agent.py"]
-    configure(shell, agents, builder=builder, verify='test -f ~/.toolchain && test "$VIRTUAL_ENV" = mine')
+    configure(shell, agents, builder=builder, verify='test "$VIRTUAL_ENV" = mine', env="VIRTUAL_ENV")
     shell.env |= {"VIRTUAL_ENV": "mine", "http_proxy": "http://127.0.0.1:0"}
     before = files_in(clone) | files_in(shell.folder)
 
@@ -152,14 +153,13 @@ def test_a_loose_idea_is_planned_and_built_and_a_further_request_goes_on_from_th
     assert shell.git("show", "humanize/issue-1:calc.py") == "total = 3"
 
 
-def test_ctrl_c_keeps_what_the_builder_had_written(shell, agents, tmp_path):
+def test_ctrl_c_keeps_what_the_builder_had_written(shell, agents):
     shell.write({"../plan.md": "It cannot add.\n"})
-    commits = f"echo paid > half.py; git add half.py; git commit -qm Half; touch {tmp_path}/committed; sleep 300"
+    commits = "echo paid > half.py; git add half.py; git commit -qm Half; echo committed >&2; sleep 300"
     agents.on("build", builds(shell=commits))
-    terminal = shell.start(*TRY, "--quick")
+    terminal = shell.start(*TRY, "--quick", "--verbose")
     terminal.expect("AC-1: It cannot add.\n")
-    while not (tmp_path / "committed").exists():
-        terminal.listen(0.1)
+    terminal.expect("committed")
 
     terminal.interrupt()
     assert terminal.wait() == 1
@@ -271,7 +271,7 @@ def test_a_roles_key_and_address_reach_the_jobs_as_a_secret_and_a_variable(shell
     project, given = Project.at(shell.folder), {"HUMANIZE_BUILDER_KEY": "key", "HUMANIZE_REVIEWER_URL": "url"}
     monkeypatch.setattr("os.environ", shell.env | given)
 
-    with on_this_machine(tmp_path, project) as local:
+    with on_this_machine(tmp_path, Machine(project, isolates=True), project) as local:
         runner = local.sandbox.runner
 
     assert (runner.secrets["HUMANIZE_BUILDER_KEY"], runner.vars["HUMANIZE_REVIEWER_URL"]) == ("key", "url")
