@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from action.isolation import mounts, namespaces, process, toolchains
+from action.isolation import logins, mounts, namespaces, process, toolchains
 from action.isolation.namespaces import Namespaces
 from action.job import Job, NotIsolated, TurnFailed, log
 from action.network import settings
@@ -160,7 +160,10 @@ def account(job: Job, scratch: Path, role: str, grant: Grant) -> Iterator[Accoun
         raise NotIsolated(f"The input `isolation` is `{job.isolation}`. Make it `user` or `none`.")
     readable = mounts.shown(job, grant.programs) | set(grant.folders)
     with ExitStack() as stack:
-        view = partial(mounts.arguments, job, folder, readable=readable, login=grant.login)
+        copies = folder.with_name(f"{folder.name}-login")
+        if grant.login:
+            stack.enter_context(logins.shared(grant.login, copies))
+        view = partial(mounts.arguments, job, folder, readable=readable, logins=grant.login and copies)
         spaces = stack.enter_context(namespaces.opened(job, role, view))
         if job.is_local and (venvs := toolchains.virtual_environments(readable)):  # pip installs nowhere else in one
             spaces.do(*(["overlay", venv, f"{folder}/changes/{index}"] for index, venv in enumerate(venvs)))

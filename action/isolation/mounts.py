@@ -44,12 +44,12 @@ def rustup_home(job: Job) -> str | None:
     return folder if os.path.isdir(folder) else None  # noqa: PTH112
 
 
-def arguments(job: Job, folder: Path, user: User, readable: Iterable[Path], login: Path | None) -> list[str]:
+def arguments(job: Job, folder: Path, user: User, readable: Iterable[Path], logins: Path | None) -> list[str]:
     """bubblewrap's arguments. Stand-ins are made in `folder`'s parent, which the account cannot reach."""
     mounts = _showing(readable, [*_private(job), folder.parent])
     mounts |= _devices(job) | _stand_ins(folder, user) | {folder: ["--bind", str(folder), str(folder)]}
-    if login:
-        mounts[LOGIN_FOLDER] = ["--tmpfs", str(LOGIN_FOLDER), "--bind", str(login), str(LOGIN_FOLDER / login.name)]
+    if logins:
+        mounts[LOGIN_FOLDER] = ["--bind", str(logins), str(LOGIN_FOLDER)]
     above = {parent for place in mounts for parent in place.parents[:-1]}  # bubblewrap would close them to others
     mounts = {parent: ["--perms", "755", "--dir", str(parent)] for parent in above} | mounts
     ordered = [word for place in sorted(mounts, key=lambda each: each.parts) for word in mounts[place]]

@@ -130,16 +130,37 @@ def run(user, script):
     return user.run(["sh", "-c", script], user.folder, seconds=120).output
 
 
-def test_a_login_can_be_refreshed_but_oracles_do_not_see_it(machine, tmp_path):
-    (login := tmp_path / "auth.json").write_text("old")
-    (tmp_path / "settings.json").write_text("hooks")
+@pytest.fixture
+def login(tmp_path):
+    (tmp_path / "settings.json").write_text('"hooks"')
+    (tmp_path / "auth.json").write_text('"old"')
+    return tmp_path / "auth.json"
 
+
+@pytest.mark.parametrize("save", ["cat > auth.json", "cat > new && mv new auth.json"], ids=["in_place", "by_renaming"])
+def test_a_login_can_be_refreshed_but_oracles_do_not_see_it(machine, login, save):
     with machine.account(Grant(login=login)) as user:
         with user.logged_out():
             assert "No such file" in run(user, f"cat {user.login}")
-        assert run(user, f"cat {user.login}; printf new > {user.login}; ls {user.login.parent}") == "oldauth.json\n"
+        assert run(user, f"cd {user.login.parent}; cat *; echo '[1]' | ({save}); ls") == '"old"auth.json\n'
 
-    assert login.read_text() == "new"
+    assert login.read_text() == "[1]\n"
+
+
+def test_a_refresh_by_the_persons_own_cli_reaches_an_agent_at_work(machine, login, tmp_path):
+    with machine.account(Grant(login=login)) as user:
+        (tmp_path / "new").write_text('"new"')
+        (tmp_path / "new").replace(login)
+
+        assert run(user, f"until grep new {user.login}; do sleep 0.1; done") == '"new"\n'
+
+
+@pytest.mark.parametrize("act", ["true", "echo '{' > auth.json", "mkfifo auth.json", "ln -s $other auth.json"])
+def test_what_is_no_login_never_replaces_the_persons(machine, login, tmp_path, act):
+    with machine.account(Grant(login=login)) as user:
+        assert run(user, f"other={tmp_path}/settings.json; cd {user.login.parent}; rm auth.json; {act}") == ""
+
+    assert login.read_text() == '"old"'
 
 
 def test_setup_can_install_into_the_active_virtual_environment_which_stays_as_it_was(machine, tmp_path, monkeypatch):
