@@ -28,7 +28,8 @@ def ask(session: Session, question: AgentRequest) -> Any:
 
     done = session.run(session.agent.run, Dialogue(json.dumps(request).encode(), hear=hear))
     if done.exit_code != 0:
-        raise TurnFailed("crash", f"The agent exited with {done.exit_code}.\n{session.quote(done.output, LOG_CHARS)}")
+        said = session.quote(done.output, LOG_CHARS) + session.checkout.account.limits
+        raise TurnFailed("crash", f"The agent exited with {done.exit_code}.\n{said}")
     if not done.stdout.strip():
         raise TurnFailed("malformed", "The agent printed nothing.")
     try:

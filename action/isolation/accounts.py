@@ -50,6 +50,11 @@ class Account:
     def home(self) -> Path:
         return self.folder / "home"
 
+    @property
+    def limits(self) -> str:
+        """A paragraph to follow the output of a user's program that failed, and may work for them outside."""
+        return ""
+
     def run(
         self,
         argv: Sequence[str],
@@ -93,6 +98,14 @@ class Account:
 class Isolated(Account):
     job: Job
     spaces: Namespaces
+
+    @property
+    def limits(self) -> str:
+        return (
+            f"\n\nIt ran isolated, with a new HOME. If it works outside, name the files that it needs in "
+            f"{self.job.read_only_setting}, its variables under `env`, and this machine's ports under `network`, "
+            "as `localhost:PORT`."
+        )
 
     def run(
         self,
@@ -167,7 +180,9 @@ def account(job: Job, scratch: Path, role: str, grant: Grant) -> Iterator[Accoun
         spaces = stack.enter_context(namespaces.opened(job, role, view))
         if job.is_local and (venvs := toolchains.virtual_environments(readable)):  # pip installs nowhere else in one
             spaces.do(*(["overlay", venv, f"{folder}/changes/{index}"] for index, venv in enumerate(venvs)))
-        port = stack.enter_context(_connected(spaces, gate, folder / "home"))
+        port = stack.enter_context(_connected(spaces, gate))
+        packages = toolchains.user_packages(readable, Path(job.environ.get("HOME", "/root")))
+        _furnish(folder / "home", settings.files(port) | packages)
         env = _as_user(job, env, spaces.user.name) | settings.variables(port, env)
         isolated = Isolated(folder, env, gate, grant.login and mounts.LOGIN_FOLDER / grant.login.name, job, spaces)
         isolated.own(folder)
@@ -176,18 +191,20 @@ def account(job: Job, scratch: Path, role: str, grant: Grant) -> Iterator[Accoun
 
 
 @contextmanager
-def _connected(spaces: Namespaces, gate: Gate, home: Path) -> Iterator[int]:
+def _connected(spaces: Namespaces, gate: Gate) -> Iterator[int]:
     """Serves the named ports and the gate, and yields the gate's port."""
     ports = sorted(ports_in(gate.entries))
     *named, door = spaces.do(*(["listen", port] for port in (*ports, 0)))
     with ExitStack() as stack:
         for port, listener in zip(ports, named, strict=True):
             stack.enter_context(served(listener, partial(forward, port)))
-        port = stack.enter_context(served(door, gate.handle))
-        for name, text in settings.files(port).items():
-            (home / name).parent.mkdir()
-            (home / name).write_text(text)
-        yield port
+        yield stack.enter_context(served(door, gate.handle))
+
+
+def _furnish(home: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
 
 
 def _passed(job: Job, variables: Sequence[str]) -> dict[str, str]:

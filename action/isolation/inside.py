@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import socket
 import sys
 from collections.abc import Callable
@@ -52,7 +53,8 @@ def overlay(folder: str, changes: str) -> None:
     with contextlib.suppress(OSError):
         for name in ("upper", "work"):
             Path(changes, name).mkdir(parents=True)
-        options = f"lowerdir={folder},upperdir={changes}/upper,workdir={changes}/work,userxattr"
+        lower, kept = (re.sub(r"[,:\\]", r"\\\g<0>", path) for path in (folder, changes))
+        options = f"lowerdir={lower},upperdir={kept}/upper,workdir={kept}/work,userxattr"
         _mount("overlay", folder, "overlay", _NOSUID_NODEV, options)
 
 

@@ -84,6 +84,7 @@ def _links_in(path: Path) -> Iterator[Path]:
 def _private(job: Job) -> Iterator[Path]:
     """Where the runner, the job and its caller keep their own files, which may lie inside a folder that is shown."""
     named = [Path(job.environ[name]) for name in _PRIVATE if job.environ.get(name)]
+    named += map(Path, job.environ.get("HUMANIZE_PROJECT_FOLDERS", "").splitlines())
     installs = [path for path in Path(job.environ.get("RUNNER_TEMP", "/")).parents if (path / ".runner").exists()]
     yield from (path.resolve() for path in (*named, *installs, job.artifact) if path != Path("/"))
     if job.is_local:  # the account has the caller's rights, and they may be root's

@@ -46,6 +46,16 @@ def virtual_environments(paths: Iterable[Path]) -> set[Path]:
     return {path.resolve() for path in paths if (path / "pyvenv.cfg").is_file()}
 
 
+def user_packages(shown: Iterable[Path], home: Path) -> dict[str, str]:
+    """The files that lead Python from an account's HOME to what `pip install --user` put in `home`, if that is shown."""
+    libraries = [path for path in shown if path.resolve() == home.resolve() / ".local/lib"]
+    return {
+        f".local/lib/{folder.relative_to(library)}/humanize.pth": f"import site; site.addsitedir({str(folder)!a})\n"
+        for library in libraries
+        for folder in library.glob("python*/site-packages")
+    }
+
+
 def _installation(folder: Path, home: Path) -> Iterator[Path]:
     """What belongs with a folder of programs."""
     root = folder.parent

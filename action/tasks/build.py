@@ -182,7 +182,7 @@ def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
         checkout.git("reset", "--quiet", "--hard")
     problems = [filled(turn.order.wording.setup_failed, **dict(run)) for run in failed]
     if problems and turn.store.contains(turn.order.base_sha, turn.order.sha):
-        raise TurnFailed("setup", problems[0])
+        raise TurnFailed("setup", problems[0] + checkout.account.limits)
     return problems
 
 

@@ -163,8 +163,54 @@ def test_what_is_no_login_never_replaces_the_persons(machine, login, tmp_path, a
     assert login.read_text() == '"old"'
 
 
-def test_setup_can_install_into_the_active_virtual_environment_which_stays_as_it_was(machine, tmp_path, monkeypatch):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv := tmp_path / "project/.venv"], check=True)
+def test_what_pip_installed_for_the_user_still_runs(machine, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home"))
+    monkeypatch.setenv("PATH", f"{home}/.local/bin:/usr/bin:/bin")
+    packages = Path(subprocess.getoutput("python3 -m site --user-site"))
+    for folder in (packages, home / ".local/bin"):
+        folder.mkdir(parents=True)
+    (packages / "checker.py").write_text("print(42)")
+
+    with machine.account(Grant()) as user:
+        assert run(user, "python3 -m checker") == "42\n"
+
+
+def test_the_projects_other_work_trees_are_hidden_in_a_folder_that_is_shown(shell, tmp_path):
+    debian_program("bwrap")
+    shell.commit({"answer": CANARY, "../notes": CANARY})
+    for name in ("here", "there"):
+        shell.git("worktree", "add", "--quiet", tmp_path / name)
+
+    with Machine(Project(tmp_path / "here"), isolates=True, read_only=[tmp_path]).account(Grant()) as user:
+        assert run(user, f"cd {tmp_path}; grep -r {CANARY} notes here there; ls -A project") == f"notes:{CANARY}\n"
+
+
+def test_an_agent_that_misses_its_neighbour_is_told_of_the_flag_which_mends_it(shell, agents, tmp_path):
+    config = yaml.safe_load((shell.folder / ".github/humanize.yml").read_text())
+    config["builder"]["run"] = ["sh", str(tmp_path / "my agent/main"), *config["builder"]["run"]]
+    shell.write({"../my agent/main": '. "$(dirname "$0")/neighbour"', "../my agent/neighbour": 'exec "$@"'})
+    shell.commit({".github/humanize.yml": yaml.safe_dump(config)})
+
+    assert "`--read-only`" in shell.bot("try", "../plan.md").stdout
+    assert shell.bot("try", "../plan.md", "--read-only", "../my agent").returncode == 0
+
+
+def test_a_setup_that_misses_a_port_is_told_of_the_key_which_mends_it(shell, agents):
+    config = yaml.safe_load((shell.folder / ".github/humanize.yml").read_text())
+    config["setup"] = f"exec 3<>/dev/tcp/127.0.0.1/{agents.port}"
+    shell.commit({".github/humanize.yml": yaml.safe_dump(config)})
+
+    assert "`localhost:PORT`" in shell.bot("try", "../plan.md").stdout and not agents.requests
+
+    shell.write({".github/humanize.yml": yaml.safe_dump(config | {"network": [f"localhost:{agents.port}"]})})
+    assert shell.bot("try", "../plan.md").returncode == 0
+
+
+@pytest.mark.parametrize("folder", ["project", "work,old"])
+def test_setup_can_install_into_the_active_virtual_environment_which_stays_as_it_was(
+    machine, tmp_path, monkeypatch, folder
+):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv := tmp_path / folder / ".venv"], check=True)
     monkeypatch.setenv("PATH", f"{venv}/bin:/usr/bin:/bin")
 
     with machine.account(Grant()) as user:

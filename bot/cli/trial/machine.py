@@ -38,9 +38,16 @@ class Machine:
         inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.fullmatch(name)}
         return inherited | {
             "HUMANIZE_LOCAL": str(self.project.top),
+            "HUMANIZE_PROJECT_FOLDERS": "\n".join(self._project_folders()),
             "HUMANIZE_ISOLATION": "user" if self.isolates else "none",
             "HUMANIZE_READ_ONLY": "\n".join(str(path.absolute()) for path in self.read_only),
         }
+
+    def _project_folders(self) -> list[str]:
+        """The project's history and all its work trees, to be hidden even inside a folder that is shown."""
+        history = self.project.ask("rev-parse", "--path-format=absolute", "--git-common-dir")
+        trees = re.findall(r"(?m)^worktree (.+)", self.project.ask("worktree", "list", "--porcelain"))
+        return [*history.splitlines(), *trees]
 
     @contextmanager
     def account(self, grant: Grant) -> Iterator[Account]:
