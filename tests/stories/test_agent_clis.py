@@ -350,6 +350,20 @@ def test_a_page_that_the_vendor_would_fetch_is_refused_and_the_turn_goes_on(desk
     assert desk.report.usage.tokens == 1100 * len(desk.models.calls)
 
 
+@pytest.mark.parametrize(
+    ("cli", "tool", "hosted"), [("claude", "WebSearch", "web_search_"), ("gemini", "google_web_search", "googleSearch")]
+)
+def test_a_vendors_own_search_passes_the_proxy(desk, cli, tool, hosted):
+    desk.models.first_steps = [(tool, {"query": "calculators"})]
+
+    desk.ask(cli, "build")
+
+    assert any(
+        hosted in str(each) for call in desk.models.calls for each in call.body.get("tools", []) if len(each) < 4
+    )
+    assert "humanize-bot refused" not in desk.models.heard()
+
+
 def test_codex_gets_the_highest_effort_and_pays_for_its_search(desk):
     desk.models.first_steps = [("web.run", {"search_query": [{"q": "calculators"}]})]
 
