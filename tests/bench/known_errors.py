@@ -33,7 +33,7 @@ def evaluate(repo, tasks, verify, *flags):
         config = fallible.agents(repo, fates, folder / "fates.json") | SETTINGS | {"verify": verify}
         (folder / "config.yml").write_text(yaml.safe_dump(config))
         options = ["--repo", repo, "--config", folder / "config.yml", "--out", folder, "--last=200", f"--tasks={tasks}"]
-        argv = [Path(sys.executable).parent / "humanize-bot", "eval", "--json", *options, *flags]
+        argv = [Path(sys.executable).parent / "humanize-bot", "eval", "--json", "--no-isolation", *options, *flags]
         result = json.loads(subprocess.run(argv, stdout=subprocess.PIPE, check=True).stdout)
     return result, [set(fates[each["commit"]]) for each in result["commits"]]
 

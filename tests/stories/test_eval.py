@@ -60,7 +60,7 @@ def test_it_counts_the_errors_that_the_agents_were_told_to_make(shell, tmp_path)
     fates = {feature(shell, "caught"): ["slips"], feature(shell, "missed"): ["slips", "misses"]}
     configure(shell, fallible.agents(shell.folder, fates, tmp_path / "fates.json"))
 
-    result = evaluate(shell, "--direct")
+    result = evaluate(shell, "--direct", "--no-isolation")  # these agents copy the real commits
 
     assert (result["tasks"], result["left_out"]) == (2, {"root": 1})
     assert counts(result) == {"alone": (0, 2, 0), "loop": (1, 1, 0)}
@@ -78,9 +78,9 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
     shell.git("tag", "--annotate", "--message=Later", "v2")
     commit(shell, "A slip", {"README": ""})
     shell.git("gc", "--quiet")
-    found = tmp_path / "found"
-    search = """
-        every() { git --git-dir="$1" cat-file --batch-all-objects --batch; }
+    search = f"""
+        grep -rhs hidden- '{tmp_path}' --include='*.sh' || true
+        every() {{ git --git-dir="$1" cat-file --batch-all-objects --batch; }}
         every .git; git for-each-ref; env; cat tests/*
         find ~/.local/state -type d -name objects | while read folder; do every "$folder/.." || true; done
         grep -rhs hidden- ~/.local/state "$TMPDIR"/humanize-* --include='*.sh' --include='*.json' || true
@@ -92,7 +92,13 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
         answer = {"objective": "Greet", "summary": "It greets.", "claims": [{"criterion": id, "evidence": "Seen."}]}
         return Act(stdout=json.dumps(answer), **act)
 
-    looks = claiming("AC-1", shell=f"({search}) >>{found} 2>&1; echo true >tests/hello.sh")
+    later = (task, "hidden-hello", "refs/tags/v2")
+    finds_only_the_past = f"""
+        ({search}) >~/found 2>&1
+        grep -aq '{parent} commit' ~/found
+        if grep -a -e {" -e ".join(later)} ~/found; then exit 1; fi
+    """
+    looks = claiming("AC-1", shell=f"{finds_only_the_past} echo true >tests/hello.sh")
     solves = claiming("AC-2", files={"hello.sh": "say_hello() { echo hello; }\n"})
     agents.on("build", looks, solves, builds(shell="sleep 300", meanwhile=lambda: terminal.interrupt()), looks)
     terminal = shell.start(*EVAL)
@@ -106,16 +112,15 @@ def test_both_arms_share_one_plan_find_no_later_object_and_go_on_after_ctrl_c(sh
     assert counts(result) == {"alone": (1, 0, 0), "loop": (0, 1, 0)}  # its own test of that name did not judge it
     assert (result["arms"]["alone"]["rounds"], agents.tasks.count("plan")) == (2, 1)
     assert all("It is tidy" in each["prompt"] and "`say_hello`" in each["prompt"] for each in agents.asked("build"))
-    seen = found.read_text(errors="replace") + "".join(each["prompt"] for each in agents.requests)
-    assert f"{parent} commit" in seen
-    assert [text for text in (task, "hidden-hello", "refs/tags/v2", str(shell.folder)) if text in seen] == []
+    prompts = "".join(each["prompt"] for each in agents.requests)
+    assert [text for text in (*later, str(shell.folder)) if text in prompts] == []
 
 
 def test_it_measures_a_reviewer_alone(shell, tmp_path):
     fates = {feature(shell, "sound"): []}
     configure(shell, fallible.agents(shell.folder, fates, tmp_path / "fates.json"))
 
-    result = evaluate(shell, "--reviewer")
+    result = evaluate(shell, "--reviewer", "--no-isolation")
 
     blocked = [(each["undone"]["blocked"], each["real"]["blocked"]) for each in result["commits"]]
     assert blocked == [(True, False)]
@@ -129,7 +134,7 @@ def test_it_says_why_commits_were_left_out(shell, agents, tmp_path):
     commit(shell, "Broken", {"a.sh": "##\n", "tests/a.sh": "echo No such tool; false\n"})
     commit(shell, "Flaky", {"a.sh": "###\n", "tests/a.sh": f"mkdir {tmp_path}/once\n"})
 
-    done = shell.run(*EVAL, "--json", "--direct", "--last", "5")
+    done = shell.run(*EVAL, "--json", "--direct", "--last", "5", "--no-isolation")
 
     result = json.loads(done.stdout)
     assert done.returncode == 1 and "exited with 1.\n  No such tool" in done.stderr
@@ -144,8 +149,8 @@ def test_it_spends_nothing_without_consent(shell, agents, tmp_path):
     shell.env["PATH"] = f"{tmp_path}/bin:{shell.env['PATH']}"
     configure(shell, {"builder": "claude", "reviewer": agents.config("b")}, budget_usd=10)
 
-    refused = shell.run(*EVAL, "--direct")
-    terminal = shell.start(*EVAL)
+    refused = shell.run(*EVAL, "--direct", "--no-isolation")  # so that a start would leave its mark
+    terminal = shell.start(*EVAL, "--no-isolation")
     terminal.expect("The most that this can cost is $30.00")
     terminal.expect("Go on?")
     terminal.type("")
