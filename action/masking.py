@@ -29,8 +29,8 @@ _REPORT_WORDS = json.dumps(Report.model_json_schema())
 class Masker:
     """Knows one turn's secrets. Its report and its log pass through here, and its commits are searched for them.
 
-    A value that the order or the repository holds is no secret. That spares ids, hashes, the words of an answer's
-    schema, the config's commands, and whatever the workflow spells out.
+    A value that the order or the repository holds is no secret, and nor is any one form of it that they hold. That
+    spares ids, hashes, the words of an answer's schema, the config's commands, and whatever the workflow spells out.
     """
 
     def __init__(self, job: Job, order: Order) -> None:
@@ -40,16 +40,20 @@ class Masker:
             (name, part, is_meant)
             for name, value in hidden_values(job, order.config)
             for part, is_meant in _parts(name, value)
-            if _may_be_secret(part, is_meant) and part not in public
+            if _may_be_secret(part, is_meant) and not re.search(_expression(part), public)
         }
+        forms = {form for _, part, _ in self._secrets for form in _forms(part)}
+        self._spared = {form for form in forms if re.search(_expression(form), public)}
         self._compile()
 
     def spare_what_is_in(self, store: Store) -> None:
         """Stops hiding the values under `env` that the repository has in a file, or in a file's name."""
         order, commits = self._order, (self._order.sha, self._order.base_sha)
-        if given := {part for name, part, _ in self._secrets if name in order.config.env and "\n" not in part}:
+        parts = (part for name, part, _ in self._secrets if name in order.config.env)
+        if given := {form for part in parts for form in _forms(part) if form and "\n" not in form}:
             paths = "\0".join(store.git("ls-tree", "-r", "-z", "--name-only", commit) for commit in commits)
-            held = store.holding(given, *commits) | {part for part in given if part in paths}
+            held = store.holding(given, *commits) | {form for form in given if form in paths}
+            self._spared |= held
             self._secrets = {(name, part, is_meant) for name, part, is_meant in self._secrets if part not in held}
             self._compile()
 
@@ -60,7 +64,7 @@ class Masker:
         for name, part, is_meant in sorted(self._secrets):
             if name in self._order.config.env and (is_meant or _is_distinct(part)):
                 parts.setdefault(name, []).append(part)
-        return {name: _pattern(each) for name, each in parts.items()}
+        return {name: _pattern(each, self._spared) for name, each in parts.items()}
 
     def mask(self, text: str) -> str:
         """The text without secrets. It keeps its colours and invisible characters, unless they split one."""
@@ -75,7 +79,7 @@ class Masker:
         return Report.model_validate(credentials.with_strings(fields, self.mask) | hosts)
 
     def _compile(self) -> None:
-        self._values = _pattern(part for _, part, _ in self._secrets)
+        self._values = _pattern((part for _, part, _ in self._secrets), self._spared)
 
     def _mask(self, text: str) -> str:
         return credentials.mask(self._values.sub("***", text))
@@ -128,9 +132,9 @@ def _is_distinct(part: str) -> bool:
     return len(part) >= DISTINCT_CHARS and not _SETTING.fullmatch(part)
 
 
-def _pattern(parts: Iterable[str]) -> re.Pattern[str]:
+def _pattern(parts: Iterable[str], spared: Iterable[str] = ()) -> re.Pattern[str]:
     """Matches any form of these. The longest form comes first, so that no part of it stays."""
-    forms = {form for part in parts for form in _forms(part)} - {""}
+    forms = {form for part in parts for form in _forms(part)} - {"", *spared}
     return re.compile("|".join(map(_expression, sorted(forms, key=len, reverse=True))) or "(?!)")
 
 
@@ -140,7 +144,7 @@ def _expression(form: str) -> str:
     A value as short as `1` or `4711` must be a word of its own. A long word may have been wrapped at the screen's edge.
     """
     if len(form) <= 5:
-        return rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
+        return rf"(?:(?<![^\W_])|(?<=\\[nrt])){re.escape(form)}(?![^\W_])"
     return r"\s*+".join(map(re.escape, form)) if re.fullmatch(r"\S{12,500}", form) else re.escape(form)
 
 

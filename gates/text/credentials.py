@@ -23,8 +23,9 @@ _PRIVATE_KEY = re.compile(
 )
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
 _HASH = re.compile(r"""['"][0-9a-f]{40}['"]""")  # as long as an AWS secret, which is never all hexadecimal
-_IN_A_WORD = re.compile(r"(?<!\\)(?<!%\w)[A-Za-z0-9]")  # but `\n` and `%3D` end one
-_REST_OF_WORD = re.compile(r"[\w-]*")
+_ENDS_IN_A_WORD = re.compile(r"[A-Za-z0-9]\Z")
+_ENDS_IN_AN_ESCAPE = re.compile(r"(?:\\\w|\\x\w{2}|\\u\w{4}|%\w{2}|\[[\d;]*[mK])\Z")  # `\n`, `%3D` or a colour
+_REST_OF_WORD = re.compile(r"[\w-]*", re.ASCII)  # some languages put no space after it
 
 
 class Hit(NamedTuple):
@@ -84,7 +85,7 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
         stripe.StripeDetector,
     ]
     known = [(str(detector.secret_type), pattern) for detector in detectors for pattern in detector.denylist]
-    return [(name, re.compile(pattern)) for name, pattern in _OWN.items()] + known
+    return [(name, re.compile(pattern, re.ASCII)) for name, pattern in _OWN.items()] + known
 
 
 def _candidates(text: str) -> Iterator[Hit]:
@@ -94,6 +95,7 @@ def _candidates(text: str) -> Iterator[Hit]:
         for match in pattern.finditer(text):
             rest = _REST_OF_WORD.match(text, match.end())
             value = match[0] + (rest[0] if rest else "")
-            within_a_word = match.start() and _IN_A_WORD.match(text, match.start() - 1)
+            before = text[max(match.start() - 40, 0) : match.start()]
+            within_a_word = _ENDS_IN_A_WORD.search(before) and not _ENDS_IN_AN_ESCAPE.search(before)
             if not (within_a_word or _PLACEHOLDER.search(value) or (kind.startswith("AWS") and _HASH.search(value))):
                 yield Hit(kind, match.start(), value)

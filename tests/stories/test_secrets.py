@@ -79,9 +79,11 @@ def test_a_commit_with_a_password_never_leaves_the_job(story, slip):
 
 def test_ordinary_values_and_those_that_the_repository_holds_change_nothing(story):
     values = {"A": "true", "B": "1", "C": "AC-1", "D": "COMPLETE", "E": "production", "DB_PASSWORD": "local-only-42"}
+    used = [*values.values(), "pull_request", "shop_front"]
+    values |= {"F": "PULL_REQUEST", "G": "Shop_Front"}  # which are public in lower case
     story.world.runner.env |= values
-    story.agents.on("build", builds({"calc.py": f"USED = {list(values.values())}\n"}, summary="Uses local-only-42."))
-    story.install({"compose.yml": "password: local-only-42\n"}, env=list(values), verify=["true"])
+    story.agents.on("build", builds({"calc.py": f"USED = {used}\n"}, summary="Uses local-only-42."))
+    story.install({"compose.yml": "name: shop_front\npassword: local-only-42\n"}, env=list(values), verify=["true"])
 
     story.run()
 

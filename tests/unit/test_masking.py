@@ -38,6 +38,8 @@ def masker(tmp_path, **variables):
         ("STAGE", "environment", "environment", False, False),
         ("LANE", "mainline", "mainline", False, False),
         ("COMMIT", "1" * 40, "1" * 40, False, False),
+        ("DB_PASS", "1111", "1111", True, True),  # which is only a part of the commit's hash
+        ("EVENT", "RATE_LIMIT", "RATE_LIMIT", True, True),
         ("EMPTY_PASSWORD", "", "anything", False, False),
     ],
 )
@@ -60,6 +62,18 @@ def test_every_text_of_a_report_is_masked(tmp_path):
     masked = masker(tmp_path, LOGIN=SECRET).mask_report(report).model_dump_json()
 
     assert masked.count("***") == 7 and "7730" not in masked
+
+
+@pytest.mark.parametrize("value", ["RATE_LIMIT", "EXIT_CODE", "REPRODUCED_BY", "Check-All"])
+def test_a_value_whose_other_form_is_a_word_of_the_protocol_leaves_a_report_whole(tmp_path, value):
+    ran = [CommandRun(command="make check-all", exit_code=0)]
+    report = Report(answer={"reproduced_by": 1}, failure=Failure(kind="rate_limit"), ran=ran)
+
+    assert masker(tmp_path, SETTING=value).mask_report(report) == report
+
+
+def test_a_short_password_is_masked_after_an_escaped_line_break(tmp_path):
+    assert masker(tmp_path, DB_PASS="4711").mask(r"'PIN:\n4711'") == r"'PIN:\n***'"
 
 
 @pytest.mark.parametrize("cut", [tail(f"as {SECRET} now", 14), clip(f"as {SECRET} now", 14)])

@@ -66,3 +66,11 @@ def test_what_a_cut_leaves_of_a_private_key_is_masked(part):
 )
 def test_honest_work_is_not_taken_for_a_credential(text):
     assert credentials.find(text) == []
+
+
+@pytest.mark.parametrize("secret", ["ghp_" + "a1B2" * 9, "sk-ant-api03-" + "a1B2-" * 19])
+@pytest.mark.parametrize(
+    ("before", "after"), [("\x1b[1;31m", "\x1b[0m"), (r"\u001b[31m", ""), (r"\u003d", ""), ("令牌", "已经失效")]
+)
+def test_a_credential_is_masked_up_to_its_edges(secret, before, after):
+    assert credentials.mask(before + secret + after) == before + credentials.mask(secret) + after
