@@ -188,6 +188,38 @@ def test_the_guard_that_we_suggest_lifts_the_stop(on, branch):
     assert guard and not judged(text(job | {"if": guard}, on), push)
 
 
+@pytest.mark.parametrize("on", ["issue_comment", "deployment_status", "status", "check_run"])
+def test_no_guard_is_suggested_where_it_would_not_lift_the_stop(on):
+    workflow = text({"steps": [{"run": "git fetch origin $AT"}], "env": KEY, "environment": "live"}, on)
+
+    advice = said(judged(workflow))
+
+    assert "`if: " not in advice and f"On `{on}`, give the job an Environment that requires a reviewer." in advice
+    assert not judged(workflow, settings=replace(READ_ONLY, environments={"live": []}))
+
+
+@pytest.mark.parametrize(
+    ("job", "keys", "has_it"),
+    [
+        ({}, {"env": {"AT": HEAD}}, True),
+        ({"strategy": {"matrix": {"at": [HEAD]}}}, {}, True),
+        ({"container": f"images.invalid/app:{HEAD}"}, {}, True),
+        ({"concurrency": HEAD, "if": "github.head_ref != 'next'"}, {"concurrency": HEAD}, False),
+    ],
+)
+def test_the_head_may_be_named_to_a_command_from_outside_its_step(job, keys, has_it):
+    job = {"steps": [{"run": "./try"}], "env": KEY} | job
+
+    assert given(text(job, "pull_request_target", **keys)) == ["KEY"] * has_it
+
+
+def test_the_head_may_be_named_to_a_command_by_its_caller():
+    caller = text({"uses": LOCAL, "with": {"at": HEAD}, "secrets": KEY}, "pull_request_target")
+    called = text({"steps": [{"run": "./try ${{ inputs.at }}"}], "env": KEY}, "workflow_call")
+
+    assert given({"ci.yml": caller, "called.yml": called}) == ["KEY"]
+
+
 @pytest.mark.parametrize(("condition", "runs"), [("", False), ("github.ref", False), ("always()", True)])
 def test_a_job_is_skipped_with_one_that_it_needs(condition, runs):
     jobs = {"test": LEAKS | {"needs": ["b"], "if": condition}, "b": {"needs": "a"}, "a": {"if": "false"}}

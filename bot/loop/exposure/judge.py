@@ -28,6 +28,7 @@ _ONLY_CALL_THE_API = (
 _FETCHING_ACTION = re.compile(r"clone|download", re.IGNORECASE)
 _FETCHING_COMMAND = re.compile(r"\bgit\s|\bgh\s.*\b(?:checkout|clone|download)\b|downloadArtifact")
 _NAMES_THE_HEAD = re.compile(r"head[._](?:sha|ref|branch|commit)|merge_commit_sha|refs/pull/", re.IGNORECASE)
+_NOT_FOR_STEPS = {"name", "condition", "needs", "concurrency", "environment", "outputs", "steps"}  # keys of a job
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class _Scope:
     started: str  # the file that the event starts
     callers: tuple[str, ...] = ()
     permissions: Permissions = None
+    handed: tuple[str, ...] = ()  # what any step can read: `env`, a matrix, a container, a caller's inputs
     passed: Mapping[str, set[str]] | None = None  # the secrets behind each name. None if nothing called it
 
 
@@ -107,10 +109,11 @@ def _in_jobs(workflow: Workflow, run: Run, scope: _Scope) -> Iterator[Exposure]:
             continue
         stated = (job.permissions, workflow.permissions, scope.permissions)
         permissions = next((each for each in stated if each is not None), None)
-        inner = replace(scope, callers=(*scope.callers, name), permissions=permissions)
+        handed = (*scope.handed, *_texts([workflow.env, job.model_dump(exclude=_NOT_FOR_STEPS)]))
+        inner = replace(scope, callers=(*scope.callers, name), permissions=permissions, handed=handed)
         if called := _called(job, inner):
             yield from _in_jobs(called, run, replace(inner, passed=_passed(job, scope)))
-        elif _has_the_code(job, run, scope.push):
+        elif _has_the_code(job, run, inner):
             secrets = _secrets([job.model_dump(), workflow.env], scope, job)
             secrets |= {EVERY_SECRET} if job.secrets == "inherit" else set()
             yield from _exposure(job, run, inner, secrets)
@@ -190,22 +193,23 @@ def _writes(permissions: Permissions) -> list[str]:
     return sorted(name for name, level in (permissions or {}).items() if level not in ("read", "none"))
 
 
-def _has_the_code(job: Job, run: Run, push: LoopPush) -> bool:
+def _has_the_code(job: Job, run: Run, scope: _Scope) -> bool:
     """Whether a step may bring the builder's code. A job whose steps we cannot see may."""
     if not job.steps:
         return True
     if run.event in ON_THE_DEFAULT:
-        return any(_fetches_the_head(step, job, run, push) for step in job.steps)
+        return any(_fetches_the_head(step, run, scope) for step in job.steps)
     return any(step.uses.lower().partition("@")[0] not in _ONLY_CALL_THE_API for step in job.steps)
 
 
-def _fetches_the_head(step: Step, job: Job, run: Run, push: LoopPush) -> bool:
+def _fetches_the_head(step: Step, run: Run, scope: _Scope) -> bool:
     """Whether a step of a run on the default branch may go beyond that branch and the base."""
     if "checkout" in step.uses.lower():
         is_usual = step.uses.lower().startswith("actions/checkout@")
         ref = value_of(str(step.inputs.get("ref", "")), run.known) or ""
-        return not (is_usual and str(ref).removeprefix("refs/heads/") in ("", push.default_branch, push.base))
-    text = "\n".join(_texts([step.model_dump(), job.env]))
+        reviewed = ("", scope.push.default_branch, scope.push.base)
+        return not (is_usual and str(ref).removeprefix("refs/heads/") in reviewed)
+    text = "\n".join([*_texts(step.model_dump()), *scope.handed])
     if _FETCHING_ACTION.search(step.uses) or _FETCHING_COMMAND.search(text):
         return True
     return bool(step.run or step.uses.startswith("./")) and bool(_NAMES_THE_HEAD.search(text))
