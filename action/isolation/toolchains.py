@@ -47,7 +47,7 @@ def virtual_environments(paths: Iterable[Path]) -> set[Path]:
 
 
 def user_packages(shown: Iterable[Path], home: Path) -> dict[str, str]:
-    """The files that lead Python from an account's HOME to what `pip install --user` put in `home`, if that is shown."""
+    """The files that lead an account's Python to what `pip install --user` put in `home`, if that is shown."""
     libraries = [path for path in shown if path.resolve() == home.resolve() / ".local/lib"]
     return {
         f".local/lib/{folder.relative_to(library)}/humanize.pth": f"import site; site.addsitedir({str(folder)!a})\n"

@@ -1,7 +1,8 @@
 """With each real CLI as the reviewer, a probe shows a planted fault in a real project, and the loop then goes green.
 
-The CLIs, the isolation, the project and its dependencies are real. The model is a script. It needs root, the tools
-that `.ci/install-tools` installs, and a package index. `HUMANIZE_BENCH_CLIS=codex` picks among the CLIs.
+The CLIs, the isolation, the project and its dependencies are real, and pip fetches those through the network gate. The
+model is a script. It needs root, the tools that `.ci/install-tools` installs, and a package index.
+`HUMANIZE_BENCH_CLIS=codex` picks among the CLIs.
 """
 
 import os
@@ -14,6 +15,7 @@ from tests.harness import GREEN, Story, accepts, builds, finding, reviews
 from tests.harness.desk import AGENTS
 from tests.harness.isolated import isolate
 from tests.harness.models import Models
+from tests.harness.registry import FILES, Registry
 from tests.harness.world import World
 
 PROJECT, DEPENDENCIES = "python-slugify==8.0.4", ["text-unidecode==1.3", "pytest==8.3.5"]
@@ -42,7 +44,6 @@ def download(folder):
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", folder]
     subprocess.run([*pip, *DEPENDENCIES], check=True, capture_output=True)
     subprocess.run([*pip, "--no-deps", "--no-binary", "python-slugify", PROJECT], check=True, capture_output=True)
-    folder.chmod(0o755)
     with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
         files = [member for member in archive if member.isfile()]
         return {member.name.partition("/")[2]: archive.extractfile(member).read().decode() for member in files}
@@ -53,7 +54,12 @@ def loop(cli, files, wheels):
         story = Story(world)
         builder = isolate(story)["builder"]
         models = Models.behind(story, cli.removeprefix("acp-"))
-        models.looks, world.runner.action_inputs["read-only"] = False, str(wheels)
+        models.looks = False
+        registry = Registry(root)
+        world.cleanup.callback(registry.stop)
+        world.runner.env |= registry.environ
+        registry.pages |= {f"/{wheel.name}": wheel.read_bytes() for wheel in wheels.glob("*.whl")}
+        registry.pages["/"] = "".join(f'<a href="{wheel.name}">-</a>' for wheel in wheels.glob("*.whl")).encode()
 
         def probes():
             models.first_steps = [(TOOLS[cli], {"command": PROBE})]
@@ -63,10 +69,10 @@ def loop(cli, files, wheels):
         story.agents.on("review", reviews(fault, criteria={"AC-1": "MET", "AC-2": "NOT_MET"}, meanwhile=probes))
         story.agents.on("review", accepts(meanwhile=probes))
         story.agents.always("code_review", accepts(meanwhile=probes))
-        pip = f"python3 -m pip --python .venv/bin/python install -q --no-index --no-compile --find-links {wheels}"
+        pip = f"python3 -m pip --python .venv/bin/python install -q --no-index --no-compile --cert ca.pem -f {FILES}/"
         setup = ["python3 -m venv --without-pip .venv", f"{pip} {' '.join(DEPENDENCIES)}"]
         story.install(
-            files,
+            files | {"ca.pem": registry.certificate},
             builder=builder,
             reviewer=AGENTS.get(cli, cli),
             setup=setup,
@@ -76,6 +82,7 @@ def loop(cli, files, wheels):
         story.run(PLAN)
 
         assert story.outcome == "complete" and story.checks == GREEN, story.status
+        assert registry.asked and not story.loop.refused_hosts
         assert "ying-shi True" in models.heard() and "ying-shi False" in models.heard()
         assert "Check that it failed for the right reason" in story.agents.prompt("review")
         assert story.findings == {"F-1": "fixed"} and story.loop.findings[0].seen_in == PROBE

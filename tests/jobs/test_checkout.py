@@ -36,7 +36,8 @@ def test_accounts_share_the_history_and_cannot_change_it(jobs):
 
     [run] = jobs.review(verify=[f"{spoil}; git fsck --no-progress"]).verify
 
-    assert run.exit_code == 0 and run.log.count("Read-only file system") == len(run.log.splitlines()) == 2
+    chmod, write = run.log.splitlines()
+    assert run.exit_code == 0 and "Read-only file system" in chmod and "Permission denied" in write
 
 
 @pytest.mark.parametrize("shell", ["", f"touch *; {COMMIT}"], ids=["left", "committed"])

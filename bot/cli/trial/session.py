@@ -1,5 +1,6 @@
 """`try` from start to end: the user's machine, their terminal, and the branch that is left to them."""
 
+import os
 import re
 import shlex
 import signal
@@ -101,7 +102,8 @@ def on_this_machine(root: Path, machine: Machine, project: Project) -> Local:
     runner.env = machine.environ | {"GITHUB_WORKSPACE": str(project.top)}  # jobs borrow its submodules and LFS objects
     for context, values in (("secrets", runner.secrets), ("vars", runner.vars)):
         for name in re.findall(rf"{context}\.(\w+)", local.workflow):
-            values[name] = runner.env.pop(name, "")
+            values[name] = os.environ.get(name, "")
+            runner.env.pop(name, None)
     runner.action_inputs = {"url": local.url}  # a run from an earlier start has that start's port
     workspace.keep_sandbox(local.sandbox, root)
     return local
