@@ -40,11 +40,11 @@ class Masker:
             (name, part, is_meant)
             for name, value in hidden_values(job, order.config)
             for part, is_meant in _parts(name, value)
-            if _may_be_secret(part, is_meant) and not re.search(_expression(part), public)
+            if _may_be_secret(part, is_meant) and not _holds(public, part)
         }
         forms = {form for _, part, _ in self._secrets for form in _forms(part)}
-        self._spared = {form for form in forms if re.search(_expression(form), public)}
-        self._compile()
+        self._spared = {form for form in forms if _holds(public, form)}
+        self._list_forms()
 
     def spare_what_is_in(self, store: Store) -> None:
         """Stops hiding the values under `env` that the repository has in a file, or in a file's name."""
@@ -55,7 +55,7 @@ class Masker:
             held = store.holding(given, *commits) | {form for form in given if form in paths}
             self._spared |= held
             self._secrets = {(name, part, is_meant) for name, part, is_meant in self._secrets if part not in held}
-            self._compile()
+            self._list_forms()
 
     @property
     def barred(self) -> dict[str, re.Pattern[str]]:
@@ -64,7 +64,7 @@ class Masker:
         for name, part, is_meant in sorted(self._secrets):
             if name in self._order.config.env and (is_meant or _is_distinct(part)):
                 parts.setdefault(name, []).append(part)
-        return {name: _pattern(each, self._spared) for name, each in parts.items()}
+        return {name: _pattern(_all_forms(each, self._spared)) for name, each in parts.items()}
 
     def mask(self, text: str) -> str:
         """The text without secrets. It keeps its colours and invisible characters, unless they split one."""
@@ -78,11 +78,14 @@ class Masker:
         hosts = {name: value for name, value in fields.items() if name == "learned"}
         return Report.model_validate(credentials.with_strings(fields, self.mask) | hosts)
 
-    def _compile(self) -> None:
-        self._values = _pattern((part for _, part, _ in self._secrets), self._spared)
+    def _list_forms(self) -> None:
+        forms = _all_forms((part for _, part, _ in self._secrets), self._spared)
+        self._forms = {form: _squeezed(form) for form in forms}
 
     def _mask(self, text: str) -> str:
-        return credentials.mask(self._values.sub("***", text))
+        squeezed = _squeezed(text)  # a pattern is dear to compile and to run, and most texts hold no secret
+        present = (form for form, bare in self._forms.items() if bare in squeezed)
+        return credentials.mask(_pattern(present).sub("***", text))
 
     def _mask_at_cuts(self, text: str) -> str:
         """Masks what a cut has left of a secret. Output is shortened long before it gets here."""
@@ -111,7 +114,8 @@ def hidden_values(job: Job, config: Config) -> Iterator[tuple[str, str]]:
 
 def every_value(job: Job, config: Config) -> re.Pattern[str]:
     """Matches all of them, however ordinary. That suits a transcript, which no program reads."""
-    return _pattern(part for name, value in hidden_values(job, config) for part, _ in _parts(name, value))
+    parts = (part for name, value in hidden_values(job, config) for part, _ in _parts(name, value))
+    return _pattern(_all_forms(parts))
 
 
 def _parts(name: str, value: str) -> Iterator[tuple[str, bool]]:
@@ -132,9 +136,20 @@ def _is_distinct(part: str) -> bool:
     return len(part) >= DISTINCT_CHARS and not _SETTING.fullmatch(part)
 
 
-def _pattern(parts: Iterable[str], spared: Iterable[str] = ()) -> re.Pattern[str]:
-    """Matches any form of these. The longest form comes first, so that no part of it stays."""
-    forms = {form for part in parts for form in _forms(part)} - {"", *spared}
+def _all_forms(parts: Iterable[str], spared: Iterable[str] = ()) -> set[str]:
+    return {form for part in parts for form in _forms(part)} - {"", *spared}
+
+
+def _holds(text: str, form: str) -> bool:
+    return form in text and re.search(_expression(form), text) is not None
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _pattern(forms: Iterable[str]) -> re.Pattern[str]:
+    """Matches any of these forms. The longest comes first, so that no part of it stays."""
     return re.compile("|".join(map(_expression, sorted(forms, key=len, reverse=True))) or "(?!)")
 
 

@@ -7,12 +7,13 @@ import jwt
 
 from bot.github.client import App, Rejected
 from bot.github.models import Delivery, HookConfig, Installation, Registration, Repository
+from bot.github.tokens import private_key
 from bot.loop.model.records import Repo
 
 
 def is_a_private_key(text: str) -> bool:
     try:
-        jwt.encode({}, text, "RS256")
+        jwt.encode({}, private_key(text), "RS256")
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):  # the last two: a passphrase, and a public key
         return False
     return True

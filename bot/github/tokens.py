@@ -7,10 +7,12 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import jwt
 from githubkit import GitHub
+from jwt.algorithms import RSAAlgorithm
 
 from bot.github.errors import Rejected
 
@@ -24,6 +26,12 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
+@lru_cache(maxsize=4)
+def private_key(text: str) -> Any:
+    """The parsed key. Checking its primes takes longer than most events do."""
+    return RSAAlgorithm(RSAAlgorithm.SHA256).prepare_key(text)
+
+
 class Signer:
     """GitHub judges the App's token by its own clock, so a host whose clock is wrong must sign in GitHub's time."""
 
@@ -34,7 +42,8 @@ class Signer:
     def token(self) -> str:
         now, (at, token) = int(time.time() + self._behind), self._signed
         if not 0 <= now - at < SIGNED_SECONDS:
-            token = jwt.encode({"iss": self._issuer, "iat": now - 60, "exp": now + 480}, self._key, "RS256")
+            claims = {"iss": self._issuer, "iat": now - 60, "exp": now + 480}
+            token = jwt.encode(claims, private_key(self._key), "RS256")
             self._signed = (now, token)
         return token
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+SHORTEST = 20  # the id of an AWS key
 _OWN = {
     "Anthropic key": r"sk-ant-[a-z]+\d*-[\w-]{20,}",
     "OpenAI key": r"sk-(?:proj|svcacct|admin)-[\w-]{40,}",
@@ -37,6 +38,8 @@ class Hit(NamedTuple):
 def find(text: str) -> list[Hit]:
     """The credentials in the text, in order, and none within another."""
     hits: list[Hit] = []
+    if len(text) < SHORTEST:
+        return hits
     for hit in sorted(_candidates(text), key=lambda each: each.start):
         if not hits or hit.start >= hits[-1].start + len(hits[-1].value):
             hits.append(hit)

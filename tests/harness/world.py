@@ -85,7 +85,7 @@ class World:
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "It never happened."
-            time.sleep(0.05)
+            time.sleep(0.02)
         assert not self.complaints.unexpected, "\n".join(self.complaints.unexpected)
 
     def wait(self, minutes=0, hours=0, seconds=0):

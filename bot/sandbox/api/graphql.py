@@ -59,7 +59,7 @@ def _folder(call: Call, variables: Json) -> Json:
     entries = []
     for line in filter(None, git.run("ls-tree", "-z", sha, f"{path}/").split("\0")):
         (_, kind, id), name = line.split("\t")[0].split(), line.rpartition("/")[2]
-        blob = _blob(git.raw("cat-file", "blob", id)) if kind == "blob" else {}
+        blob = _blob(git.stored("cat-file", "blob", id)) if kind == "blob" else {}
         entries.append({"name": name, "type": kind, "object": blob})
     return {"repository": {"commit": {"oid": sha}, "folder": {"entries": entries} if entries else None}}
 

@@ -5,10 +5,12 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 ENV = {"PATH": os.environ.get("PATH", ""), "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
 PIECE_BYTES = 2**20
+_HASH = re.compile("[0-9a-f]{40}")
 
 # Like GitHub, it refuses a whole push with a workflow that no branch has, unless the token may. That includes a new
 # branch that is merely behind, and excludes a merge that carries a branch's workflows unchanged.
@@ -34,9 +36,12 @@ while read old new ref; do
     done;; esac
   done
   [ -n "$MAY_CHANGE_WORKFLOWS" ] && continue
-  known=$(for tip in $(git rev-parse --branches); do git ls-tree -r "$tip" -- .github/workflows; done)
-  changed=$(git log --format= --name-only --no-merges --full-history "$new" --not --branches -- .github/workflows
-    git ls-tree -r "$new" -- .github/workflows | grep -vxF "$known")
+  changed=$(git log --format= --name-only --no-merges --full-history "$new" --not --branches -- .github/workflows)
+  has=$(git ls-tree -r "$new" -- .github/workflows)
+  if [ -n "$has" ]; then
+    known=$(for tip in $(git rev-parse --branches); do git ls-tree -r "$tip" -- .github/workflows; done)
+    changed=$changed$(printf '%s\\n' "$has" | grep -vxF "$known")
+  fi
   if [ -n "$changed" ]; then
     echo 'refusing to allow a GitHub App to create or update a workflow without `workflows` permission' >&2
     exit 1
@@ -48,6 +53,7 @@ done
 class Git:
     def __init__(self, path: Path, default_branch: str) -> None:
         self.path = path
+        self.stored = lru_cache(512)(self.raw)  # for questions about objects that are named by their hashes
         (path / "hooks").mkdir(parents=True, exist_ok=True)
         self.run("init", "--quiet", "--bare", "--template=", f"--initial-branch={default_branch}")
         with (path / "config").open("a") as config:
@@ -78,7 +84,7 @@ class Git:
 
     def read(self, ref: str, path: str) -> bytes | None:
         try:
-            return self.raw("cat-file", "blob", f"{ref}:{path}")
+            return (self.stored if _HASH.fullmatch(ref) else self.raw)("cat-file", "blob", f"{ref}:{path}")
         except subprocess.CalledProcessError:
             return None
 
@@ -87,7 +93,10 @@ class Git:
         return dict(line.split(" ") for line in lines)
 
     def has_commit(self, sha: str) -> bool:
-        return self.run("cat-file", "--batch-check=%(objecttype)", stdin=sha.encode()) == "commit"
+        try:
+            return (self.stored if _HASH.fullmatch(sha) else self.raw)("cat-file", "-t", "--", sha) == b"commit\n"
+        except subprocess.CalledProcessError:
+            return False
 
     def commit(self, parents: Sequence[str], files: Mapping[str, str | None], message: str, author: str) -> str:
         """A commit on the first parent's tree. None deletes a file."""
