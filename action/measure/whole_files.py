@@ -80,6 +80,8 @@ def _note_sizes(
             file.generated = "known"
         elif not gists[each.old_blob].lines and gists[each.blob].says_generated:
             file.generated = "claimed"
+        elif not generated.is_source(file.path):
+            file.long_data = file.lines > file.old_lines
 
 
 def _weakened(changes: list[Changed], gists: Gists) -> list[Spot]:

@@ -29,7 +29,7 @@ def noticed(order: Order, facts: DiffFacts) -> str:
     kinds = {
         words.by_writers: facts.guarded.by_writers,
         words.weakened_tests: [spot for spot in facts.weakened_tests if spot.words not in order.weakened_tests],
-        words.said_generated: [Spot(path=file.path) for file in facts.files if file.generated == "claimed"],
+        words.said_generated: [Spot(path=file.path) for file in facts.files if file.let_through],
         words.not_in_the_diff: list(_without_lines(facts)),
         words.markers: facts.markers,
     }

@@ -10,6 +10,7 @@ from bot.loop.model.facts import PlanFile
 from bot.loop.model.planning import Addition
 from bot.loop.parse.comments import own_words
 from gates.limits import PLAN_BYTES
+from gates.plan.files import is_link, linked_path
 from gates.text.credentials import mask
 
 
@@ -24,8 +25,11 @@ def additions(api: RepoApi, number: int, plan: str) -> list[Addition]:
     return found
 
 
-def plan_file(api: RepoApi, path: str) -> PlanFile:
-    """Reads a plan's file from the default branch."""
+def plan_file(api: RepoApi, named: str) -> PlanFile:
+    """Reads a plan's file, named by its path or a link, from the default branch."""
+    path = linked_path(named, api.repo.name, repos.default_branch(api)) if is_link(named) else named
+    if path is None:
+        return PlanFile(path=named, trouble="elsewhere")
     found = repos.content(api, path)
     if found is None or found.type != "file":
         return PlanFile(path=path, trouble="missing")

@@ -11,6 +11,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.suggestions import Suggested
 from bot.loop.model.turn import PendingTurn, PostmortemData, Turn
+from bot.loop.parse.ids import leading_ids
 from bot.loop.turns import budget, workflows
 from bot.loop.turns.turn import settle, start
 from gates.config.edit import setting
@@ -25,7 +26,6 @@ TASK: TaskName = "postmortem"
 MOST_ANALYSES = 3
 MOST_SUGGESTIONS = 3  # of one analysis
 SHARE = 0.05  # of the budget
-_ID = re.compile(r"\bS[-‑–]? ?(\d+)\b|^\W*(\d+)\b", re.IGNORECASE)
 
 
 def analyse(step: Step) -> None:
@@ -60,8 +60,8 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
 
 def adopt(step: Step, command: Commanded) -> None:
     known = {each.id: each for each in step.loop.postmortem.suggestions}
-    ids = dict.fromkeys(f"S-{(named or bare).lstrip('0')}" for named, bare in _ID.findall(command.rest))
-    if not ids or not ids.keys() <= known.keys():
+    ids, _ = leading_ids(command.text, "S", bare=True)
+    if not ids or not set(ids) <= known.keys():
         raise Refusal(note("postmortems.unknown", known=list(known)))
     for id in ids:
         if known[id].kind == "advice":

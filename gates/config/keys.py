@@ -120,7 +120,7 @@ class Config(Typed):
         [],
         description="Workflow files that may run the builder's code with secrets or a write token.",
     )
-    max_file_lines: int = Field(2000, ge=1, description="No file may grow past this many lines.")
+    max_file_lines: int = Field(2000, ge=1, description="No file of source code may grow past this many lines.")
     turn_minutes: float = Field(90, gt=0, le=300, description="Time limit for one turn of an agent.")
     verify_minutes: float = Field(
         30, gt=0, le=300, description="Time limit for each of `setup`, `verify`, `metric` and `feedback`."

@@ -8,7 +8,15 @@ from itertools import chain, count, pairwise
 from gates.plan.lines import Line
 from gates.plan.model import Criterion
 from gates.plan.sections import Section, is_test_label, rank, ungrouped
-from gates.plan.spelling import Labelled, is_placeholder, leading_criterion, marks_optional, plain
+from gates.plan.spelling import (
+    Labelled,
+    ends_as_optional,
+    is_optional_mark,
+    is_placeholder,
+    leading_criterion,
+    marks_optional,
+    plain,
+)
 
 _TEXT_COLUMN = re.compile(r"criteri|descri|requirement\b|statement|标准|描述|内容", re.IGNORECASE)
 _ABOUT_CRITERIA = re.compile(r"test|verif|mapping|trace|coverage|测试|验证", re.IGNORECASE)
@@ -24,6 +32,7 @@ class Entry:
     label: Labelled | None
     texts: list[str]
     below: str = ""  # the first thing said under it, for an id that stands alone
+    other_cells: str = ""  # of a row, each after its column's name
 
     @property
     def text(self) -> str:
@@ -35,6 +44,7 @@ class Found:
     criteria: list[Criterion] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    unread: list[Line] = field(default_factory=list)  # in the criteria's sections, and part of none
 
 
 def find_criteria(sections: list[Section], ids_only: bool = False) -> Found:
@@ -47,31 +57,32 @@ def find_criteria(sections: list[Section], ids_only: bool = False) -> Found:
     free = (id for number in count(1) if (id := f"AC-{number}") not in taken)
     for entry in sorted(defined + unnumbered, key=lambda entry: entry.line.number):
         id = entry.label.id if entry.label else next(free)
-        found.criteria.append(Criterion(id=id, text=entry.text, line=entry.line.number, optional=_is_optional(entry)))
         if defined and not entry.label:
             found.warnings.append(f"Line {entry.line.number}: this bullet has no id, so it is read as {id}.")
-    for criterion in found.criteria:
-        if is_placeholder(criterion.text):
-            found.problems.append(
-                f"Line {criterion.line}: {criterion.id} is still a placeholder. Say what must be true, or remove it."
-            )
+        _add(found, id, entry)
     return found
 
 
+def _add(found: Found, id: str, entry: Entry) -> None:
+    number, optional = entry.line.number, _is_optional(entry)
+    text = f"{entry.text} ({entry.other_cells})" if entry.other_cells else entry.text
+    found.criteria.append(Criterion(id=id, text=text, line=number, optional=optional))
+    if is_placeholder(entry.text):
+        found.problems.append(f"Line {number}: {id} is still a placeholder. Say what must be true, or remove it.")
+    if not optional and any(map(ends_as_optional, (entry.text, *entry.line.cells))):
+        found.warnings.append(
+            f"Line {number}: {id} is required, since the mark at its end may be about only a part of it. "
+            "To make all of it optional, start it with `Optional:`."
+        )
+
+
 def _unnumbered(entries: list[Entry], defined: list[Entry], sections: list[Section], found: Found) -> list[Entry]:
-    """The criteria that have no id. Whatever else looks like one draws a warning."""
+    """The criteria that have no id. Whatever else looks like one is noted as unread."""
     bare = [] if defined else _bare_headings(entries, sections)
     chosen = _siblings(entries, defined) if defined else _plain(entries, sections, bare)
     loose = list(_loose(entries, sections, {entry.line.number for entry in defined + chosen}))
-    added = [entry for entry in loose if entry.section.goes_on and _may_count(entry)]
-    read = {entry.line.number for entry in chosen + added}
-    lines = [entry.line for entry in loose] + bare + ([] if defined else _lookalikes(entries, chosen))
-    for line in sorted((line for line in lines if line.number not in read), key=lambda line: line.number):
-        what = {"heading": "heading", "row": "table"}.get(line.kind, "bullet")
-        found.warnings.append(
-            f"Line {line.number}: this {what} is part of no criterion. If it is one, list it with the others."
-        )
-    return chosen + added
+    found.unread = [entry.line for entry in loose] + bare + ([] if defined else _lookalikes(entries, chosen))
+    return chosen + [entry for entry in loose if entry.section.goes_on and _may_count(entry)]
 
 
 def _lookalikes(entries: list[Entry], chosen: list[Entry]) -> list[Line]:
@@ -113,13 +124,19 @@ def _stands_alone(entry: Entry) -> bool:
 
 
 def _row(line: Line, section: Section) -> Entry:
+    """A row as one statement, led by the cell that is named as the criterion, or else by the first that is filled."""
     label = next(filter(None, map(leading_criterion, line.cells[:2])), None)
-    wordy = [
-        (column, cell) for column, cell in line.by_column if not (cell.rstrip(".").isdigit() or leading_criterion(cell))
+    has_header = not any(map(leading_criterion, line.columns[:1]))
+    cells = [
+        (plain(column) if has_header else "", cell)
+        for index, (column, cell) in enumerate(line.by_column)
+        if cell and not (index == 0 and cell.rstrip(".").isdigit()) and not (index < 2 and leading_criterion(cell))
     ]
-    named = [cell for column, cell in wordy if _TEXT_COLUMN.search(column)]
-    text = (label and label.text) or next(iter(named), None) or max((cell for _, cell in wordy), key=len, default="")
-    return Entry(line, section, label, [text])
+    named = [each for each in cells if _TEXT_COLUMN.search(each[0])]
+    filled = [each for each in cells if not is_placeholder(each[1])]
+    lead = ("", label.text) if label and label.text else next(iter(named + filled), ("", ""))
+    others = "; ".join(": ".join(filter(None, each)) for each in cells if each is not lead)
+    return Entry(line, section, label, [lead[1]], other_cells=others)
 
 
 def _definitions(entries: list[Entry], found: Found) -> list[Entry]:
@@ -269,6 +286,7 @@ def _is_optional(entry: Entry) -> bool:
     if entry.label and entry.label.part:
         return False
     cells = {plain(column).lower().rstrip("?"): plain(cell).lower() for column, cell in entry.line.by_column}
-    texts = [entry.label.note if entry.label else "", entry.text, *cells.values()]
+    texts = [entry.label.note if entry.label else "", entry.text]
     by_column = cells.get("optional") in _YES or cells.get("required") in _NO
+    by_column = by_column or any(map(is_optional_mark, cells.values()))
     return entry.section.optional or by_column or any(map(marks_optional, texts))

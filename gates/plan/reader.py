@@ -35,7 +35,7 @@ def read_plan(text: str) -> Plan:
     plan = Plan(criteria=found.criteria, decisions=find_decisions(outline), tasks=find_tasks(outline))
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
     plan.attempted = bool(found.criteria) or any(line.kind == "item" for each in sections for line in each.lines)
-    unread = on_unread_lists(plan, outline, sections, text)
+    unread = on_unread_lists(plan, outline, sections, found.unread, text)
     plan.warnings = _first(found.warnings + unread + advise(plan, outline.lines)) + on_drawings(text)
     if has_markers(text):
         plan.warnings.append("The plan still has comments in it. `/humanize refine` works them in.")

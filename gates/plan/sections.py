@@ -48,14 +48,15 @@ is_decisions = named(
 )
 is_tasks = named(r"tasks?(?: breakdown| list)?|任[务務]\w{0,2}|タスク\w{0,2}")
 _is_other = named(
-    r"out of scope|non-?goals?|path boundaries|(?:upper|lower) bound|allowed choices|feasibility.*|milestones"
-    r"|dependencies and sequence|implementation (?:notes|plan)|.*deliberation|future work|follow-?ups?|to ?dos?"
-    r"|open questions|steps to reproduce|appendix.*|路径边界|非目标|里程碑|实现说明"
+    r"won'?t[ -]haves?|out of scope|non-?goals?|path boundaries|(?:upper|lower) bound|allowed choices"
+    r"|feasibility.*|milestones|dependencies and sequence|implementation (?:notes|plan)|.*deliberation"
+    r"|future work|follow-?ups?|to ?dos?|open questions|steps to reproduce|appendix.*|路径边界|非目标|里程碑|实现说明"
 )
 _ASIDES = r"notes?|references?|background|context|rationale|risks?|key entities|备注|说明"
 _is_aside = named(_ASIDES)
 _is_remark = named(rf"{_ASIDES}|examples?|(?:in )?scope|implementation|示例|范围")
-_GROUP = re.compile(r"required|mandatory|must(?:[ -]haves?)?|optional|nice[ -]to[ -]haves?|必须|可选")
+_GROUP = re.compile(r"required|mandatory|must|optional|(?:must|should|could|nice[ -]to)[ -]haves?|必须|可选")
+_NUMBERED_TASK = re.compile(r"(?:task|任[务務]|タスク) ?#?\d")
 _ALSO = re.compile(r"(?:and )?(?:also|additionally|in addition|plus|and|further(?:more)?)|此外|另外")
 _DEMANDS = re.compile(
     r"(?!(?:what|why|how|i|we|you) |.*\b(?:later|future|ideally|eventually|maybe)\b)"
@@ -79,6 +80,7 @@ class Section:
     remark: bool = False  # notes or tests: its bullets are no criteria
     aside: bool = False  # plainly so, which spares them a warning
     goes_on: bool = False  # its title, such as "It must also:", only carries the list on
+    tasks_follow: int | None = None  # the line of a title such as "Task 1", at which it was cut short
 
 
 def title_of(line: Line) -> str:
@@ -177,6 +179,9 @@ class Outline:
                     found[-1].lines.append(line)
                 continue
             level, name = self._titles[index]
+            if level > top and _NUMBERED_TASK.match(name) and _lists_more_than_tasks(first):
+                first.tasks_follow = line.number
+                return index
             optional, aside = names_optional_group(line.text), _is_aside(name) or _labels_tests(line)
             goes_on = bool(_ALSO.fullmatch(name) or _DEMANDS.fullmatch(name))
             if self._ends(top, level, line, has_lines=bool(first.lines), belongs=optional or goes_on):
@@ -208,6 +213,11 @@ def _labels_tests(title: Line) -> bool:
     A heading that says only "Tests" groups criteria, as "Documentation" would.
     """
     return is_test_label(title.text) and not (title.kind == "heading" and title_of(title) == "tests")
+
+
+def _lists_more_than_tasks(section: Section) -> bool:
+    """Whether the section has a list of its own. Without one, titles such as "Task 1" only group its bullets."""
+    return not _is_apart(title_of(section.title)) and any(line.kind in ("item", "row") for line in section.lines)
 
 
 def _nests(section: Section) -> bool:

@@ -23,13 +23,24 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _OPTIONAL = (
-    r"(?:optional(?:e|es)?|opcional|facultatif|nice[ -]to[ -]haves?|stretch(?: goals?)?|not required|non-?blocking"
-    r"|可选项?|可選|选做|任意|선택|необязательно|اختياري)"
+    r"(?:optional(?:e|es)?|opcional|facultatif|(?:nice[ -]to|could)[ -]haves?|stretch(?: goals?)?|not required"
+    r"|non-?blocking|可选项?|可選|选做|任意|선택|необязательно|اختياري)"
 )
-_MARKED = rf"[(\[]\s*(?:[^()\[\]]{{0,40}}[,;]\s*)?{_OPTIONAL}\s*(?:[,;:-][^()\[\]]{{0,80}})?[)\]]"
+_MARKED = rf"[(\[]\s*(?:[^()\[\]]{{0,40}}[,;]\s*)?{_OPTIONAL}\s*(?:(?:[,;:]|- )[^()\[\]]{{0,80}})?[)\]]"
 _OPTIONAL_FIRST = re.compile(rf"{_MARKED}|{_OPTIONAL}\s*(?::|- |\.?$)", re.IGNORECASE)
-_OPTIONAL_LAST = re.compile(rf"(?:{_MARKED}|(?: -|\.) {_OPTIONAL})[.:]?$", re.IGNORECASE)
-_OPTIONAL_GROUP = re.compile(rf"{_OPTIONAL}(?: (?:acceptance )?criteria| goals| items)?:?", re.IGNORECASE)
+_OPTIONAL_LAST = re.compile(
+    rf"(?:[(\[][^()\[\]]*?(?<!not )\b{_OPTIONAL}\b[^()\[\]]*[)\]]|(?: -|(?<=\.)) {_OPTIONAL})[.:]?$", re.IGNORECASE
+)
+_BARE_MARK = re.compile(rf"\W*{_OPTIONAL}\W*", re.IGNORECASE)
+# What else a mark at the end could be about: one of several things, a name right before it, or an input.
+_RIVAL = re.compile(
+    r"""[,;:()]|[`"'”]$|\w_\w+$|(?:^| )--?\w\S*$|\b(?:and|or|with|plus|takes?|accepts?)\b"""
+    r"|\b(?:arg(?:ument)?|param(?:eter)?|field|flag|option)s?\b",
+    re.IGNORECASE,
+)
+_OPTIONAL_GROUP = re.compile(
+    rf"[\W\d]*{_OPTIONAL}(?: (?:acceptance )?criteria| goals| items)?(?: ?\([^()]*\))?\W*", re.IGNORECASE
+)
 
 
 class Labelled(NamedTuple):
@@ -83,9 +94,23 @@ def is_placeholder(text: str) -> bool:
 
 
 def marks_optional(text: str) -> bool:
-    """Whether the text is marked as optional at either end. In the middle, the word is about something else."""
-    words = plain(text)
-    return bool(_OPTIONAL_FIRST.match(words) or _OPTIONAL_LAST.search(words[-160:]))
+    """Whether the text has a mark that can only be about all of it: at its start, or alone after a plain statement."""
+    if _OPTIONAL_FIRST.match(plain(text)):
+        return True
+    ending = fold(text).replace("*", "").strip("_ ").replace("_(", "(").replace(")_", ")")[-400:]
+    if not (mark := _OPTIONAL_LAST.search(ending)):
+        return False
+    statement = ending[: mark.start()].rstrip()
+    return is_optional_mark(mark[0]) and (statement.endswith(".") or not _RIVAL.search(statement))
+
+
+def ends_as_optional(text: str) -> bool:
+    """Whether the text ends in something like a mark, whatever that is about."""
+    return bool(_OPTIONAL_LAST.search(plain(text)[-400:]))
+
+
+def is_optional_mark(text: str) -> bool:
+    return bool(_BARE_MARK.fullmatch(plain(text)))
 
 
 def names_optional_group(title: str) -> bool:

@@ -19,7 +19,8 @@ _BOX = re.compile(r"(?:[\W\d_]|<[^<>]{0,80}>){0,20}?\[([ xX])\] +\S")
 _LIKE_A_CRITERION = re.compile(rf"{EMOJI}|:\w+: |\(?[a-z]\) |.*\b(?:must|shall)\b.*[^:]$")
 
 
-def on_unread_lists(plan: Plan, outline: Outline, read: list[Section], text: str) -> list[str]:
+def on_unread_lists(plan: Plan, outline: Outline, read: list[Section], left: list[Line], text: str) -> list[str]:
+    """One warning for each list, at its first unread line. `left` is what the criteria's own sections left over."""
     if not plan.criteria:
         return []
     criteria = {each.line for each in plan.criteria}
@@ -31,6 +32,8 @@ def on_unread_lists(plan: Plan, outline: Outline, read: list[Section], text: str
     rest = [line for line in outline.outside(is_elsewhere) if line.number not in taken]
     starts = [numbers[0] for numbers in unread] + [line.number for line in rest if line.scenario and read][:1]
     starts += [*_among(read, criteria), *_boxes(text, outline, read, rest), *_unfolded(outline, criteria)]
+    starts += [each.tasks_follow for each in read if each.tasks_follow]
+    starts += {line.group or -line.number: line.number for line in left[::-1] if line.number not in criteria}.values()
     return [
         f"Line {number}: what is listed here is not among the criteria, so no review rules on it. "
         "If it must hold, list it with them."

@@ -32,8 +32,14 @@ class FileChange(Model):
     old_lines: int = 0  # at the merge base
     start_lines: int = 0  # when the turn began; this and `generated` are set only for a file over the limit
     generated: Literal["known", "claimed"] | None = None  # claimed: it is new, and only its own header says so
+    long_data: bool = False  # over the limit and grown, but no source code
     binary: bool = False
     hunks: Hunks = []
+
+    @property
+    def let_through(self) -> bool:
+        """Whether the file is over the limit on lines, and the reviewer must judge that."""
+        return self.long_data or self.generated == "claimed"
 
 
 class Commit(Model):

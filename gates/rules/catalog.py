@@ -89,7 +89,7 @@ enforced("review", "turns the round back",
     ("ci", "The repository's own CI is not red on the head.", "Make it pass. The next round gets its log."),
 )
 enforced("review", "informs the reviewer",
-    ("weakened-tests", "Tests that were deleted, skipped or weakened are put before the reviewer by name.",
+    ("weakened-tests", "Deleted, skipped or weakened tests, and changed snapshots, are named to the reviewer.",
         "Restore them, unless the plan calls for the change."),
 )
 enforced("review", "is retried twice, then halts",

@@ -1,6 +1,7 @@
 """Gates on what a round's own commits changed."""
 
 from gates.protocol.diff import FileChange, Spot
+from gates.rules.generated import is_source
 from gates.rules.protected_paths import Protection
 from gates.rules.registry import Objection, Submission, gate, listed
 
@@ -69,10 +70,13 @@ def frozen_statements(turn: Submission) -> Objection | None:
     remedy="Split the file along its responsibilities. A maintainer can exempt it with `linguist-generated`.",
 )
 def file_size(turn: Submission) -> Objection | None:
-    """No file grows past `max_file_lines`, generated and lock files aside. A longer one may gain a tenth of that."""
+    """No hand-written source file grows past `max_file_lines`. A longer one may gain a tenth of that.
+
+    Other long files are named to the reviewer.
+    """
     ours, limit = {*turn.facts.touched, *turn.flagged}, turn.config.max_file_lines
     large = [file for file in turn.facts.files if file.path in ours and file.lines > _lines_allowed(turn, file)]
-    if not (large := [file for file in large if not file.generated]):
+    if not (large := [file for file in large if is_source(file.path) and not file.generated]):
         return None
     names = listed([f"{file.path} ({file.old_lines:,} to {file.lines:,} lines)" for file in large])
     return Objection(

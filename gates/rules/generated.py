@@ -1,6 +1,7 @@
-"""Tells files that a tool writes from files that a person must read."""
+"""Tells source code that a person must read from data, prose and what a tool writes."""
 
 import re
+from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
@@ -12,8 +13,17 @@ _BY_NAME = GitIgnoreSpec.from_lines(
         *("*.snap", "*.svg", "*.ipynb", "*.po", "*.pot", "*.pbxproj"),
     ]
 )
-_HEADER = re.compile(rb"@generated\b|generated.{0,200}do not edit|auto-?generated (by|file)", re.I | re.DOTALL)
+_SOURCE = re.compile(
+    r"\.(py[ix]?|[cm]?[jt]sx?|vue|svelte|astro|go|rs|zig|nim|[ch](pp|xx)?|cc|hh|cuh?|mm?|swift|java|kts?|scala|groovy"
+    r"|clj[sc]?|cs|fs|vb|rb|php|p[lm]|lua|r|jl|dart|exs?|erl|hs|mli?|elm|lean|s?v|vhdl?|sol|f(90|95)?|(ba|z)?sh|ps1)",
+    re.IGNORECASE,
+)
+_HEADER = re.compile(rb"@generated\b|generated.{0,200}do not edit|auto-?generated (by|file|from)", re.I | re.DOTALL)
 _ATTRIBUTE = re.compile(r"^[ \t]*([^#\s]\S*)[ \t].*?(?<!\S)([-!]?)linguist-(?:generated|vendored)(=false)?", re.M)
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.fullmatch(PurePosixPath(path).suffix))
 
 
 def by_name(path: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gates.protocol.diff import Spot
+from gates.rules.generated import is_source
 
 _TEST_FILE = re.compile(
     r"(?i:(^|/)(tests?|specs?|__tests__|testdata)/|(^|/)(test_[^/]*|tests?\.\w+)$|[._-](test|spec)s?\.\w+$)"
@@ -37,6 +38,14 @@ _SKIP = re.compile(
     r"|^(x(it|test|describe)|f(it|describe)|skip|pending)\b[ (]*(['\"`]|$)|#\[ignore|DISABLED_|^//go:build|__test__"
 )
 _ESCAPE = re.compile(r"(return;?|if (False|0):|if \((false|0)\).*|except\b.*|.*\bcatch *[({].*|.*suppress\(.*)$")
+_IMPORT = re.compile(
+    r"^[ \t]*(?:(?:from \S+ )?import [^\n({;]*+(?:\([^()]*\)|\{[^{}]*\})?[^\n;(]*+|(?:use|using) [\w:.{}, *\\]+(?=;)"
+    r"|(?:const|let|var) [\w{}, :]+= *require\([^()]*\)[\w.]*|(?:#include|require(?:_relative)?) [<'\"]\S+);?\r?$",
+    re.MULTILINE,
+)
+_SNAPSHOT_NAME = re.compile(r"\.(snap|ambr|golden|snapshot|expected|(approved|verified|golden|snap)\.\w+)$")
+_SNAPSHOT_FOLDER = re.compile(r"(^|[/_-])(snap(shot)?s?|goldens?|expected|baselines?|testdata)_*/", re.IGNORECASE)
+_SNAPSHOT_ENTRY = re.compile(r"^(?=exports\[|# name: )", re.MULTILINE)
 _COMMENT = re.compile(r"#(?!\[)|//(?!go:)|/?\*|--")
 
 
@@ -58,7 +67,7 @@ class _Test:
 
 
 def concerns(path: str) -> bool:
-    return bool(_TEST_FILE.search(path) or _SETTINGS_FILE.search(path))
+    return bool(_TEST_FILE.search(path) or _SETTINGS_FILE.search(path)) or _is_snapshot(path)
 
 
 def is_test(path: str) -> bool:
@@ -68,13 +77,29 @@ def is_test(path: str) -> bool:
 
 def weakened(files: Sequence[Versions]) -> list[Spot]:
     spots = [spot for file in files if _SETTINGS_FILE.search(file.path) for spot in _left_out(file)]
+    spots += [spot for file in files if _is_snapshot(file.old_path) for spot in _recorded_anew(file)]
     tested = [file for file in files if _TEST_FILE.search(file.old_path) and not _SETTINGS_FILE.search(file.path)]
+    tested = [file for file in tested if not _is_snapshot(file.old_path)]
     before = {file.path: _tests(file.old) for file in tested}
     after = {file.path: _tests(file.new or "") for file in tested}
     arrived = {name: test for path in after for name, test in after[path].items() if name not in before[path]}
     for file in tested:
         spots += _in_file(file, before[file.path], after[file.path], arrived)
     return spots
+
+
+def _is_snapshot(path: str) -> bool:
+    return bool(_SNAPSHOT_NAME.search(path) or (_SNAPSHOT_FOLDER.search(path) and not is_source(path)))
+
+
+def _recorded_anew(file: Versions) -> Iterator[Spot]:
+    """Names a snapshot that no longer expects what it did. A further entry beside the old ones is a new test."""
+    old, new = (
+        {tuple(entry.strip().splitlines()) for entry in _SNAPSHOT_ENTRY.split(text)}
+        for text in (file.old, file.new or "")
+    )
+    if file.old and any(old - new):
+        yield Spot(path=file.path, what=f"a test's expected output was {'deleted' if file.new is None else 'changed'}")
 
 
 def _left_out(file: Versions) -> Iterator[Spot]:
@@ -119,7 +144,8 @@ def _tests(text: str) -> dict[str, _Test]:
     tests = {"": _Test()}
     current, depth, group = tests[""], 0, ""
     pending: list[str] = []
-    for number, raw in enumerate(text.splitlines(), 1):
+    without_imports = _IMPORT.sub(lambda statement: "\n" * statement[0].count("\n"), text)
+    for number, raw in enumerate(without_imports.splitlines(), 1):
         line, indent = " ".join(raw.split()), len(raw) - len(raw.lstrip())
         if not line or _COMMENT.match(line):
             continue

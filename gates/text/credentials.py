@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
+from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 SHORTEST = 20  # the id of an AWS key
@@ -23,6 +25,10 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
+_SAYS_FAKE = re.compile(r"fake|dummy|test|mock|sample|invalid", re.IGNORECASE)
+_COUNTS_ON = "|".join(f"{one}(?={then})" for row in (ascii_lowercase, "01234567890") for one, then in pairwise(row))
+_FILLER = re.compile(rf"(?:{_COUNTS_ON}){{5,}}.|(.)\1{{5,}}", re.IGNORECASE)  # as in `abcdef` and `000000`
+_COULD_BE_RANDOM = re.compile(r"[A-Za-z0-9+/]{12}")
 _HASH = re.compile(r"""['"][0-9a-f]{40}['"]""")  # as long as an AWS secret, which is never all hexadecimal
 _ENDS_IN_A_WORD = re.compile(r"[A-Za-z0-9]\Z")
 _ENDS_IN_AN_ESCAPE = re.compile(r"(?:\\\w|\\x\w{2}|\\u\w{4}|%\w{2}|\[[\d;]*[mK])\Z")  # `\n`, `%3D` or a colour
@@ -91,6 +97,15 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
     return [(name, re.compile(pattern, re.ASCII)) for name, pattern in _OWN.items()] + known
 
 
+def _is_made_up(value: str) -> bool:
+    """Whether nobody would take the value for real. A word such as "test" beside a random part excuses nothing."""
+    unfilled = _FILLER.sub("", value)
+    looks_fake = _SAYS_FAKE.search(value) or len(value) - len(unfilled) >= 8
+    return bool(
+        _PLACEHOLDER.search(value) or (looks_fake and not _COULD_BE_RANDOM.search(_SAYS_FAKE.sub("", unfilled)))
+    )
+
+
 def _candidates(text: str) -> Iterator[Hit]:
     if "PRIVATE KEY" in text:
         yield from (Hit("Private key", match.start(), match[0]) for match in _PRIVATE_KEY.finditer(text))
@@ -100,5 +115,5 @@ def _candidates(text: str) -> Iterator[Hit]:
             value = match[0] + (rest[0] if rest else "")
             before = text[max(match.start() - 40, 0) : match.start()]
             within_a_word = _ENDS_IN_A_WORD.search(before) and not _ENDS_IN_AN_ESCAPE.search(before)
-            if not (within_a_word or _PLACEHOLDER.search(value) or (kind.startswith("AWS") and _HASH.search(value))):
+            if not (within_a_word or _is_made_up(value) or (kind.startswith("AWS") and _HASH.search(value))):
                 yield Hit(kind, match.start(), value)

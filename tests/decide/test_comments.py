@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.loop.commands.fix_waive import NAMED
-from tests.harness import PLAN, reviews
+from bot.loop.model.effects import Reply
+from bot.loop.parse.ids import leading_ids
+from tests.harness import PLAN, finding, reviews
 
 DECISIONS = "\n## Pending User Decisions\n\n- DEC-1: Rounding\n- DEC-2: Colour\n"
 
@@ -60,7 +61,7 @@ def outcomes(table, text):
 def test_what_follows_an_id_is_kept_whole(table, mark, text):
     assert answers(table, f"Q-1{mark}{text}") == [text, None]
     assert outcomes(type(table)(), f"DEC-1{mark}{text}") == [text]
-    assert NAMED.sub("", f"F-1{mark}{text}") == text
+    assert leading_ids(f"F-1{mark}{text}", "F") == (["F-1"], text)
 
 
 @pytest.mark.parametrize(
@@ -91,3 +92,56 @@ def test_a_mention_of_an_answered_question_does_not_answer_it_again(table):
 def test_a_second_command_is_not_part_of_the_first_and_is_named(table, second):
     assert outcomes(table, f"DEC-1 half up\n/humanize {second}") == ["half up"]
     assert f"humanize {second}`" in table.last_reply and "not run" in table.last_reply and not table.loop.approved
+
+
+@pytest.mark.parametrize(
+    ("words", "waived", "named"),
+    [
+        ("F-1 F-2 Neither can occur.", ["F-1", "F-2"], None),
+        ("`f1`, and `F-2`: neither can occur", ["F-1", "F-2"], None),
+        ("F-1 and 2, neither can occur", ["F-1"], "I read `F-2`"),
+        ("F-1 to F-2 cannot occur", ["F-1"], "I read `F-2`"),
+        ("F-1 cannot occur\nF-2 nor can this", ["F-1"], "I read `F-2`"),
+        ("F-1 cannot occur --budget 5", ["F-1"], "I read `--budget`"),
+        ("F-1 F-9 Neither can occur.", [], "There is no F-9"),
+        ("F-1 F-2", [], "waive F-1 F-2 your reason"),
+    ],
+)
+def test_a_waiver_covers_all_that_it_names_or_the_reply_says_what_it_left(table, words, waived, named):
+    table.agents.on("code_review", reviews(finding(1, "A large sum overflows"), finding(1, "None crashes it", line=40)))
+    table.run(max_review_rounds=0)
+
+    table.say(f"/humanize waive {words}")
+
+    assert [id for id, status in table.findings.items() if status == "waived"] == waived
+    assert named in table.last_reply if named else not any("read_as_text" in str(each) for each in table.of(Reply))
+
+
+def test_a_question_named_within_another_answer_is_said_to_be_left(table):
+    assert answers(table, "Q-1 and Q-2: yes")[1] is None
+    assert "I read `Q-2`" in table.last_reply
+
+
+def test_a_limit_in_prose_below_approve_is_named_and_stops_nothing(table):
+    table.label()
+
+    table.say("/humanize approve --skip-quiz\nRetry twice, with a max of 3 seconds between.")
+
+    assert table.loop.approved and table.loop.config.max_rounds != 3 and "I read `--max`" in table.last_reply
+
+
+@pytest.mark.parametrize(("before", "after"), [("[ ]", "[x]"), ("[x]", "[ ]")])
+def test_a_decision_is_settled_while_it_is_ticked(table, before, after):
+    plan = f"{PLAN}\n## Pending User Decisions\n\n- {before} DEC-1: Use floats\n"
+    table.label(plan)
+
+    table.edit(plan.replace(before, after))
+    table.approve()
+
+    assert bool(table.loop.approved) == (after == "[x]")
+
+
+def test_the_request_for_approval_names_the_optional_criteria(table):
+    table.label(f"{PLAN}- AC-3: It is in colour (optional)\n")
+
+    assert "can end without it:** AC-3." in table.status

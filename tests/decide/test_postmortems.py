@@ -66,7 +66,17 @@ def test_a_cancel_pays_for_no_analysis(table):
 
 @pytest.mark.parametrize(
     ("words", "adopted"),
-    [("S-1", 1), ("`s-1`, thanks", 1), ("1", 1), ("S-1 and S-2", 2), ("", 0), ("S-1 S-9", 0), ("S-1 S-3", 0)],
+    [
+        ("S-1", 1),
+        ("`s-1`, thanks", 1),
+        ("1", 1),
+        ("S-1 and S-2", 2),
+        ("1 and 2", 2),
+        ("S-1, not S-2", 1),
+        ("", 0),
+        ("S-1 S-9", 0),
+        ("S-1 S-3", 0),
+    ],
 )
 def test_adopt_takes_ids_as_people_type_them_and_all_or_none(table, words, adopted):
     limits = [{"kind": "config", "title": key, "key": key, "value": "7"} for key in ("max_rounds", "budget_usd")]

@@ -122,6 +122,12 @@ def test_a_templates_label_spends_nothing_and_a_question_is_answered(story):
     assert "got no answer (crash)" in story.last_reply and len(story.repo.runs) == 2
 
 
+def test_a_link_to_a_plan_in_another_repository_is_refused(story):
+    story.label("Plan file: https://example.invalid/other/shop/blob/main/README.md")
+
+    assert "is in another repository, branch or commit" in story.status
+
+
 def test_a_plan_file_is_pinned_by_its_blob(story):
     long_plan = PLAN + "\n```\n" + "padding\n" * 140_000 + "```\n"  # more than the contents API gives
     story.install()

@@ -27,7 +27,7 @@ def test_the_references_are_current(name):
 def test_the_flags_are_those_that_exist():
     section = page("reference.md").split("## Flags")[1].split("\n## ")[0]
 
-    assert set(re.findall(r"`--([\w-]+)", section)) == {*flags.SWITCHES, *flags.WITH_VALUE}
+    assert set(re.findall(r"`--([\w-]+)", section)) == set(flags.FLAGS)
 
 
 def test_the_example_config_is_valid():

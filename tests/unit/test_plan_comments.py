@@ -3,7 +3,7 @@
 import pytest
 
 from gates.plan.comments import ScanError, scan
-from gates.plan.files import named_file
+from gates.plan.files import linked_path, named_file
 from gates.plan.writer import with_draft
 
 
@@ -58,7 +58,7 @@ def test_a_malformed_comment_is_placed_exactly(text, message):
         ("Plan file: docs/plan.md", "docs/plan.md"),
         ("Some words.\r\n\r\n**Plan：** `./docs/my plan.md`", "docs/my plan.md"),
         ("- plan: [the plan](../docs/plan.md).", "docs/plan.md"),
-        ("Plan: https://example.invalid/o/r/blob/main/docs/plan.md", "docs/plan.md"),
+        ("Plan: [it](https://example.invalid/o/r/a.md?plain=1)", "https://example.invalid/o/r/a.md"),
         ("### Plan file\n\ndocs\\plan.md", "docs/plan.md"),
         ("Plan: rewrite README.md", None),
         ("```\nPlan file: a.md\n```\n<!-- Plan file: b.md -->", None),
@@ -67,3 +67,16 @@ def test_a_malformed_comment_is_placed_exactly(text, message):
 )
 def test_the_file_that_an_issue_names(body, path):
     assert named_file(body) == path
+
+
+@pytest.mark.parametrize(
+    ("place", "path"),
+    [
+        ("O/r/blob/v1/main", "docs/a.md"),
+        ("o/other/blob/v1/main", None),
+        ("o/r/blob/draft", None),
+        ("o/r/blob/1a2b", None),
+    ],
+)
+def test_a_link_is_followed_only_to_this_repositorys_default_branch(place, path):
+    assert linked_path(f"https://example.invalid/{place}/docs/a.md", "o/r", "v1/main") == path

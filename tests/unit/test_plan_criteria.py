@@ -10,7 +10,7 @@ IDS = "- AC-1: It adds 1\n- AC-2: It adds 2\n"
 
 
 def left_out(plan):
-    return [int(each.split()[1].rstrip(":")) for each in plan.warnings if "no criterion" in each]
+    return [int(each.split()[1].rstrip(":")) for each in plan.warnings if "not among the criteria" in each]
 
 
 @pytest.mark.parametrize(
@@ -42,17 +42,17 @@ def test_a_plain_meaning_is_read(text):
 @pytest.mark.parametrize(
     ("text", "count", "lines"),
     [
-        (HEAD + "### Behaviour\n" + ONE + "### Implementation\n" + REST + "### Examples\n" + ONE, 1, [5, 6, 8]),
+        (HEAD + "### Behaviour\n" + ONE + "### Implementation\n" + REST + "### Examples\n" + ONE, 1, [5, 8]),
         (LABEL + ONE + "\nI also tried:\n- Nothing\n  - at all", 1, [5]),
         (HEAD + IDS + "\nFor the docs:\n- The README shows it", 2, [6]),
         (HEAD + IDS + "\nA later version should:\n- Divide", 2, [6]),
         (HEAD + IDS + "\nNotes:\n- Later\n\nAlso:\n- Much later", 2, [9]),
         (HEAD + IDS + "* The README shows it", 2, [4]),
-        (HEAD + REST + "\nAC-3: It adds 1", 1, [2, 3]),
+        (HEAD + REST + "\nAC-3: It adds 1", 1, [2]),
         (HEAD + "### AC-1: It adds\n- a detail\n#### More\n- a detail\n### Docs\n- The README shows it", 1, [7]),
         (HEAD + "### Speed\nUnder 1 s.\n### Sums\n" + REST, 2, [2]),
         (HEAD + ONE + "- Notes:\n  - Later\n- It adds 2", 1, [5]),
-        (HEAD + ONE + "- Notes: can be exported\n- Negative: values raise", 1, [3, 4]),
+        (HEAD + ONE + "- Notes: can be exported\n- Negative: values raise", 1, [3]),
         (HEAD + ONE + "\n| Criterion | Owner |\n|---|---|\n| It adds 2 | me |\n| It adds 3 | me |", 1, [6]),
     ],
 )
@@ -67,3 +67,45 @@ def test_bullets_that_only_say_required_or_optional_group_the_criteria_under_the
     plan = read_plan(HEAD + groups.format(*ids))
     assert [(each.text, each.optional) for each in plan.criteria] == [(f"It adds {n}", n == 3) for n in (1, 2, 3)]
     assert not left_out(plan)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`book` takes `room` (required), `note` (optional)",
+        "The form has name, email, phone (optional)",
+        "It prints a summary (optional --quiet flag)",
+        "It stores `note` *(optional)*.",
+        "It stores a note (string, optional)",
+        "It accepts a note - optional",
+    ],
+)
+def test_a_mark_that_may_be_about_a_part_leaves_the_criterion_required(text):
+    plan = read_plan(f"{HEAD}- {text}\n- Optional: {text}\n- It adds, and rounds. (optional)\n")
+    assert plan.required == ["AC-1"]
+    assert [each.partition(",")[0] for each in plan.warnings] == ["Line 2: AC-1 is required"]
+
+
+@pytest.mark.parametrize("title", ["### Could Have", "### Nice to Have (P2)", "### 3. Could-haves", "**Could have:**"])
+def test_a_group_of_wishes_is_optional(title):
+    plan = read_plan(f"{HEAD}### Must Have\n{ONE}\n{title}\n{REST}\n### Won't have\n- Division")
+    assert (plan.required, len(plan.criteria)) == (["AC-1"], 3)
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "text"),
+    [
+        ("Metric | Target | If missed", "Seconds | 40 | Profile it", "Seconds (Target: 40; If missed: Profile it)"),
+        ("# | When | Then", "1 | They borrow | it is refused", "They borrow (Then: it is refused)"),
+        ("Id | Area | Criterion", "AC-1 | Sums | It adds", "It adds (Area: Sums)"),
+    ],
+)
+def test_a_row_keeps_all_its_cells(header, row, text):
+    assert [each.text for each in read_plan(f"{HEAD}| {header} |\n|-|-|-|\n| {row} |").criteria] == [text]
+
+
+def test_tasks_after_the_criteria_are_none_but_tasks_may_group_them():
+    tasks = "### Task 1: Model\n- Add a counter\n\n**Files:**\n- a.py\n### Task 2: Form\n- Add a field\n"
+    plan = read_plan(HEAD + REST + tasks)
+    assert (len(plan.criteria), left_out(plan)) == (2, [4])
+    assert len(read_plan(f"{HEAD}### Task 1\n{ONE}### Task 2\n{REST}").criteria) == 3

@@ -110,8 +110,7 @@ def test_forms_of_a_criterion(form):
         "**Acceptance criteria**\n" + BULLETS + "**Ideas for later**\n- AC-3: Multiply\n",
         "Acceptance criteria:\n" + BULLETS + "\nWhat I tried:\n- Nothing\n",
         "1. Goal: add\n2. Acceptance criteria:\n   - It adds\n   - It refuses text\n3. Ship it\n",
-        HEAD
-        + "| # | Criterion | How it is tested |\n|-|-|-|\n| 1 | It adds | a long story |\n| 2 | It refuses text | |",
+        HEAD + "| # | Criterion | How it is tested |\n|-|-|-|\n| 1 | It adds | |\n| 2 | It refuses text | |",
         HEAD + "| ID | What |\n|-|-|\n| AC-1 | It adds |\n| AC-2 | It refuses text |\n\n### AC-1: In detail\n",
         HEAD + "### Sums\n\n- It adds\n\n### Input\n\n- It refuses\n  text\n\n### Out of scope\n\n- Division\n",
         HEAD + WITH_IDS + "\nAC-1 and AC-2 are both needed.\n\nAC-8 of the old plan is dropped.\n",

@@ -156,13 +156,14 @@ def test_only_hand_written_growth_counts_against_the_size_limit(rounds):
     rounds.commit({"theirs.py": lines(150)})
     fine = {"legacy.py": lines(310), "theirs.py": lines(152), "old_gen.py": lines(500, header)}
     fine |= {"uv.lock": lines(500), "tables/a.py": lines(500), "new_gen.py": lines(500, header)}
+    fine |= {"orders.json": lines(500), "schema.rb": lines(500, "# This file is auto-generated from the database.\n")}
     sly = {"dump.py": lines(311), "mine.py": lines(500, header), "big.py": lines(101)}
     sly[".gitattributes"] = "tables/** linguist-generated\nbig.py linguist-generated\n"
 
     verdict = rounds.play(fine | sly, max_file_lines=100)["file-size"]
 
     assert [spot.path for spot in verdict.spots] == ["big.py", "dump.py", "mine.py"]
-    assert [file.path for file in rounds.facts.files if file.generated == "claimed"] == ["new_gen.py"]
+    assert [file.path for file in rounds.facts.files if file.let_through] == ["new_gen.py", "orders.json", "schema.rb"]
 
 
 @trial

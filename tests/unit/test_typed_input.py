@@ -112,10 +112,7 @@ def test_an_ambiguous_amount_is_not_guessed():
 
 
 def test_prose_after_the_flags_may_speak_of_other_flags():
-    assert leading_flags(" --N=3 --direct\nAdd --verbose", ["direct"], ["n"]) == (
-        {"n": "3", "direct": ""},
-        "Add --verbose",
-    )
+    assert leading_flags(" --N=3\nAdd --verbose", "idea") == ({"n": "3"}, "Add --verbose")
 
 
 @pytest.mark.parametrize(

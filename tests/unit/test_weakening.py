@@ -90,3 +90,33 @@ def test_files_that_are_deleted_moved_or_left_out():
     assert "may no longer be found" in named((old, "tests/sum.py", PY, PY))[0]
     assert named(("tests/run.sh", "tests/run.sh", "./check\n", None)) == ["the file was deleted"]
     assert "leave tests out" in named(("pytest.ini", "pytest.ini", "", "addopts = --deselect tests/a.py\n"))[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_named"),
+    [
+        ("src/__snapshots__/a.test.js.snap", "exports[`a`] = `1`;\n", "exports[`a`] = `2`;\n", True),
+        ("src/a.snap", "exports[`b`] = `1`;\n", "exports[`a`] = `2`;\n\nexports[`b`] = `1`;\n", False),
+        ("render/invoice.golden", "Total: 9\n", "Total: 9\nError\n", True),
+        ("tests/expected/report.txt", "Total: 9\n", None, True),
+        ("tests/expected/report.txt", "", "Total: 9\n", False),
+        ("src/snapshots/store.py", "a = 1\n", "a = 2\n", False),
+    ],
+)
+def test_a_changed_snapshot_is_named_and_a_new_one_is_not(path, old, new, is_named):
+    assert len(named((path, path, old, new))) == is_named
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        (PY, "from old import assert_close\n"),
+        (PY, "from helpers import (\n    assert_old,\n)\n"),
+        (JS, "import { expect, old } from 'vitest';\n"),
+        (JS, "const { expect } = require('old');\r\n"),
+        (GO, 'import (\n\t"old/assert"\n)\n'),
+    ],
+    ids=["python", "wrapped", "module", "require", "go"],
+)
+def test_a_changed_import_is_no_changed_assertion(text, statement):
+    assert named((FILES[text], FILES[text], statement + text, statement.replace("old", "new") + text)) == []

@@ -36,6 +36,9 @@ def show(step: Step, issue: Issue) -> None:
         plan, shown_at = plan_in(issue), step.now if issue.read_at is None else issue.read_at + is_an_edit
         loop.proposed = PlanVersion(title=title, text=text, digest=current, plan=plan, shown_at=shown_at, file=pin)
         step.record(journal.PlanShown(digest=current, amendment=loop.approved is not None))
+    elif loop.proposed.text != text:  # a tick is no edit, but it settles a decision
+        plan = loop.proposed.plan.model_copy(update={"decisions": plan_in(issue).decisions})
+        loop.proposed = loop.proposed.model_copy(update={"text": text, "plan": plan})
     quick.show_as_criterion(step)
 
 

@@ -1,6 +1,5 @@
 """What writers ask for on the pull request: their own reviews, `/humanize fix` and `/humanize waive`."""
 
-import re
 from collections.abc import Sequence
 
 from bot.loop.model import journal
@@ -10,7 +9,8 @@ from bot.loop.model.facts import Remark
 from bot.loop.model.note import note
 from bot.loop.model.records import Finding, Ruling
 from bot.loop.model.step import Refusal, Step
-from bot.loop.parse.comments import ID_END, find_command
+from bot.loop.parse.comments import find_command
+from bot.loop.parse.ids import leading_ids
 from bot.loop.rounds import findings, phases
 from bot.loop.turns import preflight
 from gates.text.safe import clip, visible
@@ -40,7 +40,7 @@ def reviewed(step: Step, review: Reviewed) -> None:
 def fix(step: Step, command: Commanded) -> None:
     command = _about_its_thread(step, command)
     text = command.with_above(command.text)
-    if NAMED.match(command.text):
+    if leading_ids(command.text, "F")[0]:
         _fix_named(step, command)
     elif not step.loop.approved:
         raise Refusal(note("pulls.no_code_yet"))
@@ -53,14 +53,20 @@ def fix(step: Step, command: Commanded) -> None:
 
 
 def waive(step: Step, command: Commanded) -> None:
-    _waive_named(step, _about_its_thread(step, command))
+    named, reason = _named(step, _about_its_thread(step, command))
+    if not reason:
+        raise Refusal(note("replies.waive_needs_reason", id=" ".join(finding.id for finding in named)))
+    for finding in named:
+        _rule(step, finding, Ruling(by=step.sender, action="waive", reason=reason))
+        findings.move(step, finding, "waived")
+    phases.reconsider(step)
 
 
 def _about_its_thread(step: Step, command: Commanded) -> Commanded:
     """Puts the id of the thread's finding before a ruling that names none."""
     theirs = (each.id for each in step.loop.findings if command.thread and each.thread == command.thread)
     id = step.facts.thread_finding or next(theirs, None)
-    if id is None or NAMED.match(command.text):
+    if id is None or leading_ids(command.text, "F")[0]:
         return command
     return command.model_copy(update={"rest": f"{id} {command.rest}"})
 
@@ -94,36 +100,27 @@ def _add(step: Step, remark: Remark) -> str:
     return finding.id
 
 
-NAMED = re.compile(rf"[`*]*F-?(\d+){ID_END}", re.IGNORECASE)
-
-
-def _waive_named(step: Step, command: Commanded) -> None:
-    finding, reason = _named(step, command)
-    if not reason:
-        raise Refusal(note("replies.waive_needs_reason", id=finding.id))
-    _rule(step, finding, Ruling(by=step.sender, action="waive", reason=reason))
-    findings.move(step, finding, "waived")
-    phases.reconsider(step)
-
-
 def _fix_named(step: Step, command: Commanded) -> None:
-    finding, reason = _named(step, command)
-    _rule(step, finding, Ruling(by=step.sender, action="fix", reason=reason))
-    findings.move(step, finding, "open")
-    rival = step.loop.finding(finding.conflicts_with or "")
-    if rival and not rival.ruling:  # the reviewer must not ask for the opposite again
-        rival.ruling = Ruling(by=step.sender, action="waive", reason=finding.id)
-        findings.move(step, rival, "waived")
+    named, reason = _named(step, command)
+    for finding in named:
+        _rule(step, finding, Ruling(by=step.sender, action="fix", reason=reason))
+        findings.move(step, finding, "open")
+    for finding in named:
+        rival = step.loop.finding(finding.conflicts_with or "")
+        if rival and not rival.ruling:  # the reviewer must not ask for the opposite again
+            rival.ruling = Ruling(by=step.sender, action="waive", reason=finding.id)
+            findings.move(step, rival, "waived")
     phases.reconsider(step)
 
 
-def _named(step: Step, command: Commanded) -> tuple[Finding, str]:
-    text = command.text
-    named = NAMED.match(text)
-    finding = step.loop.finding(f"F-{named[1]}") if named else None
-    if not (named and finding):
-        raise Refusal(note("replies.no_such_finding", command=command.name, open=[f.id for f in step.loop.blockers]))
-    return finding, command.with_above(text[named.end() :])
+def _named(step: Step, command: Commanded) -> tuple[list[Finding], str]:
+    """The findings that the command starts with, and its reason. One that the ledger lacks refuses them all."""
+    ids, reason = leading_ids(command.text, "F")
+    named = [finding for id in ids if (finding := step.loop.finding(id))]
+    if not named or len(named) < len(ids):
+        unknown, blockers = [id for id in ids if not step.loop.finding(id)], [each.id for each in step.loop.blockers]
+        raise Refusal(note("replies.no_such_finding", command=command.name, open=blockers, unknown=unknown))
+    return named, command.with_above(reason)
 
 
 def _rule(step: Step, finding: Finding, ruling: Ruling) -> None:

@@ -8,19 +8,19 @@ from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Guidance
 from bot.loop.model.step import Refusal, Step
-from bot.loop.parse.flags import leading_flags, without_flags
+from bot.loop.parse.flags import TAKE_FLAGS, leading_flags, read_as_text, without_flags
+from bot.loop.parse.ids import leading_ids, mentioned_ids
 from bot.loop.rounds import build
 from bot.loop.turns import preflight
 from gates.text.safe import clip
 
 KEPT, CHARS = 40, 8000  # what a prompt holds
-TAKE_FLAGS = ("approve", "review", "resume")
 READ_ABOVE = ("fix", "waive", "ask", "note")  # these take the words above them as their own
 TAKE_NO_WORDS = ("status", "help", "adopt")
 
 
 def give(step: Step, command: Commanded) -> None:
-    flags, text = leading_flags(command.text, ["now"])
+    flags, text = leading_flags(command.text, "note")
     if not (text := command.with_above(text)):
         raise Refusal(note("guidance.empty"))
     keep(step, step.sender, text)
@@ -37,8 +37,22 @@ def beside(step: Step, command: Commanded, was_approved: bool) -> None:
         keep(step, step.sender, text)
         if command.name == "resume" and loop.waiting_for in ("answer", "ruling"):  # they may be meant as that
             step.reply(note("guidance.taken", restarts=False, now=False))
-    if command.name in TAKE_NO_WORDS and re.search(r"\w", re.sub(r"(?i)\b(?:S\W?)?\d+\b|\band\b", "", command.text)):
+    if command.name in TAKE_NO_WORDS and re.search(r"\w", leading_ids(command.text, "S", bare=True)[1]):
         _add_to_reply(step, note("guidance.unused", over=loop.over))
+
+
+def name_what_was_left(step: Step, command: Commanded) -> None:
+    """Names in the reply each id and flag of an obeyed command that it did not act on."""
+    loop, kinds = step.loop, (journal.Ruled, journal.Answered, journal.Adopted)
+    done = [entry.id for kind in kinds for entry in kind.among(step.effects)]
+    decisions = loop.proposed.plan.decisions if loop.proposed else []
+    known = {
+        each.id for group in (loop.findings, loop.questions, decisions, loop.postmortem.suggestions) for each in group
+    }
+    left = [id for id in mentioned_ids(command.text) if done and id in known and id not in done]
+    left += [f"--{name}" for name in read_as_text(command.name, command.rest, command.more)]
+    if left:
+        _add_to_reply(step, note("replies.read_as_text", done=done, left=list(dict.fromkeys(left))))
 
 
 def refuse(step: Step, command: Commanded, why: Note) -> None:

@@ -47,7 +47,7 @@ COMMANDS: dict[str, Callable[[Step, Commanded], None]] = {
     "adopt": postmortem.adopt,
     "help": _help,
 }
-TAKE_FLAGS = notes.TAKE_FLAGS
+TAKE_FLAGS = flags.TAKE_FLAGS
 READ_CONFIG = (*planning.COMMANDS, *TAKE_FLAGS)
 WORK_WHEN_OVER = ("release", "adopt", "status", "help")
 
@@ -99,6 +99,7 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
             flags.refuse_strays(command.rest, below)
         COMMANDS[command.name](trial, command)
         notes.beside(trial, command, was_approved=step.loop.approved is not None)
+        notes.name_what_was_left(trial, command)
     except Refusal as refusal:
         notes.refuse(step, command, refusal.why)
         if gate := REFUSALS.get(refusal.why.key):

@@ -18,7 +18,7 @@ class PlanFile(Model):
     path: str
     blob: str = ""
     text: str = ""
-    trouble: Literal["missing", "large"] | None = None
+    trouble: Literal["missing", "large", "elsewhere"] | None = None
 
 
 class Issue(Model):

@@ -255,7 +255,7 @@ class Suspects(Frozen):
     """What the last turn's facts give the reviewer to look at."""
 
     weakened_tests: list[Spot] = []
-    said_generated: list[str] = []  # new files that are over the size limit on their own header's word
+    said_generated: list[str] = []  # files over the size limit: on their own header's word, or as no source code
 
 
 class Conflict(Frozen):

@@ -1,63 +1,89 @@
-"""The flags of `approve` and `resume`. The words around them are a note."""
+"""The flags of comment commands, and the words around them."""
 
 import contextlib
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from bot.loop.model.note import note
 from bot.loop.model.records import Options
 from bot.loop.model.step import Refusal
 from gates.config.read import nearest
 
-STRICT_LESSONS = {"require-bitlesson-entry-for-none": True, "allow-empty-bitlesson-none": False}
-SWITCHES: dict[str, tuple[str, ...]] = {
-    "skip-quiz": ("skip_quiz",),
-    "claude-answer-codex": ("builder_answers",),
-    "yolo": ("skip_quiz", "builder_answers"),
-    "privacy": ("privacy",),
-    "agent-teams": (),
-    "quick": (),
-    **dict.fromkeys(STRICT_LESSONS, ()),
+
+class Flag(NamedTuple):
+    """What a flag sets: fields of `Options`, or else keys of the config."""
+
+    keys: tuple[str, ...]
+    parse: Callable[[str], object] | None = None  # None for a switch, which takes no value
+    switches_to: bool = True
+
+
+def _amount(value: str) -> str:
+    """The number in an amount of dollars. `$1,000` is a thousand. `1,5` is left to be refused."""
+    number = re.fullmatch(r"\$? ?(\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]+)(?:\$|usd)?", value, re.IGNORECASE)
+    return number[1].replace(",", "") if number else value
+
+
+def _model_and_effort(value: str) -> dict[str, str]:
+    return dict(zip(("model", "effort"), value.split(":"), strict=False))
+
+
+def _minutes(seconds: str) -> float | str:
+    return int(seconds) / 60 if seconds.isdecimal() else seconds
+
+
+FLAGS = {
+    "skip-quiz": Flag(("skip_quiz",)),
+    "claude-answer-codex": Flag(("builder_answers",)),
+    "yolo": Flag(("skip_quiz", "builder_answers")),
+    "privacy": Flag(("privacy",)),
+    "agent-teams": Flag(("agent_teams",)),
+    "quick": Flag(("quick",)),
+    "require-bitlesson-entry-for-none": Flag(("require_lesson",)),
+    "allow-empty-bitlesson-none": Flag(("require_lesson",), switches_to=False),
+    "max": Flag(("max_rounds",), _amount),
+    "max-rounds": Flag(("max_rounds",), _amount),
+    "max-review-rounds": Flag(("max_review_rounds",), _amount),
+    "full-review-round": Flag(("full_review_round",), _amount),
+    "budget": Flag(("budget_usd",), _amount),
+    "budget-usd": Flag(("budget_usd",), _amount),
+    "max-tokens": Flag(("max_tokens",), _amount),
+    "ci-wait": Flag(("ci_wait_minutes",), _amount),
+    "block-at": Flag(("block_at",), _amount),
+    "profile": Flag(("profile",), str),
+    "base-branch": Flag(("base_branch",), str),
+    "codex-model": Flag(("reviewer",), _model_and_effort),
+    "codex-timeout": Flag(("turn_minutes",), _minutes),
 }
-CONFIG_FLAGS = {
-    "max": "max_rounds",
-    "max-rounds": "max_rounds",
-    "max-review-rounds": "max_review_rounds",
-    "full-review-round": "full_review_round",
-    "budget": "budget_usd",
-    "budget-usd": "budget_usd",
-    "max-tokens": "max_tokens",
-    "ci-wait": "ci_wait_minutes",
-    "block-at": "block_at",
-    "profile": "profile",
+TAKE_FLAGS = ("approve", "review", "resume")
+# These commands take their own flags, before their text.
+_LEADING = {
+    "idea": {"n": Flag((), str)},
+    "plan": {"direct": Flag(()), "single-model": Flag(())},
+    "refine": {"direct": Flag(())},
+    "note": {"now": Flag(())},
 }
-WITH_VALUE = [*CONFIG_FLAGS, "base-branch", "codex-model", "codex-timeout"]
 # Phones turn two hyphens into a dash.
 _FLAG = re.compile(r"(?<![^\s(,`'\"*])`?(?P<dashes>--|[-—–]+)(?P<name>[A-Za-z]\w*(?:-\w+)*)`?")
 _VALUE = re.compile(r"\s*+[=:]?\s*+(?![-—–]+[A-Za-z])((?:\$ )?\S+)")
-_LIMITS = "|".join(name.replace("-", "[-_ ]") for name in CONFIG_FLAGS if name != "profile")
-_BARE_LIMIT = re.compile(rf"(?<![\w-])({_LIMITS})(?:[ =:`*]|of |is |to )++(?:\$ ?|P)?\d", re.IGNORECASE)
+_LIMITS = "|".join(name.replace("-", "[-_ ]") for name, flag in FLAGS.items() if flag.parse is _amount)
+_BARE_LIMIT = re.compile(rf"(?<![\w-])({_LIMITS})(?:[ =:`*]|of |is |to )++(?:\$ ?|P)?\d\S*", re.IGNORECASE)
 
 
 def with_flags(options: Options, text: str) -> Options:
     options = options.model_copy(deep=True)
-    for name, value in _flags(text):
-        for switch in SWITCHES.get(name, ()):
-            setattr(options, switch, True)
-        if name in CONFIG_FLAGS:
-            options.overrides[CONFIG_FLAGS[name]] = _amount(value)
-        elif name in STRICT_LESSONS:
-            options.overrides["require_lesson"] = STRICT_LESSONS[name]
-        elif name in ("agent-teams", "quick"):
-            options.overrides[name.replace("-", "_")] = True
-        elif name == "base-branch":
-            options.base_branch = value
-        elif name == "codex-model":
-            options.overrides["reviewer"] = dict(zip(("model", "effort"), value.split(":"), strict=False))
-        elif name == "codex-timeout":
-            options.overrides["turn_minutes"] = int(value) / 60 if value.isdecimal() else value
+    for match in _FLAG.finditer(unicodedata.normalize("NFKC", text)):
+        if found := _flag(match, FLAGS):
+            flag = FLAGS[found[0]]
+            value = flag.parse(found[1]) if flag.parse else flag.switches_to
+            for key in flag.keys:
+                if key in Options.model_fields:
+                    setattr(options, key, value)
+                else:
+                    options.overrides[key] = value
     return options
 
 
@@ -66,7 +92,7 @@ def without_flags(text: str) -> str:
     kept, done = [], 0
     for match in _FLAG.finditer(text := unicodedata.normalize("NFKC", text)):
         with contextlib.suppress(Refusal):
-            if found := _flag(match, [*SWITCHES], WITH_VALUE):
+            if found := _flag(match, FLAGS):
                 kept.append(text[done : match.start()].strip())
                 done = found[2]
     prose = " ".join(filter(None, [*kept, text[done:].strip()]))
@@ -74,52 +100,58 @@ def without_flags(text: str) -> str:
 
 
 def asks_for_quick(text: str) -> bool:
-    return any(_spelled(match["name"]) == "quick" for match in _FLAG.finditer(text))
+    return "quick" in _named(text, FLAGS)
 
 
 def refuse_strays(rest: str, more: str) -> None:
-    """Refuses flags that would be passed over.
+    """Refuses what was plainly meant as a flag and would be passed over.
 
-    Only the flags in `rest` are read. One that stands further down, or lacks its dashes, was meant all the same.
+    That is a flag further down, or a limit without its dashes on the command's line or on a line of its own.
     """
-    rest, more = (unicodedata.normalize("NFKC", text) for text in (rest, more))
-    given = {CONFIG_FLAGS.get(_spelled(match["name"])) for match in _FLAG.finditer(rest)}
-    below = [_spelled(match["name"]) for match in _FLAG.finditer(more)]
-    bare = [_spelled(match[1]) for match in _BARE_LIMIT.finditer(_FLAG.sub("", f"{rest}\n{more}"))]
-    for name in below + [name for name in bare if CONFIG_FLAGS.get(name) not in given]:
-        if name in SWITCHES or name in WITH_VALUE:
-            raise Refusal(note("replies.stray_flag", flag=name))
+    alone = [line for line in more.split("\n") if _BARE_LIMIT.fullmatch(line.strip("-*` "))]
+    if strays := _named(more, FLAGS) + _bare_limits("\n".join([rest, *alone]), given=rest):
+        raise Refusal(note("replies.stray_flag", flag=strays[0]))
 
 
-def leading_flags(
-    text: str, switches: Sequence[str] = (), with_value: Sequence[str] = ()
-) -> tuple[dict[str, str], str]:
-    """The flags that `text` starts with, and the prose after them, which may speak of other programs' flags."""
+def read_as_text(command: str, rest: str, more: str) -> list[str]:
+    """The flags that a command's text seems to ask for, and that are only words where they stand."""
+    if command in TAKE_FLAGS:
+        return _bare_limits(more, given=rest)
+    prose = leading_flags(f"{rest}\n{more}", command)[1] if command in _LEADING else rest
+    return _named(prose, FLAGS | _LEADING.get(command, {}))
+
+
+def leading_flags(text: str, command: str) -> tuple[dict[str, str], str]:
+    """The command's flags at the start of `text`, and the prose after them, which may speak of other flags."""
     flags, position = {}, 0
-    while found := _flag(_FLAG.match(text, _skip_spaces(text, position)), switches, with_value):
+    while found := _flag(_FLAG.match(text, _skip_spaces(text, position)), _LEADING[command]):
         name, value, position = found
         flags[name] = value
     return flags, text[position:].strip()
 
 
-def _flags(text: str) -> Iterator[tuple[str, str]]:
-    for match in _FLAG.finditer(unicodedata.normalize("NFKC", text)):
-        if found := _flag(match, list(SWITCHES), WITH_VALUE):
-            yield found[:2]
+def _named(text: str, known: Mapping[str, Flag]) -> list[str]:
+    names = (_spelled(match["name"]) for match in _FLAG.finditer(unicodedata.normalize("NFKC", text)))
+    return [name for name in names if name in known]
 
 
-def _flag(
-    match: re.Match[str] | None, switches: Sequence[str], with_value: Sequence[str]
-) -> tuple[str, str, int] | None:
-    """Its name, its value and where it ends. After a lone dash, a word that is like no flag is only prose."""
+def _bare_limits(text: str, given: str) -> list[str]:
+    """The limits that `text` gives with no dashes, as in `budget 5`, but for those that a flag in `given` sets."""
+    settled = {FLAGS[name].keys for name in _named(given, FLAGS)}
+    prose = _FLAG.sub("", unicodedata.normalize("NFKC", text))
+    return [name for name in map(_spelled, _BARE_LIMIT.findall(prose)) if FLAGS[name].keys not in settled]
+
+
+def _flag(match: re.Match[str] | None, known: Mapping[str, Flag]) -> tuple[str, str, int] | None:
+    """The flag's name, its value and where it ends. After a lone dash, a word that is like no flag is only prose."""
     if match is None:
         return None
-    name, known = _spelled(match["name"]), [*switches, *with_value]
+    name = _spelled(match["name"])
     if name not in known:
         if match["dashes"] == "--" or difflib.get_close_matches(name, known, cutoff=0.8):
             raise Refusal(note("replies.unknown_flag", flag=name, nearest=nearest(name, known)))
         return None
-    if name in switches:
+    if not known[name].parse:
         if match.string.startswith("=", match.end()):
             raise Refusal(note("replies.flag_takes_no_value", flag=name))
         return name, "", match.end()
@@ -135,9 +167,3 @@ def _spelled(name: str) -> str:
 
 def _skip_spaces(text: str, position: int) -> int:
     return len(text) - len(text[position:].lstrip())
-
-
-def _amount(value: str) -> str:
-    """The number in an amount of dollars. `$1,000` is a thousand. `1,5` is left to be refused."""
-    number = re.fullmatch(r"\$? ?(\d{1,3}(?:,\d{3})+(?:\.\d+)?|[\d.]+)(?:\$|usd)?", value, re.IGNORECASE)
-    return number[1].replace(",", "") if number else value

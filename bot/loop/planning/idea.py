@@ -17,7 +17,7 @@ _BEST_FIRST = {"high": 0, "medium": 1, "low": 2, "small": 0, "large": 2}
 
 
 def idea(step: Step, command: Commanded) -> None:
-    flags, guidance = leading_flags(command.text, with_value=["n"])
+    flags, guidance = leading_flags(command.text, "idea")
     count = flags.get("n", str(USUAL))
     if count not in map(str, ALLOWED):
         raise Refusal(note("planning.bad_count", given=count, fewest=ALLOWED[0], most=ALLOWED[-1]))

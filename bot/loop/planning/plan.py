@@ -24,7 +24,7 @@ MOST = 12  # questions or changes taken from one answer
 
 
 def plan(step: Step, command: Commanded) -> None:
-    flags, guidance = leading_flags(command.text, ["direct", "single-model"])
+    flags, guidance = leading_flags(command.text, "plan")
     start(step, guidance, direct="direct" in flags, alone="single-model" in flags)
 
 

@@ -23,7 +23,7 @@ from gates.protocol.result import Result
 
 
 def refine(step: Step, command: Commanded) -> None:
-    flags, guidance = leading_flags(command.text, ["direct"])
+    flags, guidance = leading_flags(command.text, "refine")
     job, shown = shared.begin(step, guidance), step.facts.issue
     assert shown and step.loop.proposed
     if not step.loop.proposed.plan.criteria:

@@ -51,7 +51,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         verify.take(step, facts.head, result)
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
-    said_generated = [file.path for file in facts.files if file.generated == "claimed"]
+    said_generated = [file.path for file in facts.files if file.let_through]
     loop.suspects = Suspects(weakened_tests=facts.weakened_tests[:1000], said_generated=said_generated[:50])
     turn.landing = Landing(
         **dict(Diff.of(facts)),
