@@ -1,7 +1,8 @@
 """`humanize-bot gates`"""
 
 import json
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -17,11 +18,18 @@ def gates(
     """List every gate. Shows its rule, what happens when it fires, and the remedy."""
     from bot.templates.terminal import words
     from gates.rules import GATES
-    from gates.rules.catalog import PLUGIN
 
+    plugin = _plugins_gates()
     if not as_json:
-        typer.echo(words("gates.page" if markdown else "gates.listing", gates=list(GATES.values()), plugin=PLUGIN))
+        typer.echo(words("gates.page" if markdown else "gates.listing", gates=list(GATES.values()), plugin=plugin))
         return
     fields = ("id", "stage", "rule", "effect", "remedy")
     ours = [{field: getattr(gate, field) for field in fields} for gate in GATES.values()]
-    typer.echo(json.dumps({"gates": ours, "plugin": [each._asdict() for each in PLUGIN]}))
+    typer.echo(json.dumps({"gates": ours, "plugin": plugin}))
+
+
+def _plugins_gates() -> list[dict[str, Any]]:
+    import yaml
+
+    listed = yaml.safe_load(Path(__file__).with_name("plugin_gates.yml").read_bytes())
+    return [{"gates": [], "why_not": ""} | each for each in listed]

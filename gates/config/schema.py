@@ -30,18 +30,9 @@ def config_schema() -> dict[str, Any]:
     keys["block_at"] = _about(keys["block_at"]) | {"anyOf": _PRIORITY}
     keys["profiles"] = _about(keys["profiles"]) | {"type": "object", "additionalProperties": {"$ref": "#"}}
     for model in (schema, *schema["$defs"].values()):
-        _loosen_keys(model)
+        model.pop("required", None)  # any key may be left out, or left empty
+        model["properties"] = {name: _or(key, _NULL) for name, key in model["properties"].items()}
     return {"$schema": _Forgiving.schema_dialect, **schema, "title": CONFIG_PATH, "type": ["object", "null"]}
-
-
-def _loosen_keys(model: JsonSchemaValue) -> None:
-    """Makes the schema accept what the reader does.
-
-    A key may be left empty, or be spelled `Max-Rounds` or `maxRounds`.
-    """
-    model.pop("required", None)
-    model["properties"] = {name: _or(key, _NULL) for name, key in model["properties"].items()}
-    model["patternProperties"] = {_in_any_case(model["properties"])["pattern"].replace("_", "[-_ ]?"): {}}
 
 
 class _Forgiving(GenerateJsonSchema):

@@ -100,7 +100,7 @@ class Source:
             if key_node.value == "<<" and isinstance(value_node, yaml.MappingNode):
                 inherited = self._value(value_node, (*path, "<<")) | inherited
                 continue
-            key = key_node.value if free else _respelled(key_node.value)
+            key = key_node.value
             if key in data:
                 raise _at(line, f"`{key}` is already set on line {self._lines[*path, key] + 1}. Keep one of them")
             self._lines[*path, key] = line
@@ -123,12 +123,6 @@ class Source:
     def _slip(self, line: int) -> str | None:
         text = "".join(self._text.splitlines()[line : line + 1])
         return next((advice for pattern, advice in _SLIPS if re.match(pattern, text)), None)
-
-
-def _respelled(key: str) -> str:
-    """The known key that this spelling means. `Max-Rounds` and `maxRounds` can only mean `max_rounds`."""
-    usual = re.sub(r"[- ]|(?<=[a-z])(?=[A-Z])", "_", key).lower()
-    return usual if usual in known_keys().top | known_keys().inner else key
 
 
 def _at(line: int, problem: str) -> ConfigError:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from gates.lessons.file import Lesson
 from gates.model import Model
+from gates.text.stems import stems
 
 MOST_PICKED = 6
 _EVERYWHERE = re.compile(r"\W*(all|any|every(thing|where)|global|(project|repo(sitory)?)[ -]wide)\W*", re.IGNORECASE)
@@ -88,4 +89,4 @@ def _score(candidate: Candidate, wanted: set[str]) -> float:
 @lru_cache(4096)  # suggestions are compared in pairs
 def _words(text: str) -> set[str]:
     words = (word for word in re.findall(r"[^\W_]{3,}", text.lower()) if not _COMMON.fullmatch(word))
-    return {re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", word) for word in words}
+    return stems(words)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gates.model import Model
-from gates.plan.lines import draft_range, fenced_lines, read_lines, with_newlines
+from gates.plan.lines import draft_range, read_lines, with_newlines
+from gates.text.markdown import fenced_lines
 from gates.text.safe import visible
 
 _MARKER = re.compile(

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import Literal
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from gates.plan.spelling import fold
+from gates.text.markdown import BLOCKS
 from gates.text.safe import visible
 
 DRAFT_START, DRAFT_END = "--- Original Design Draft Start ---", "--- Original Design Draft End ---"
 Kind = Literal["heading", "item", "text", "header", "row"]
 
-# Only blocks are parsed, which keeps the time linear. HTML is off, so that `<details>` swallows no list.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _SPACES = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2007": " ", "\u2009": " ", "\u3000": "  "})
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was copied from a terminal
 EMOJI = r"[\u2190-\u2bff\U0001f300-\U0001faff]\ufe0f?"
@@ -55,7 +53,7 @@ def read_lines(text: str, lenient: bool = False) -> list[Line]:
     Without the appended draft. `lenient` also reads what is quoted, or indented so far that it counts as code.
     """
     source = tidied(text).split("\n")
-    for token in _PARSER.parse("\n".join(source)) if lenient else []:
+    for token in BLOCKS.parse("\n".join(source)) if lenient else []:
         if token.type == "code_block" and token.map and not token.level:
             source[slice(*token.map)] = dedent("\n".join(source[slice(*token.map)])).split("\n")
     lines = list(_lines(source, lenient))
@@ -70,15 +68,10 @@ def draft_range(text: str) -> range:
     return _draft_range(text, list(_lines(tidied(text).split("\n"), lenient=False)))
 
 
-def fenced_lines(text: str) -> set[int]:
-    fences = (token.map for token in _PARSER.parse(text) if token.type == "fence" and token.map)
-    return {number + 1 for start, end in fences for number in range(start, end)}
-
-
 def code_blocks(text: str) -> Iterator[tuple[int, str]]:
     """The first line's number and the content of each, outside lists, quotes and the draft."""
     draft = draft_range(text)
-    for token in _PARSER.parse(tidied(text)):
+    for token in BLOCKS.parse(tidied(text)):
         if token.type in ("fence", "code_block") and token.map and not token.level and token.map[0] + 1 not in draft:
             yield token.map[0] + (2 if token.type == "fence" else 1), token.content
 
@@ -111,7 +104,7 @@ def _draft_mark(text: str) -> str | None:
 
 
 def _lines(source: list[str], lenient: bool) -> Iterator[Line]:
-    tokens = _PARSER.parse("\n".join(source))
+    tokens = BLOCKS.parse("\n".join(source))
     lists: list[int] = []
     columns: tuple[str, ...] = ()
     quotes = 0

@@ -9,12 +9,13 @@ from gates.plan.comments import has_markers
 from gates.plan.criteria import Found, find_criteria
 from gates.plan.decisions import find_decisions
 from gates.plan.formats import agent_plan, gherkin, openspec, spec_kit
-from gates.plan.lines import fenced_lines, read_lines, with_newlines
+from gates.plan.lines import read_lines, with_newlines
 from gates.plan.model import Plan
 from gates.plan.sections import CRITERIA_TITLES, Outline, Section, is_elsewhere
 from gates.plan.spelling import leading_criterion
 from gates.plan.tasks import find_tasks
 from gates.plan.unread import on_unread_lists
+from gates.text.markdown import fenced_lines
 
 LISTED = 20  # problems or warnings; more would bury the first
 TOO_LARGE = f"The plan is over the limit of {PLAN_BYTES >> 20} MB. Split it into smaller plans."

@@ -4,8 +4,9 @@ import re
 
 from gates.plan.answers import Dispute
 from gates.plan.decisions import status_start
-from gates.plan.lines import DRAFT_END, DRAFT_START, draft_range, fenced_lines, read_lines, with_newlines
+from gates.plan.lines import DRAFT_END, DRAFT_START, draft_range, read_lines, with_newlines
 from gates.plan.model import Decision
+from gates.text.markdown import fenced_lines, one_line
 
 _NOT_AGREED = "not fully agreed (a decision is open, or the reviewer has not agreed to this text)"
 
@@ -67,10 +68,6 @@ def with_outcome(text: str, decision: Decision, outcome: str) -> str:
         gap = " " if line[:start][-1:].strip() else ""
         lines[number - 1] = f"{line[:start]}{gap}{settled}" + (f" (was: {remark})" if remark else "")
     return "\n".join(lines)
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _positions(dispute: Dispute) -> list[str]:

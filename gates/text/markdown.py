@@ -6,11 +6,20 @@ from markdown_it import MarkdownIt
 
 DRAWN = "mermaid|math|geojson|topojson|stl"  # a fence in one of these languages is shown as a picture
 _OPENS_A_BLOCK = re.compile(r"\s*(?:(?:#{1,6}|[-*+]|\d{1,9}[.)])(?:\s|$)|```|~~~|[>|]|[-=]+\s*$|(?:[-*_]\s*){3,}$)")
-_BLOCKS = MarkdownIt().disable("inline")
+_WITH_HTML = MarkdownIt().disable("inline")
+# Only blocks are parsed, which keeps the time linear. HTML is off, so that `<details>` swallows no list.
+BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 
 
 def one_line(text: str) -> str:
     return " ".join(text.splitlines())
+
+
+def fenced_lines(text: str, unclosed: bool = True) -> set[int]:
+    """The numbers of the lines in code fences, from 1. Without `unclosed`, a fence that never ends does not count."""
+    lines = re.split(r"\r\n?|\n", text)
+    fences = [(token.map, token.markup) for token in BLOCKS.parse(text) if token.type == "fence" and token.map]
+    return {at + 1 for (start, end), mark in fences if unclosed or mark in lines[end - 1] for at in range(start, end)}
 
 
 def opens_a_block(line: str) -> bool:
@@ -40,7 +49,7 @@ def hanging(text: str) -> str:
 
 def closed(text: str) -> str:
     """Ends a fence that the text left open."""
-    last = _BLOCKS.parse(f"{text}\n\nnext")[-1]
+    last = _WITH_HTML.parse(f"{text}\n\nnext")[-1]
     return f"{text}\n{last.markup}" if last.type == "fence" else text
 
 

@@ -21,7 +21,15 @@ GOOD = [
     "max_rounds: '7'\nbudget_usd: 2.5\nallow_same_vendor: 'Yes'",
     yaml.safe_dump(Config().model_dump(mode="json")),
 ]
-BAD = ["max_round: 3", "max_rounds: 0", "builder: cursor", "builder: {modle: x}", "block_at: high", "verify: {a: b}"]
+BAD = [
+    "maxRounds: 3",
+    "max_round: 3",
+    "max_rounds: 0",
+    "builder: cursor",
+    "builder: {modle: x}",
+    "block_at: high",
+    "verify: {a: b}",
+]
 
 
 def test_it_is_a_schema():
@@ -62,7 +70,7 @@ NESTED = {"builder": "Agent", "runner": "Runners", "commits": "HouseRules"}
 
 
 def test_whatever_the_reader_accepts_for_any_key_is_not_marked():
-    keys = [f"{name}: @" for key in Config.model_fields for name in (key, key.title().replace("_", "-"))]
+    keys = [f"{key}: @" for key in Config.model_fields]
     models = EDITOR.schema["$defs"]
     keys += [f"{outer}:\n  {key}: @" for outer, model in NESTED.items() for key in models[model]["properties"]]
     keys += ["metric:\n  run: a\n  direction: lower\n  margin: @", "profiles:\n  quick:\n    verify: @"]

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from bot.cli.main import app
 from gates.rules import GATES
-from gates.rules.catalog import PLUGIN, REFUSALS
+from gates.rules.catalog import REFUSALS
 from tests.harness.tools import ROOT
 
 
@@ -19,9 +19,11 @@ def test_every_refusal_names_a_listed_gate():
 
 
 def test_each_of_the_plugins_96_gates_has_a_counterpart_or_a_reason():
-    assert sorted(row for each in PLUGIN for row in each.rows) == list(range(1, 97))
-    assert all(bool(each.gates) != bool(each.why_not) for each in PLUGIN)
-    assert {id for each in PLUGIN for id in each.gates} <= set(GATES)
+    plugin = json.loads(printed("--json"))["plugin"]
+
+    assert sorted(row for each in plugin for row in each["rows"]) == list(range(1, 97))
+    assert all(bool(each["gates"]) != bool(each["why_not"]) for each in plugin)
+    assert {id for each in plugin for id in each["gates"]} <= set(GATES)
 
 
 def test_the_command_lists_every_gate_with_its_rule_and_remedy():

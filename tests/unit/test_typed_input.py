@@ -119,8 +119,8 @@ def test_prose_after_the_flags_may_speak_of_other_flags():
     "text",
     [
         "\ufeffmax_rounds: 10\r\nverify: [true]\r\nreviewer: Gemini\r\n",
-        "---\nMax-Rounds: '10'\nVERIFY: true\nReviewer:\n  Agent: gemini\n  model:\nmetric: null\nsetup:\n",
-        "maxRounds:\u00a0010\nverify:\n\u00a0\u00a0- true  # always\nreviewer: {<<: {agent: gemini}, effort: HIGH}",
+        "---\nmax_rounds: '10'\nverify: true\nreviewer:\n  agent: gemini\n  model:\nmetric: null\nsetup:\n",
+        "max_rounds:\u00a0010\nverify:\n\u00a0\u00a0- true  # always\nreviewer: {<<: {agent: gemini}, effort: HIGH}",
     ],
 )
 def test_ways_to_write_one_config(text):
@@ -129,7 +129,7 @@ def test_ways_to_write_one_config(text):
 
 def test_yaml_guesses_no_types_and_names_keep_their_spelling():
     config = read_config(
-        "builder: {agent: command, vendor: no, run: [sleep, 1:30, 4.10]}\nprofiles: {Max-Rounds: {Max-Rounds: 3}}",
+        "builder: {agent: command, vendor: no, run: [sleep, 1:30, 4.10]}\nprofiles: {Max-Rounds: {max_rounds: 3}}",
         {"profile": "Max-Rounds"},
     )
     assert (config.builder.vendor, config.builder.run, config.max_rounds) == ("no", ["sleep", "1:30", "4.10"], 3)
@@ -142,7 +142,8 @@ def test_a_flag_changes_the_model_and_keeps_the_agent():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("verify: [a]\n\nVerify: [b]", "Line 3: `verify` is already set on line 1"),
+        ("verify: [a]\n\nverify: [b]", "Line 3: `verify` is already set on line 1"),
+        ("maxRounds: 3", "Line 1: `maxRounds` is not a key. Did you mean `max_rounds`?"),
         ("setup: a\nverfy:", "Line 2: `verfy` is not a key. Did you mean `verify`?"),
         ("builder:\n  modle: opus", "Line 2: `builder.modle` is not a key. Did you mean `model`?"),
         ("builder:\nmodel: opus", "Line 2: `model` is not a key. Check its indentation"),

@@ -10,8 +10,8 @@ from bot.cli.eval.records import Task
 from bot.cli.project import Project
 from bot.templates.terminal import words
 from gates.plan import read_plan
-from gates.plan.writer import one_line
 from gates.rules.weakened_tests import is_test
+from gates.text.markdown import one_line
 
 Names = dict[str, list[str]]  # by the file that gains them
 _PROSE_FILE = re.compile(r"\.(md|rst|txt|adoc)$|(^|/)[A-Z]+$")

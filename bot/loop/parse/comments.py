@@ -7,6 +7,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from gates.plan.spelling import fold, leading_decision, plain
+from gates.text.markdown import fenced_lines
 from gates.text.safe import visible
 
 _PARSER = MarkdownIt().disable("inline")
@@ -54,8 +55,8 @@ def find_command(comment: str) -> Command | None:
 
 def misplaced_command(text: str) -> str | None:
     """The name of what was meant as a command, in a comment where `find_command` finds none."""
-    fenced = fenced_lines(text) if "humani" in text.lower() else set()
-    prose = "\n".join(line.strip() for number, line in enumerate(text.split("\n")) if number not in fenced)
+    fenced = fenced_lines(text, unclosed=False) if "humani" in text.lower() else set()
+    prose = "\n".join(line.strip() for number, line in enumerate(text.split("\n"), 1) if number not in fenced)
     found = _MISPLACED.search(fold(prose))
     return "".join(found.groups("")).lower() if found else None
 
@@ -69,16 +70,6 @@ def cut_at_second(command: Command) -> tuple[str, str | None]:
             return "\n".join(lines[:number]).strip(), f"/humanize {name} {rest.strip()}".strip()
         lines[number] = f"{AGAIN}{rest.strip()}"
     return "\n".join(lines), None
-
-
-def fenced_lines(text: str) -> set[int]:
-    """The numbers of the lines in code fences.
-
-    A fence that was never closed does not count, since it would swallow whatever a mail program added.
-    """
-    lines = text.split("\n")
-    fences = [(token.map, token.markup) for token in _PARSER.parse(text) if token.type == "fence" and token.map]
-    return {number for span, mark in fences if mark in lines[span[1] - 1] for number in range(*span)}
 
 
 def above_command(comment: str) -> str:
@@ -131,8 +122,8 @@ def _until_sign_off(text: str) -> str:
 
 def _around(mark: re.Pattern[str], text: str) -> tuple[str, str]:
     """The text before and after the first such mark outside code, where a bare `--` is no signature."""
-    fenced = fenced_lines(text) if mark.search(text) else set()
-    number = position = 0
+    fenced = fenced_lines(text, unclosed=False) if mark.search(text) else set()  # an open one would swallow the mark
+    number, position = 1, 0
     for match in mark.finditer(text):
         number, position = number + text.count("\n", position, match.start()), match.start()
         if number not in fenced:

@@ -128,7 +128,7 @@ def _may_spend(loop: Loop, job: Work) -> bool:
 
 
 def _key(topic: str) -> str:
-    return writer.one_line(topic).casefold()
+    return " ".join(topic.casefold().split())
 
 
 def _number(id: str) -> str:

@@ -12,6 +12,7 @@ from bot.loop.model.step import Step
 from bot.loop.parse import rulings
 from gates.protocol.answers import BuildAnswer, CodeReviewAnswer, EarlierRuling, NewFinding
 from gates.protocol.diff import DiffFacts, near
+from gates.text.stems import stems
 
 DISPUTES_TO_ESCALATE = 2
 ALWAYS_BLOCKS = 1  # P0 and P1 block even in code that an earlier review passed
@@ -234,4 +235,4 @@ def _numbers(title: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def _words(title: str) -> set[str]:
     words = re.findall(r"\w+", _FILLER.sub("", title.lower()))
-    return {re.sub(r"(?<=\w{3})(ing|ety|ed|es|s|e)$", "", word) for word in words}
+    return stems(words)

@@ -6,7 +6,8 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Question
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
-from bot.loop.parse.comments import AGAIN, QUESTION, fenced_lines
+from bot.loop.parse.comments import AGAIN, QUESTION
+from gates.text.markdown import fenced_lines
 
 
 def take(step: Step, texts: list[str], asked_by: str) -> None:
@@ -38,10 +39,10 @@ def take_answers(step: Step, said: str) -> None:
 
 def _answers(loop: Loop, text: str) -> dict[str, str]:
     """The text's answers, by question. One comment may answer several, each on a line that starts with its id."""
-    id, given, fenced = "", dict[str, list[str]](), fenced_lines(text)
-    for number, line in enumerate(text.split("\n")):
+    id, given, fenced = "", dict[str, list[str]](), fenced_lines(text, unclosed=False)
+    for number, line in enumerate(text.split("\n"), 1):
         named = None if number in fenced else QUESTION.match(line.removeprefix(AGAIN))
-        if named and (not number or line.startswith(AGAIN) or not _is_a_mention(loop, named[0], f"Q-{named[1]}")):
+        if named and (number == 1 or line.startswith(AGAIN) or not _is_a_mention(loop, named[0], f"Q-{named[1]}")):
             id, line = f"Q-{named[1]}", named.string[named.end() :]
         given.setdefault(id, []).append(line)
     return {id: "\n".join(lines).strip() for id, lines in given.items()}

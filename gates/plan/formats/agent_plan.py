@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from gates.plan.lines import Line, code_blocks, fenced_lines, tidied
+from gates.plan.lines import Line, code_blocks, tidied
 from gates.plan.sections import Outline, Section, named
 from gates.plan.spelling import is_placeholder, leading_criterion, plain
+from gates.text.markdown import fenced_lines
 
 is_verification = named(r"verification(?: plan| steps| checklist)?|how to verify|(?:testing (?:and|&) )verification")
 _is_of_a_plan = named(

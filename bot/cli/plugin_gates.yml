@@ -1,0 +1,59 @@
+# What became of each rule of the Humanize plugin 1.16: the `gates` that stand for it, or why it cannot arise here.
+# The rows are numbered in the order in which it runs them: its stop hook (1-46), its prompt and tool validators
+# (47-77), its setup (78-91) and its other commands (92-96).
+- {rows: [1, 77], checks: The caller is the session that owns the loop, gates: [run-identity, current-order]}
+- {rows: [2], checks: A parked loop is not taken over, why_not: An order belongs to the first run that claims it.}
+- {rows: [3], checks: No background job still runs, why_not: 'A turn ends with its job, which ends what the agent left running.'}
+- {rows: [4, 5, 6, 39, 47, 48], checks: 'The state file is whole, current and not forged', why_not: 'State is typed, migrated and saved in transactions, in a database that no job reaches.'}
+- {rows: [7, 15], checks: git answers, why_not: 'A git error fails the turn, and a gate that cannot tell has not passed.'}
+- {rows: [8], checks: The branch is the one that the loop began on, gates: [history, pushed]}
+- {rows: [9, 11, 51, 52, 57, 86], checks: The plan's file and its copy are kept and unedited, why_not: 'The plan is an issue, and the app keeps the approved text.'}
+- {rows: [10], checks: The plan still exists, gates: [plan-open]}
+- {rows: [12], checks: The plan equals its copy, gates: [plan-unchanged, approval]}
+- {rows: [13], checks: The task list can be read, gates: [answer]}
+- {rows: [14], checks: No mainline or blocking task is open, gates: [completion, findings]}
+- {rows: [16], checks: 'No file is over 2,000 lines', gates: [file-size]}
+- {rows: [17, 46], checks: An analysis is written at exit, why_not: 'The app itself files the postmortem, at every halt.'}
+- {rows: [18, 66, 68], checks: Nothing is edited during the analysis, why_not: 'The postmortem''s job makes no commits, and is never given a write token.'}
+- {rows: [19], checks: The loop's records stay out of git, gates: [protected-paths]}
+- {rows: [20], checks: The work tree is clean, why_not: The job commits whatever the builder leaves.}
+- {rows: [21], checks: The branch is pushed, gates: [pushed]}
+- {rows: [22], checks: The round has a summary, gates: [summary]}
+- {rows: [23], checks: The round has a contract, gates: [summary, known-criteria]}
+- {rows: [24, 25], checks: The lesson delta has one known action, gates: [answer]}
+- {rows: [26, 28], checks: 'The lesson delta agrees with itself, and has notes', gates: [lesson-delta]}
+- {rows: [27], checks: A first lesson is recorded, gates: [lesson-required]}
+- {rows: [29], checks: Each lesson named is on file, gates: [lesson-delta, lesson-entries]}
+- {rows: [30], checks: The goal tracker is filled in, why_not: The app makes the tracker from every criterion of the plan.}
+- {rows: [31], checks: Rounds remain, gates: [round-cap, budget]}
+- {rows: [32], checks: The final clean-up is done, gates: [simplifying, cleared-tree]}
+- {rows: [33], checks: A full review is due, gates: [alignment]}
+- {rows: [34, 80], checks: The reviewer and other tools are installed, gates: [preflight, answer]}
+- {rows: [35, 36, 37, 40], checks: 'The reviewer ran, answered and gave a verdict', gates: [answer]}
+- {rows: [38], checks: The reviewer said COMPLETE, gates: [completion]}
+- {rows: [41], checks: Code review found nothing, gates: [findings]}
+- {rows: [42, 44], checks: Rounds make progress, gates: [stalls]}
+- {rows: [43], checks: The reviewer did not say STOP, gates: [reviewer-stop]}
+- {rows: [45], checks: The reviewer has no open question, gates: [questions]}
+- {rows: [49, 50, 90], checks: The checkout is sound between prompts, why_not: 'Each job makes a fresh one, of a pinned commit.'}
+- {rows: [53], checks: Input is well formed and bounded, gates: [signature, size-limits, answer]}
+- {rows: [54, 59, 60, 63, 76], checks: 'Tasks, tracker, summary and contract are written by the rules', why_not: 'A round reports in one answer, which has no field for the goal or a criterion''s text.'}
+- {rows: [55, 58, 64, 65, 75], checks: 'Prompts and round files are the current ones, and unedited', why_not: 'The app writes each prompt from its own records, and a job holds no others.'}
+- {rows: [56, 72, 73], checks: No tool or shell command writes or moves the state, why_not: 'State is typed, migrated and saved in transactions, in a database that no job reaches.'}
+- {rows: [61], checks: A report is for the current round, gates: [current-order]}
+- {rows: [62], checks: Nothing is written into another loop, why_not: A job's ticket and token are good for one order.}
+- {rows: [67], checks: The analysis gives away nothing of the project, gates: [postmortem-privacy]}
+- {rows: [69], checks: The builder does not run its own judge, why_not: 'Only the app dispatches, and it records each order''s role.'}
+- {rows: [70], checks: The builder does not push, why_not: 'No agent holds a write token. Another job pushes, to one branch.'}
+- {rows: [71], checks: '`git add` does not stage the loop''s records', why_not: The checkout holds none.}
+- {rows: [74], checks: Only the user cancels, gates: [writers-only]}
+- {rows: [78, 82], checks: Options are known and usable, gates: [config]}
+- {rows: [79, 91], checks: 'There is a commit, and a base branch', gates: [preflight]}
+- {rows: [81], checks: No other loop is active, gates: [one-loop]}
+- {rows: [83, 84, 85], checks: 'One plan is named, by a safe path', why_not: 'The plan is the labelled issue, so there is no path.'}
+- {rows: [87], checks: The plan has content, gates: [plan-readable]}
+- {rows: [88], checks: Branch names are safe to store, why_not: 'The app names the branch, and stores every name as a bound value.'}
+- {rows: [89], checks: The model and effort are valid, gates: [config, same-vendor]}
+- {rows: [92], checks: A late cancel is confirmed, why_not: 'A cancel loses nothing: the branch and pull request stay.'}
+- {rows: [93, 94], checks: An idea or a draft is usable, gates: [plan-input]}
+- {rows: [95, 96], checks: 'There is a plan to refine, and its comments are well formed', gates: [plan-comments]}
