@@ -48,7 +48,7 @@ class BranchClient:
         return posting.order if posting and posting.wanted else self._decline(NOT_NAMED)
 
     def carried_bundle(self) -> bytes:
-        """The earlier turn's commits, from its artifact. If it has expired, the turn starts without it."""
+        """The earlier turn's commits, from its artifact. Empty if that has expired."""
         posting = self._posting()
         listed = posting and posting.carry_run_id and call(self.job, f"/actions/runs/{posting.carry_run_id}/artifacts")
         id = state_branch.newest_result(listed.json()["artifacts"]) if listed else None

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from action.git import clone, lfs
 from action.git.bare import QUIET_GIT, WORK_REF, GitError, Store
@@ -42,6 +42,7 @@ class Checkout:
         self.path = account.folder / "repo"
         self.after_each_command: Callable[[], None] = lambda: None
         self.learn_again: Callable[[bool], list[str]] = lambda has_failed: []  # gives more entries for the gate
+        self._origin = store.job.clone_url
         clone.lay_out(store, order, self.path, extra)
         lfs.bring(store, order, self.path / ".git")
         commits = [order.sha, order.target or order.sha, *extra]
@@ -108,6 +109,26 @@ class Checkout:
         if any(allows(gate.entries, each) for each in refused):
             return self._run_through_the_gate(command, seconds)
         return done, refused, took
+
+    @contextlib.contextmanager
+    def origin_as_ordered(self) -> Iterator[None]:
+        """Has `git pull` see the branches as the order named them. Newer commits would pass for the builder's own."""
+        copy = f"url.{self.path / '.git' / clone.ORIGIN}"
+        self.git("config", f"{copy}.insteadOf", self._origin)
+        self.git("config", f"url.{self._origin}.pushInsteadOf", self._origin)  # a push must not seem to succeed
+        try:
+            yield
+        finally:
+            with contextlib.suppress(GitError):
+                self.git("config", "--remove-section", copy)
+
+    def unlock(self) -> None:
+        """Removes the lock of a git that was ended with its agent."""
+        self.account.run(["rm", "-f", ".git/index.lock"], self.path, 60)
+
+    def is_past(self, sha: str) -> bool:
+        """Whether `HEAD` is a later commit that reaches `sha`."""
+        return bool(self.git("rev-list", "--max-count=1", "--ancestry-path", f"{sha}..HEAD", "--"))
 
     def discard_leftovers(self) -> None:
         self.git("reset", "--quiet", "--hard")

@@ -10,6 +10,7 @@ from gates.protocol.order import Order
 
 LITTER = ["__pycache__/", "*.pyc", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/"]
 SET_UP = ".git/set-up"  # as old as the end of `setup`
+ORIGIN = "as-ordered"  # in `.git`: a bare repository with the remote's branches as the order named them
 _SETTINGS = """
 [user]
 name = {name}
@@ -49,6 +50,12 @@ def lay_out(store: Store, order: Order, path: Path, extra: Sequence[str]) -> Non
     }
     if (store.path / "shallow").exists():
         files["shallow"] = (store.path / "shallow").read_text()
+    remote = {
+        name.replace("remotes/origin/", "heads/", 1): id for name, id in refs.items() if name.startswith("remotes/")
+    }
+    files |= {f"{ORIGIN}/{name}": files[name] for name in ("objects/info/alternates", "shallow") if name in files}
+    files |= {f"{ORIGIN}/refs/{name}": f"{id}\n" for name, id in remote.items()}
+    files[f"{ORIGIN}/HEAD"] = f"ref: refs/{next(iter(remote))}\n"
     if bases:
         files["refs/remotes/origin/HEAD"] = f"ref: refs/remotes/origin/{next(iter(bases))}\n"
     for name, text in files.items():

@@ -42,13 +42,23 @@ def commit(checkout: Checkout, message: str) -> list[LeftOut]:
         if not (refused := checkout.names(*_UNTRACKED)):
             raise
         left_out += [LeftOut.of(path, "refused") for path in refused[:LISTED]]
-    left_out += _inside_submodules(checkout)
+    left_out += _inside_submodules(checkout) + _under_empty_gitlinks(checkout)
     try:
         checkout.git("commit", "--quiet", "--message", message)
     except GitError:
         if checkout.git("diff", "--cached", "--name-only"):  # otherwise there was nothing to commit
             raise
     return left_out + _shrink(checkout, message)
+
+
+def squash(checkout: Checkout, message: str) -> None:
+    """Replaces the turn's commits with one commit of the index. It is a merge if they merged the base."""
+    order = checkout.order
+    shared = checkout.git("merge-base", "HEAD", order.base_sha)
+    merged = [sha for sha in (order.merge, shared) if sha and checkout.is_past(sha)]
+    tips = checkout.git("merge-base", "--independent", order.sha, *merged).split()
+    parents = [f"-p{sha}" for sha in dict.fromkeys([order.sha, *tips])]
+    checkout.git("reset", "--soft", checkout.git("commit-tree", checkout.git("write-tree"), *parents, "-m", message))
 
 
 def ignored(checkout: Checkout, named: list[LeftOut]) -> list[LeftOut]:
@@ -104,6 +114,15 @@ def _inside_submodules(checkout: Checkout) -> list[LeftOut]:
     dirty = checkout.names("diff-files", "--name-only", "-z", "--ignore-submodules=none")
     edited = [path for path in dirty if path in declared and _was_written_in(checkout, path)]
     return [LeftOut.of(path, "submodule") for path in dict.fromkeys([*local, *edited])]
+
+
+def _under_empty_gitlinks(checkout: Checkout) -> list[LeftOut]:
+    """Names the gitlinks that were not checked out, and were written in. git sees no file there."""
+    declared = {module.path for module in checkout.submodules.modules}
+    entries = (entry.partition("\t") for entry in checkout.names("ls-tree", "-r", "-d", "-z", checkout.order.sha))
+    empty = [path for about, _, path in entries if about.startswith("160000") and path not in declared]
+    kept = [path for path in empty if checkout.raw("ls-files", "--stage", f":(literal){path}").startswith(b"160000")]
+    return [LeftOut.of(path, "submodule") for path in kept if _was_written_in(checkout, path)]
 
 
 def _was_written_in(checkout: Checkout, folder: str) -> bool:
@@ -181,9 +200,7 @@ def _shrink(checkout: Checkout, message: str) -> list[LeftOut]:
     if dropped:
         listed = _joined(f":(literal){path}" for path in dropped)
         checkout.raw("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", order.sha, stdin=listed)
-    merged = order.merge and checkout.git("merge-base", "HEAD", order.merge) == order.merge
-    parents = [f"-p{sha}" for sha in (order.sha, merged and order.merge) if sha]
-    checkout.git("reset", "--soft", checkout.git("commit-tree", checkout.git("write-tree"), *parents, "-m", message))
+    squash(checkout, message)
     return [LeftOut.of(path, "large") for path in reversed(dropped[-LISTED:])]
 
 

@@ -39,6 +39,26 @@ def return_to_branch(checkout: Checkout) -> None:
             checkout.git("checkout", "--quiet", branch, "--")
 
 
+def put_back_new_code(checkout: Checkout) -> None:
+    """Restores the files that the turn committed and then set back to older code, as if to look at it.
+
+    It is for a builder that was cut off, and so could not do that itself.
+    """
+    order = checkout.order
+
+    def differing(*commits: str) -> set[str]:
+        return set(checkout.names("diff", "--name-only", "-z", "--no-renames", *commits, "--"))
+
+    with contextlib.suppress(GitError):
+        if checkout.account.read(checkout.path / ".git/MERGE_HEAD") is None:
+            undone = differing(order.sha, "HEAD") & differing("HEAD")
+            olds = (order.sha, order.base_sha, checkout.git("merge-base", order.sha, order.base_sha))
+            if paths := undone - set.intersection(*map(differing, olds)):
+                listed = os.fsencode("\0".join(f":(literal){path}" for path in paths))
+                restore = ("restore", "--source=HEAD", "--staged", "--worktree")
+                checkout.raw(*restore, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
+
+
 def leave_a_foreign_branch(checkout: Checkout) -> None:
     """Makes a stray of work that was built on other code. Delivered as it is, it would undo the earlier rounds."""
     order = checkout.order

@@ -5,9 +5,10 @@ import json
 from collections.abc import Iterable
 
 from action.agents.ask import ask
-from action.git import conflicts, leftovers, strays
+from action.git import conflicts, leftovers, setup_edits, strays
 from action.git.bare import GitError
 from action.git.checkout import Checkout
+from action.git.setup_edits import Edit
 from action.job import TurnFailed, log
 from action.measure import secrets
 from action.measure.diff_facts import measure
@@ -19,6 +20,7 @@ from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import DiffFacts
+from gates.protocol.order import Carry
 from gates.protocol.result import LeftOut
 from gates.protocol.wording import filled
 from gates.rules import Submission, judge
@@ -31,10 +33,10 @@ STRAYED = ("stashed", "elsewhere")
 def build(turn: TurnContext) -> None:
     carried = _squashed_carry(turn)
     with turn.checkout("builder", [*carried, *filter(None, [turn.order.merge])]) as checkout:
-        advice = _set_up(turn, checkout)
+        advice, edits = _set_up(turn, checkout)
         _lay_out(turn, checkout, carried)
         try:
-            _attempt(turn, checkout, advice)
+            _attempt(turn, checkout, advice, edits)
         except (Exception, SystemExit):  # whatever it was, even a cancel, the work so far is paid for
             with contextlib.suppress(GitError):
                 save(turn, checkout, UNFINISHED, cut_short=True)
@@ -47,29 +49,28 @@ def build(turn: TurnContext) -> None:
 
 
 def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
-    """Leaves carried work, and a merge that conflicts, uncommitted for the builder."""
+    """Lays out carried work, and leaves a merge that conflicts uncommitted for the builder."""
     base, carry = turn.order.merge, turn.order.carry
     if carried:
         with contextlib.suppress(GitError):  # conflict markers are for the builder to resolve
             checkout.git("cherry-pick", "--no-commit", *carried)
-    if base and carried and carry and turn.store.contains(carry.head, base):
-        conflicts.resume_merge(checkout, base)
-    elif base and carried:  # git merges only into a commit, and this one must not stay in the history
+    if base and carried:  # git merges only into a commit, and `git merge --abort` keeps only that
         checkout.git("commit", "--quiet", "--all", "--allow-empty", "--message", "Carried work")
-        conflicts.begin_merge(turn.store, checkout, base)
-        checkout.git("update-ref", "HEAD", turn.order.sha)
+    if base and carry and turn.store.contains(carry.head, base):
+        conflicts.resume_merge(checkout, base)
     elif base:
         conflicts.begin_merge(turn.store, checkout, base)
 
 
-def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
+def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str], edits: list[Edit]) -> None:
     prompt = briefing.for_builder(turn, checkout)
     session = turn.session(checkout)
     base = Base(turn)
     asked: set[str] = set()  # of these strays, which it may then leave on purpose
     for tries_left in reversed(range(TRIES)):
         try:
-            answer = ask(session, prompt, "\n\n".join(advice))
+            with setup_edits.applied(checkout, edits), checkout.origin_as_ordered():
+                answer = ask(session, prompt, "\n\n".join(advice))
         except TurnFailed:
             if turn.report.answer is None:
                 raise
@@ -81,7 +82,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str]) -> None:
         if not tries_left or facts.unresolved or any(each.why == "large" for each in turn.report.left_out):
             return
         try:
-            advice = _advice(turn, checkout, parsed, facts, base, asked)
+            advice = _advice(turn, checkout, parsed, facts, base, asked, edits)
         except Exception as error:  # the work is saved, and the app judges it in any case
             log(f"The checks could not be run here: {error!r}")
             return
@@ -96,8 +97,10 @@ def _subject(objective: str) -> str:
 
 def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = False) -> DiffFacts:
     """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
-    checkout.account.run(["rm", "-f", ".git/index.lock"], checkout.path, 60)  # of a git that was ended with its agent
+    checkout.unlock()
     strays.return_to_branch(checkout)
+    if cut_short:
+        strays.put_back_new_code(checkout)
     with contextlib.suppress(GitError):  # the plugin has its users ignore `.humanize/`
         checkout.git("add", "--force", LESSONS_PATH)
     if turn.order.merge:
@@ -106,6 +109,8 @@ def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = 
     left_at = checkout.git("rev-parse", "HEAD")
     named += leftovers.commit(checkout, message)
     named += _gather(turn, checkout, message, left_at, cut_short)
+    if turn.order.merge and turn.order.carry and turn.order.agent and checkout.is_past(turn.order.sha):
+        leftovers.squash(checkout, message)  # what was wrong with the carried work stays out of the history
     turn.report.left_out = named + leftovers.ignored(checkout, named)
     bundle = checkout.bundle()
     head = turn.store.unbundle(bundle) if bundle else turn.order.sha
@@ -138,7 +143,13 @@ def _would_deliver_nothing(turn: TurnContext, checkout: Checkout) -> bool:
 
 
 def _advice(
-    turn: TurnContext, checkout: Checkout, answer: BuildAnswer, facts: DiffFacts, base: Base, asked: set[str]
+    turn: TurnContext,
+    checkout: Checkout,
+    answer: BuildAnswer,
+    facts: DiffFacts,
+    base: Base,
+    asked: set[str],
+    edits: list[Edit],
 ) -> list[str]:
     order, words = turn.order, turn.order.wording
     failed = judge(Submission(order.task, answer, facts, order.config, order.criteria, order.flagged))
@@ -149,7 +160,8 @@ def _advice(
         if order.merge and not facts.lacks_base:
             conflicts.resume_merge(checkout, order.merge)
     if not problems:
-        runs = checkout.shell(order.config.verify)
+        with setup_edits.applied(checkout, edits):
+            runs = checkout.shell(order.config.verify)
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
         problems = [filled(words.command_failed, **dict(run)) for run in broken]
@@ -171,36 +183,36 @@ def _has_strays(turn: TurnContext) -> bool:
     return any(each.why in STRAYED for each in turn.report.left_out)
 
 
-def _set_up(turn: TurnContext, checkout: Checkout) -> list[str]:
-    """Runs `setup`, and returns its problems.
+def _set_up(turn: TurnContext, checkout: Checkout) -> tuple[list[str], list[Edit]]:
+    """Runs `setup`, and returns its problems and its edits to tracked files.
 
     A failure on untouched code is the environment's. After that it may be the builder's, to mend.
     """
     failed = failed_setup(checkout)
+    edits = []
     if turn.order.config.setup:
         leftovers.set_aside(checkout)
-        checkout.git("reset", "--quiet", "--hard")
+        edits = setup_edits.take(checkout)
     problems = [filled(turn.order.wording.setup_failed, **dict(run)) for run in failed]
     if problems and turn.store.contains(turn.order.base_sha, turn.order.sha):
         raise TurnFailed("setup", problems[0] + checkout.account.limits)
-    return problems
+    return problems, edits
 
 
-def fetch_carry(turn: TurnContext) -> bool:
-    """Puts an earlier turn's unpushed commits in the store. False if there are none."""
-    carry = turn.order.carry
-    if carry is None or not (bundle := connect(turn.job).carried_bundle()):
-        return False
+def fetch_carry(turn: TurnContext, carry: Carry) -> None:
+    """Puts an earlier turn's unpushed commits in the store."""
+    if not (bundle := connect(turn.job).carried_bundle()):
+        raise TurnFailed("expired", "The kept commits have expired or never arrived, so the round is built again.")
     turn.store.fetch(carry.start)
     turn.store.git("update-ref", "refs/humanize/kept", turn.store.unbundle(bundle))
-    return True
 
 
 def _squashed_carry(turn: TurnContext) -> list[str]:
     """Fetches the carried work as one commit, so that what was wrong with the earlier ones stays out of the history."""
     carry = turn.order.carry
-    if not (fetch_carry(turn) and carry):
+    if carry is None:
         return []
+    fetch_carry(turn, carry)
     identity = ("-c", f"user.name={turn.order.author.name}", "-c", f"user.email={turn.order.author.email}")
     squashed = turn.store.git(
         *identity, "commit-tree", f"{carry.head}^{{tree}}", "-p", carry.start, "-m", "Carried work"

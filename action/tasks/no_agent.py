@@ -30,8 +30,7 @@ def revert(turn: TurnContext) -> None:
 def replay(turn: TurnContext) -> None:
     order, carry = turn.order, turn.order.carry
     assert carry is not None
-    if not fetch_carry(turn):
-        raise GitError("The kept commits did not reach the app.")
+    fetch_carry(turn, carry)
     own = (carry.head, f"^{carry.start}")
     with turn.checkout("verify", [carry.head]) as checkout:
         try:

@@ -69,6 +69,8 @@ def _failed(step: Step, turn: Turn, failure: Failure, result: Result) -> None:
         if isinstance(answer := _answer(turn, result), BuildAnswer):  # for its memo
             step.loop.rounds[-1].answer = answer
         build.too_large(step, failure.detail, step.loop.rejection.carry if step.loop.rejection else None)
+    elif failure.kind == "expired" and step.loop.rejection and step.loop.rejection.carry:
+        build.again_from_nothing(step, turn, failure)
     else:
         fail(step, turn, failure)
 

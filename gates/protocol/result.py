@@ -22,6 +22,7 @@ FailureKind = Literal[
     "network",
     "environment",
     "lost",
+    "expired",
     "too_large",
 ]
 

@@ -88,3 +88,45 @@ def test_work_on_top_of_the_base_does_not_undo_earlier_rounds(jobs):
     jobs.build(builds(shell=f"git switch -qc fix main; {WORK}", on_retry=builds(shell="git cherry-pick fix >&2 || :")))
 
     assert jobs.changed == ["calc.py", "earlier.py"] and '"fix"' in jobs.agents.prompt("build")
+
+
+@pytest.mark.parametrize("look", ["git checkout -q main -- calc.py", "git show main:calc.py > calc.py; rm new.py"])
+def test_a_retry_that_dies_while_it_looks_at_the_old_code_keeps_the_new(jobs, look):
+    jobs.commit({"calc.py": "wrong\n"})
+    dies = Act(files={"more.py": ""}, shell=look, exit_code=1)
+
+    jobs.build(builds({"calc.py": "right\n", "new.py": ""}, on_retry=dies), verify=["test ! -e new.py"])
+
+    assert jobs.changed == ["calc.py", "more.py", "new.py"]
+
+
+def test_files_under_a_gitlink_that_is_no_submodule_are_named(jobs):
+    first = jobs.commit({"README.md": "1\n"})
+    tree = jobs.origin.raw("mktree", "--missing", stdin=f"160000 commit {'1' * 40}\tplugin\n".encode())
+    jobs.base = jobs.head = jobs.origin.commit_tree(tree.decode().strip(), [first], "Add a gitlink", "someone")
+    jobs.origin.run("update-ref", "refs/heads/main", jobs.head)
+
+    report = jobs.build(builds({"plugin/calc.py": "1\n", "other.py": ""}))
+
+    assert [(each.path, each.why) for each in report.left_out] == [("plugin", "submodule")]
+
+
+def test_a_pull_brings_no_commit_that_the_order_did_not_name(jobs):
+    start = jobs.commit({"README.md": "1\n"})
+    jobs.origin.run(
+        "update-ref", "refs/heads/main", jobs.origin.commit([start], {"theirs.py": ""}, "Theirs", "someone")
+    )
+
+    report = jobs.build(builds({"calc.py": "1\n"}, shell="git pull -q origin main"))
+
+    assert not report.failure and jobs.changed == ["calc.py"]
+
+
+def test_the_builder_has_setups_edits_and_commits_only_its_own(jobs):
+    jobs.commit({"a.ini": "db = none\n1\n2\n3\n", "b.ini": "db = none\n", "gone": "1\n"})
+    work = "grep -q test b.ini; test ! -e gone; echo 4 >> a.ini; echo 1 > calc.py; git add -A; git commit -qm all"
+
+    jobs.build(builds(shell=work), setup=["sed -i s/none/test/ *.ini; rm gone"], verify=["grep -q test a.ini"])
+
+    assert jobs.changed == ["a.ini", "calc.py"] and len(jobs.agents.requests) == 1
+    assert jobs.origin.read(jobs.head, "a.ini") == b"db = none\n1\n2\n3\n4\n"

@@ -57,7 +57,6 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         **dict(Diff.of(facts)),
         clean_merge_of=facts.clean_merge_of,
         lacks_base=facts.lacks_base,
-        touched=facts.touched,
         failed=failed,
         failed_commands=result.failed_commands,
     )
@@ -114,6 +113,21 @@ def _start_again(step: Step, turn: Turn, carry: Carry | None) -> None:
     if carry:
         step.loop.rejection = (step.loop.rejection or Rejection()).model_copy(update={"carry": carry})
     schedule_again(step, turn, attempt=turn.attempt)
+
+
+def again_from_nothing(step: Step, turn: Turn, failure: Failure) -> None:
+    """Builds the round again, since its kept commits are gone. No model was called, so no retry is spent."""
+    loop = step.loop
+    assert loop.rejection
+    settle(step, turn)
+    step.record(journal.Failed(order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail))
+    step.reply(note("recovery.expired", round=turn.round))
+    loop.rejection.carry = None
+    if turn.task == "replay":
+        loop.rejection, loop.rounds[-1].answer = None, None
+        loop.pending = PendingTurn(task=loop.rounds[-1].task, counted=True)
+    else:
+        schedule_again(step, turn, attempt=turn.attempt)
 
 
 def landed(step: Step, turn: Turn) -> None:
