@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from action.agents import acp, claude, codex, command, gemini, opencode
 from action.agents.cli import Cli
@@ -12,7 +11,7 @@ from action.isolation.accounts import Grant
 from action.job import Job
 from gates.config.agents import Agent
 
-Adapter = Callable[[Session, AgentRequest], Any]  # returns the answer as JSON values, not yet checked
+Adapter = Callable[[Session, AgentRequest], str]  # returns the words that should hold the answer
 ADAPTERS: dict[str, Adapter] = {
     "claude": claude.ask,
     "codex": codex.ask,

@@ -5,10 +5,11 @@ from threading import Event
 from typing import Any
 
 from action.agents import ADAPTERS
-from action.agents.answers import Shape, fitting
+from action.agents.answers import Shape, answer_in, fitting
 from action.agents.session import AgentRequest, Conversation, Session
 from action.job import TurnFailed
 from gates.config.network import OPEN
+from gates.model import Model
 from gates.protocol.result import Failure
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import filled
@@ -23,19 +24,19 @@ def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
     assert task.answer is not None
     if not (advice and session.conversation.id):
         session.conversation, advice = Conversation(), "\n\n".join(filter(None, [prompt, _limits(session), advice]))
-    question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation, task.answer)
+    question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation)
     answer = _answer(session, question, task.answer)
     if task.verifies and session.agent.agent != "command" and not session.conversation.has_looked:
         raise TurnFailed(
             "crash", "The reviewer read no file and ran no command with success: it has not seen the code."
         )
-    return answer.model_dump(mode="json")
+    return answer
 
 
 def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap: bool = False) -> Shape:
     """A side question within the turn's allowance and time. The agent only reads. Safe to call from several threads."""
     side = replace(session, agent=session.agent.cheaper) if cheap else session
-    return _answer(side, AgentRequest(task, prompt, shape.model_json_schema(), shape=shape), shape)
+    return fitting(_answer(side, AgentRequest(task, prompt, shape.model_json_schema()), shape), shape)
 
 
 def _limits(session: Session) -> str:
@@ -47,18 +48,20 @@ def _limits(session: Session) -> str:
     return " ".join(filter(None, [filled(words.limits, minutes=minutes), allowance, network]))
 
 
-def _answer(session: Session, question: AgentRequest, shape: type[Shape]) -> Shape:
+def _answer(session: Session, question: AgentRequest, shape: type[Model]) -> dict[str, Any]:
     """Runs the agent for an answer of this shape.
 
     A run that ends with no answer may be followed by another, in the same conversation.
     """
-    mended = False
+    conversation, mended = question.conversation, False
     while True:
         try:
-            return fitting(ADAPTERS[session.agent.agent](session, question), shape)
+            text = ADAPTERS[session.agent.agent](session, question)
+            earlier, is_final = "\n".join(conversation.said), mended or not conversation.id
+            return answer_in(text, question.schema, shape, session.quote, session.order.terms, earlier, is_final)
         except TurnFailed as error:
             failure = error.failure
-            if not question.conversation.id or (mended and failure.kind == "malformed"):
+            if not conversation.id or (mended and failure.kind == "malformed"):
                 raise
             if not (words := _follow_up(session, question, failure)):
                 raise

@@ -8,7 +8,20 @@ from typing import Any
 
 from action.agents import trusted
 from action.agents.cli import Cli, Login
-from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, Used, gist, text_of
+from action.agents.events import (
+    Drafted,
+    Ended,
+    Json,
+    Kind,
+    Opened,
+    Said,
+    Signal,
+    ToolCall,
+    ToolResult,
+    Used,
+    gist,
+    text_of,
+)
 from action.agents.run import GIT_READS, NO_KEY, Run
 from action.proxy.vendors import is_subscription, messages_tokens
 from gates.config.prices import Tokens, priced_by_its_cli
@@ -44,7 +57,7 @@ CLEARED = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_US
 
 
 def _start(run: Run) -> None:
-    run.write(_files(run))
+    run.write(_files(run), skills="project/skills")
     run.follow(_argv(run), run.question.prompt, _environment(run), _read)
 
 
@@ -76,7 +89,9 @@ def _block(speaker: str, block: Any) -> Signal | None:
     match block:
         case {"type": "text", "text": str(text)} if speaker == "assistant":
             return Said(text)
-        case {"type": "tool_use", "id": str(id), "name": str(name)} if name != "StructuredOutput":
+        case {"type": "tool_use", "name": "StructuredOutput"}:
+            return Drafted(json.dumps(block.get("input")))
+        case {"type": "tool_use", "id": str(id), "name": str(name)}:
             kind = "mcp" if name.startswith("mcp__") else KINDS.get(name, "other")
             return ToolCall(id, name, kind, gist(block.get("input")))
         case {"type": "tool_result", "tool_use_id": str(id)}:
@@ -89,13 +104,12 @@ def _files(run: Run) -> dict[str, str | bytes]:
         name: {"type": "http" if server.url else "stdio", **server.model_dump(exclude_defaults=True)}
         for name, server in run.servers.items()
     }
-    files: dict[str, str | bytes] = {
+    return {
         "instructions.md": trusted.instructions(run.session),
         "shell.sh": f"unset ANTHROPIC_BASE_URL {LOGIN.variable} {' '.join(KEYS)}",  # or tests might use them
         "mcp.json": json.dumps({"mcpServers": servers}),
         "project/.claude-plugin/plugin.json": json.dumps({"name": "project"}),
     }
-    return files | (trusted.skills(run.session, "project/skills") if run.access == "build" else {})
 
 
 def _argv(run: Run) -> list[str]:

@@ -1,15 +1,12 @@
 """What the CLIs share: a credential, a proxy, a tested version, and how their failures are read."""
 
 import contextlib
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
-from action.agents.answers import answer_in
 from action.agents.events import Said
 from action.agents.run import Run
 from action.agents.session import AgentRequest, Session
@@ -46,7 +43,7 @@ class Cli:
     login: Login | None = None
     may_find_a_login: Callable[[Mapping[str, str]], bool] = lambda env: False  # elsewhere, if it is not isolated
 
-    def __call__(self, session: Session, question: AgentRequest) -> Any:
+    def __call__(self, session: Session, question: AgentRequest) -> str:
         run = Run(
             session, question, credentials_of(session.job, session.agent, session.role, self._logged_in(session.job))
         )
@@ -58,9 +55,7 @@ class Cli:
             raise TurnFailed.of(_explained(run, error.failure)) from error
         finally:
             run.tell_cost()
-        structured = run.ended.answer if run.ended else None
-        said = run.last_words if structured is None else json.dumps(structured)
-        return answer_in(said, question.schema, question.shape, session.quote)
+        return run.final_words
 
     def with_login(self, agent: Agent, job: Job, grant: Grant) -> Grant:
         """The grant, with the login's file and hosts if the turn will pay with one."""

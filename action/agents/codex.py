@@ -68,7 +68,7 @@ def _prepare(run: Run) -> dict[str, str]:
         "codex/config.toml": "\n".join(f"{key} = {_toml(value)}" for key, value in _config(run).items()),
         "schema.json": json.dumps(strict(run.question.schema)),
     }
-    run.write(files | (trusted.skills(run.session, "codex/skills") if run.access == "build" else {}))
+    run.write(files, skills="codex/skills")
     account = run.session.checkout.account
     if account.login and not run.resumes:  # a link, so that the user's own Codex gets a refreshed login
         account.run(["ln", "-sf", str(account.login), "codex/auth.json"], run.folder, 60)
@@ -86,6 +86,7 @@ def _config(run: Run) -> dict[str, Any]:
     provider = {"name": "humanize", "wire_api": "responses", "request_max_retries": 1, "stream_max_retries": 2}
     provider |= {"requires_openai_auth": run.credentials.is_login, "supports_standalone_web_search": True}
     lacks_max = re.match(r"gpt-5(\.[0-5])?(-|$)", agent.model)
+    told = [trusted.instructions(run.session), trusted.about_skills(run.session) if builds else ""]
     approved = {"default_tools_approval_mode": "approve", "tool_timeout_sec": run.patience}
     return {
         "model": agent.model,
@@ -96,7 +97,7 @@ def _config(run: Run) -> dict[str, Any]:
         "approval_policy": "never",
         "allow_login_shell": False,  # a login shell would reset PATH
         "web_search": "live" if run.may_search else "disabled",
-        "developer_instructions": trusted.instructions(run.session),
+        "developer_instructions": "\n\n".join(filter(None, told)),
         "project_doc_max_bytes": 0,
         "projects": {str(run.session.checkout.path.resolve()): {"trust_level": "untrusted"}},
         "skills": {"include_instructions": builds},

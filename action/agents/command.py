@@ -1,10 +1,8 @@
 """Any program as an agent: one JSON object in, one out."""
 
 import json
-from typing import Any
 
 from action.agents import trusted
-from action.agents.answers import unambiguous
 from action.agents.events import Said
 from action.agents.session import AgentRequest, Session
 from action.isolation.process import Dialogue
@@ -12,7 +10,7 @@ from action.job import TurnFailed
 from gates.limits import LOG_CHARS
 
 
-def ask(session: Session, question: AgentRequest) -> Any:
+def ask(session: Session, question: AgentRequest) -> str:
     order = session.order
     request = {
         "task": question.task,
@@ -32,8 +30,4 @@ def ask(session: Session, question: AgentRequest) -> Any:
         raise TurnFailed("crash", f"The agent exited with {done.exit_code}.\n{said}")
     if not done.stdout.strip():
         raise TurnFailed("malformed", "The agent printed nothing.")
-    try:
-        return json.loads(done.stdout, object_pairs_hook=unambiguous)
-    except ValueError as error:
-        said = session.quote(done.output, 300)
-        raise TurnFailed("malformed", f"The agent's output is not one JSON object: {said}") from error
+    return done.stdout.decode(errors="replace").strip()

@@ -55,6 +55,13 @@ class Opened:
 
 
 @dataclass(frozen=True)
+class Drafted:
+    """An answer that the agent gave its CLI, which may refuse it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Ended:
     error: str = ""
     failure: FailureKind | None = None  # if the CLI says what kind of error it is
@@ -71,7 +78,7 @@ class Used:
     tokens: Tokens
 
 
-Signal = Said | ToolCall | ToolResult | Opened | Used | Ended  # what an adapter reads from its CLI
+Signal = Said | ToolCall | ToolResult | Opened | Drafted | Used | Ended  # what an adapter reads from its CLI
 
 
 def gist(arguments: Any) -> str:

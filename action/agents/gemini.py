@@ -68,6 +68,7 @@ def _read(events: Iterator[Json]) -> Iterator[Signal]:
                 yield ToolResult(id, text_of(event.get("output") or event.get("error")), status != "success")
             case {"type": "result", "status": status}:
                 yield Ended("" if status == "success" else text_of(event.get("error")) or "?")
+    yield Said(words)
 
 
 def _prepare(run: Run) -> None:
@@ -76,7 +77,7 @@ def _prepare(run: Run) -> None:
         ".gemini/GEMINI.md": trusted.instructions(run.session),
         "shell.sh": "unset GEMINI_API_KEY GOOGLE_GEMINI_BASE_URL BASH_ENV",  # the repository's tests might use them
     }
-    run.write(files | (trusted.skills(run.session, ".gemini/skills") if run.access == "build" else {}))
+    run.write(files, skills=".gemini/skills")
     trusted.hide(run.session, HIDDEN)
 
 

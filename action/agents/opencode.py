@@ -34,7 +34,7 @@ def _start(run: Run) -> None:
         "config/opencode/AGENTS.md": trusted.instructions(run.session),
         **NOTHING_TO_INSTALL,
     }
-    run.write(files | (trusted.skills(run.session, "config/opencode/skills") if run.access == "build" else {}))
+    run.write(files, skills="config/opencode/skills")
     trusted.hide(run.session, ("AGENTS.md", "CLAUDE.md", "CONTEXT.md", ".opencode", "opencode.json*"))
     env = {f"OPENCODE_DISABLE_{name}": "1" for name in (*SWITCHED_OFF, "PROJECT_CONFIG")}
     env |= {f"XDG_{name.upper()}_HOME": str(run.folder / name) for name in ("config", "data", "cache", "state")}

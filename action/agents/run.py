@@ -12,10 +12,11 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import IO, Literal
 
-from action.agents.events import Ended, Json, Opened, Said, Signal, Spent, ToolCall, ToolResult, Used
+from action.agents import trusted
+from action.agents.events import Drafted, Ended, Json, Opened, Said, Signal, Spent, ToolCall, ToolResult, Used
 from action.agents.session import AgentRequest, Session
 from action.isolation.process import Dialogue
-from action.job import TurnFailed
+from action.job import TurnFailed, log
 from action.proxy.credentials import Credentials
 from action.proxy.errors import failure_in
 from action.proxy.relay import Relay, json_object
@@ -90,6 +91,14 @@ class Run:
         return filled(self.session.order.wording.answer_rule, schema=json.dumps(self.question.schema))
 
     @property
+    def final_words(self) -> str:
+        """The words that should hold the answer. Those beside a CLI's structured output count only for a verdict."""
+        if self.ended is None or self.ended.answer is None:
+            return self.last_words.strip()
+        beside = self.last_words if TASKS[self.session.order.task].verifies and self._is_the_task else ""
+        return json.dumps(self.ended.answer, ensure_ascii=False) + beside
+
+    @property
     def _is_the_task(self) -> bool:
         return self.question.task == self.session.order.task
 
@@ -101,11 +110,19 @@ class Run:
         """Why the CLI should stop before its next call, to be told that the turn is about to end."""
         return self.session.ending if self._owes_warning and self.resumes else None
 
-    def write(self, contents: Mapping[str, str | bytes]) -> None:
-        """Fills `folder`, as the agent's user."""
+    def write(self, settings: Mapping[str, str | bytes], skills: str) -> None:
+        """Fills `folder`, as the agent's user. A builder gets the default branch's skills in the folder `skills`."""
+        self._unpack({"tmp/.keep": "", **settings})
+        if self.access == "build" and (files := trusted.skills(self.session, skills)):
+            try:
+                self._unpack(files)
+            except TurnFailed as error:
+                log(f"The builder starts without some skills. {error}")
+
+    def _unpack(self, contents: Mapping[str, str | bytes]) -> None:
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
-            for name, content in {"tmp/.keep": "", **contents}.items():
+            for name, content in contents.items():
                 data = content.encode() if isinstance(content, str) else content
                 entry = tarfile.TarInfo(f"{self.folder.name}/{name}")
                 entry.size, entry.mode = len(data), 0o700  # a skill may hold scripts
@@ -160,7 +177,10 @@ class Run:
                 conversation.id = id
             case Said(text) if text.strip():
                 self.last_words += f"\n{text}"
+                conversation.said.append(text)
                 self.session.tell(signal)
+            case Drafted(text):
+                conversation.said.append(text)
             case ToolCall():
                 self._calls[signal.id], self.last_words = signal, ""
                 conversation.outage.end()

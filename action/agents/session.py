@@ -15,7 +15,6 @@ from action.proxy.meter import Call, Meter
 from action.proxy.outage import Outage
 from gates.config.keys import Agent
 from gates.config.runner import McpServer
-from gates.model import Model
 from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report
 from gates.protocol.tasks import TASKS
@@ -31,6 +30,7 @@ class Conversation:
     folder: str = field(default_factory=lambda: f"run-{secrets.token_hex(3)}")  # in HOME, for the CLI's own files
     id: str = ""  # the CLI's name for it. Empty until it can be resumed, and always for a `command` agent
     has_looked: bool = False  # the agent has read a file or run a command
+    said: list[str] = field(default_factory=list)  # every message and draft, so that no objection is dropped
     calls: list[Call] = field(default_factory=list)  # to its model
     outage: Outage = field(default_factory=Outage)
 
@@ -41,7 +41,6 @@ class AgentRequest:
     prompt: str
     schema: dict[str, Any]
     conversation: Conversation = field(default_factory=Conversation)
-    shape: type[Model] | None = None  # tells the answer from other objects that the agent wrote
 
 
 @dataclass

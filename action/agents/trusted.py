@@ -1,28 +1,44 @@
 """What agents get from the default branch. The checkout's own copies may be the work under review."""
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import PurePosixPath
 from threading import Lock
+from typing import NamedTuple
 
 from action.agents.session import Session
+from action.git.diff import read_objects
+from action.job import log
 from gates.protocol.tasks import TASKS
 from gates.text.safe import clip
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 INSTRUCTION_CHARS = 100_000
-SKILL_FOLDERS = (".claude/skills/", ".agents/skills/", ".codex/skills/", ".gemini/skills/")
+RULES_FOLDER = ".claude/rules"
+SKILL_FOLDERS = (".gemini/skills", ".codex/skills", ".agents/skills", ".claude/skills")
+SKILL_BYTES = 50 * 2**20  # for each
+MOST_LINKS = 500  # that are followed from one folder
 _one_at_a_time = Lock()  # git locks the index
+_FRONT_MATTER = re.compile(r"---(.*?)\n---", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 
 
+class _File(NamedTuple):
+    path: str
+    blob: str
+    size: int
+
+
 def instructions(session: Session) -> str:
-    """Every CLAUDE.md and AGENTS.md, those nearest the root first, and the files that they import with `@path`."""
+    """Every CLAUDE.md, AGENTS.md and rule, nearest the root first, and the files that they import with `@path`."""
     paths = _paths(session)
-    queue = sorted(
-        (path for path in paths if PurePosixPath(path).name in INSTRUCTION_FILES), key=lambda p: p.count("/")
-    )
+    named = [path for path in paths if PurePosixPath(path).name in INSTRUCTION_FILES]
+    rules = [path for path in paths if f"/{RULES_FOLDER}/" in path]
+    rules += [f"{RULES_FOLDER}/{file.path}" for file in _files_in(session, RULES_FOLDER)]
+    queue = sorted([*named, *(path for path in rules if path.endswith(".md"))], key=lambda path: path.count("/"))
     sections: dict[str, str] = {}
     for path in queue:
         text = _read(session, path).decode(errors="replace")
@@ -34,13 +50,28 @@ def instructions(session: Session) -> str:
 
 
 def skills(session: Session, into: str) -> dict[str, bytes]:
-    """The files of every skill, whichever CLI it was written for, by their path under `into`."""
-    return {
-        f"{into}/{path.removeprefix(folder)}": _read(session, path)
-        for path in _paths(session)
-        for folder in SKILL_FOLDERS
-        if path.startswith(folder) and ".." not in path.split("/")
-    }
+    """The files of every skill, whichever CLI it was written for, by their path under `into`. One name is one skill."""
+    by_name: dict[str, list[_File]] = {}
+    for folder in SKILL_FOLDERS:
+        found: dict[str, list[_File]] = {}
+        for file in _files_in(session, folder):
+            found.setdefault(file.path.partition("/")[0], []).append(file)
+        by_name = found | by_name
+    files = []
+    for name, skill in by_name.items():
+        if sum(file.size for file in skill) > SKILL_BYTES:
+            log(f"The skill {name!r} is over the limit of {SKILL_BYTES >> 20} MB, and is left out.")
+        else:
+            files += skill
+    blobs = read_objects(session.store, list({file.blob for file in files})) if files else {}
+    return {f"{into}/{file.path}": blobs[file.blob] for file in files}
+
+
+def about_skills(session: Session) -> str:
+    """Each skill's front matter, for a CLI that tells its model only their names."""
+    pages = (text.decode(errors="replace") for path, text in skills(session, "").items() if path.endswith("/SKILL.md"))
+    heads = [clip(found[1].strip(), 1000) for page in pages if (found := _FRONT_MATTER.match(page))]
+    return clip("\n\n".join([session.order.wording.skills, *heads]), INSTRUCTION_CHARS // 5) if heads else ""
 
 
 def hide(session: Session, patterns: Sequence[str]) -> None:
@@ -50,13 +81,34 @@ def hide(session: Session, patterns: Sequence[str]) -> None:
             session.checkout.git("sparse-checkout", "set", "--no-cone", "/*", *(f"!{each}" for each in patterns))
 
 
+def _files_in(session: Session, folder: str) -> list[_File]:
+    """The files under a folder of the default branch. Links are followed, but not out of it or in a circle."""
+    files: list[_File] = []
+    links: list[tuple[str, tuple[str, ...]]] = [("", ())]  # each with the trees through which it was reached
+    for link, above in islice(links, MOST_LINKS):
+        name = os.fsencode(f"{session.order.trusted_sha}:{folder}/{link}".rstrip("/") + "\n")
+        match session.store.git("cat-file", "--batch-check", "--follow-symlinks", stdin=name).split():
+            case [blob, "blob", size] if link:
+                files.append(_File(link, blob, int(size)))
+            case [tree, "tree", _] if tree not in above:
+                for entry in os.fsdecode(session.store.raw("ls-tree", "-r", "-l", "-z", tree)).split("\0")[:-1]:
+                    about, _, inner = entry.partition("\t")
+                    mode, kind, blob, size = about.split()
+                    path = posixpath.join(link, inner)
+                    if mode == "120000":
+                        links.append((path, (*above, tree)))
+                    elif kind == "blob":
+                        files.append(_File(path, blob, int(size)))
+    return [file for file in files if ".." not in file.path.split("/")]
+
+
 def _paths(session: Session) -> list[str]:
     return session.store.git("ls-tree", "-r", "-z", "--name-only", session.order.trusted_sha).split("\0")
 
 
 def _read(session: Session, path: str) -> bytes:
     """A file of the default branch. Empty for a link that leads out of the repository, or to a folder."""
-    name = f"{session.order.trusted_sha}:{path}\n".encode()
+    name = os.fsencode(f"{session.order.trusted_sha}:{path}\n")
     kind, _, content = session.store.raw(
         "cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=name
     ).partition(b"\n")

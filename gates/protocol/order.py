@@ -9,6 +9,7 @@ from gates.lessons.select import Briefing
 from gates.model import Model
 from gates.plan.answers import Exploration
 from gates.protocol.tasks import TaskName
+from gates.protocol.verdict import Terms
 from gates.protocol.wording import Wording
 
 PROTOCOL = 2  # the app and the action must agree on it, so raise it in any release that changes an order or a result
@@ -77,6 +78,7 @@ class Order(Model):
     answer_schema: dict[str, Any] = {}
     criteria: list[str] = []
     open_findings: list[str] = []
+    terms: Terms | None = None  # for a verdict
     flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
     weakened_tests: list[str] = []  # those that the prompt lists already, each as `Spot.words`
     pushes: list[Push] = []  # oldest first

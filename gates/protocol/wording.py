@@ -24,6 +24,7 @@ class Wording(Model):
     not_in_the_diff: str
     markers: str
     instructions: str
+    skills: str
     answer_rule: str
     mend_answer: str
     limits: str

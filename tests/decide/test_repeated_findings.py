@@ -54,13 +54,3 @@ def test_a_queued_finding_blocks_once_it_is_raised_as_a_blocker_on_a_changed_lin
 
     assert (table.loop.fix_rounds, len(table.findings), table.checks) == (fix_rounds, 2, GREEN)
     assert fix_rounds == 1 or again["title"] in table.agents.prompt("fix")
-
-
-def test_a_p1_that_a_revert_left_queued_blocks_when_it_is_raised_again(table):
-    table.agents.on("finalize", builds({"other.py": "simpler\n"}))
-    table.agents.on("code_review", reviews(), reviews(finding(1)), reviews(finding(1, repeats="F-1")))
-    table.run()
-
-    table.push({"calc.py": "total = 99\n"})
-
-    assert (table.findings, table.loop.fix_rounds) == ({"F-1": "fixed"}, 1)

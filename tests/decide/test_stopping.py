@@ -245,10 +245,10 @@ def test_a_simplifying_pass_that_goes_wrong_is_reverted_and_is_no_stall(table, f
 
     assert table.checks == GREEN and table.file("calc.py") == "total = 1\n"
     assert (table.loop.round, table.stalls) == (2, {})
-    assert len(table.agents.asked("code_review")) == (2 if fault == "finding" else 1)
+    assert len(table.agents.asked("code_review")) == (3 if fault == "finding" else 1)
 
 
-@pytest.mark.parametrize(("priority", "status", "fix_rounds"), [(1, "queued", 0), (0, "fixed", 1)])
+@pytest.mark.parametrize(("priority", "status", "fix_rounds"), [(1, "fixed", 1), (0, "fixed", 1)])
 def test_a_revert_does_not_pretend_to_mend_a_file_that_the_pass_never_touched(table, priority, status, fix_rounds):
     table.agents.on("finalize", builds({"other.py": "simpler\n"}))
     table.agents.on("code_review", reviews(), reviews(finding(priority)))

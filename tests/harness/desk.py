@@ -17,6 +17,7 @@ from gates.config.keys import Config
 from gates.protocol.order import Author, Order
 from gates.protocol.result import Report
 from gates.protocol.tasks import TASKS
+from gates.protocol.verdict import Terms, schema_of
 from tests.harness.agents import Script
 from tests.harness.models import KEYS, Models, cli_path
 from tests.harness.tools import debian_program
@@ -56,6 +57,8 @@ AGENTS = {  # those that need more than a name
 def order_of(cli, task="review", sha="1" * 40, base="0" * 40, config=None, **more):
     config = Config.model_validate({TASKS[task].role: AGENTS.get(cli, cli)} | (config or {}))
     usual = {"prompt": f"Do the {task}.", "criteria": ["AC-1"], "allowance_usd": 25, "branch": "work", "round": 1}
+    criteria = (usual | more)["criteria"]
+    terms = Terms(criteria=criteria, required=criteria, findings=more.get("open_findings", []))
     return Order(
         id="1",
         task=task,
@@ -64,7 +67,8 @@ def order_of(cli, task="review", sha="1" * 40, base="0" * 40, config=None, **mor
         trusted_sha=base,
         author=Author(name="bot", email="bot@example.invalid"),
         agent=config.agent_for(TASKS[task].role),
-        answer_schema=TASKS[task].answer.model_json_schema(),
+        answer_schema=schema_of(TASKS[task].answer, terms),
+        terms=terms,
         config=config,
         wording=job_wording(),
         **usual | more,

@@ -4,16 +4,14 @@ import pytest
 
 import workflows
 from action.agents.acp import only_looks
-from action.agents.answers import answer_in, fitting
 from action.agents.cli import PINS
 from action.agents.schemas import strict, without_nulls
-from action.job import TurnFailed
 from action.proxy.vendors import vendor_for
 from bot.loop.model.records import Options
 from bot.loop.parse.flags import with_flags
 from bot.sandbox.runner.workflow import Workflow
 from gates.config.read import ConfigError, read_config
-from gates.protocol.answers import BuildAnswer, Claim, NewFinding
+from gates.protocol.answers import BuildAnswer, NewFinding
 from gates.protocol.tasks import TASKS
 from tests.harness.dialects import filled, strict_problems
 
@@ -134,33 +132,6 @@ def test_an_agent_that_lacks_a_key_is_told_which(agent, advice):
 )
 def test_an_acp_reviewer_may_run_only_what_looks(command, looks):
     assert only_looks(command) == looks
-
-
-def claim_in(said):
-    return fitting(answer_in(said, Claim.model_json_schema(), Claim), Claim)
-
-
-@pytest.mark.parametrize(
-    "said",
-    [
-        '{"criterion": "AC-1", "evidence": "a}\nb"}',
-        'An empty {} or {braces} or {"a": 1} will not do:\n```json\n{"criterion": "AC-1", "evidence": "a}\\nb"}\n```',
-        '{"criterion": "AC-9", "evidence": "draft"} No: {"criterion": "AC-1", "evidence": "a}\\nb"} See {"b": 2}.',
-        '{"broken": ... {"criterion": "AC-1", "evidence": "a}\\nb"}',
-    ],
-)
-def test_the_answer_is_the_last_object_that_fits(said):
-    assert claim_in(said) == Claim(criterion="AC-1", evidence="a}\nb")
-
-
-@pytest.mark.parametrize(
-    ("said", "problem"),
-    [("", "not one JSON"), ('{"a": ' * 5000, "not one JSON"), ('{"criterion": "AC-1"} {"a": 1}', "evidence: Field")],
-    ids=["nothing", "deep", "incomplete"],
-)
-def test_what_is_wrong_with_an_answer_is_named(said, problem):
-    with pytest.raises(TurnFailed, match=problem):
-        claim_in(said)
 
 
 def test_a_finding_with_no_title_takes_one_from_its_body():

@@ -6,18 +6,19 @@ from bot import templates
 from bot.loop import clearance
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import IdeaData, MergeData, Turn
-from bot.loop.rounds import finalize
+from bot.loop.rounds import finalize, review
 from bot.loop.rounds.verify import wants_base_reading
 from gates.config.keys import Config
 from gates.plan.answers import Exploration
 from gates.protocol.order import Author, Cleared, Learned, Order
+from gates.protocol.verdict import schema_of
 from gates.rules.runnable import planned_scripts
 
 ANALYSIS_MINUTES = 10
 
 
 def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned] = (), **context: object) -> Order:
-    task = turn.kind
+    task, terms = turn.kind, review.terms(loop)
     if identity := loop.config.commits.identity:
         author = Author(name=identity[0], email=identity[1])
     return Order(
@@ -43,9 +44,10 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         briefing=templates.briefing(loop) if task.answer and task.measures else None,
         exploration=_exploration(loop, turn),
         wording=templates.job_wording(),
-        answer_schema=task.answer.model_json_schema() if task.answer else {},
+        answer_schema=schema_of(task.answer, terms) if task.answer else {},
         criteria=loop.approved.plan.ids if loop.approved else [],
         open_findings=[finding.id for finding in loop.blockers],
+        terms=terms if task.verifies else None,
         pushes=loop.pushes,
         has_no_builder=loop.read_only,
         flagged=loop.flagged,

@@ -110,7 +110,6 @@ class Landing(Diff):
     lacks_base: bool = False
     to_sign: list[str] = []  # the turn's own commits, if a rule demands signatures
     unsigned: str | None = None  # the job's head, once the app has taken over from the job
-    touched: list[str] = []
     failed: list[Verdict] = []
     failed_commands: list[CommandRun] = []
 

@@ -4,7 +4,7 @@ from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.effects import ReplyInThread
 from bot.loop.model.note import Note, note
-from bot.loop.model.records import CriterionState, Finding, Rejection, Simplification
+from bot.loop.model.records import Finding, Rejection, Simplification
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
@@ -82,13 +82,13 @@ def _back_to_review(step: Step) -> None:
 
 
 def reverted(step: Step, turn: Turn, landing: Landing) -> None:
+    """Closes the findings in the lines that were undone. `finish` sends any other objection to a fix or a review."""
     loop = step.loop
-    assert loop.approved
     step.record(journal.Reverted())
     for finding in loop.blockers:
-        if finding.raised_by is None and finding.ruling is None:
-            _settle(step, finding, landing.touched)
-    loop.criteria |= {id: CriterionState(status="MET") for id in loop.unmet}  # as they were on this tree
+        if _was_undone(loop, finding):
+            findings.move(step, finding, "fixed")
+            step.do(ReplyInThread(finding=finding.id, note=note("review.reverted")))
     clearance.take_verify(loop, turn, landing.head, landing.failed_commands)
     if landing.failed_commands:
         phases.reopen(step)
@@ -99,18 +99,11 @@ def reverted(step: Step, turn: Turn, landing: Landing) -> None:
     _halt_if_asked(step, turn)
 
 
-def _settle(step: Step, finding: Finding, reverted_paths: list[str]) -> None:
-    """Settles a finding after the revert.
-
-    A revert mends nothing in lines that the pass never touched. That is listed, or at P0 still blocks.
-    """
-    if finding.path and finding.line:
-        undone = near(step.loop.simplification.lines.get(finding.path, []), finding.line, findings.CONTEXT_LINES)
-    else:  # too vague to close a P0 on
-        undone = finding.priority > 0 and (finding.path is None or finding.path in reverted_paths)
-    if undone or finding.priority > 0:
-        findings.move(step, finding, "fixed" if undone else "queued")
-        step.do(ReplyInThread(finding=finding.id, note=note("review.reverted")))
+def _was_undone(loop: Loop, finding: Finding) -> bool:
+    """Whether the pass's own review placed the finding in a line that the pass changed."""
+    if finding.raised_by or finding.ruling or finding.round != loop.round or not (finding.path and finding.line):
+        return False
+    return near(loop.simplification.lines.get(finding.path, []), finding.line, 0)
 
 
 def finish(step: Step) -> None:

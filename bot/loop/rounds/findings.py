@@ -12,6 +12,7 @@ from bot.loop.model.step import Step
 from bot.loop.parse import rulings
 from gates.protocol.answers import BuildAnswer, CodeReviewAnswer, EarlierRuling, NewFinding
 from gates.protocol.diff import DiffFacts, near
+from gates.protocol.verdict import finding_id
 from gates.text.stems import stems
 
 DISPUTES_TO_ESCALATE = 2
@@ -138,7 +139,7 @@ def _add(step: Step, new: NewFinding, facts: DiffFacts) -> None:
         round=loop.round,
         **new.model_dump(exclude={"repeats", "reverses"}),
     )
-    undone = loop.finding(rulings.finding_id(new.reverses))
+    undone = loop.finding(finding_id(new.reverses))
     loop.findings.append(finding)
     step.record(
         journal.FindingMoved(id=finding.id, priority=finding.priority, status=finding.status, title=finding.title)
@@ -207,7 +208,7 @@ def earlier_finding(new: NewFinding, ledger: list[Finding]) -> Finding | None:
 
     The reviewer's own pointer wins. Without one we are cautious, since a wrong match would hide a fault.
     """
-    named = rulings.finding_id(new.repeats)
+    named = finding_id(new.repeats)
     pointed = [old for old in ledger if old.id == named]
     return next(iter(pointed or (old for old in reversed(ledger) if _same(new, old))), None)
 

@@ -11,13 +11,25 @@ from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
 from bot.loop.rounds import build, finalize, findings, phases, questions, stalls, verify
-from bot.loop.turns.turn import settle
+from bot.loop.turns.turn import fail, settle
 from gates.model import Model
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 from gates.protocol.diff import DiffFacts
-from gates.protocol.result import CommandRun, Result
+from gates.protocol.result import CommandRun, Failure, Result
+from gates.protocol.verdict import DOUBTS_KEY, Terms, doubts, withholds
 from gates.rules import unmended
+
+
+def terms(loop: Loop) -> Terms:
+    plan = loop.approved.plan if loop.approved else None
+    return Terms(
+        criteria=plan.ids if plan else [],
+        findings=[each.id for each in loop.findings],
+        required=plan.required if plan else [],
+        priority=min(loop.config.block_priority, findings.ALWAYS_BLOCKS),
+        lenient=loop.phase != "finalize",
+    )
 
 
 def turned_back(step: Step, turn: Turn, result: Result) -> bool:
@@ -36,6 +48,9 @@ def turned_back(step: Step, turn: Turn, result: Result) -> bool:
 def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
     loop, facts = step.loop, result.facts
     assert facts
+    if isinstance(answer, CodeReviewAnswer) and (failure := _doubtful_pass(step, answer, result)):
+        fail(step, turn, failure)
+        return
     settle(step, turn)
     loop.tip = loop.tip.measured(facts)
     clearance.take_verify(loop, turn, facts.head, result.failed_commands)
@@ -61,8 +76,23 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
         if loop.phase != "finalize":
             step.halt(kind, why)
-        elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is mended by the revert
+        elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is ruled on again after the revert
             finalize.halt_once_reverted(step, kind, why)
+
+
+def _doubtful_pass(step: Step, answer: CodeReviewAnswer, result: Result) -> Failure | None:
+    """The failure of a verdict that is not wholly understood, unless it blocks. That is tried on a copy of the loop."""
+    assert result.answer and result.facts
+    given = terms(step.loop)
+    if not (found := doubts(result.answer, answer, given)):
+        return None
+    trial = Step(step.loop.model_copy(deep=True), step.event, step.facts)
+    _take_criteria(trial.loop, answer)
+    findings.take_review(trial, answer, result.facts)
+    if given.lenient and (withholds(answer) or trial.loop.unmet or trial.loop.blockers):
+        return None
+    why = " ".join(map(str, result.answer.get(DOUBTS_KEY) or found[:10]))
+    return Failure(kind="malformed", detail=f"A verdict can pass only if it is wholly understood. {why}")
 
 
 def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
@@ -117,8 +147,7 @@ def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
 
 def _route_implementation(step: Step, answer: ReviewAnswer) -> None:
     loop = step.loop
-    objections = loop.unmet or loop.blockers or loop.oracles.objects or answer.verdict == "REGRESSED"
-    accepted = answer.decision == "COMPLETE" and not objections
+    accepted = not (withholds(answer) or loop.unmet or loop.blockers or loop.oracles.objects)
     loop.refusal = None
     if answer.decision == "COMPLETE" and not accepted:
         loop.refusal = note(
