@@ -15,6 +15,7 @@ from gates.limits import FEEDBACK_CHARS, LOG_CHARS
 from gates.protocol.result import REFUSALS_KEPT, CommandRun
 from gates.protocol.wording import filled
 from gates.rules.runnable import could_not_run, never_runs
+from gates.text.fingerprint import fingerprint
 from gates.text.safe import clip, tail
 
 NO_NUMBER = (
@@ -38,6 +39,11 @@ class Base:
     def fails(self, command: str) -> bool:
         known = self.turn.order.baseline.get(command)
         return any(run.command == command and run.exit_code for run in self.outcome.runs) if known is None else known
+
+    def print_of(self, command: str) -> str:
+        """The fingerprint of the command's failure, if the base has been run."""
+        runs = self.outcome.runs if self.has_run else []
+        return next((fingerprint(run.log) for run in runs if run.command == command and run.exit_code), "")
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -92,6 +98,7 @@ def consult(turn: TurnContext, copy: Prepared) -> None:
     base = Base(turn)
     for run in report.failed_commands:
         run.fails_on_base = _fails_on_base(run, base)
+        run.base_print = base.print_of(run.command)
     if reads_base:
         report.base_metric = base.outcome.metric
 

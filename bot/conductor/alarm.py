@@ -3,7 +3,6 @@
 from sqlalchemy import Connection, select
 
 from bot.loop.model.state import Loop
-from bot.loop.rounds.ci import APPEAR_SECONDS
 from bot.store import loops, tables
 
 PERSON_SECONDS = 86400  # for how long we look whether a person has mended a check
@@ -21,7 +20,7 @@ def next_deadline(db: Connection) -> float | None:
 
 def awaiting_ci(db: Connection, now: float) -> list[Loop]:
     """Loops that have pushed, and whose CI has not shown itself yet."""
-    return [loop for loop in live_loops(db) if loop.ci and loop.ci.until > now and not loop.ci.pending]
+    return [loop for loop in live_loops(db) if loop.ci and loop.ci.until > now and not loop.ci.awaited]
 
 
 def live_loops(db: Connection) -> list[Loop]:
@@ -34,10 +33,7 @@ def _waits_for(loop: Loop, at: float) -> bool:
 
     A turn under way has a deadline of its own. A wait for CI leaves its timers behind when it ends early.
     """
-    ci = loop.ci
-    left_behind = (
-        ci and at != ci.until and at in (ci.since + APPEAR_SECONDS, ci.since + loop.config.ci_wait_minutes * 60)
-    )
+    left_behind = loop.ci and at != loop.ci.until and at in loop.ci.timers
     return not (loop.over or loop.turn or left_behind)
 
 
@@ -49,5 +45,5 @@ def _must_poll(loop: Loop, at: float) -> bool:
     if not loop.adopted:
         return False
     if loop.halt:
-        return loop.halt.why.key == "ci.for_a_person" and at < loop.halt.at + PERSON_SECONDS
+        return loop.halt.lifts_when == "ci_mended" and at < loop.halt.at + PERSON_SECONDS
     return bool(loop.ci and loop.ci.until)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import yaml
@@ -21,7 +23,8 @@ from gates.text.safe import tail
 
 Source = CheckRun | CommitStatus
 LOGS_READ = 5
-OUR_JOBS = ("work", "deliver", "humanize conductor", "humanize timer", "humanize relay")  # they show as checks too
+STEPS_READ = 3
+COMMITS_SEARCHED = 40  # of the base, for a check's last verdict
 _STATES: dict[str | None, CiState] = {
     None: "pending",
     "pending": "pending",
@@ -36,12 +39,16 @@ _STATES: dict[str | None, CiState] = {
 _UNDER_WAY = ("queued", "pending", "in_progress")
 _TIMED_OUT = "exceeded the maximum execution time"
 _NOISE = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z |\x1b\[[\d;]*m", re.MULTILINE)
+_STEP = re.compile(r"^(?=##\[group\]Run |Post job cleanup\.)", re.MULTILINE)
+_SETTINGS = re.compile(r"\A##\[group\](Run [^\n]*\n).*?^##\[endgroup\]\r?\n", re.MULTILINE | re.DOTALL)
+_PLAIN_URL = re.compile(r"https?://[\w./?=&%#:+~-]{1,500}", re.ASCII)
 
 
 class Found(NamedTuple):
     run: CiRun
     source: Source
     maker: object = None  # a check run's App and workflow
+    is_rerun: bool = False
 
 
 def read(api: RepoApi, head: str, bases: list[str], first_look: bool, known: Sequence[str] = ()) -> Ci:
@@ -49,12 +56,10 @@ def read(api: RepoApi, head: str, bases: list[str], first_look: bool, known: Seq
     found = _found(api, head, rerun_on=[head, bases[0]])
     ci = Ci(head=head, runs=[each.run for each in found])
     if red := [each for each in found if each.run.state in RED]:
-        on = {sha: _found(api, sha, with_workflows=True) for sha in set(bases)}
-        ci.red_on_base, ci.green_on_base = _shared(red, on[bases[0]], RED), _shared(red, on[bases[0]], ("green",))
-        ci.red_before = _shared(red, [each for sha in bases[1:] for each in on[sha]], RED)
-        for each in [each for each in red if each.run.name not in ci.red_on_base][:LOGS_READ]:
+        _add_the_base(api, red, bases)
+        for each in sorted(red, key=lambda each: bool(each.run.on_base and each.run.on_base.red_twice))[:LOGS_READ]:
             log = "\n".join(filter(None, [_log(api, each.source), each.run.log]))
-            each.run.log = tail(without_invisible(_NOISE.sub("", log)), LOG_CHARS)
+            each.run.log = tail(without_invisible(log), LOG_CHARS)
     may_lack_some = first_look or not {run.name for run in ci.runs}.issuperset(known)
     if may_lack_some and not any(run.state == "pending" for run in ci.runs):
         ci.runs += _between_jobs(api, head, [each.source for each in found])
@@ -62,11 +67,35 @@ def read(api: RepoApi, head: str, bases: list[str], first_look: bool, known: Seq
     return ci
 
 
-def _shared(red: list[Found], on_base: list[Found], states: Sequence[str]) -> list[str]:
-    """The names of the red checks that the base has in one of these states. Two workflows may share a job's name."""
-    there = {(each.run.name, each.maker) for each in on_base if each.run.state in states}
-    lacking = {each.run.name for each in red if (each.run.name, each.maker) not in there}
-    return sorted({each.run.name for each in red} - lacking)
+def _add_the_base(api: RepoApi, red: list[Found], bases: list[str]) -> None:
+    """Adds to each red check how the base fares under it. A path filter leaves most commits without a verdict."""
+    on = cache(lambda sha: _found(api, sha, rerun_on=[sha], only=[each.source for each in red]))
+    commits = _first_parents(api, bases[0])
+    for each in red:
+        verdicts = (run for sha in commits if (run := _verdict(each, on(sha))))
+        last = each.run.on_base = next(verdicts, None)
+        if last and last.state in RED and not last.red_twice:
+            last.red_twice = any(run.state in RED for run in islice(verdicts, 1))
+        if last and last.state == "green":
+            each.run.red_before = any(run.state in RED for sha in bases[1:] if (run := _verdict(each, on(sha))))
+
+
+def _verdict(check: Found, on_base: list[Found]) -> CiRun | None:
+    """The same check's verdict among these, or its re-run. Two workflows may share a job's name."""
+    for each in reversed(on_base):
+        is_verdict = each.run.state in (*RED, "green") or (each.is_rerun and each.run.state == "pending")
+        if is_verdict and (each.run.name, each.maker) == (check.run.name, check.maker):
+            return each.run.model_copy(update={"red_twice": each.is_rerun and each.run.state in RED})
+    return None
+
+
+def _first_parents(api: RepoApi, tip: str) -> list[str]:
+    """The commits that the branch itself has been at, newest first."""
+    parents = {each["sha"]: each["parents"] for each in api.find("/commits", sha=tip, per_page=100) or []}
+    line = [tip]
+    while parents.get(line[-1]) and len(line) < COMMITS_SEARCHED:
+        line.append(parents[line[-1]][0]["sha"])
+    return line
 
 
 def _between_jobs(api: RepoApi, sha: str, sources: list[Source]) -> list[CiRun]:
@@ -122,24 +151,34 @@ def _check_runs(api: RepoApi, sha: str, **filters: Any) -> Iterator[CheckRun]:
     return map(CheckRun.model_validate, api.pages(f"/commits/{sha}/check-runs", "check_runs", **filters))
 
 
-def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = (), with_workflows: bool = False) -> list[Found]:
+def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = (), only: Sequence[Source] = ()) -> list[Found]:
     """The commit's CI, each run with its source.
 
-    `rerun_on` are the commits whose workflow files say whether a red job may run again.
+    `rerun_on` are the commits whose workflow files say whether a red job may run again. `only` spares the calls that
+    cannot find a check like one of those.
     """
+    names = {each.name for each in only if isinstance(each, CheckRun)}
     found = []
-    for check, run in _newest(api, sha, with_workflows):
+    for check, run in _newest(api, sha, names) if names or not only else []:
         job = _judged(api, check)
-        found.append(Found(job, check, (check.app and check.app.slug, run and run.path)))
+        job.url = check.html_url or (run.html_url if run else "")
+        is_rerun = bool(run and run.run_attempt > 1)
+        found.append(Found(job, check, (check.app and check.app.slug, run and run.path), is_rerun))
         if run and job.state == "red":
             job.run_ended = run.status == "completed"
-            if run.run_attempt > 1 and not job.run_ended:  # the old attempt's job may still be the one listed
+            if is_rerun and not job.run_ended:  # the old attempt's job may still be the one listed
                 job.state = "pending"
-            elif run.run_attempt == 1 and rerun_on and _is_safe_to_repeat(api, run, rerun_on):
+            elif not is_rerun and rerun_on and _is_safe_to_repeat(api, run, rerun_on):
                 job.rerun = run.id
-    statuses = map(CommitStatus.model_validate, api.pages(f"/commits/{sha}/status", "statuses"))
-    theirs = (each for each in statuses if each.context not in NAMES + OUR_JOBS)
-    return found + [Found(CiRun(name=each.context, state=_STATES.get(each.state, "void")), each) for each in theirs]
+    wants_statuses = not only or any(isinstance(each, CommitStatus) for each in only)
+    return found + (list(_statuses(api, sha)) if wants_statuses else [])
+
+
+def _statuses(api: RepoApi, sha: str) -> Iterator[Found]:
+    for each in map(CommitStatus.model_validate, api.pages(f"/commits/{sha}/status", "statuses")):
+        if each.context not in NAMES:
+            url = each.target_url if each.target_url and _PLAIN_URL.fullmatch(each.target_url) else ""
+            yield Found(CiRun(name=each.context, state=_STATES.get(each.state, "void"), url=url), each)
 
 
 def _judged(api: RepoApi, check: CheckRun) -> CiRun:
@@ -160,20 +199,18 @@ def _workflow_runs(api: RepoApi, sha: str) -> Iterator[WorkflowRun]:
     return map(WorkflowRun.model_validate, api.pages("/actions/runs", "workflow_runs", head_sha=sha))
 
 
-def _newest(api: RepoApi, sha: str, with_workflows: bool) -> list[tuple[CheckRun, WorkflowRun | None]]:
-    """The check runs that have not been replaced.
+def _newest(api: RepoApi, sha: str, names: set[str]) -> list[tuple[CheckRun, WorkflowRun | None]]:
+    """The check runs that have not been replaced, without our checks and our workflows' jobs.
 
     Each workflow run has its own suite, so GitHub lists an old failure beside the run that replaced it.
     """
-    checks = sorted((each for each in _check_runs(api, sha) if each.name not in NAMES + OUR_JOBS), key=lambda c: c.id)
-    matters = len({each.name for each in checks}) < len(checks) or any(
-        with_workflows or _STATES.get(each.conclusion) in (*RED, "cancelled") for each in checks
-    )
-    runs = {run.check_suite_id: run for run in _workflow_runs(api, sha)} if matters else {}
+    checks = [each for each in _check_runs(api, sha) if each.name not in NAMES and (each.name in names or not names)]
+    runs = {run.check_suite_id: run for run in _workflow_runs(api, sha)} if any(map(_is_a_job, checks)) else {}
     newest = {}
-    for check in checks:
+    for check in sorted(checks, key=lambda each: each.id):
         run = runs.get(check.check_suite.id) if check.check_suite else None
-        newest[check.app and check.app.slug, run and (run.path, run.event), check.name] = (check, run)
+        if not (run and (run.path or "").partition("@")[0] in OUR_WORKFLOWS):
+            newest[check.app and check.app.slug, run and (run.path, run.event), check.name] = (check, run)
     return list(newest.values())
 
 
@@ -208,16 +245,25 @@ def _log(api: RepoApi, source: Source) -> str:
 
 
 def _job_log(api: RepoApi, job: int, tries: int = 2) -> str:
-    """The job's log.
+    """The output of the job's failed steps.
 
     It comes from another host than the API, and a firewall in the way must not hold up the loop's events.
     """
     try:
-        return str(api.get(f"/actions/jobs/{job}/logs")).partition("Post job cleanup.")[0]
+        return failed_steps(str(api.get(f"/actions/jobs/{job}/logs")))
     except (RateLimited, NotYet):
         raise
     except Unavailable as error:
         return _job_log(api, job, tries - 1) if tries > 1 else f"The log could not be read. {error}"
+
+
+def failed_steps(log: str) -> str:
+    """The end of each step that the runner marked with an error. A job often goes on after one, to gather reports."""
+    log = _NOISE.sub("", log)
+    failed = [_SETTINGS.sub(r"\1", step) for step in _STEP.split(log) if "##[error]" in step][:STEPS_READ]
+    if not failed:
+        return log.partition("Post job cleanup.")[0]
+    return "".join(tail(step, LOG_CHARS // len(failed) - 100) for step in failed)
 
 
 def _has_other_workflows(api: RepoApi) -> bool:

@@ -167,6 +167,7 @@ class CommitStatus(Model):
     context: str
     state: str
     description: str | None = None
+    target_url: str | None = None
 
 
 class WorkflowRun(Identified):

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from bot.github import pulls
 from bot.github.client import Rejected, RepoApi, settled
-from bot.github.models import Content, IssueDetails, PullDetails, Ref, Repository
+from bot.github.models import Content, GitCommit, IssueDetails, PullDetails, Ref, Repository
 from bot.loop.model.facts import Branch, Issue, Mergeable, Pull, Rule, Setup
 from gates.config.keys import CONFIG_PATH
 from gates.model import Model
@@ -108,6 +108,10 @@ def pushes_in(record: list[Activity], old: str, new: str) -> Branch:
             pushes.append(Push(before=at or None, after=each.after))
     found.pushes, found.unlisted = pushes[::-1], found.unlisted or at != old
     return found
+
+
+def tree_of(api: RepoApi, sha: str) -> str:
+    return GitCommit.model_validate(api.get(f"/git/commits/{sha}")).tree.sha
 
 
 def tip(api: RepoApi, name: str) -> str:

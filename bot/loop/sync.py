@@ -69,7 +69,7 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
         return
     phases.reopen(step)
     loop.merging = loop.merging.replace(conflict=None)  # if it still conflicts, git will say so again
-    if loop.halt and loop.halt.ends_on_push:
+    if loop.halt and loop.halt.lifts_when == "pushed":
         step.lift_halt()
         loop.rejection = loop.pending = None
     if loop.turn and (loop.turn.task == "merge" or not loop.turn.kind.writes):

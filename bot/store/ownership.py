@@ -15,7 +15,7 @@ NAMES_AT_ONCE = 500
 
 
 def own(db: Connection, loop: Loop, kind: str, name: str | int) -> None:
-    """Records a `branch`, a `commit` or a pull request's `number` as the loop's, for good."""
+    """Records a `branch`, a `commit`, a `tree` or a pull request's `number` as the loop's, for good."""
     upsert(db, owners, repo_id=loop.repo.id, name=f"{kind}:{name}", loop_id=loop.id)
 
 
@@ -84,8 +84,9 @@ def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> dict[str,
 
 
 def hand_over(db: Connection, old: Loop, new: Loop) -> None:
-    """The old loop's commits, and the watches of the pull requests that wait on them."""
-    commits = (owners.c.repo_id == old.repo.id, owners.c.loop_id == old.id, owners.c.name.startswith("commit:"))
+    """The old loop's commits and trees, and the watches of the pull requests that wait on them."""
+    is_content = owners.c.name.startswith("commit:") | owners.c.name.startswith("tree:")
+    commits = (owners.c.repo_id == old.repo.id, owners.c.loop_id == old.id, is_content)
     db.execute(update(owners).where(*commits).values(loop_id=new.id))
     db.execute(update(links).where(links.c.loop_id == old.id, links.c.name.startswith("watch:")).values(loop_id=new.id))
 
@@ -110,6 +111,8 @@ def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
         own(db, loop, "number", loop.number)
     if loop.pushed and not loop.released and not loop.head_is_unvetted:  # a stranger can point a head anywhere
         take_commit(db, loop, loop.head)
+        if loop.tip.tree and owner(db, loop.repo.id, "tree", loop.tip.tree) != loop.id:
+            own(db, loop, "tree", loop.tip.tree)
 
 
 def take_commits(db: Connection, loop: Loop, commits: Iterable[str]) -> None:

@@ -49,6 +49,7 @@ class CommandRun(Model):
     exit_code: int
     log: str = ""  # the tail
     fails_on_base: bool = False  # and has not passed in this loop yet
+    base_print: str = ""  # the fingerprint of that failure, if this job ran the base
 
 
 class OldCode(Model):

@@ -2,10 +2,11 @@
 
 import pytest
 
-from bot.github.ci import may_deploy
+from bot.github.ci import failed_steps, may_deploy
 from bot.loop.model import effects, events
 from bot.loop.model.facts import Ci, CiRun
-from tests.harness import GREEN, builds, reviews
+from gates.text.fingerprint import fingerprint
+from tests.harness import GREEN, accepts, builds, reviews
 
 TESTS = {"name": "tests", "state": "red", "log": "It failed."}
 
@@ -29,7 +30,7 @@ def test_resume_spends_no_round_on_a_check_that_is_green_by_now(table, ci, confi
     ci.append(TESTS)
     table.run(**config)
     paid = table.agents.tasks.count("build")
-    assert table.outcome in ("stop", "maxiter")
+    assert table.outcome in ("blocked", "maxiter")
 
     ci[:] = [TESTS | {"state": "green"}]
     table.say("/humanize resume")
@@ -155,7 +156,7 @@ def test_a_check_that_is_started_again_the_next_day_is_awaited(table, ci):
     ci[:] = [TESTS | {"state": "pending"}]
     table.say("/humanize resume")
 
-    assert table.agents.tasks == ["build"] and not table.loop.ci.endless
+    assert table.agents.tasks == ["build"] and not table.loop.ci.named("endless")
     tell(table, ci, TESTS | {"state": "green"})
     assert table.checks == GREEN
 
@@ -168,3 +169,104 @@ def test_a_flake_long_after_the_first_wait_is_still_run_again(table, ci):
     tell(table, ci, TESTS | {"rerun": 7})
 
     assert table.of(effects.RerunCi) and "fix" not in table.agents.tasks
+
+
+@pytest.mark.parametrize("answer", [builds({}), builds({"more.py": "1\n"}), builds({}, blocked="It wants a label.")])
+def test_what_no_code_mends_costs_one_round_and_the_halt_lifts_itself(table, ci, answer):
+    table.agents.on("build", builds(), answer)
+    ci.append(TESTS)
+    table.run()
+    assert (table.outcome, table.agents.tasks) == ("blocked", ["build"] * 2) and "ci_ignore" in table.status
+
+    tell(table, ci, TESTS | {"state": "pending"})
+    assert table.outcome == "blocked"
+    tell(table, ci, TESTS | {"state": "green"})
+
+    assert table.checks == GREEN and table.agents.tasks.count("build") == 2
+
+
+@pytest.mark.parametrize(("log", "rounds"), [("It failed.", 2), ("Still running: humanize/review", 1)])
+def test_resume_pays_for_one_more_round_on_a_check_that_no_round_mended(table, ci, log, rounds):
+    ci.append(TESTS | {"log": log})
+    table.run()
+    assert (table.outcome, table.agents.tasks) == ("blocked", ["build"] * rounds)
+
+    table.say("/humanize resume")
+
+    assert (table.outcome, table.agents.tasks) == ("blocked", ["build"] * (rounds + 1))
+
+
+def test_a_check_that_fails_in_a_new_way_gets_another_round(table, ci):
+    def fails_on(name):
+        return builds({name: "1\n"}, meanwhile=lambda: ci[0].update(log=name))
+
+    table.agents.on("build", *map(fails_on, ["one", "two", "three"]))
+    ci.append(dict(TESTS))
+
+    table.run()
+
+    assert (table.outcome, table.agents.tasks) == ("stop", ["build"] * 3)
+
+
+def test_the_base_is_run_again_and_polled_before_it_excuses_a_check(table, ci):
+    ci.append(TESTS | {"on_base": TESTS | {"rerun": 5}})
+    table.run()
+    assert table.of(effects.RerunCi) == [effects.RerunCi(run_id=5)] and table.agents.tasks == ["build"]
+
+    ci[:] = [TESTS | {"on_base": TESTS | {"red_twice": True}}]
+    table.wait(minutes=2)
+
+    assert table.checks == GREEN and "the base failed them too" in table.status
+
+
+@pytest.mark.parametrize(("on_the_base", "outcome"), [("A test failed.", "blocked"), ("No such test.", "maxiter")])
+def test_a_verify_that_finished_work_leaves_as_on_the_base_halts(table, on_the_base, outcome):
+    def with_the_bases_output(order, result):
+        for run in result.failed_commands:
+            run.base_print = fingerprint(on_the_base)
+
+    table.verify, table.base_fails, table.tamper = lambda files: False, True, with_the_bases_output
+    table.agents.always("review", accepts())
+    table.run(max_rounds=2)
+    assert table.outcome == outcome
+
+    table.verify = lambda files: True
+    table.say("/humanize resume --max 3")
+
+    assert table.checks == GREEN and table.agents.tasks.count("build") == (1 if outcome == "blocked" else 3)
+
+
+def test_a_branch_that_may_have_no_merge_commit_waits_for_a_rebase(table):
+    table.pull = {}
+    table.run()
+    table.loop.linear, paid = True, list(table.agents.tasks)
+
+    table.push_to_base({"calc.py": "theirs = 1\n"})
+    assert (table.outcome, table.agents.tasks) == ("blocked", paid) and "rebase it yourself" in table.status
+
+    table.head = table.history.base
+    table.push({"calc.py": "both = 1\n"})
+    assert table.checks == GREEN
+
+
+def test_only_the_failed_steps_are_taken_from_a_log():
+    def step(command, output):
+        return f"##[group]Run {command}\nshell: bash\n##[endgroup]\n{output}\n"
+
+    log = step("make", "Built") + step("pytest", "2 != 3\n##[error]Exit 1") + step("logs", "noise\n" * 5000)
+    upload = step("upload", "retrying\n" * 5000 + "##[error]No files")
+
+    assert failed_steps(log) == "Run pytest\n2 != 3\n##[error]Exit 1\n"
+    assert "2 != 3" in failed_steps(log + upload) and "No files" in failed_steps(log + upload)
+    assert failed_steps("No marks\nPost job cleanup.\nMore") == "No marks\n"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("/tmp/a/repo/x.py failed in 0.12s at 3f2a9c1", "/tmp/b/repo/x.py failed in 1.5s at 77e01bb\n", True),
+        ("3 failed", "1 failed", False),
+    ],
+)
+def test_two_failures_are_the_same_apart_from_times_and_ids(one, other, is_same):
+    assert (fingerprint(one) == fingerprint(other)) == is_same and not fingerprint(" \n")

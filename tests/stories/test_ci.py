@@ -3,6 +3,7 @@
 import pytest
 
 from bot.sandbox.people.ci import OwnCi
+from bot.sandbox.people.person import Person
 from bot.sandbox.state import ci_runs
 from tests.harness import GREEN, builds, reviews
 from tests.harness.faults import fail
@@ -17,7 +18,8 @@ def ci(story):
 
 
 def test_a_red_job_starts_a_round_with_its_log_before_any_reviewer_is_paid(story, ci):
-    ci.status(story.repo.branches["main"], "flaky", "failure")
+    ci.status(story.repo.branches["main"], "flaky", "failure")  # a status cannot be run again, so it takes two
+    ci.status(story.push({"notes.md": "1\n"}, branch="main"), "flaky", "failure")
     story.run()
     ci.job(story.head, "tests", None)
     story.wait(minutes=10)
@@ -28,6 +30,7 @@ def test_a_red_job_starts_a_round_with_its_log_before_any_reviewer_is_paid(story
 
     assert story.agents.tasks == ["build", "build"]
     assert "\nAssertionError: 2 != 3\n" in story.agents.prompt("build") and len(story.agents.prompt("build")) < 15000
+    assert f"The whole log: {story.world.hub.url}/" in story.agents.prompt("build")
 
     ci.status(story.head, "flaky", "failure")  # red on the base too
     ci.job(story.head, "tests", "success")
@@ -69,14 +72,14 @@ def test_ci_that_only_rewritten_history_could_fix_halts_as_blocked(story, ci):
     assert "Commit 1 is not signed off" in story.status
 
 
-def test_ci_that_stays_red_is_a_stall_and_never_pays_a_reviewer(story, ci):
+def test_ci_that_stays_red_costs_one_round_and_never_pays_a_reviewer(story, ci):
     story.agents.on("build", builds(), builds({}), builds({}))
     story.run()
 
     ci.job(story.head, "tests", "timed_out")
     story.wait()
 
-    assert (story.outcome, story.agents.tasks) == ("stop", ["build"] * 3)
+    assert (story.outcome, story.agents.tasks) == ("blocked", ["build"] * 2)
     assert "exceeded the maximum execution time" in story.agents.prompt("build")
 
 
@@ -201,3 +204,63 @@ def test_a_base_that_was_red_when_ci_began_and_is_mended_before_it_ends_costs_no
     story.wait()
 
     assert story.head != red and story.checks == GREEN and story.agents.tasks.count("build") == 1
+
+
+@pytest.mark.parametrize(("again", "outcome"), [("success", "maxiter"), ("failure", "complete")])
+def test_an_excuse_needs_the_bases_last_verdict_to_be_red_after_a_rerun(story, ci, again, outcome):
+    ci.job(story.repo.branches["main"], "tests", "failure", "Connection reset", rerun=again)
+    for number in range(3):  # a path filter keeps `tests` from these
+        ci.job(story.push({"notes.md": f"{number}\n"}, branch="main"), "docs", "success", workflow="docs.yml")
+    story.run(max_rounds=1, quick=True)
+
+    ci.job(story.head, "tests", "failure", "2 != 3")
+    story.wait(minutes=3)
+
+    assert story.outcome == outcome
+
+
+@pytest.mark.parametrize(("workflow", "outcome"), [("ci.yml", "maxiter"), ("humanize.yml", "complete")])
+def test_a_job_is_ours_by_its_workflow_and_not_by_its_name(story, ci, workflow, outcome):
+    story.run(max_rounds=1, quick=True)
+
+    ci.job(story.head, "deliver", "failure", workflow=workflow)
+    story.wait(minutes=3)
+
+    assert story.outcome == outcome
+
+
+def test_a_verify_that_needs_a_missing_service_costs_one_round(story):
+    story.install({"integration.sh": "echo No daemon in $PWD; exit 1\n"}, verify=["sh integration.sh"])
+
+    story.run()
+
+    assert (story.outcome, story.agents.tasks) == ("blocked", ["build", "review"])
+
+
+@pytest.mark.parametrize("during_a_round", [False, True])
+def test_no_builder_is_paid_to_undo_another_apps_push_to_dot_github(story, during_a_round):
+    def reformat():
+        Person(story.world.hub, story.repo, "formatter[bot]").push(story.loop.branch, {".github/form.md": "Why?\n"})
+
+    story.install({".github/form.md": "Why? \n"}, quick=True)
+    if during_a_round:
+        story.agents.on("review", reviews(criteria={}))
+        story.agents.on("build", builds(), builds({"more.py": "1\n"}, meanwhile=reformat))
+    story.run()
+    if not during_a_round:
+        reformat()
+    story.wait(minutes=3)
+
+    assert story.outcome == "blocked" and "no builder is paid to undo it" in story.status
+    assert len(story.agents.asked("build")) == 1 + during_a_round and "fix" not in story.agents.tasks
+
+
+def test_the_rule_against_merge_commits_is_read_before_the_first_round(story):
+    story.install(quick=True)
+    story.repo.rules["*"] = [{"type": "required_linear_history", "ruleset_id": 5}]
+    story.run()
+
+    story.push({"calc.py": "theirs = 1\n"}, branch="main")
+    story.wait(minutes=6)
+
+    assert "forbids merge commits" in story.status and "fix" not in story.agents.tasks

@@ -136,3 +136,14 @@ def test_a_second_loop_on_a_pull_request_takes_over_the_commits_of_the_first(bus
 
     assert busy.checks == GREEN
     assert busy.checks_on(stacked) == busy.checks_on(busy.enqueue(busy.number)) == FREE
+
+
+def test_a_copy_of_a_held_tree_is_held_until_its_loop_is_released(busy):
+    busy.agents.on("review", reviews(criteria={}))
+    busy.run(max_rounds=1)
+
+    _, copy = busy.propose("squashed", {"calc.py": busy.file("calc.py")})
+    assert set(busy.checks_on(copy).values()) == {"action_required"}
+
+    busy.say("/humanize release It is urgent")
+    assert busy.checks_on(copy) == FREE

@@ -86,3 +86,25 @@ def test_a_verdict_of_the_first_release_rests_on_the_basis_that_today_gives_it(d
     loop = read_loop(state)
 
     assert loop.turn.basis == loop.basis
+
+
+@pytest.mark.parametrize(
+    ("key", "ends_on_push", "lifts_when"),
+    [("ci.for_a_person", False, "ci_mended"), ("merge.refused", True, "pushed"), ("halts.missing", False, None)],
+)
+def test_a_halt_still_lifts_itself_and_each_check_gets_a_record(key, ends_on_push, lifts_when):
+    state = json.loads((SECOND / "loop.json").read_text())
+    state["status"]["halt"] = {
+        "kind": "blocked",
+        "why": {"key": key, "data": {}},
+        "at": 0,
+        "ends_on_push": ends_on_push,
+    }
+    wait = {"head": "a", "since": 5, "until": 9, "passed": ["lint"], "endless": ["jenkins"], "pending": ["tests"]}
+    wait |= {"was_red": [{"name": "tests", "state": "red"}], "reruns": [7]}
+
+    loop = read_loop(state | {"ci": wait, "ci_names": ["lint", "docs"]})
+
+    states = {name: each.state for name, each in loop.ci.checks.items()}
+    assert states == {"lint": "green", "docs": "absent", "jenkins": "endless", "tests": "pending"}
+    assert loop.halt.lifts_when == lifts_when and loop.ci.known and loop.ci.checks["tests"].reruns == {7: 9}

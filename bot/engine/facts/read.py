@@ -101,7 +101,8 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     result = facts.order.result if facts.order else None
     pushes_next = isinstance(event, Delivered) and result and _has_new_commits(loop, event, result)
     if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and not pushes_next:
-        facts.ci = ci.read(api, facts.branch.head, _bases(loop, facts), loop.ci_names is None, loop.ci_names or ())
+        first_look, expected = not (loop.ci and loop.ci.known), list(loop.ci.checks) if loop.ci else []
+        facts.ci = ci.read(api, facts.branch.head, _bases(loop, facts), first_look, expected)
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))

@@ -5,7 +5,7 @@ after writing.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.engine.mirror import restored
@@ -27,10 +27,11 @@ class Answer:
     carried: list[Loop]
     commits: History
     strays: set[str]
+    copied: list[Loop]  # whose cleared tree a head has, which holds nothing for now
 
     @property
     def loops(self) -> list[Loop]:
-        return [*([self.owner] if self.owner else []), *self.carried]
+        return [*([self.owner] if self.owner else []), *self.carried, *self.copied]
 
     @property
     def holder(self) -> Loop | None:
@@ -50,6 +51,7 @@ class Question:
     event: HeadSeen
     seen_before: bool = True  # so other pull requests may have this head
     asker: str | None = None  # the loop whose own head it is
+    _trees: dict[str, str] = field(default_factory=dict)
 
     def answers(self) -> Iterator[Answer]:
         """The answer, and then another for as long as it changed while the caller wrote the last."""
@@ -139,9 +141,28 @@ class Question:
             owner = ownership.loop_of(db, self.event.repo.id, "commit", self.event.sha)
             owners = ownership.owners_of(db, self.event.repo.id, list(commits))
         others = {loop.id: loop for loop in owners.values() if loop.id != self.asker}
-        carried = [others[id] for id in sorted(others)]
+        copies = [] if self.asker else self._copies(commits.keys() - owners.keys())
+        uncleared = {loop.id: loop for tree, loop in copies if checks.hold(loop) == "held" or tree != loop.tip.tree}
+        carried = [loop for _, loop in sorted((others | uncleared).items())]
         doubted = {loop.id for loop in carried if restored.doubt(self.services, loop)}
-        return Answer(owner, carried, commits, checks.strays(commits, owners) | doubted)
+        strays = checks.strays(commits, owners) | doubted | uncleared.keys()
+        return Answer(owner, carried, commits, strays, [loop for _, loop in copies if loop.id not in uncleared])
+
+    def _copies(self, unowned: set[str]) -> list[tuple[str, Loop]]:
+        """Each head's tree that a loop has had, with that loop. A squash or a cherry-pick keeps nothing else."""
+        heads = [sha for sha in self._heads if sha in unowned] if unowned else []
+        trees = [self._tree(sha) for sha in heads if not (self.event.queued and sha == self.event.sha)]
+        with self.services.database.begin() as db:
+            found = [(tree, ownership.loop_of(db, self.event.repo.id, "tree", tree)) for tree in trees]
+        return [(tree, loop) for tree, loop in found if loop and not self._has_landed(loop)]
+
+    def _has_landed(self, loop: Loop) -> bool:
+        return loop.merged and loop.base_branch == self._default
+
+    def _tree(self, sha: str) -> str:
+        if sha not in self._trees:
+            self._trees[sha] = repos.tree_of(self.api, sha)
+        return self._trees[sha]
 
     def _watch(self, answer: Answer) -> None:
         event = self.event.asked_again()

@@ -65,17 +65,18 @@ class Branch(Model):
 class CiRun(Model):
     name: str
     state: CiState
-    log: str = ""  # the tail, for a red one
+    log: str = ""  # for a red one, the output of the step that failed
+    url: str = ""
     rerun: int | None = None  # its workflow run, if that is a first attempt and safe to run again
     run_ended: bool = True  # other jobs of that run may still be at work
+    on_base: "CiRun | None" = None  # for a red one, its last verdict on the base, or the re-run of that
+    red_before: bool = False  # on an earlier commit of the base, which the head has or its CI merged
+    red_twice: bool = False  # for a verdict on the base: it is a re-run's, or the one before was red too
 
 
 class Ci(Model):
     head: str
     runs: list[CiRun] = []
-    red_on_base: list[str] = []  # of the red ones, those that are red on the base's tip too
-    red_before: list[str] = []  # or on an earlier commit of the base, which the head has or its CI merged
-    green_on_base: list[str] = []
     expected: bool = False  # there are no runs yet, but the repository seems to have CI
 
 

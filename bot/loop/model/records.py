@@ -279,24 +279,6 @@ class Unattributed(Frozen):
     again_at: float = 0
 
 
-class CiWait(Model):
-    head: str
-    since: float
-    base: str = ""  # the base's tip when this head was new, which its CI merges it with
-    until: float = 0
-    pending: list[str] = []
-    endless: list[str] = []  # checks that were awaited in vain, on this head or an earlier one
-    was_red: list[CiRun] = []  # on this head, before they were run again
-    reruns: list[int] = []  # workflow runs
-    refusal: str = ""  # why GitHub would not run a job again, on this head or an earlier one
-    refused: bool = False  # on this one
-    gated: list[str] = []  # checks that wait for a person, and so are not awaited
-    passed: list[str] = []
-    cancelled: list[str] = []
-    excused: list[str] = []  # red checks that the base failed too, at some time while this was the head
-    base_is_mended: bool = False  # its tip passes one of those, so a merge may turn it green
-
-
 class Rejection(Model):
     """Why the builder's last turn was turned back, for its next one."""
 
@@ -324,6 +306,7 @@ class Refusals(Model):
 class Oracles(Model):
     head: str = ""  # the commit that `failing`, `short` and `feedback` speak of
     baseline: dict[str, bool] = {}  # by command: it fails on the base, and has not passed in this loop yet
+    base_prints: dict[str, str] = {}  # by command: the fingerprint of its failure on the base
     failing: list[CommandRun] = []  # only commands that fail on the base too
     short: bool = False  # the metric misses its target, or the simplifying pass made it worse
     feedback: list[CommandRun] = []

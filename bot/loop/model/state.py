@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from bot.loop.model.ci_watch import CiWatch
 from bot.loop.model.ids import LoopId
 from bot.loop.model.note import Note
 from bot.loop.model.planning import Addition, Planning
@@ -11,7 +12,6 @@ from bot.loop.model.records import (
     AdoptedPull,
     Base,
     Basis,
-    CiWait,
     Clearance,
     CriterionState,
     Finding,
@@ -61,6 +61,7 @@ class Loop(Model):
     obstacle: Note | None = None  # why it cannot start
     checks_only_advise: bool = False  # GitHub's plan lets this repository require none
     signs: bool = False  # a rule on its branch or its base demands signed commits
+    linear: bool = False  # a rule on its branch forbids merge commits
     rehearsal: bool = False  # `doctor`'s, with scripted agents, so its checks stand for nothing
     slot: Literal["held", "wanted"] | None = None  # among the repository's `max_loops`
     released: Release | None = None
@@ -86,8 +87,7 @@ class Loop(Model):
     review: Review = Review()
     simplification: Simplification = Simplification()
     merging: Merging = Merging()
-    ci: CiWait | None = None
-    ci_names: list[str] | None = None  # of the checks on the last head that was judged
+    ci: CiWatch | None = None
 
     pending: PendingTurn | Finish | None = Field(None, discriminator="task")
     turns: dict[str, Turn] = {}

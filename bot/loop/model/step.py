@@ -9,7 +9,7 @@ from bot.loop.model.events import Event
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import Note
 from bot.loop.model.state import Loop
-from bot.loop.model.transitions import Halt, HaltKind, Trigger
+from bot.loop.model.transitions import Halt, HaltKind, LiftsWhen, Trigger
 from bot.loop.model.turn import Finish, PendingTurn, TaskData, Turn, Upcoming
 from gates.model import Model
 from gates.protocol.result import Result
@@ -54,9 +54,9 @@ class Step:
     def move(self, trigger: Trigger) -> None:
         self.loop.status = self.loop.status.after(trigger)
 
-    def halt(self, kind: HaltKind, why: Note, ends_on_push: bool = False) -> None:
+    def halt(self, kind: HaltKind, why: Note, lifts_when: LiftsWhen | None = None) -> None:
         """What is pending stays pending, so that `resume` goes on from here."""
-        self.loop.status = self.loop.status.halted(Halt(kind=kind, why=why, at=self.now, ends_on_push=ends_on_push))
+        self.loop.status = self.loop.status.halted(Halt(kind=kind, why=why, at=self.now, lifts_when=lifts_when))
         self.record(journal.Halted(kind=kind, why=why))
 
     def lift_halt(self) -> None:

@@ -7,6 +7,7 @@ from gates.model import Frozen
 
 Phase = Literal["planning", "approval", "implementation", "code_review", "finalize"]
 HaltKind = Literal["complete", "cancel", "maxiter", "budget", "stop", "blocked", "unexpected"]
+LiftsWhen = Literal["pushed", "ci_mended"]
 Trigger = Literal["adopt", "plan", "planned", "approve", "send_back", "amend", "accept", "simplify", "reopen"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 
@@ -42,7 +43,7 @@ class Halt(Frozen):
     kind: HaltKind
     why: Note
     at: float
-    ends_on_push: bool = False  # a person's push mends its cause, so no `resume` is needed
+    lifts_when: LiftsWhen | None = None  # what mends its cause, so that no `resume` is needed
 
 
 class Status(Frozen):

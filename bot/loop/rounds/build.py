@@ -2,14 +2,16 @@
 
 from bot.loop.clearance import is_verified
 from bot.loop.model import journal
+from bot.loop.model.ci_watch import Mending
 from bot.loop.model.effects import CancelRun, Instruct, Timer
 from bot.loop.model.events import PushReported
+from bot.loop.model.facts import CiRun
 from bot.loop.model.note import note
 from bot.loop.model.records import Diff, Rejection, Suspects
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, MergeData, PendingTurn, Turn
-from bot.loop.rounds import finalize, findings, merge_base, phases, questions, signing, stalls, verify
+from bot.loop.rounds import finalize, findings, merge_base, phases, pushers, questions, signing, stalls, verify
 from bot.loop.turns import budget, workflows
 from bot.loop.turns.turn import SLACK_SECONDS, fail, schedule_again, set_deadline, settle
 from gates.model import Model
@@ -18,6 +20,7 @@ from gates.protocol.diff import DiffFacts
 from gates.protocol.order import Carry, Instruction
 from gates.protocol.result import Failure, Result
 from gates.rules import Submission, judge
+from gates.text.fingerprint import fingerprint
 
 
 def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
@@ -60,6 +63,8 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         failed=failed,
         failed_commands=result.failed_commands,
     )
+    if why := pushers.not_ours_to_undo(loop, facts, after_a_round=True):
+        step.halt("blocked", why)
     if any(verdict.withholds for verdict in failed):
         _withhold(step, turn, facts)
     elif facts.head == turn.sha:
@@ -140,6 +145,7 @@ def landed(step: Step, turn: Turn) -> None:
     loop.tip = loop.tip.measured(landing)
     if turn.superseded:
         return
+    red = loop.rejection.ci if loop.rejection else []
     loop.rejection = None
     loop.flagged = sorted({spot.path for verdict in landing.failed for spot in verdict.spots})
     if not landing.lacks_base:
@@ -149,7 +155,7 @@ def landed(step: Step, turn: Turn) -> None:
     elif turn.task == "merge":
         merge_base.merged(step, turn, landing)
     else:
-        _hand_on(step, landing)
+        _hand_on(step, landing, red)
 
 
 def turn_back(step: Step, rejection: Rejection, gates: list[str]) -> None:
@@ -178,7 +184,8 @@ def too_large(step: Step, why: str, carry: Carry | None) -> None:
         step.halt("blocked", note("checkout.still_too_large", why=why))
 
 
-def _hand_on(step: Step, landing: Landing) -> None:
+def _hand_on(step: Step, landing: Landing, red: list[CiRun]) -> None:
+    """Schedules what follows a round. `red` are the checks that it was asked to mend."""
     loop, current = step.loop, step.loop.rounds[-1]
     assert current.answer
     current.head = landing.head
@@ -197,8 +204,18 @@ def _hand_on(step: Step, landing: Landing) -> None:
         step.schedule("finish")
     else:
         step.schedule(phases.reviewer_task(loop))
-    if missing:
+    if red and (missing or not (landing.failed or current.answer.questions)):
+        _note_the_try(loop, red, gave_up=bool(missing) or current.tree_is == "unchanged")
+    if missing and red:
+        step.halt("blocked", note("ci.unmended", run=red[0], said=missing), lifts_when="ci_mended")
+    elif missing:
         step.halt("blocked", note("halts.missing", by="builder", what=missing))
+
+
+def _note_the_try(loop: Loop, red: list[CiRun], gave_up: bool) -> None:
+    if loop.ci:
+        for run in red:
+            loop.ci.set_mending(run.name, Mending(tried=fingerprint(run.log), given_up=gave_up))
 
 
 def _has_asked(loop: Loop) -> bool:
@@ -279,7 +296,7 @@ def _not_pushed(step: Step, turn: Turn, event: PushReported, carry: Carry | None
     if event.edits_workflows and isinstance(turn.data, MergeData) and turn.data.base != loop.base.tip:
         step.schedule("merge", turn.data.replace(base=loop.base.tip))  # the workflows that it carried are outdated
     elif event.edits_workflows and (loop.merging.conflict or turn.task == "merge"):
-        step.halt("blocked", note("merge.refused", base=loop.base_branch, branch=loop.branch), ends_on_push=True)
+        step.halt("blocked", note("merge.refused", base=loop.base_branch, branch=loop.branch), lifts_when="pushed")
     else:
         step.halt("blocked", note("halts.push_refused", error=event.error or "non-fast-forward"))
 

@@ -1,61 +1,62 @@
-"""The repository's own CI as evidence: red starts a round, and pending is awaited for a bounded time."""
-
-import re
-from fnmatch import fnmatchcase
+"""Acts on the judgement of the repository's own CI: it waits, runs a job again, starts a round or halts."""
 
 from bot.loop.clearance import why_not_green
 from bot.loop.model import journal
+from bot.loop.model.ci_watch import CiWatch
 from bot.loop.model.effects import RerunCi, Timer
 from bot.loop.model.events import EffectFailed
-from bot.loop.model.facts import RED, Ci, CiRun
-from bot.loop.model.note import note
-from bot.loop.model.records import CiWait, Rejection
-from bot.loop.model.state import Loop
+from bot.loop.model.facts import Ci, CiRun
+from bot.loop.model.note import Note, note
+from bot.loop.model.records import Rejection
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, PendingTurn
-from bot.loop.rounds import build, phases
+from bot.loop.rounds import build, ci_judge, merge_base, phases
+from bot.loop.rounds.ci_judge import ForAPerson, Red, Rerun, Wait
 
-APPEAR_SECONDS = 120  # CI that skips drafts never appears
+TIMERS_KEPT = 10
 
 
 def watch(step: Step) -> None:
-    """Acts on the CI of the head.
-
-    Only CI's present state counts. Where it skips drafts, red can even come after `complete`.
-    """
-    loop, ci = step.loop, _on_head(step)
+    """Follows the CI of the head between turns. Where CI skips drafts, red can even come after `complete`."""
+    loop = step.loop
     if loop.ci and isinstance(step.event, EffectFailed) and step.event.effect == "rerun_ci":
-        loop.ci.refused, loop.ci.refusal, loop.ci.was_red = True, step.event.error, []
-    if ci is None or loop.over or loop.read_only:
+        _take_refusal(loop.ci, step.event.error)
+    if loop.over or loop.read_only or not (seen := _take_in(step)):
         return
-    _take_in(step, ci)
-    red = _red(loop, ci)
+    red = ci_judge.red_runs(*seen)
     if loop.outcome == "complete" and red:
         phases.reopen(step)
         step.schedule("finish")
-    elif loop.halt and loop.halt.why.key == "ci.for_a_person" and not _for_a_person(loop, red):
+    elif loop.halt and loop.halt.lifts_when == "ci_mended" and not _needs_a_person(step, *seen):
         step.lift_halt()
     if loop.rejection and loop.rejection.ci and not loop.turn:
         _judge_again(step, loop.rejection.model_copy(update={"ci": red}))
 
 
-def _take_in(step: Step, ci: Ci) -> None:
-    """Notes which checks have ended, and which are red for the base's reasons.
+def _take_refusal(records: CiWatch, words: str) -> None:
+    records.refusal = words
+    for name, each in records.checks.items():
+        records.checks[name] = each.replace(reruns=dict.fromkeys(each.reruns, 0), was_red=None)
 
-    CI tests a merge with the base as it was then, so an excuse outlasts the base's next commit. If the base passes
-    again, it lasts until that has been merged.
-    """
-    loop, ended = step.loop, {run.name for run in ci.runs if run.state != "pending"}
-    before = _excused(loop)
-    excused = {run.name for run in ci.runs if run.state in RED} & {*ci.red_on_base, *ci.red_before, *before}
-    if loop.tip.merge_base == loop.base.tip:
-        excused -= set(ci.green_on_base)
-    if excused or before:
-        wait = _wait_on_head(step)
-        wait.excused, wait.base_is_mended = sorted(excused), not excused.isdisjoint(ci.green_on_base)
-    if loop.ci:
-        loop.ci.pending = [name for name in loop.ci.pending if name not in ended]
-        loop.ci.endless = [name for name in loop.ci.endless if name not in ended]
+
+def _take_in(step: Step) -> tuple[Ci, CiWatch] | None:
+    """The head's CI and the loop's records, brought up to date. None if this event read no CI of the head."""
+    loop, ci = step.loop, step.facts.ci
+    if not (ci and loop.pushed and ci.head == loop.head):
+        return None
+    ci, records = ci_judge.evidence(ci, loop.config), loop.ci or CiWatch(head="", since=0)
+    if records.head != loop.head:
+        records.head, records.base, records.since, records.until = loop.head, loop.base.tip, step.now, 0
+        records.checks = ci_judge.for_a_new_head(records.checks)
+    may_merge = merge_base.may_be_tried(step) and loop.tip.merge_base != loop.base.tip
+    records.checks = ci_judge.observed(ci, records, loop.config, step.now, may_merge)
+    loop.ci = records
+    return ci, records
+
+
+def _needs_a_person(step: Step, ci: Ci, records: CiWatch) -> bool:
+    verdict = ci_judge.judge(ci, records, step.loop.config, step.now)
+    return isinstance(verdict, ForAPerson) or any(each.mending.given_up for each in records.checks.values())
 
 
 def _judge_again(step: Step, rejection: Rejection) -> None:
@@ -75,129 +76,82 @@ def _judge_again(step: Step, rejection: Rejection) -> None:
 
 def holds(step: Step, pending: PendingTurn | Finish) -> bool:
     """True if `pending` must not start now. It may have been replaced by a round."""
-    loop, ci = step.loop, _on_head(step)
-    task = None if isinstance(pending, Finish) else pending.kind
+    loop, task = step.loop, None if isinstance(pending, Finish) else pending.kind
     judges = task is None or (task.role == "reviewer" and task.verifies)
-    if ci is None:  # this event read no facts, so it cannot end a wait early
-        return bool(judges and loop.ci and loop.ci.head == loop.head and step.now < loop.ci.until)
     if task and task.role == "none":
         return False
-    _take_in(step, ci)  # the head may have moved in this step
-    if (red := _red(loop, ci)) and not loop.read_only:
-        return _act_on(step, pending, red, judges)
-    return judges and _waits(step, ci)
-
-
-def _on_head(step: Step) -> Ci | None:
-    loop, ci = step.loop, step.facts.ci
-    if not (ci and loop.pushed and ci.head == loop.head):
-        return None
-    runs = [_as_named(loop, run) for run in ci.runs if not _is_among(run.name, loop.config.ci_ignore)]
-    return ci.model_copy(update={"runs": runs})
-
-
-def _as_named(loop: Loop, run: CiRun) -> CiRun:
-    """Licence bots and approval steps say `pending` while they wait for a person."""
-    is_gated = run.state == "pending" and _is_among(run.name, loop.config.ci_for_people)
-    return run.model_copy(update={"state": "gated"}) if is_gated else run
-
-
-def _is_among(name: str, patterns: list[str]) -> bool:
-    """Whether the name matches a pattern. Brackets are common in checks' names, so they stand for themselves."""
-    return any(fnmatchcase(name.lower(), each.strip().lower().replace("[", "[[]")) for each in patterns)
-
-
-def _red(loop: Loop, ci: Ci) -> list[CiRun]:
-    return [run for run in ci.runs if run.state in RED and run.name not in _excused(loop)]
-
-
-def _excused(loop: Loop) -> list[str]:
-    return loop.ci.excused if loop.ci and loop.ci.head == loop.head else []
-
-
-def _for_a_person(loop: Loop, red: list[CiRun]) -> list[CiRun]:
-    return [run for run in red if run.state == "held" or _is_among(run.name, loop.config.ci_for_people)]
-
-
-def _act_on(step: Step, pending: PendingTurn | Finish, red: list[CiRun], judges: bool) -> bool:
-    loop, pattern = step.loop, step.loop.config.commits.history_checks
-    if hopeless := [run for run in red if pattern and re.search(pattern, run.name, re.IGNORECASE)]:
-        step.halt("blocked", note("ci.history_check", run=hopeless[0]))
+    if not (seen := _take_in(step)):  # this event read no facts, so it cannot end a wait early
+        return bool(judges and loop.ci and loop.ci.head == loop.head and step.now < loop.ci.until)
+    ci, records = seen
+    if records.named("outdated") and merge_base.comes_first(step, pending):  # it became possible within this step
         return True
-    if theirs := _for_a_person(loop, red):
-        step.halt("blocked", note("ci.for_a_person", run=theirs[0]))
-        return True
-    if not judges and pending.task != "finalize":  # a round is coming anyway
+    verdict = (ci_judge.judge_pending if loop.read_only else ci_judge.judge)(ci, records, loop.config, step.now)
+    red = ci_judge.red_runs(ci, records)
+    if isinstance(verdict, Rerun | Red) and not judges and pending.task != "finalize":  # a round is coming anyway
         loop.rejection = (loop.rejection or Rejection()).model_copy(update={"ci": red})
         return False
-    if _runs_again(step, red):
-        return True
+    match verdict:
+        case ForAPerson():
+            _halt(step, records, verdict)
+        case Rerun():
+            _run_again(step, records, verdict, red)
+        case Red():
+            _turn_back(step, records, pending, red)
+        case _ if not judges:
+            return False
+        case Wait():
+            _wait(step, records, verdict.until)
+        case _:
+            _go_on(records, was_awaited=loop.config.ci_wait_minutes > 0)
+            return False
+    return True
+
+
+def _halt(step: Step, records: CiWatch, verdict: ForAPerson) -> None:
+    run, records.until = verdict.run, 0
+    notes: dict[str, Note] = {
+        "history": note("ci.history_check", run=run),
+        "asks": note("ci.for_a_person", run=run),
+        "waits_for_us": note("ci.waits_for_us", run=run),
+        "unmended": note("ci.unmended", run=run),
+    }
+    if verdict.why in ("waits_for_us", "unmended"):
+        records.set_mending(run.name, records.checks[run.name].mending.replace(given_up=True))
+    needs_a_new_config = verdict.why == "history"
+    step.halt("blocked", notes[verdict.why], lifts_when=None if needs_a_new_config else "ci_mended")
+
+
+def _run_again(step: Step, records: CiWatch, verdict: Rerun, red: list[CiRun]) -> None:
+    asked = {id for each in records.checks.values() for id in each.reruns}
+    for id in dict.fromkeys(id for ids in verdict.start.values() for id in ids if id not in asked):
+        step.do(RerunCi(run_id=id))
+        records.refusal = ""
+    for run in red:
+        record, ids = records.checks[run.name], verdict.start.get(run.name, [])
+        reruns = record.reruns | dict.fromkeys(ids, step.now + step.loop.config.ci_wait_minutes * 60)
+        records.checks[run.name] = record.replace(reruns=reruns, was_red=run if run.rerun in ids else record.was_red)
+    _wait(step, records, verdict.until)
+
+
+def _turn_back(step: Step, records: CiWatch, pending: PendingTurn | Finish, red: list[CiRun]) -> None:
+    loop, records.until = step.loop, 0
     if pending.task in ("finish", "finalize"):  # the cleared tree itself is red, so there is nothing to revert to
         phases.reopen(step)
         loop.simplification = loop.simplification.replace(begun=loop.simplification.begun and pending.task == "finish")
     step.record(journal.GateFired(gate="ci", reason=", ".join(run.name for run in red)))
     build.turn_back(step, Rejection(ci=red), ["ci"])
-    return True
 
 
-def _runs_again(step: Step, red: list[CiRun]) -> bool:
-    """Runs red jobs again, and says whether to wait.
-
-    Flakes are common, and a job costs less than a round. That saves nothing if some other check needs one.
-    """
-    config, wait = step.loop.config, _wait_on_head(step)
-    if wait.refused or not (config.ci_rerun and config.ci_wait_minutes and all(run.rerun for run in red)):
-        return _until(step, wait, 0)
-    if not (wait.until or all(run.run_ended for run in red)):  # a new wait, for the rest of its run
-        wait.since = step.now
-    new = [run for run in red if run.run_ended and run.rerun not in wait.reruns]
-    for id in sorted({run.rerun for run in new if run.rerun}):
-        step.do(RerunCi(run_id=id))
-        wait.since, wait.reruns, wait.refusal = step.now, [*wait.reruns, id], ""
-    wait.was_red, wait.pending = [*wait.was_red, *new], [run.name for run in red]
-    return _until(step, wait, wait.since + config.ci_wait_minutes * 60)
-
-
-def _waits(step: Step, ci: Ci) -> bool:
-    loop, wait = step.loop, _wait_on_head(step)
-    limit = loop.config.ci_wait_minutes * 60
-    wait.passed = [run.name for run in ci.runs if run.state == "green"]
-    wait.gated = [run.name for run in ci.runs if run.state == "gated"]
-    wait.cancelled = [run.name for run in ci.runs if run.state == "cancelled"]
-    pending = [run.name for run in ci.runs if run.state == "pending" and run.name not in wait.endless]
-    is_waiting = step.now < wait.until or wait.until == wait.since + APPEAR_SECONDS
-    if not is_waiting and set(pending) - set(wait.pending):  # it began late, or was started again
-        wait.since = step.now
-    wait.pending = pending
-    seconds = limit if wait.pending else min(limit, APPEAR_SECONDS) if _more_to_come(loop, ci) else 0
-    if _until(step, wait, wait.since + seconds):
-        return True
-    wait.endless += wait.pending if limit else []
-    loop.ci_names = [run.name for run in ci.runs if run.name not in wait.endless + wait.gated]
-    return False
-
-
-def _wait_on_head(step: Step) -> CiWait:
-    loop = step.loop
-    if loop.ci is None or loop.ci.head != loop.head:
-        earlier = loop.ci.model_dump(include={"endless", "refusal"}) if loop.ci else {}
-        loop.ci = CiWait(head=loop.head, since=step.now, base=loop.base.tip, **earlier)
-    return loop.ci
-
-
-def _until(step: Step, wait: CiWait, until: float) -> bool:
-    """Whether there is still time."""
-    if step.now < until != wait.until:
+def _wait(step: Step, records: CiWatch, until: float) -> None:
+    if until != records.until:
         step.do(Timer(at=until))
-    wait.until = until if step.now < until else 0
-    return bool(wait.until)
+        records.until, records.timers = until, [*records.timers, until][-TIMERS_KEPT:]
 
 
-def _more_to_come(loop: Loop, ci: Ci) -> bool:
-    """Whether more checks are expected.
-
-    Checks take a moment to appear after a push. We expect those that the last head had.
-    """
-    if loop.ci_names is None:
-        return ci.expected and not ci.runs
-    return not {run.name for run in ci.runs}.issuperset(loop.ci_names)
+def _go_on(records: CiWatch, was_awaited: bool) -> None:
+    """Ends the wait. What did not appear is no longer expected, and what did not end is not awaited again."""
+    records.until, records.known = 0, True
+    for name in records.named("absent"):
+        del records.checks[name]
+    for name in records.named("pending") if was_awaited else []:
+        records.checks[name] = records.checks[name].replace(state="endless")

@@ -3,6 +3,7 @@
 from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.effects import Timer
+from bot.loop.model.note import note
 from bot.loop.model.records import Conflict, Diff, Head, Rejection
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, Landing, MergeData, PendingTurn, Turn, Upcoming
@@ -46,19 +47,27 @@ def comes_first(step: Step, pending: PendingTurn | Finish) -> bool:
     under_way = isinstance(pending, PendingTurn) and (pending.counted or pending.kind.role == "none")
     if under_way or not _wanted(step, pending.task):
         return False
+    if loop.linear:
+        step.halt("blocked", note("merge.forbidden", base=loop.base_branch, branch=loop.branch), lifts_when="pushed")
+        return True
     phases.reopen(step)
     loop.merging = loop.merging.replace(tried=(loop.head, loop.base.tip))
     step.schedule("merge", MergeData(then=pending.task, base=loop.base.tip))
     return True
 
 
+def may_be_tried(step: Step) -> bool:
+    """Whether a merge of the base could come next. The builder's kept work goes first, or the merge would drop it."""
+    loop = step.loop
+    in_the_way = loop.read_only or loop.merging.conflict or (loop.rejection and loop.rejection.carry)
+    return step.facts.pull is not None and not in_the_way and loop.merging.tried != (loop.head, loop.base.tip)
+
+
 def _wanted(step: Step, before: Upcoming) -> bool:
     loop, pull = step.loop, step.facts.pull
-    if pull is None or loop.read_only or loop.merging.conflict or loop.merging.tried == (loop.head, loop.base.tip):
+    if pull is None or not may_be_tried(step):
         return False
-    if loop.rejection and loop.rejection.carry:  # the builder's kept work goes first, or the merge would drop it
-        return False
-    mends_ci = bool(loop.ci and loop.ci.head == loop.head and loop.ci.base_is_mended)
+    mends_ci = bool(loop.ci and loop.ci.head == loop.head and loop.ci.named("outdated"))
     if before == "finish":
         return mends_ci or pull.mergeable in ("conflicts", "behind")
     return (mends_ci or pull.mergeable == "conflicts") and loop.phase != "finalize"

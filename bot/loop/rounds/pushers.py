@@ -1,9 +1,11 @@
 """Whose pushes moved the branch. Only one that GitHub lists as a person's may change what is protected or frozen."""
 
 from bot.loop.model.effects import Timer
+from bot.loop.model.note import Note, note
 from bot.loop.model.records import Unattributed
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from gates.protocol.diff import DiffFacts
 from gates.protocol.order import Push
 
 ASK_AGAIN_SECONDS = (5, 25, 90)  # GitHub's record can be late, and sends no webhook
@@ -32,6 +34,17 @@ def attribute(step: Step) -> None:
     elif step.now >= wait.again_at:
         loop.unattributed = wait.replace(asks=wait.asks + 1, again_at=step.now + ASK_AGAIN_SECONDS[wait.asks])
         step.do(Timer(at=loop.unattributed.again_at))
+
+
+def not_ours_to_undo(loop: Loop, facts: DiffFacts, after_a_round: bool = False) -> Note | None:
+    """The halt for another App's change under `.github/`. That App would only make it again."""
+    the_builders = {*loop.flagged, *(facts.touched if after_a_round else [])}
+    paths = [spot.path for spot in facts.guarded.breached if spot.path not in the_builders]
+    theirs = [path for path in paths if path.startswith(".github/")]
+    if not (theirs and loop.brought) or loop.read_only:
+        return None
+    may_ask_again = bool(loop.adopted and not loop.rounds)
+    return note("merge.another_apps_push", paths=theirs[:10], may_ask_again=may_ask_again, resume=after_a_round)
 
 
 def are_awaited(loop: Loop, now: float) -> bool:

@@ -10,7 +10,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
-from bot.loop.rounds import build, finalize, findings, phases, questions, stalls, verify
+from bot.loop.rounds import build, finalize, findings, phases, pushers, questions, stalls, verify
 from bot.loop.turns.turn import fail, settle
 from gates.model import Model
 from gates.plan import criterion_id
@@ -40,6 +40,10 @@ def turned_back(step: Step, turn: Turn, result: Result) -> bool:
     settle(step, turn)
     for verdict in failed:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
+    if why := pushers.not_ours_to_undo(loop, result.facts):
+        step.schedule(phases.reviewer_task(loop))
+        step.halt("blocked", why, lifts_when="pushed")
+        return True
     loop.flagged = sorted({*loop.flagged, *(spot.path for verdict in failed for spot in verdict.spots)})
     build.turn_back(step, Rejection(gates=failed), [verdict.gate for verdict in failed])
     return True
@@ -78,6 +82,10 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
             step.halt(kind, why)
         elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is ruled on again after the revert
             finalize.halt_once_reverted(step, kind, why)
+    elif run := verify.untouched(loop):
+        del loop.oracles.base_prints[run.command]  # `resume` overrules this
+        step.schedule(phases.reviewer_task(loop))
+        step.halt("blocked", note("ci.verify_untouched", run=run), lifts_when="pushed")
 
 
 def _doubtful_pass(step: Step, answer: CodeReviewAnswer, result: Result) -> Failure | None:

@@ -1,6 +1,7 @@
 """Whether a round moved the work on. It is judged from state, since a reviewer can say ADVANCED for ever."""
 
 from bot.loop.model import journal
+from bot.loop.model.ci_watch import Mending
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Progress, Round
 from bot.loop.model.state import Loop
@@ -50,7 +51,11 @@ def stalled_out(loop: Loop) -> Note | None:
 
 
 def start_afresh(loop: Loop) -> None:
+    """Forgets the stalls, and gives each check that no round has mended one more."""
     loop.progress.stalls = loop.progress.idle = 0
+    if loop.ci:
+        for name, each in loop.ci.checks.items():
+            loop.ci.set_mending(name, Mending(insisted=each.mending.given_up))
 
 
 def _stall(loop: Loop, current: Round) -> Note | None:

@@ -7,6 +7,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from gates.config.metric import Metric
 from gates.protocol.result import CommandRun, Result
+from gates.text.fingerprint import fingerprint
 
 
 def take(step: Step, head: str, result: Result) -> None:
@@ -15,6 +16,8 @@ def take(step: Step, head: str, result: Result) -> None:
         if oracles.baseline.get(run.command) and not run.exit_code:
             oracles.gained_in = loop.round
         oracles.baseline[run.command] = run.fails_on_base
+        if run.base_print:
+            oracles.base_prints[run.command] = run.base_print
     oracles.head, oracles.feedback = head, result.feedback
     oracles.failing = [run for run in result.failed_commands if run.fails_on_base]
     if not _same_measure(oracles.metric, metric):
@@ -31,6 +34,14 @@ def wants_base_reading(loop: Loop) -> bool:
 def broken(loop: Loop, failed: list[CommandRun]) -> list[CommandRun]:
     """Those that the base is not known to fail."""
     return [run for run in failed if not loop.oracles.baseline.get(run.command)]
+
+
+def untouched(loop: Loop) -> CommandRun | None:
+    """A command that fails just as on the base, though the work is otherwise done. It seems to judge no code."""
+    if loop.unmet or loop.blockers or not loop.rounds or loop.phase == "finalize":
+        return None
+    prints = loop.oracles.base_prints
+    return next((run for run in loop.oracles.failing if prints.get(run.command) == fingerprint(run.log)), None)
 
 
 def stall(loop: Loop, current: Round) -> Note | None:

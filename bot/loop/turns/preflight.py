@@ -42,6 +42,7 @@ def load_config(step: Step, flags: str = "") -> None:
     ):
         raise Refusal(why)
     loop.signs, loop.rehearsal = must_sign(rules, config.commits), setup.rehearsal
+    loop.linear = config.commits.check_rulesets and any(rule.type == LINEAR for rule in setup.branch_rules)
     loop.config, loop.options, loop.obstacle = config, options, None
     loop.trusted = Trusted(branch=setup.default_branch, sha=setup.default_sha)
 
@@ -76,6 +77,7 @@ def require_approver(config: Config, login: str | None) -> None:
 
 
 SIGNATURES, SIGNER = "required_signatures", "noreply@github.com"
+LINEAR = "required_linear_history"
 ALWAYS_REFUSE = ("creation", "update", "pull_request", "required_status_checks")
 
 

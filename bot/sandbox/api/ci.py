@@ -8,6 +8,15 @@ from bot.sandbox.state import ci_runs
 from bot.sandbox.state.model import Json
 
 
+@route("GET", REPO + "/commits", "contents:read")
+def commits(call: Call) -> list[Json]:
+    name = call.query.get("sha", call.repo.default_branch)
+    if not call.repo.git.has_commit(tip := call.repo.branches.get(name, name)):
+        raise not_found()
+    lines = map(str.split, call.repo.git.run("rev-list", "--parents", tip).splitlines())
+    return call.page([{"sha": sha, "parents": [{"sha": each} for each in parents]} for sha, *parents in lines])
+
+
 @route("GET", REPO + "/commits/{ref}/status", "statuses:read")
 def combined_status(call: Call) -> Json:
     latest = list({each["context"]: each for each in call.repo.statuses if each["sha"] == call.path["ref"]}.values())

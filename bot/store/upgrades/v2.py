@@ -1,4 +1,4 @@
-"""State 2 to state 3: notes get today's keys, and every loop has a record of writers' pushes."""
+"""State 2 to state 3: notes get today's keys, and every loop has a record of writers' pushes and of each check."""
 
 from typing import Any
 
@@ -20,7 +20,27 @@ def upgraded(old: State) -> State:
         state["pushes"] = []
         if state.get("tip", {}).get("pushed"):  # GitHub's record must account for the whole branch
             state["unattributed"] = {"since": ""}
+    if halt := state.get("status", {}).get("halt"):
+        by_ci = "ci_mended" if halt["why"]["key"] == "ci.for_a_person" else None
+        halt["lifts_when"] = "pushed" if halt.pop("ends_on_push", False) else by_ci
+    names = state.pop("ci_names", None)
+    if state.get("ci"):
+        state["ci"] = _ci_watch(state["ci"], names)
     return state
+
+
+def _ci_watch(wait: State, names: list[str] | None) -> State:
+    """One record for each check, from a list of names for each state. An excuse must be earned again."""
+    since, until = wait["since"], wait.get("until", 0)
+    checks: State = {name: {"state": "absent"} for name in names or []}
+    states = {"passed": "green", "excused": "outdated"}
+    for listed in ("passed", "cancelled", "gated", "excused", "pending", "endless"):
+        checks |= {name: {"state": states.get(listed, listed), "since": since} for name in wait.get(listed, [])}
+    for run in wait.get("was_red", []):
+        record = checks.setdefault(run["name"], {"state": "red", "since": since})
+        record |= {"was_red": run, "reruns": dict.fromkeys(wait.get("reruns", []), until)}
+    kept = {name: wait[name] for name in ("head", "since", "base", "until", "refusal") if name in wait}
+    return kept | {"checks": checks, "known": names is not None, "timers": [until] if until else []}
 
 
 def with_moved_notes(value: Any) -> Any:
