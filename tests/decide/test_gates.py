@@ -165,7 +165,7 @@ def ci(table, breach):
 
     table.run()
 
-    assert ends(table, breach, "blocked") and ("ci" in fired(table)) == breach
+    assert ends(table, breach, "stop") and ("ci" in fired(table)) == breach
 
 
 @trial
