@@ -48,7 +48,8 @@ def test_ci_that_skips_drafts_is_awaited_once_and_still_counts_when_it_runs(stor
     ci.status(story.head, "lint", "error", "calc.py:1 is too long")
     story.wait()
 
-    assert "calc.py:1 is too long" in story.agents.prompt("fix")
+    assert "calc.py:1 is too long" in story.agents.prompt("fix") and story.checks != GREEN
+    story.wait(minutes=3)  # the check is expected on the new head too
     assert story.checks == GREEN and story.loop.fix_rounds == 1
 
 
