@@ -40,26 +40,24 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("both_modes"):
-        metafunc.parametrize("no_server", [False, True], ids=["server", "no_server"])
+    """Every story runs in both modes, unless a marker names its own. With no server it is slow."""
+    own_mode = any(metafunc.definition.get_closest_marker(name) for name in ("no_server", "server_only"))
+    if "world" in metafunc.fixturenames and not own_mode:
+        modes = [pytest.param(False, id="server"), pytest.param(True, id="no_server", marks=pytest.mark.slow)]
+        metafunc.parametrize("no_server", modes)
 
 
 @pytest.fixture(autouse=True)
 def no_server(request):
-    return _runs_without_a_server(request)
-
-
-def _runs_without_a_server(request):
-    """The benchmark `no_server_stories` sets the variable."""
-    return bool(request.node.get_closest_marker("no_server") or os.environ.get("HUMANIZE_TEST_NO_SERVER"))
+    return bool(request.node.get_closest_marker("no_server"))
 
 
 @pytest.fixture
 def world(tmp_path, request):
     """It asks for no fixture of ours, so that another suite can import it alone."""
-    is_ours = "no_server" in request.fixturenames
-    no_server = request.getfixturevalue("no_server") if is_ours else _runs_without_a_server(request)
-    with World(tmp_path, dbos=bool(request.node.get_closest_marker("dbos")), no_server=no_server) as world:
+    marker = request.node.get_closest_marker
+    no_server = request.getfixturevalue("no_server") if "no_server" in request.fixturenames else marker("no_server")
+    with World(tmp_path, dbos=bool(marker("dbos")), no_server=bool(no_server)) as world:
         yield world
 
 

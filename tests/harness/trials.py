@@ -5,9 +5,10 @@ The tests take their gates from the registry, so a gate with no trial fails them
 
 from gates.rules import GATES
 
-ON_THE_SERVER = ["signature", "run-identity", "size-limits", "postmortem-privacy"]  # tests/stories/test_gates.py
+ON_THE_SERVER = ["signature", "run-identity", "size-limits"]  # tests/stories/test_gates.py
+IN_A_STORY = ["postmortem-privacy"]  # likewise
 ON_A_ROUND = [id for id, gate in GATES.items() if gate.check]  # tests/unit/test_round_gates.py
-ON_THE_TABLE = [id for id in GATES if id not in ON_THE_SERVER + ON_A_ROUND]  # tests/decide/test_gates.py
+ON_THE_TABLE = [id for id in GATES if id not in ON_THE_SERVER + IN_A_STORY + ON_A_ROUND]  # tests/decide/test_gates.py
 
 
 class Trials(dict):

@@ -20,6 +20,8 @@ from tests.harness.models import KEYS, Models
 from tests.harness.nektos import UnderAct, known_to_tools
 from tests.harness.tools import ROOT, installed
 
+pytestmark = pytest.mark.server_only("its own test is no_server_act")
+
 LOCKS = ROOT / "action/locks"
 WORKFLOW = workflows.workflow(f"example/humanize-bot@{'a' * 40}", "https://example.invalid")
 TRUSTED_STEP = """

@@ -3,6 +3,8 @@
 import time
 from types import SimpleNamespace
 
+import pytest
+
 from bot.github import tokens
 from bot.sandbox import sandbox
 from bot.sandbox.errors import ApiError
@@ -163,6 +165,7 @@ def test_a_push_outwaits_a_git_server_that_does_not_know_its_token_yet(story, wo
     assert story.head and not statuses and "a GPU" in story.status
 
 
+@pytest.mark.server_only("without such a token the conductor cannot even load its state")
 def test_a_refused_token_for_the_push_is_quoted_and_the_work_is_kept(story):
     def refuse(call):
         if call.route.template.endswith("/access_tokens") and "permissions" in (call.body or {}):

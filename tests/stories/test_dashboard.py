@@ -15,6 +15,8 @@ from tests.harness.browser import browser_page
 from tests.harness.table import Table
 from tests.harness.terminal import Shell
 
+pytestmark = pytest.mark.server_only("the server's routes")
+
 PASSWORD = "pässword: long"
 MARKUP = "Add <img src=x onerror=alert(1)> [red]"
 ADVICE = {"kind": "advice", "title": "Give each criterion a test"}

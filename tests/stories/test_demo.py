@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.harness import GREEN
 
 
-def test_the_demo_shows_a_gate_a_false_claim_and_a_fixed_finding(shell):
-    done = shell.bot("demo", "--json")
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--no-server"]])
+def test_the_demo_shows_a_gate_a_false_claim_and_a_fixed_finding(shell, flags):
+    done = shell.bot("demo", "--json", *flags)
 
     summary = json.loads(done.stdout)
     assert (done.returncode, summary["outcome"], summary["checks"]) == (0, "complete", GREEN)

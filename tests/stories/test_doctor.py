@@ -14,6 +14,8 @@ from bot.store import upkeep
 from tests.harness import Act
 from tests.harness.models import Models
 
+pytestmark = pytest.mark.server_only("the server's settings")
+
 WORKFLOW, CONFIG = ".github/workflows/humanize.yml", ".github/humanize.yml"
 
 

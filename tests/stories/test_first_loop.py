@@ -99,7 +99,6 @@ def test_status_help_and_a_mistyped_command_are_answered(story):
     assert "Did you mean `/humanize approve`?" in story.last_reply
 
 
-@pytest.mark.both_modes
 def test_cancel_during_a_turn_pushes_nothing_and_starts_nothing(story):
     def cancel():
         story.maintainer.comment(story.number, "/humanize cancel")

@@ -14,7 +14,7 @@ from gates.protocol.state_branch import BRANCH
 from gates.text.safe import JOINER
 from tests.harness import GREEN, PLAN, Act, builds, finding, reviews
 from tests.harness.caller import Caller
-from tests.harness.trials import ON_THE_SERVER, Trials
+from tests.harness.trials import IN_A_STORY, ON_THE_SERVER, Trials
 
 TOKEN = "ghp_" + "a1B2" * 9
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}
@@ -22,7 +22,13 @@ LIVE = "@octocat fixes #1 <!-- humanize:status:1 --> ![x](https://example.com/a.
 trial = Trials()
 
 
+@pytest.mark.server_only("webhooks, and the job API")
 @pytest.mark.parametrize("gate", ON_THE_SERVER)
+def test_a_gate_of_the_server_fires_on_a_breach_and_only_then(story, gate, breach):
+    trial[gate](story, breach)
+
+
+@pytest.mark.parametrize("gate", IN_A_STORY)
 def test_a_gate_fires_on_a_breach_and_only_then(story, gate, breach):
     trial[gate](story, breach)
 

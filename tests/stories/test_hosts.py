@@ -24,6 +24,8 @@ from tests.harness.faults import jobs_die, never_send
 from tests.harness.postgres import postgres
 from tests.harness.world import World
 
+pytestmark = pytest.mark.server_only("the server's address")
+
 
 @pytest.fixture
 def disk(tmp_path):

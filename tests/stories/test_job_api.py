@@ -11,6 +11,8 @@ from bot.sandbox.api.apps import KEY_ID
 from tests.harness import builds
 from tests.harness.caller import Caller
 
+pytestmark = pytest.mark.server_only("the server's routes")
+
 
 @pytest.fixture
 def caller(story):

@@ -12,6 +12,7 @@ def stuck(busy, **options):
     busy.run(**options)
 
 
+@pytest.mark.server_only("the workflows name the default branch, and an App stays with its owner")
 def test_a_loop_outlives_a_rename_a_new_default_branch_and_a_transfer(busy):
     def rename_the_default_branch():
         with busy.world.hub.lock:
@@ -110,6 +111,7 @@ def test_an_issue_that_leaves_cancels_its_loop_and_the_checks_say_so(busy, how):
     ],
     ids=["suspended", "uninstalled"],
 )
+@pytest.mark.server_only("no installation webhooks; a conductor without the App does nothing")
 def test_without_the_app_a_loop_halts_and_keeps_the_turn_under_way(busy, lose, regain, says):
     def cut_off():
         busy.world.until(lambda: "is running" in busy.status)

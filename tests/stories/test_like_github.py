@@ -14,6 +14,8 @@ from bot.sandbox.state.hooks import sign
 from tests.harness import schemas
 from tests.harness.tools import npm_package
 
+pytestmark = pytest.mark.server_only("the sandbox itself, and the webhook's route")
+
 
 def as_the_app(story):
     story.open_issue()

@@ -24,7 +24,6 @@ def attempts(story):
     return [run["run_attempt"] for run in story.repo.runs.values()]
 
 
-@pytest.mark.both_modes
 def test_a_run_that_cannot_start_is_tried_three_times_and_its_cause_is_shown_without_secrets(story):
     token = "ghs_" + "a1" * 18
     jobs_die(story.world, lambda job: True, note=f"Unable to resolve action, with {token}")
@@ -37,6 +36,7 @@ def test_a_run_that_cannot_start_is_tried_three_times_and_its_cause_is_shown_wit
     assert story.loop.spent == Usage()
 
 
+@pytest.mark.server_only("a job claims its order; here the dispatch does, and the whole time limit applies")
 def test_a_run_that_vanishes_is_replaced_when_its_time_is_up(story):
     story.world.runner.offline = True
     story.agents.on("build", NO_GPU)
@@ -52,6 +52,7 @@ def test_a_run_that_vanishes_is_replaced_when_its_time_is_up(story):
     assert delivered_once(story)
 
 
+@pytest.mark.server_only("the push is `deliver`'s")
 def test_a_push_that_meets_an_outage_is_repeated_from_the_artifact_with_a_fresh_token(story):
     def an_hour_passes():
         story.world.clock.now += 61 * 60
@@ -65,6 +66,7 @@ def test_a_push_that_meets_an_outage_is_repeated_from_the_artifact_with_a_fresh_
     assert delivered_once(story) and attempts(story) == [2]
 
 
+@pytest.mark.server_only("no webhooks")
 def test_work_is_delivered_though_its_runs_ending_was_lost_and_its_deadline_is_long_past(story):
     never_send(story.world, lambda delivery: delivery.event == "workflow_run")
     jobs_die(story.world, lambda job: job.name == "deliver" and job.run.json["run_attempt"] == 1)
@@ -77,6 +79,7 @@ def test_work_is_delivered_though_its_runs_ending_was_lost_and_its_deadline_is_l
     assert delivered_once(story) and attempts(story) == [2]
 
 
+@pytest.mark.server_only("the job API dies between two writes")
 def test_a_result_that_was_stored_but_never_queued_is_found(story, monkeypatch):
     engine = story.world.local.engine
     submit = engine.submit

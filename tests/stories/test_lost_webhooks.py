@@ -7,7 +7,7 @@ import pytest
 from tests.harness import builds
 from tests.harness.faults import never_send
 
-pytestmark = pytest.mark.dbos
+pytestmark = [pytest.mark.dbos, pytest.mark.server_only("no webhooks")]
 NO_GPU = builds(blocked="a GPU")  # ends a loop after one paid turn
 
 

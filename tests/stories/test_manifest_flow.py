@@ -20,6 +20,8 @@ from bot.web.setup import Wizard
 from tests.harness.browser import browser_page
 from tests.harness.newcomer import Newcomer
 
+pytestmark = pytest.mark.server_only("the server's setup page")
+
 API = "https://api.github.invalid"
 
 

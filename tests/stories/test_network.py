@@ -6,8 +6,6 @@ from tests.harness import builds
 from tests.harness.isolated import isolate
 from tests.harness.registry import Registry
 
-pytestmark = pytest.mark.both_modes
-
 
 def fetch(host):
     return f"""/usr/bin/python3 -c 'import urllib.request as r; r.urlopen("http://{host}/")'\n"""

@@ -1,5 +1,7 @@
 """Pull requests outside any loop are never blocked, and never a way round one."""
 
+import pytest
+
 from bot.sandbox.people.person import Person
 from tests.harness import GREEN, builds, reviews
 from tests.harness.busy import FREE, HELD
@@ -99,6 +101,7 @@ def test_a_merge_group_passes_only_while_the_loop_in_it_is_cleared(busy):
     assert busy.checks_on(first)["humanize/review"] == busy.checks_on(behind)["humanize/review"] == "failure"
 
 
+@pytest.mark.server_only("two events at once; conductors run one at a time")
 def test_a_free_pass_that_lands_after_the_label_is_taken_back(busy):
     """The pass is held up on its way to GitHub until the loop has reported on the same commit."""
     busy.install()

@@ -79,6 +79,7 @@ def test_a_write_that_always_fails_holds_up_no_turn_and_no_later_reply_and_is_dr
     assert len(tries) == 8
 
 
+@pytest.mark.server_only("several installations")
 def test_a_rate_limited_installation_is_left_alone_until_the_reset_while_another_goes_on(world):
     limited, other = Story(world), Story(world, "example/other", installation=2)
     reset, calls = int(world.clock.now) + 200, []
@@ -101,6 +102,7 @@ def test_a_rate_limited_installation_is_left_alone_until_the_reset_while_another
     assert "Waiting for approval" in limited.last_reply
 
 
+@pytest.mark.server_only("several installations")
 def test_writes_are_paced_for_each_installation_by_itself(world, monkeypatch):
     services = world.local.engine.services
     monkeypatch.setattr(services.github._manners, "pace", Pacer(services.database, world.clock, gap=0.05))

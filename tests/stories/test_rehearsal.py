@@ -1,5 +1,6 @@
 """`doctor --rehearse` and `--report`."""
 
+import pytest
 from typer.testing import CliRunner
 
 from bot.cli.doctor.examination import Examination
@@ -12,6 +13,8 @@ from bot.store import reports
 from tests.harness import PLAN, builds
 from tests.harness.faults import fail, never_send
 from tests.stories.test_doctor import install
+
+pytestmark = pytest.mark.server_only("as the App; test_setup_command rehearses as a person")
 
 
 def rehearse(story, seconds=300):

@@ -10,6 +10,8 @@ from tests.harness.branchings import Branchings
 from tests.harness.busy import FREE
 from tests.stories.test_what_a_merge_brings import reviewed
 
+pytestmark = pytest.mark.server_only("the server's database")
+
 PASSING = ("success", "neutral")
 
 

@@ -15,6 +15,8 @@ from tests.harness.busy import HELD
 from tests.harness.postgres import postgres
 from tests.harness.world import World
 
+pytestmark = pytest.mark.server_only("the server's settings")
+
 
 def rows(database, *names):
     with database.begin() as db:

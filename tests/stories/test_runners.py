@@ -10,7 +10,6 @@ def labels(runner):
     return [expand(run.workflow.jobs["work"]["runs-on"], {"inputs": run.inputs}) for run in runner.runs.values()]
 
 
-@pytest.mark.both_modes
 def test_a_busy_runner_spends_no_retry_and_a_missing_one_is_named_within_a_day(story):
     runner = story.world.runner
     runner.offline = True

@@ -1,7 +1,11 @@
 """Large changes and long loops."""
 
+import pytest
+
 from tests.harness import GREEN, builds, finding, reviews
 from tests.harness.large_change import ODD_FILES, make_it
+
+pytestmark = pytest.mark.server_only("replicas")
 
 
 def test_a_change_of_567_files_in_133_commits_goes_through_whole(story, tmp_path):

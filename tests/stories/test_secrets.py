@@ -41,7 +41,6 @@ def protect_pushes(story):
 # What leaves a job
 
 
-@pytest.mark.both_modes
 def test_a_password_that_agents_repeat_is_masked_everywhere_and_costs_no_second_try(story, capsys):
     story.world.runner.env["INDEX"] = f"https://ci:{PASSWORD}@packages.invalid/simple"
     said = f"I logged in with {PASSWORD}."
@@ -56,7 +55,6 @@ def test_a_password_that_agents_repeat_is_masked_everywhere_and_costs_no_second_
     assert PASSWORD not in posted(story) + stored(story) + artifacts(story) + log + capsys.readouterr().err
 
 
-@pytest.mark.both_modes
 @pytest.mark.parametrize(
     "slip",
     [
@@ -94,7 +92,6 @@ def test_ordinary_values_and_those_that_the_repository_holds_change_nothing(stor
 # What enters the store
 
 
-@pytest.mark.both_modes
 @pytest.mark.dbos
 def test_a_token_in_a_plan_its_title_and_comments_is_stored_masked_and_is_no_edit(story):
     protect_pushes(story)
@@ -110,7 +107,6 @@ def test_a_token_in_a_plan_its_title_and_comments_is_stored_masked_and_is_no_edi
     assert TOKEN not in stored(story) + posted(story)
 
 
-@pytest.mark.both_modes
 def test_a_token_in_a_review_or_a_branchs_name_is_stored_masked(story):
     protect_pushes(story)
     story.run()
@@ -124,7 +120,6 @@ def test_a_token_in_a_review_or_a_branchs_name_is_stored_masked(story):
     assert "Do not log [GitHub Token removed]" in stored(story) and TOKEN not in stored(story)
 
 
-@pytest.mark.both_modes
 def test_a_token_in_a_ci_log_is_stored_masked(story):
     protect_pushes(story)
     story.install({".github/workflows/ci.yml": "on: pull_request\n"})
@@ -137,7 +132,6 @@ def test_a_token_in_a_ci_log_is_stored_masked(story):
     assert TOKEN not in stored(story) + posted(story)
 
 
-@pytest.mark.both_modes
 def test_a_plan_is_written_into_an_issue_that_holds_a_token(story):
     protect_pushes(story)
     story.open_issue(f"Add a calculator. It fails with {TOKEN}.")
@@ -154,7 +148,6 @@ def test_the_configs_own_commands_run_as_they_were_written(story):
     assert story.checks == GREEN
 
 
-@pytest.mark.both_modes
 @pytest.mark.dbos
 def test_nothing_that_a_stranger_writes_is_stored(story):
     story.run()
@@ -169,7 +162,6 @@ def test_nothing_that_a_stranger_writes_is_stored(story):
     assert "their-words" not in stored(story).lower()
 
 
-@pytest.mark.both_modes
 def test_a_writer_whose_access_could_not_be_checked_at_first_is_obeyed_in_full(story):
     story.label()
     story.world.expect_warning("must wait")

@@ -19,7 +19,7 @@ from tests.harness.postgres import postgres
 from tests.harness.served import Replica, Served, until
 from tests.harness.storm import HASTY, Storm, play
 
-pytestmark = pytest.mark.dbos
+pytestmark = [pytest.mark.dbos, pytest.mark.server_only("the server's process")]
 LOOPS = 3
 
 

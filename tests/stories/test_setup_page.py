@@ -17,6 +17,8 @@ from tests.harness.browser import browser_page
 from tests.harness.newcomer import Newcomer
 from tests.harness.tools import ROOT
 
+pytestmark = pytest.mark.server_only("the server's setup page")
+
 STEP = re.compile(r"\n## (?:\d\. |Hosting)")
 SERVER, TUTORIAL = (STEP.split((ROOT / f"docs/{name}.md").read_text()) for name in ("server", "tutorial"))
 

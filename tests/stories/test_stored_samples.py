@@ -13,6 +13,8 @@ from bot.sandbox.people.owner import Owner
 from bot.store.versions import read_loop
 from tests.harness import GREEN, builds, finding, reviews, stored, stored_runs
 
+pytestmark = pytest.mark.server_only("a released server's database")
+
 # For each sample: words of its row in the lists, words of its own page, and its outcome, rounds and claims.
 SHOWN = {
     ".": ("waiting for a runner", "The total is wrong", ("live", 2, 2)),

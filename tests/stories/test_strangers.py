@@ -87,6 +87,7 @@ def test_strangers_get_a_few_replies_and_writers_get_all(story, monkeypatch):
     assert len(story.bot_comments) == 4
 
 
+@pytest.mark.server_only("the server's settings")
 def test_a_public_app_serves_only_the_owners_that_are_listed(world, story):
     world.local.settings.owners = "other, @Example"
     unlisted = Story(world, "example-too/project")
@@ -98,6 +99,7 @@ def test_a_public_app_serves_only_the_owners_that_are_listed(world, story):
     assert story.bot_comments and not unlisted.bot_comments
 
 
+@pytest.mark.server_only("the job API's OIDC tokens")
 def test_unknown_keys_do_not_have_the_issuers_keys_fetched_again(world):
     issuer, fetches = Issuer(world.local.settings), []
     fetch = issuer.keys.fetch_data
@@ -128,7 +130,6 @@ def test_a_head_that_is_swapped_in_as_the_writer_asks_is_not_run(busy, fork, see
     assert not busy.repo.runs and "I did not run it" in busy.last_reply
 
 
-@pytest.mark.both_modes
 def test_a_second_fork_frees_a_labelled_head_only_while_it_proposes_it(busy, fork):
     busy.label()
     amended = busy.repo.git.commit([busy.repo.branches["main"]], {"fix.py": "x = 2\n"}, "Amended", "contributor")

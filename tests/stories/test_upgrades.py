@@ -18,7 +18,7 @@ from tests.harness import GREEN, stored
 from tests.harness.postgres import postgres
 from tests.harness.released import FIRST, SECOND, PinnedAction
 
-pytestmark = pytest.mark.dbos
+pytestmark = [pytest.mark.dbos, pytest.mark.server_only("a released server's database")]
 
 
 @pytest.fixture(params=["SQLite", "PostgreSQL"])

@@ -8,6 +8,8 @@ import pytest
 
 from bot.github import webhooks
 
+pytestmark = pytest.mark.server_only("no webhooks")
+
 WHERE = {"repository": {"id": 1, "full_name": "example/project"}, "installation": {"id": 1}}
 MISFITS = [
     ("issues", b"not JSON", "Expecting value"),

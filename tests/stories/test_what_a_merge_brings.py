@@ -86,6 +86,7 @@ def test_a_loop_takes_nothing_from_the_older_pull_request_that_it_builds_on(repo
     assert repo.checks_on(theirs) == FREE
 
 
+@pytest.mark.server_only("the Environments name the default branch, until `setup` runs again")
 def test_nothing_is_pushed_to_a_branch_that_has_become_the_default(repo):
     reviewed(repo, "develop", clears=True)
     repo.does(repo.owner.set_default_branch, "develop")
