@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -27,14 +27,15 @@ def answer_in(
     shape: type[Model],
     quote: Callable[[str, int], str] = clip,
     terms: verdict.Terms | None = None,
-    earlier: str = "",
+    earlier: Iterable[str] = (),
     is_final: bool = False,
 ) -> dict[str, Any]:
     """The answer as JSON values. A verdict that is not wholly understood is refused, or comes with its doubts.
 
     `earlier` is all else that the agent has said. If it cannot be asked again, the answer `is_final`.
     """
-    _check_size(text)
+    if len(text.encode(errors="surrogatepass")) > ANSWER_BYTES:
+        raise TurnFailed("malformed", f"The answer is over the limit of {ANSWER_BYTES >> 20} MB.")
     written, beside = _only_object(text, schema, quote)
     answer = fitting(without_nulls(written, schema), shape)
     if not isinstance(answer, CodeReviewAnswer):
@@ -43,7 +44,7 @@ def answer_in(
     doubts = verdict.doubts(written, answer, terms)[:10]
     if not _EMPTY_FENCE.fullmatch(beside):
         doubts.append("There is text beside the JSON object.")
-    if dropped := verdict.objections(earlier) - objections:
+    if dropped := {each for said in earlier for each in verdict.objections(said)} - objections:
         doubts.append(f"A ruling or priority that was given before is gone: {', '.join(sorted(dropped))}.")
     if not doubts:
         return answer.model_dump()
@@ -56,17 +57,20 @@ def _only_object(text: str, schema: Schema, quote: Callable[[str, int], str]) ->
     """The one outermost JSON object that has any of the schema's keys, and the text around it."""
     faults: list[str] = []
     found, position = [], 0
-    while len(faults) < MOST_BROKEN and (opening := _OPENING.search(text, position)):
+    for opening in _OPENING.finditer(text):
+        if opening.start() < position or len(faults) == MOST_BROKEN:
+            continue
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
         except (ValueError, RecursionError) as error:
             faults.append(f" ({error})")
-            position = opening.end()
             continue
         if not value or value.keys() & schema["properties"].keys():
             found.append((value, text[: opening.start()] + text[position:]))
     if not found:
-        raise TurnFailed("malformed", f"The answer is not one JSON object{''.join(faults[:1])}: {quote(text, 300)}")
+        raise TurnFailed(
+            "malformed", f"The answer is not one JSON object{faults[0] if faults else ''}: {quote(text, 300)}"
+        )
     if any(value != found[0][0] for value, _ in found):
         raise TurnFailed("malformed", "The message holds several answers. Give only one JSON object.")
     return found[0]
@@ -86,14 +90,8 @@ _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unambiguous)  # mod
 
 
 def fitting(value: Any, shape: type[Shape]) -> Shape:
-    _check_size(text := json.dumps(value, ensure_ascii=False))
     try:
-        return shape.model_validate_json(text)
+        return shape.model_validate_json(json.dumps(value))
     except ValidationError as error:
         problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]]
         raise TurnFailed("malformed", f"The answer does not fit the schema. {'; '.join(problems)}.") from None
-
-
-def _check_size(text: str) -> None:
-    if len(text.encode(errors="surrogatepass")) > ANSWER_BYTES:
-        raise TurnFailed("malformed", f"The answer is over the limit of {ANSWER_BYTES >> 20} MB.")

@@ -57,8 +57,10 @@ def _answer(session: Session, question: AgentRequest, shape: type[Model]) -> dic
     while True:
         try:
             text = ADAPTERS[session.agent.agent](session, question)
-            earlier, is_final = "\n".join(conversation.said), mended or not conversation.id
-            return answer_in(text, question.schema, shape, session.quote, session.order.terms, earlier, is_final)
+            is_final = mended or not conversation.id
+            return answer_in(
+                text, question.schema, shape, session.quote, session.order.terms, conversation.said, is_final
+            )
         except TurnFailed as error:
             failure = error.failure
             if not conversation.id or (mended and failure.kind == "malformed"):

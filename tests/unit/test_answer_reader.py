@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from action.agents.answers import answer_in, fitting
+from action.agents.answers import answer_in
 from action.job import TurnFailed
 from gates.limits import ANSWER_BYTES
 from gates.protocol.answers import BuildAnswer, Claim, CodeReviewAnswer, LessonDelta, ReviewAnswer
@@ -77,7 +77,9 @@ def test_a_refusal_names_five_problems_and_quotes_only_as_the_job_allows():
 def test_an_answer_may_be_as_large_as_the_limit_in_its_own_bytes():
     answer = {"criterion": "é" * 1000, "evidence": ""}
     answer["evidence"] = "x" * (ANSWER_BYTES - len(json.dumps(answer, ensure_ascii=False).encode()))
-    assert fitting(answer, Claim).model_dump() == answer
+    said = json.dumps(answer, ensure_ascii=False)
+
+    assert read(said, Claim) == answer and "over the limit" in refusal(said + " ", Claim)
 
 
 @pytest.mark.parametrize("turned", [1, -1])
@@ -98,7 +100,7 @@ def test_a_draft_and_its_correction_are_asked_for_again(turned):
     ids=range(5),
 )
 def test_a_verdict_that_is_wholly_understood_has_no_doubts(said):
-    assert read(said, earlier=said).keys() == CodeReviewAnswer.model_fields.keys()
+    assert read(said, earlier=[said]).keys() == CodeReviewAnswer.model_fields.keys()
 
 
 DOUBTFUL = [
@@ -128,7 +130,10 @@ def test_a_finding_may_point_only_into_the_ledger(pointer):
 def test_a_mended_verdict_may_not_drop_an_objection():
     first = verdict(criteria=[{"id": "AC-9", "status": "not met"}], bugs=[{"priority": "P0"}])[:-3]
 
-    assert refusal(verdict(), earlier=first) == "A ruling or priority that was given before is gone: 0, NOT_MET."
+    assert (
+        refusal(verdict(), earlier=["Let me look.", first])
+        == "A ruling or priority that was given before is gone: 0, NOT_MET."
+    )
     assert objections('"status": "MET", "line": 3, "decision": "STOP", "status": "open"') == {"STOP", "OPEN"}
 
 
