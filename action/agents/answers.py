@@ -66,14 +66,15 @@ def _only_object(text: str, schema: Schema, quote: Callable[[str, int], str]) ->
             faults.append(f" ({error})")
             continue
         if not value or value.keys() & schema["properties"].keys():
-            found.append((value, text[: opening.start()] + text[position:]))
+            found.append((value, opening.start(), position))
     if not found:
         raise TurnFailed(
             "malformed", f"The answer is not one JSON object{faults[0] if faults else ''}: {quote(text, 300)}"
         )
-    if any(value != found[0][0] for value, _ in found):
+    first, start, end = found[0]
+    if any(value != first for value, *_ in found):
         raise TurnFailed("malformed", "The message holds several answers. Give only one JSON object.")
-    return found[0]
+    return first, text[:start] + text[end:]
 
 
 def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
