@@ -1,18 +1,21 @@
 """The job's side of the app's job API."""
 
 import ssl
-import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import httpx
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from action.job import Job
 from gates.protocol.order import PROTOCOL, Instruction, Order
 from gates.protocol.result import PushReport, Result
 
-RETRY_SECONDS = (1, 2, 5, 10, 20, 30, 60)
+# Sends again for two minutes, while the other side is down.
+through_an_outage = retry(
+    retry=retry_if_exception_type(httpx.HTTPError), wait=wait_exponential(), stop=stop_after_attempt(8), reraise=True
+)
 
 
 class Refused(Exception):
@@ -68,15 +71,17 @@ class AppClient:
 
         Every route is safe to repeat, so an app that is restarting is simply asked again.
         """
-        url = f"{self.job.app_url}/jobs/{self.job.order_id}{path}"
-        for pause in (*RETRY_SECONDS, 0):
-            try:
-                headers = {"Authorization": f"Bearer {token()}"}
-                reply = httpx.request(method, url, headers=headers, timeout=120, verify=tls(), **body)
-                if reply.is_client_error:
-                    raise Refused(f"The app refused ({reply.status_code}): {reply.text}", reply.status_code == 409)
-                return reply.raise_for_status()
-            except httpx.HTTPError as error:
-                cause = error
-                time.sleep(pause)
-        raise Refused(f"The app at {self.job.app_url} cannot be reached: {cause}. Re-run only this job once it is up.")
+        try:
+            return _request(method, f"{self.job.app_url}/jobs/{self.job.order_id}{path}", token, body)
+        except httpx.HTTPError as error:
+            advice = "Re-run only this job once it is up."
+            raise Refused(f"The app at {self.job.app_url} cannot be reached: {error}. {advice}") from error
+
+
+@through_an_outage
+def _request(method: str, url: str, token: Callable[[], str], body: dict[str, Any]) -> httpx.Response:
+    headers = {"Authorization": f"Bearer {token()}"}
+    reply = httpx.request(method, url, headers=headers, timeout=120, verify=tls(), **body)
+    if reply.is_client_error:
+        raise Refused(f"The app refused ({reply.status_code}): {reply.text}", reply.status_code == 409)
+    return reply.raise_for_status()

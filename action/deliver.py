@@ -9,11 +9,12 @@ import httpx
 from pydantic import ValidationError
 
 from action.api import Refused, tls
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.restamp import restamp
 from action.job import Job, log
 from action.measure.diff_facts import measure, named_files
 from action.state_branch import Client, connect
+from gates.git import GitError
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
 from gates.protocol.diff import IN_THE_ANSWER, DiffFacts
 from gates.protocol.order import Instruction, Order

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from importlib import import_module
 
 from action.api import Refused
-from action.git.bare import GitError
 from action.job import Job, log
+from gates.git import GitError
 
 
 def run(step: str, environ: Mapping[str, str]) -> int:

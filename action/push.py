@@ -5,8 +5,9 @@ import pwd
 import tempfile
 from pathlib import Path
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.job import Job
+from gates.git import GitError
 from gates.protocol.state_branch import BUNDLE_FILE, Push, Pushed
 
 NO_ROOT = "The conductor's runner has no passwordless sudo, so git cannot run as another user. Use one that has."

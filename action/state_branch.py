@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import httpx
 
-from action.api import RETRY_SECONDS, AppClient, Refused, tls
+from action.api import AppClient, Refused, through_an_outage, tls
 from action.job import Job
 from gates.protocol import state_branch
 from gates.protocol.order import PROTOCOL, Instruction, Order
@@ -147,15 +147,17 @@ def call(job: Job, path: str, method: str = "GET", **options: Any) -> httpx.Resp
     """Calls GitHub with the job's own token. None for what is not there."""
     url = f"{job.environ['GITHUB_API_URL']}/repos/{job.environ['GITHUB_REPOSITORY']}{path}"
     options |= {"headers": {"Authorization": f"Bearer {job.read_token}"}, "follow_redirects": True, "timeout": 120}
-    for pause in (*RETRY_SECONDS, 0):
-        try:
-            reply = httpx.request(method, url, verify=tls(), **options)
-            if reply.status_code in (404, 410):
-                return None
-            if reply.is_client_error and reply.status_code != 429:
-                raise Refused(f"GitHub refused {path} ({reply.status_code}): {reply.text}")
-            return reply.raise_for_status()
-        except httpx.HTTPError as error:
-            cause = error
-            time.sleep(pause)
-    raise Refused(f"GitHub cannot be reached: {cause}. Re-run this job once it is up.")
+
+    @through_an_outage
+    def send() -> httpx.Response | None:
+        reply = httpx.request(method, url, verify=tls(), **options)
+        if reply.status_code in (404, 410):
+            return None
+        if reply.is_client_error and reply.status_code != 429:
+            raise Refused(f"GitHub refused {path} ({reply.status_code}): {reply.text}")
+        return reply.raise_for_status()
+
+    try:
+        return send()
+    except httpx.HTTPError as error:
+        raise Refused(f"GitHub cannot be reached: {error}. Re-run this job once it is up.") from error

@@ -4,7 +4,7 @@ import time
 import traceback
 from collections.abc import Callable
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.isolation.scratch import scratch_folder
 from action.job import Job, TurnFailed, log, masking_the_log
 from action.masking import Masker
@@ -15,6 +15,7 @@ from action.tasks.no_agent import merge, replay, revert
 from action.tasks.probe import probe
 from action.tasks.review import review
 from action.tasks.turn import TurnContext
+from gates.git import GitError
 from gates.protocol.order import Order
 from gates.protocol.result import Failure, Report, Usage
 from gates.protocol.tasks import TASKS

@@ -1,8 +1,17 @@
 """The bases of every model."""
 
-from typing import Any, Self
+import re
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+
+def readable(text: str) -> str:
+    """The text with a mark in place of each byte that was not UTF-8, so that JSON can hold it."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+Text = Annotated[str, BeforeValidator(lambda value: readable(value) if isinstance(value, str) else value)]
 
 
 class Model(BaseModel):

@@ -35,7 +35,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.stem.removeprefix("test_") in SLOW_STORIES:
+        if item.path.parent.name == "stories" and item.path.stem.removeprefix("test_") in SLOW_STORIES:
             item.add_marker("slow")
 
 

@@ -91,7 +91,7 @@ def _files_in(session: Session, folder: str) -> list[_File]:
             case [blob, "blob", size] if link:
                 files.append(_File(link, blob, int(size)))
             case [tree, "tree", _] if tree not in above:
-                for entry in os.fsdecode(session.store.raw("ls-tree", "-r", "-l", "-z", tree)).split("\0")[:-1]:
+                for entry in session.store.git.paths("ls-tree", "-r", "-l", "-z", tree):
                     about, _, inner = entry.partition("\t")
                     mode, kind, blob, size = about.split()
                     path = posixpath.join(link, inner)
@@ -109,7 +109,7 @@ def _paths(session: Session) -> list[str]:
 def _read(session: Session, path: str) -> bytes:
     """A file of the default branch. Empty for a link that leads out of the repository, or to a folder."""
     name = os.fsencode(f"{session.order.trusted_sha}:{path}\n")
-    kind, _, content = session.store.raw(
+    kind, _, content = session.store.git.raw(
         "cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=name
     ).partition(b"\n")
     return content[:-1] if kind == b"blob" else b""

@@ -40,7 +40,7 @@ def with_trusted_program(session: Session) -> Session:
     if VARIABLE in " ".join(argv):
         moved = ["env", f"{VARIABLE}={root}", *moved]
     if moved != argv:
-        archive = store.raw("archive", "--worktree-attributes", order.trusted_sha)  # the store has no attributes
+        archive = store.git.raw("archive", "--worktree-attributes", order.trusted_sha)  # the store has no attributes
         unpack = ["sh", "-c", 'mkdir -p "$0" && tar -xf - -C "$0"', str(root)]
         if (done := account.run(unpack, account.home, 600, archive)).exit_code:
             raise TurnFailed("environment", f"The default branch could not be copied for the reviewer: {done.output}")

@@ -7,19 +7,19 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from action.git import clone, lfs
-from action.git.bare import QUIET_GIT, WORK_REF, GitError, Store
+from action.git.bare import WORK_REF, Store
 from action.git.submodules import Submodules
 from action.isolation.accounts import Account
 from action.isolation.process import Finished
 from action.job import TurnFailed
 from gates.config.network import allows
+from gates.git import QUIET, Git, GitError, Ran, joined
 from gates.limits import BUNDLE_BYTES, LOG_CHARS
 from gates.protocol.order import Order
 from gates.protocol.result import REFUSALS_KEPT, CommandRun
 from gates.protocol.wording import filled
 from gates.text.safe import tail
 
-_MOVES = ("checkout", "merge", "cherry-pick", "read-tree", "reset")
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false")
 _CONVERTED = [
     f":(attr:{attribute})" for attribute in ("text", "crlf", "crlf=input", "eol=lf", "eol=crlf", "filter=lfs")
@@ -40,6 +40,7 @@ class Checkout:
         """`extra` names further commits of the store that the work tree will need."""
         self.order, self.account = order, account
         self.path = account.folder / "repo"
+        self.git = Git(self.path, run=self._run_git)
         self.after_each_command: Callable[[], None] = lambda: None
         self.learn_again: Callable[[bool], list[str]] = lambda has_failed: []  # gives more entries for the gate
         self._origin = store.job.clone_url
@@ -48,25 +49,19 @@ class Checkout:
         commits = [order.sha, order.target or order.sha, *extra]
         self.submodules = Submodules(store, account.folder / "submodules", order.base_sha, commits)
         account.own(account.folder)
-        self.git("checkout", "--quiet", "-B", order.branch, order.sha)
+        self.move("checkout", "--quiet", "-B", order.branch, order.sha)
         self._keep_bytes()
 
-    def raw(self, *args: str, stdin: bytes = b"") -> bytes:
-        done = self.account.run(["git", *_NO_HOOKS, *args], self.path, 600, stdin, QUIET_GIT)
-        if done.exit_code != 0:
-            raise GitError(f"git {args[0]}: {tail(done.output, LOG_CHARS)}")
-        return done.stdout
+    def _run_git(self, args: Sequence[str], stdin: bytes) -> Ran:
+        done = self.account.run(["git", *_NO_HOOKS, *args], self.path, 600, stdin, QUIET)
+        return done.exit_code, done.stdout, done.stderr
 
-    def git(self, *args: str) -> str:
+    def move(self, *args: str) -> None:
+        """Runs a git command that changes the work tree. git leaves submodules behind, so they then follow."""
         try:
-            return self.raw(*args).decode(errors="replace").strip()
+            self.git(*args)
         finally:
-            if args[0] in _MOVES:  # git leaves submodules behind, and the next `add` would then undo their move
-                self.submodules.follow(self.raw)
-
-    def names(self, *args: str) -> list[str]:
-        """The fields of output that NULs divide, with every byte kept."""
-        return os.fsdecode(self.raw(*args)).split("\0")[:-1]
+            self.submodules.follow(self.git)
 
     def append(self, file: str, lines: Iterable[str]) -> None:
         if text := "".join(f"{line}\n" for line in lines):
@@ -131,7 +126,7 @@ class Checkout:
         return bool(self.git("rev-list", "--max-count=1", "--ancestry-path", f"{sha}..HEAD", "--"))
 
     def discard_leftovers(self) -> None:
-        self.git("reset", "--quiet", "--hard")
+        self.move("reset", "--quiet", "--hard")
         self.git("clean", "--quiet", "-d", "--force", "--force")  # the second is for nested repositories
 
     def bundle(self) -> bytes | None:
@@ -140,7 +135,7 @@ class Checkout:
         if not self.git("rev-list", "--max-count=1", "HEAD", *known, "--"):
             return None
         self.git("update-ref", WORK_REF, "HEAD")
-        bundle = self.raw("bundle", "create", "--quiet", "-", WORK_REF, *known)
+        bundle = self.git.raw("bundle", "create", "--quiet", "-", WORK_REF, *known)
         if len(bundle) > BUNDLE_BYTES:
             raise TurnFailed("too_large", f"The round's commits are over the limit of {BUNDLE_BYTES >> 20} MB.")
         return bundle
@@ -150,12 +145,11 @@ class Checkout:
 
         A file that was committed against its attributes, such as text with CRLF, would always look modified.
         """
-        entries = (entry.partition("\t") for entry in self.names("ls-files", "-z", "--eol", "--", *_CONVERTED))
+        entries = (entry.partition("\t") for entry in self.git.paths("ls-files", "-z", "--eol", "--", *_CONVERTED))
         odd = [path for about, _, path in entries if re.match(r"i/(crlf|mixed|-text)(?!.*=auto)", about)]
-        with contextlib.suppress(GitError):  # it exits with 1 if no file holds an expanded `$Id$`
-            odd += self.names("grep", "--cached", "-lzE", r"\$Id:[^$]*\$", "--", ":(attr:ident)")
+        odd += self.git.found("grep", "--cached", "-lzE", r"\$Id:[^$]*\$", "--", ":(attr:ident)").split("\0")[:-1]
         if odd := list(dict.fromkeys(odd)):
             self.append(".git/info/attributes", (f"{pattern(path)} -text -filter -ident" for path in odd))
-            listed = os.fsencode("\0".join(odd))
+            listed = joined(odd)
             self.account.run(["xargs", "-0", "rm", "-f", "--"], self.path, 600, listed)
-            self.raw("checkout-index", "--index", "-z", "--stdin", stdin=listed)
+            self.git.raw("checkout-index", "--index", "-z", "--stdin", stdin=listed)

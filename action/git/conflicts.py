@@ -1,14 +1,16 @@
 """A merge of the base in a work tree. git, not the builder, says whether its conflicts are resolved."""
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.checkout import Checkout
+from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH, merge_lessons
+from gates.model import readable
 
 
 def begin_merge(store: Store, checkout: Checkout, base: str) -> list[str]:
     """Leaves the merge uncommitted, and returns the paths that conflict."""
     try:
-        checkout.git("merge", "--quiet", "--no-ff", "--no-commit", base)
+        checkout.move("merge", "--quiet", "--no-ff", "--no-commit", base)
     except GitError:
         if not unmerged(checkout):
             raise
@@ -34,7 +36,7 @@ def resume_merge(checkout: Checkout, base: str) -> None:
 
 
 def _names(checkout: Checkout, *options: str) -> list[str]:
-    return sorted(set(checkout.git("diff", "--name-only", "-z", *options).split("\0")) - {""})
+    return sorted(set(map(readable, checkout.git.paths("diff", "--name-only", "-z", *options))))
 
 
 def _merge_lessons(store: Store, checkout: Checkout, base: str) -> None:

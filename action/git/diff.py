@@ -1,18 +1,20 @@
 """Reads git's diffs and objects one file at a time, so that a large change is never in memory whole."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
+from gates.git import GitError
+from gates.model import readable
 from gates.protocol.diff import FileChange, Hunks
 from gates.protocol.order import Order
 
 PATCH = ("--patch", "--unified=0", "--no-color", "--no-ext-diff", "--no-textconv")
 _HUNK = re.compile(rb"@@+ .*?\+(\d+)(?:,(\d+))? @@")
-_NO_BLOB = ("000000", "160000")  # absent, or a submodule
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Changed(NamedTuple):
 
 def patches(store: Store, *command: str) -> Iterator[Patch]:
     """One for each file whose lines changed, from a git command that prints `PATCH`."""
-    with store.stream(*command) as output:
+    with store.git.stream(*command) as output:
         yield from parse(output)
 
 
@@ -61,7 +63,7 @@ def parse(lines: Iterable[bytes]) -> Iterator[Patch]:
             patch.hunks.append((first, first + max(count - 1, 0)))
             patch.numbers.append(range(first, first + count))
         elif line.startswith((b"--- ", b"+++ ")):
-            patch.path = _path(line[:-1].decode(errors="replace")) or patch.path
+            patch.path = readable(_path(os.fsdecode(line[:-1]))) or patch.path
         elif line.startswith(b"diff --git "):
             if patch.hunks:
                 yield patch
@@ -73,19 +75,19 @@ def parse(lines: Iterable[bytes]) -> Iterator[Patch]:
 def _path(header: str) -> str:
     name = header[4:].removesuffix("\t")
     if name.startswith('"'):
-        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1").decode(errors="replace")
+        name = os.fsdecode(codecs.decode(name[1:-1], "unicode_escape").encode("latin-1"))
     return "" if name == "/dev/null" else name[2:]
 
 
 def changed_files(store: Store, old: str, new: str) -> list[Changed]:
-    fields = iter(store.raw("diff-tree", "-r", "-z", "--raw", "-M", old, new).decode(errors="replace").split("\0")[:-1])
-    changes = []
-    for entry in fields:
-        old_mode, mode, old_blob, blob, status = entry[1:].split()
-        old_path = next(fields) if status.startswith("R") else None
-        file = FileChange(path=next(fields), old_path=old_path, mode=mode, old_mode=old_mode)
-        changes.append(Changed(file, "" if old_mode in _NO_BLOB else old_blob, "" if mode in _NO_BLOB else blob))
-    return changes
+    return [
+        Changed(
+            FileChange(path=path, old_path=each.renamed_from, mode=each.new.mode, old_mode=each.old.mode),
+            each.old.blob,
+            each.new.blob,
+        )
+        for path, each in store.git.each_change("diff-tree", "-M", old, new)
+    ]
 
 
 def each_object(store: Store, ids: Sequence[str]) -> Iterator[bytes]:
@@ -93,7 +95,7 @@ def each_object(store: Store, ids: Sequence[str]) -> Iterator[bytes]:
     if not any(ids):
         yield from (b"" for _ in ids)
         return
-    with store.stream("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids if id).encode()) as output:
+    with store.git.stream("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids if id).encode()) as output:
         for id in ids:
             if not id:
                 yield b""

@@ -4,12 +4,11 @@ import contextlib
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from action.git.bare import GitError
 from action.git.checkout import Checkout, pattern
 from action.git.clone import LITTER, SET_UP
+from gates.git import SUBMODULE, GitError, TreeEntry, joined
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.result import LeftOut
 
@@ -22,10 +21,10 @@ _CACHE = re.compile(r"(.+/)(?:conda-meta/history|CACHEDIR\.TAG)", re.DOTALL)
 
 def set_aside(checkout: Checkout) -> None:
     """Has git ignore what is untracked now. File by file, so that what is later put beside them still counts."""
-    files = checkout.names(*_UNTRACKED)
+    files = checkout.git.paths(*_UNTRACKED)
     whole = _environments(files)
     if len(files) > CROWD:
-        whole += _crowded(files, checkout.names(*_UNTRACKED, "--directory"))
+        whole += _crowded(files, checkout.git.paths(*_UNTRACKED, "--directory"))
     _ignore(checkout, [*whole, *(file for file in files if not file.startswith(tuple(whole)))])
     checkout.account.run(["touch", SET_UP], checkout.path, 60)
 
@@ -35,13 +34,13 @@ def commit(checkout: Checkout, message: str) -> list[LeftOut]:
     left_out = _sort_out(checkout)
     # Otherwise `add` stores a copy of each file that is as new as the index, since it may not touch the shared pack.
     with contextlib.suppress(GitError):
-        checkout.raw("update-index", "-q", "--unmerged", "--refresh")
+        checkout.git.raw("update-index", "-q", "--unmerged", "--refresh")
     try:
         checkout.git("add", "--all", "--ignore-errors")
     except GitError:
-        if not (refused := checkout.names(*_UNTRACKED)):
+        if not (refused := checkout.git.paths(*_UNTRACKED)):
             raise
-        left_out += [LeftOut.of(path, "refused") for path in refused[:LISTED]]
+        left_out += [LeftOut(path=path, why="refused") for path in refused[:LISTED]]
     left_out += _inside_submodules(checkout) + _under_empty_gitlinks(checkout)
     try:
         checkout.git("commit", "--quiet", "--message", message)
@@ -58,12 +57,12 @@ def squash(checkout: Checkout, message: str) -> None:
     merged = [sha for sha in (order.merge, shared) if sha and checkout.is_past(sha)]
     tips = checkout.git("merge-base", "--independent", order.sha, *merged).split()
     parents = [f"-p{sha}" for sha in dict.fromkeys([order.sha, *tips])]
-    checkout.git("reset", "--soft", checkout.git("commit-tree", checkout.git("write-tree"), *parents, "-m", message))
+    checkout.move("reset", "--soft", checkout.git("commit-tree", checkout.git("write-tree"), *parents, "-m", message))
 
 
 def ignored(checkout: Checkout, named: list[LeftOut]) -> list[LeftOut]:
     """Files written since `setup` that git ignores. The builder's own commands see them, and nobody else will."""
-    entries = checkout.names(*_UNTRACKED, "--ignored", "--directory")
+    entries = checkout.git.paths(*_UNTRACKED, "--ignored", "--directory")
     told = tuple(each.path for each in named)
     entries = [entry for entry in entries if not entry.startswith(told)]
     litter = [each.rstrip("/") for each in LITTER]
@@ -77,7 +76,7 @@ def ignored(checkout: Checkout, named: list[LeftOut]) -> list[LeftOut]:
     for file in sorted(file for file in files if not file.startswith(told)):
         by_entry[next((each for each in reversed(_folders(file)) if each in known), file)].append(file)
     paths = [path for entry, inside in by_entry.items() for path in (inside if len(inside) <= 3 else [entry])]
-    return [LeftOut.of(path, "ignored") for path in paths[:LISTED]]
+    return [LeftOut(path=path, why="ignored") for path in paths[:LISTED]]
 
 
 def _sort_out(checkout: Checkout) -> list[LeftOut]:
@@ -88,18 +87,18 @@ def _sort_out(checkout: Checkout) -> list[LeftOut]:
     left_out = []
     for _ in range(NESTING):
         added = _added(checkout)
-        paths = [*added, *checkout.names(*_UNTRACKED)]
+        paths = [*added, *checkout.git.paths(*_UNTRACKED)]
         environments, nested = _environments(paths), _undeclared(checkout, [p for p in paths if p.endswith("/")])
         if not (environments or nested):
             break
         linked = [path for path in nested if checkout.account.read(checkout.path / path / ".git") is not None]
         dropped = [path.rstrip("/") for path in added if path.startswith((*environments, *nested))]
-        checkout.raw("update-index", "--force-remove", "-z", "--stdin", stdin=_joined(dropped))
+        checkout.git.raw("update-index", "--force-remove", "-z", "--stdin", stdin=joined(dropped))
         _ignore(checkout, environments + linked)
         own = [f"{path}.git" for path in nested if path not in linked]
         checkout.account.run(["rm", "-rf", "--", *own], checkout.path, 600)
-        left_out += [LeftOut.of(path, "environment") for path in environments]
-        left_out += [LeftOut.of(path, "worktree") for path in linked]
+        left_out += [LeftOut(path=path, why="environment") for path in environments]
+        left_out += [LeftOut(path=path, why="worktree") for path in linked]
     return left_out[:LISTED]
 
 
@@ -109,24 +108,26 @@ def _inside_submodules(checkout: Checkout) -> list[LeftOut]:
         return []
     pins = {path: id for path, (_, id) in _staged(checkout, checkout.order.sha).items() if path in declared}
     local = [path for path, id in pins.items() if _was_committed_in(checkout, path, id)]
-    for path in local:
-        checkout.raw("reset", "--quiet", checkout.order.sha, "--", f":(literal){path}")
-    dirty = checkout.names("diff-files", "--name-only", "-z", "--ignore-submodules=none")
+    if local:
+        checkout.git.on_paths(local, "reset", "--quiet", checkout.order.sha)
+    dirty = checkout.git.paths("diff-files", "--name-only", "-z", "--ignore-submodules=none")
     edited = [path for path in dirty if path in declared and _was_written_in(checkout, path)]
-    return [LeftOut.of(path, "submodule") for path in dict.fromkeys([*local, *edited])]
+    return [LeftOut(path=path, why="submodule") for path in dict.fromkeys([*local, *edited])]
 
 
 def _under_empty_gitlinks(checkout: Checkout) -> list[LeftOut]:
     """Names the gitlinks that were not checked out, and were written in. git sees no file there."""
     declared = {module.path for module in checkout.submodules.modules}
-    entries = (entry.partition("\t") for entry in checkout.names("ls-tree", "-r", "-d", "-z", checkout.order.sha))
-    empty = [path for about, _, path in entries if about.startswith("160000") and path not in declared]
-    kept = [path for path in empty if checkout.raw("ls-files", "--stage", f":(literal){path}").startswith(b"160000")]
-    return [LeftOut.of(path, "submodule") for path in kept if _was_written_in(checkout, path)]
+    entries = checkout.git.tree(checkout.order.sha, "-d").items()
+    empty = [path for path, entry in entries if entry.mode == SUBMODULE and path not in declared]
+    kept = [
+        path for path in empty if checkout.git.raw("ls-files", "--stage", f":(literal){path}").startswith(b"160000")
+    ]
+    return [LeftOut(path=path, why="submodule") for path in kept if _was_written_in(checkout, path)]
 
 
 def _was_written_in(checkout: Checkout, folder: str) -> bool:
-    """Whether that happened since `setup`."""
+    """Whether a file in the folder was written since `setup`."""
     find = ["find", f"./{folder}", "!", "-type", "d", "-newer", SET_UP, "-print", "-quit"]
     return bool(checkout.account.run(find, checkout.path, 120).stdout)
 
@@ -141,25 +142,24 @@ def _was_committed_in(checkout: Checkout, submodule: str, sha: str) -> bool:
 def _added(checkout: Checkout) -> list[str]:
     """What the index has that neither the start nor the base being merged had. A gitlink ends in a slash."""
     found = [
-        {path + "/" * (mode == "160000") for path, (mode, _) in _staged(checkout, sha, "--diff-filter=A").items()}
+        {path + "/" * (mode == SUBMODULE) for path, (mode, _) in _staged(checkout, sha, "--diff-filter=A").items()}
         for sha in filter(None, (checkout.order.sha, checkout.order.merge))
     ]
     return sorted(set.intersection(*found))
 
 
-def _staged(checkout: Checkout, against: str, *options: str) -> dict[str, tuple[str, str]]:
-    """The mode and the object of each path that differs."""
-    fields = checkout.names("diff-index", "--cached", "--raw", "-z", *options, against, "--")
-    return {path: (each.split()[1], each.split()[3]) for each, path in zip(fields[::2], fields[1::2], strict=True)}
+def _staged(checkout: Checkout, against: str, *options: str) -> dict[str, TreeEntry]:
+    """What the index has at each path that differs from the commit."""
+    changes = checkout.git.changes("diff-index", "--cached", *options, against, "--")
+    return {path: change.new for path, change in changes.items()}
 
 
 def _undeclared(checkout: Checkout, repositories: list[str]) -> list[str]:
+    settings = ("config", "--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     declared = []
     if repositories:
-        with contextlib.suppress(GitError):  # there are no submodules
-            declared = checkout.names(
-                "config", "--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"
-            )
+        with contextlib.suppress(GitError):  # there is no such file, or the builder has broken it
+            declared = checkout.git.paths(*settings)
     submodules = {entry.partition("\n")[2].rstrip("/") + "/" for entry in declared}
     return [path for path in repositories if path not in submodules]
 
@@ -172,7 +172,7 @@ def _environments(paths: list[str]) -> list[str]:
 
 
 def _crowded(files: list[str], untracked: list[str]) -> list[str]:
-    """The folders that hold a crowd, and not merely one folder that does."""
+    """The untracked folders that have more than `CROWD` files besides those of their fullest subfolder."""
     counts = Counter(folder for file in files for folder in _folders(file))
     fullest: dict[str, int] = defaultdict(int)
     for folder, count in counts.items():
@@ -185,8 +185,10 @@ def _crowded(files: list[str], untracked: list[str]) -> list[str]:
 def _shrink(checkout: Checkout, message: str) -> list[LeftOut]:
     """If the commits are too large to deliver, they become one, without as many of its largest files as it takes."""
     order = checkout.order
-    new = checkout.raw("rev-list", "--objects", "--no-object-names", "HEAD", "--not", order.sha, order.base_sha, "--")
-    listing = checkout.raw("cat-file", "--batch-check=%(objectname) %(objectsize) %(objectsize:disk)", stdin=new)
+    new = checkout.git.raw(
+        "rev-list", "--objects", "--no-object-names", "HEAD", "--not", order.sha, order.base_sha, "--"
+    )
+    listing = checkout.git.raw("cat-file", "--batch-check=%(objectname) %(objectsize) %(objectsize:disk)", stdin=new)
     sizes = {id: (int(size), int(packed)) for id, size, packed in map(str.split, listing.decode().splitlines())}
     if all(size <= FILE_BYTES for size, _ in sizes.values()) and sum(p for _, p in sizes.values()) <= BUNDLE_BYTES:
         return []
@@ -198,10 +200,9 @@ def _shrink(checkout: Checkout, message: str) -> list[LeftOut]:
         else:
             room -= packed
     if dropped:
-        listed = _joined(f":(literal){path}" for path in dropped)
-        checkout.raw("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", order.sha, stdin=listed)
+        checkout.git.on_paths(dropped, "reset", "--quiet", order.sha)
     squash(checkout, message)
-    return [LeftOut.of(path, "large") for path in reversed(dropped[-LISTED:])]
+    return [LeftOut(path=path, why="large") for path in reversed(dropped[-LISTED:])]
 
 
 def _ignore(checkout: Checkout, paths: list[str]) -> None:
@@ -209,9 +210,5 @@ def _ignore(checkout: Checkout, paths: list[str]) -> None:
 
 
 def _folders(path: str) -> list[str]:
-    """Those above it, the outermost first."""
+    """The folders above the path, the outermost first."""
     return [path[: match.end()] for match in re.finditer("/", path.rstrip("/"))]
-
-
-def _joined(paths: Iterable[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -4,9 +4,10 @@ import re
 import shutil
 from pathlib import Path
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.diff import Patch
 from action.job import TurnFailed
+from gates.git import GitError
 from gates.protocol.diff import Spot
 from gates.protocol.order import Order
 
@@ -27,7 +28,7 @@ def bring(store: Store, order: Order, git_dir: Path) -> None:
     commits = [sha for sha in (order.sha, order.base_sha, order.target) if sha]
     if not _found(store, "filter=lfs", *commits, "--", ":(glob)**/.gitattributes"):
         return
-    if not shutil.which("git-lfs", path=store.env.get("PATH")):
+    if not shutil.which("git-lfs", path=store.git.env.get("PATH")):
         raise TurnFailed("environment", "This repository uses Git LFS. Install git-lfs on the runner.")
     _download(store, commits)
     if (store.path / "lfs/objects").exists():
@@ -52,15 +53,11 @@ def _download(store: Store, commits: list[str]) -> None:
     if at_hand.is_dir():  # a trusted step fetched them already
         shutil.copytree(at_hand, store.path / "lfs/objects", dirs_exist_ok=True)
     try:
-        store.git(*settings, "lfs", "fetch", job.clone_url, *dict.fromkeys(commits), token=job.read_token)
+        store.as_holder_of(job.read_token)(*settings, "lfs", "fetch", job.clone_url, *dict.fromkeys(commits))
     except GitError as error:
         remedy = "Check that they were pushed to GitHub, and that its LFS quota is not spent."
         raise TurnFailed("environment", f"The Git LFS files could not be fetched. {remedy}\n{error}") from error
 
 
 def _found(store: Store, text: str, *where: str) -> bool:
-    try:
-        store.git("grep", "--quiet", "--fixed-strings", "-e", text, *where)
-    except GitError:
-        return False
-    return True
+    return store.git.ok("grep", "--quiet", "--fixed-strings", "-e", text, *where)

@@ -1,12 +1,11 @@
 """Keeps `setup`'s edits to tracked files in the builder's work tree, as in the oracles', and out of its commits."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from action.git.bare import GitError
 from action.git.checkout import Checkout
+from gates.git import GitError, joined
 
 Edit = tuple[str, bytes]  # a path, and its patch
 _DIFF = ("diff", "HEAD", "--diff-filter=DM", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
@@ -14,9 +13,9 @@ _DIFF = ("diff", "HEAD", "--diff-filter=DM", "--no-renames", "--no-ext-diff", "-
 
 def take(checkout: Checkout) -> list[Edit]:
     """Returns the edits to tracked files, and undoes them."""
-    paths = checkout.names(*_DIFF, "--name-only", "-z")
-    patch = checkout.raw(*_DIFF, "--binary", "--no-color", "--unified=1", "--src-prefix=a/", "--dst-prefix=b/")
-    checkout.git("reset", "--quiet", "--hard")
+    paths = checkout.git.paths(*_DIFF, "--name-only", "-z")
+    patch = checkout.git.raw(*_DIFF, "--binary", "--no-color", "--unified=1", "--src-prefix=a/", "--dst-prefix=b/")
+    checkout.move("reset", "--quiet", "--hard")
     return list(zip(paths, re.split(rb"(?m)^(?=diff --git )", patch)[1:], strict=True))
 
 
@@ -25,10 +24,10 @@ def applied(checkout: Checkout, edits: list[Edit]) -> Iterator[None]:
     """Makes the edits for a while, hidden from git. What else changes in those files meanwhile stays."""
 
     def patch(some: list[Edit], *options: str) -> None:
-        checkout.raw("apply", "--whitespace=nowarn", *options, stdin=b"".join(patch for _, patch in some))
+        checkout.git.raw("apply", "--whitespace=nowarn", *options, stdin=b"".join(patch for _, patch in some))
 
     def mark(some: list[Edit], flag: str) -> None:
-        checkout.raw("update-index", flag, "-z", "--stdin", stdin=os.fsencode("\0".join(path for path, _ in some)))
+        checkout.git.raw("update-index", flag, "-z", "--stdin", stdin=joined(path for path, _ in some))
 
     made = _where_possible(patch, edits)
     _where_possible(lambda some: mark(some, "--skip-worktree"), made)

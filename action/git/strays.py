@@ -1,18 +1,15 @@
 """Finds work that the builder left where `HEAD` does not reach: in a stash, on another branch, or on none."""
 
 import contextlib
-import os
 import re
 from typing import NamedTuple
 
-from action.git.bare import GitError
 from action.git.checkout import Checkout
+from gates.git import GitError
 from gates.protocol.result import LeftOut
 
 LISTED = 10
 _KNOWN = ("--not", "HEAD", "--remotes", "--glob=refs/humanize")
-_RAW = ("--raw", "-z", "--no-abbrev", "--no-renames")
-_CHANGE = re.compile(r":\d+ \d+ \w+ (\w+) \w+\0([^\0]*)\0")
 
 
 class Stray(NamedTuple):
@@ -36,7 +33,7 @@ def return_to_branch(checkout: Checkout) -> None:
             checkout.git("update-ref", f"refs/heads/{branch}", "HEAD")
             checkout.git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         elif not _any(checkout, "HEAD", "--not", tip, "--remotes"):
-            checkout.git("checkout", "--quiet", branch, "--")
+            checkout.move("checkout", "--quiet", branch, "--")
 
 
 def put_back_new_code(checkout: Checkout) -> None:
@@ -47,16 +44,14 @@ def put_back_new_code(checkout: Checkout) -> None:
     order = checkout.order
 
     def differing(*commits: str) -> set[str]:
-        return set(checkout.names("diff", "--name-only", "-z", "--no-renames", *commits, "--"))
+        return set(checkout.git.paths("diff", "--name-only", "-z", "--no-renames", *commits, "--"))
 
     with contextlib.suppress(GitError):
         if checkout.account.read(checkout.path / ".git/MERGE_HEAD") is None:
             undone = differing(order.sha, "HEAD") & differing("HEAD")
             olds = (order.sha, order.base_sha, checkout.git("merge-base", order.sha, order.base_sha))
             if paths := undone - set.intersection(*map(differing, olds)):
-                listed = os.fsencode("\0".join(f":(literal){path}" for path in paths))
-                restore = ("restore", "--source=HEAD", "--staged", "--worktree")
-                checkout.raw(*restore, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
+                checkout.git.on_paths(paths, "restore", "--source=HEAD", "--staged", "--worktree")
 
 
 def leave_a_foreign_branch(checkout: Checkout) -> None:
@@ -64,26 +59,26 @@ def leave_a_foreign_branch(checkout: Checkout) -> None:
     order = checkout.order
     with contextlib.suppress(GitError):
         if _any(checkout, order.sha, "--not", "HEAD"):
-            checkout.git("checkout", "--quiet", order.branch, "--")
+            checkout.move("checkout", "--quiet", order.branch, "--")
 
 
 def find(checkout: Checkout) -> list[Stray]:
-    """What was reset or deleted is given up, and what was applied, picked or squashed has arrived. Neither counts."""
+    """The stray work. What was reset or deleted is given up, and what was applied or picked has arrived."""
     with contextlib.suppress(GitError):
         if _any(checkout, "--reflog", "--branches", *_KNOWN):
             own = ("--diff-merges=first-parent", "HEAD", "--not", checkout.order.sha, "--remotes")
-            arrived = set(_changes(checkout, "log", "--format=", *_RAW, *own))
+            arrived = {(path, each.new.id) for path, each in checkout.git.each_change("log", "--format=", *own)}
             found = (_stray(checkout, name, sha, arrived) for sha, name in _tips(checkout).items())
             return [each for each in found if each.paths][:LISTED]
     return []
 
 
 def take_in(checkout: Checkout, stray: Stray, left_at: str) -> bool:
-    """Brings it into a clean checkout, if it goes on from the commit at which the builder left off."""
+    """Brings stray work into a clean checkout, if it goes on from the commit at which the builder left off."""
     if _any(checkout, left_at, "--not", stray.sha):
         return False
     try:
-        checkout.git(*(("stash", "apply") if stray.is_stash else ("merge", "--ff-only")), "--quiet", stray.sha)
+        checkout.move(*(("stash", "apply") if stray.is_stash else ("merge", "--ff-only")), "--quiet", stray.sha)
     except GitError:
         checkout.discard_leftovers()
         return False
@@ -91,7 +86,9 @@ def take_in(checkout: Checkout, stray: Stray, left_at: str) -> bool:
 
 
 def left_out(strays: list[Stray]) -> list[LeftOut]:
-    files = [LeftOut.of(path, "stashed" if each.is_stash else "elsewhere") for each in strays for path in each.paths]
+    files = [
+        LeftOut(path=path, why="stashed" if each.is_stash else "elsewhere") for each in strays for path in each.paths
+    ]
     return files[:LISTED]
 
 
@@ -108,15 +105,10 @@ def _tips(checkout: Checkout) -> dict[str, str]:
 def _stray(checkout: Checkout, name: str, sha: str, arrived: set[tuple[str, str]]) -> Stray:
     stray = Stray(name, sha, [])
     if stray.is_stash:
-        changes = _changes(checkout, "stash", "show", "--include-untracked", *_RAW, sha)
+        changes = checkout.git.changes("stash show", "--include-untracked", sha)
     else:
-        changes = _changes(checkout, "log", "--reverse", "--topo-order", "--format=", *_RAW, sha, *_KNOWN)
-    return stray._replace(paths=[path for path, blob in dict(changes).items() if (path, blob) not in arrived])
-
-
-def _changes(checkout: Checkout, *args: str) -> list[tuple[str, str]]:
-    """Each path in git's raw output, with its new object."""
-    return [(path, blob) for blob, path in _CHANGE.findall(os.fsdecode(checkout.raw(*args)))]
+        changes = checkout.git.changes("log", "--reverse", "--topo-order", "--format=", sha, *_KNOWN)
+    return stray._replace(paths=[path for path, each in changes.items() if (path, each.new.id) not in arrived])
 
 
 def _any(checkout: Checkout, *revisions: str) -> bool:

@@ -5,16 +5,16 @@ Their addresses come from the commit under review, so the supervisor never fetch
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.job import TurnFailed, log
+from gates.git import SUBMODULE, Git, GitError
 
 DEPTH = 8
-Git = Callable[..., bytes]  # runs as the account
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Submodules:
     def follow(self, git: Git) -> None:
         """Moves each to the commit that the index pins. One that the branch itself broke is left for `verify`."""
         for module in self.modules:
-            if not git("ls-files", "--stage", f":(literal){module.path}").startswith(f"160000 {module.sha} 0".encode()):
+            if not git("ls-files", "--stage", f":(literal){module.path}").startswith(f"{SUBMODULE} {module.sha} 0"):
                 continue
             try:
                 _check_out(git, module, ".")
@@ -83,7 +83,7 @@ def on_server(url: str, parent: str) -> str | None:
 def _fetch(mirror: Store, address: str, module: Module) -> bool:
     try:
         target = f"{module.sha}:refs/heads/pin-{module.sha}"
-        mirror.git("fetch", "--quiet", "--no-tags", "--depth=1", address, target, token=mirror.job.read_token)
+        mirror.as_holder_of(mirror.job.read_token)("fetch", "--quiet", "--no-tags", "--depth=1", address, target)
     except GitError as error:
         log(f"Submodule {module.path}: {error}")
         return False
@@ -96,13 +96,12 @@ def _declared(store: Store, sha: str, parent: str) -> Iterator[Module]:
         entries = store.git("config", "--null", "--list", "--no-includes", f"--blob={sha}:.gitmodules").split("\0")
         settings = {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
     names = {path: key[10:-5] for key, path in settings.items() if re.fullmatch(r"submodule\..+\.path", key)}
-    for entry in store.git("ls-tree", "-r", "-d", "-z", sha).split("\0") if names else ():
-        header, _, path = entry.partition("\t")
-        if header.startswith("160000") and path in names and ".." not in path.split("/"):
+    for path, entry in store.git.tree(sha, "-d").items() if names else ():
+        if entry.mode == SUBMODULE and path in names and ".." not in path.split("/"):
             prefix = f"submodule.{names[path]}"
             url = settings.get(f"{prefix}.url", "")
             if settings.get(f"{prefix}.update") != "none":
-                yield Module(names[path], path, header.split()[2], on_server(url, parent) or url)
+                yield Module(names[path], path, entry.id, on_server(url, parent) or url)
 
 
 def _check_out(git: Git, module: Module, parent: str) -> None:

@@ -9,10 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from action.git import lfs
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.diff import PATCH, Changed, Patch, changed_files, own_range, patches
 from action.measure import secrets
 from action.measure.whole_files import examine
+from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH, lesson_facts
 from gates.protocol.answers import CodeReviewAnswer
 from gates.protocol.diff import Commit, DiffFacts, Hunks, Spot
@@ -60,8 +61,8 @@ def _add_own_commits(store: Store, order: Order, facts: DiffFacts, known: secret
     facts.descends = store.contains(facts.head, order.sha)
     entries = store.git("log", "-z", "--format=%H%n%B%n%an %ae %cn %ce", *own).split("\0")[:-1]
     facts.commits = [Commit(sha=entry[:40], subject=entry.split("\n")[1][:200]) for entry in entries]
-    names = b"".join(store.raw(*log) for log in _own_changes(own, "--name-only", "-z")).decode(errors="replace")
-    facts.touched = sorted(set(names.split("\0")) - {""})
+    names = {name for log in _own_changes(own, "--name-only", "-z") for name in store.git.paths(*log)}
+    facts.touched = sorted(names - {""})
     found = secrets.in_history(entries, facts.touched, known)
     for patch in chain.from_iterable(patches(store, *log) for log in _own_changes(own, *PATCH, "--text")):
         facts.lfs_objects += lfs.new_objects(store, order, patch)
@@ -150,13 +151,13 @@ def named_files(store: Store, order: Order, facts: DiffFacts, answer: dict[str, 
         named = {each.path for each in CodeReviewAnswer.model_validate(answer).findings}
     except ValidationError:
         return []
-    files = store.git("ls-tree", "-r", "-z", facts.head).split("\0") if named else []
-    return [path for kind, _, path in (each.partition("\t") for each in files) if path in named and kind[:3] == "100"]
+    files = store.git.tree(facts.head) if named else {}
+    return [path for path, entry in files.items() if path in named and entry.mode.startswith("100")]
 
 
 def _merge_tree(store: Store, ours: str, base: str) -> str | None:
     try:
         store.fetch(ours)
-        return store.git("merge-tree", "--write-tree", ours, base)
-    except GitError:  # they conflict, or the commit was lost to a force push
+        return store.merge_tree(ours, base)
+    except GitError:  # lost to a force push
         return None

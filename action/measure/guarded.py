@@ -4,36 +4,21 @@ It compares trees, so it does not matter by which commits, merges or renames the
 """
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.diff import each_object, read_objects
+from gates.git import LINK, GitError, PathChange, TreeEntry
 from gates.protocol.diff import DiffFacts, Guarded, Spot
 from gates.protocol.order import Order
 from gates.rules import frozen
 from gates.rules.protected_paths import Protection
 
 MODULES = ".gitmodules"
-_LINK, _NO_BLOB = "120000", ("000000", "160000")
-
-
-class Entry(NamedTuple):
-    mode: str
-    id: str
-
-    @property
-    def blob(self) -> str:
-        return "" if self.mode in _NO_BLOB else self.id
-
-
-class Change(NamedTuple):
-    old: Entry
-    new: Entry
+Changes = dict[str, PathChange]
 
 
 @dataclass
@@ -41,8 +26,8 @@ class Written:
     """One push by a writer: the pull request's change before it, and after."""
 
     sha: str
-    before: dict[str, Change]
-    after: dict[str, Change]
+    before: Changes
+    after: Changes
 
 
 def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -> None:
@@ -60,23 +45,17 @@ def add_guarded(store: Store, order: Order, facts: DiffFacts, any_marks: bool) -
         binding = dict(_protected(store, Protection(order.config.protected, links, ours=[]), facts, changes))
     for path, how in covered.items():
         theirs = path not in binding or _is_a_writers(store, facts, path, changes[path].new, pushes)
-        (found.by_writers if theirs else found.breached).append(Spot(path=readable(path), what=readable(how)))
+        (found.by_writers if theirs else found.breached).append(Spot(path=path, what=how))
     if any_marks or pushes:
         _add_frozen(store, facts, found, changes, pushes)
 
 
-def _changes(store: Store, old: str, new: str) -> dict[str, Change]:
-    """What changed, by each path's own bytes, so that no two names are taken for one."""
-    fields = store.raw("diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", old, new)
-    listed, changes = os.fsdecode(fields).split("\0"), {}
-    for header, path in zip(listed[::2], listed[1::2], strict=False):
-        old_mode, mode, old_id, id, _ = header[1:].split()
-        changes[path] = Change(Entry(old_mode, old_id), Entry(mode, id))
-    return changes
+def _changes(store: Store, old: str, new: str) -> Changes:
+    return store.git.changes("diff-tree", "--ignore-submodules=none", old, new)
 
 
 def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
-    def change_at(sha: str | None) -> dict[str, Change]:
+    def change_at(sha: str | None) -> Changes:
         store.fetch(sha)
         return _changes(store, store.git("merge-base", order.base_sha, sha), sha) if sha else {}
 
@@ -87,9 +66,7 @@ def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
             yield Written(push.after, change_at(push.before), change_at(push.after))
 
 
-def _protected(
-    store: Store, protection: Protection, facts: DiffFacts, changes: dict[str, Change]
-) -> Iterator[tuple[str, str]]:
+def _protected(store: Store, protection: Protection, facts: DiffFacts, changes: Changes) -> Iterator[tuple[str, str]]:
     for path in changes:
         if how := protection.breach(path):
             yield path, how
@@ -98,9 +75,9 @@ def _protected(
 
 
 def links_in(store: Store, head: str) -> dict[str, str]:
-    entries = re.findall(rf"(?:^|\0){_LINK} blob (\w+)\t([^\0]*)", os.fsdecode(store.raw("ls-tree", "-r", "-z", head)))
-    targets = read_objects(store, [blob for blob, _ in entries])
-    return {path: os.fsdecode(targets[blob][:4096]) for blob, path in entries}
+    links = {path: entry.id for path, entry in store.git.tree(head).items() if entry.mode == LINK}
+    targets = read_objects(store, list(links.values()))
+    return {path: os.fsdecode(targets[blob][:4096]) for path, blob in links.items()}
 
 
 def _modules(store: Store, sha: str, protection: Protection) -> tuple[str, ...]:
@@ -114,52 +91,47 @@ def _modules(store: Store, sha: str, protection: Protection) -> tuple[str, ...]:
     return tuple(setting for setting in settings if setting.startswith(sections))
 
 
-def _is_a_writers(store: Store, facts: DiffFacts, path: str, entry: Entry, pushes: list[Written]) -> bool:
+def _is_a_writers(store: Store, facts: DiffFacts, path: str, entry: TreeEntry, pushes: list[Written]) -> bool:
     """The last push that changed the path left it so, or that merged with the base does."""
     last = next((each for each in reversed(pushes) if _new(each.before, path) != _new(each.after, path)), None)
     if last is None or path not in last.after:
         return False
     if last.after[path].new == entry:
         return True
-    with suppress(GitError):
-        merged = store.git("merge-tree", "--write-tree", last.sha, facts.merge_base)
-        return path not in _changes(store, merged, facts.head)
-    return False
+    merged = store.merge_tree(last.sha, facts.merge_base)
+    return merged is not None and path not in _changes(store, merged, facts.head)
 
 
-def _new(changes: dict[str, Change], path: str) -> Entry | None:
+def _new(changes: Changes, path: str) -> TreeEntry | None:
     return changes[path].new if path in changes else None
 
 
-def _add_frozen(
-    store: Store, facts: DiffFacts, found: Guarded, changes: dict[str, Change], pushes: list[Written]
-) -> None:
+def _add_frozen(store: Store, facts: DiffFacts, found: Guarded, changes: Changes, pushes: list[Written]) -> None:
     deltas = [changes, *(each for push in pushes for each in (push.before, push.after))]
-    blobs = list({entry.blob for delta in deltas for change in delta.values() for entry in change} - {""})
+    blobs = list(
+        {entry.blob for delta in deltas for change in delta.values() for entry in (change.old, change.new)} - {""}
+    )
     contents = zip(blobs, each_object(store, blobs), strict=True)
     texts = {blob: os.fsdecode(content) for blob, content in contents if frozen.MENTION.search(content)}
 
-    def thaw(delta: dict[str, Change], path: str) -> tuple[Counter[str], Counter[str]]:
+    def sides(change: PathChange) -> tuple[str, str]:
+        return texts.get(change.old.blob, ""), texts.get(change.new.blob, "")
+
+    def thaw(delta: Changes, path: str) -> tuple[Counter[str], Counter[str]]:
         """The regions that the change takes away, and those that it adds."""
-        old, new = (frozen.bodies(texts.get(entry.blob, "")) for entry in delta.get(path) or [Entry("", "")] * 2)
+        old, new = map(frozen.bodies, sides(delta[path]) if path in delta else ("", ""))
         return old - new, new - old
 
-    for path in sorted(
-        {path for delta in deltas for path, both in delta.items() if any(e.blob in texts for e in both)}
-    ):
+    for path in sorted({path for delta in deltas for path, change in delta.items() if any(sides(change))}):
         theirs = [thaw(each.after, path) for each in pushes if thaw(each.after, path) != thaw(each.before, path)]
         lifted, added = theirs[-1] if theirs else (Counter[str](), Counter[str]())
         same = "" if path in changes else _text(store, facts.head, path)
-        old, new = [texts.get(entry.blob, "") for entry in changes.get(path, ())] or (same, same)
-        facts.thawed += frozen.missing(readable(path), (frozen.bodies(old) - lifted) | added, new)
-        found.by_writers += frozen.missing(readable(path), frozen.bodies(old) & lifted, new)
+        old, new = sides(changes[path]) if path in changes else (same, same)
+        facts.thawed += frozen.missing(path, (frozen.bodies(old) - lifted) | added, new)
+        found.by_writers += frozen.missing(path, frozen.bodies(old) & lifted, new)
 
 
 def _text(store: Store, sha: str, path: str) -> str:
     with suppress(GitError):  # it has no such file
-        return os.fsdecode(store.raw("cat-file", "blob", f"{sha}:{path}"))
+        return os.fsdecode(store.git.raw("cat-file", "blob", f"{sha}:{path}"))
     return ""
-
-
-def readable(text: str) -> str:
-    return os.fsencode(text).decode(errors="replace")

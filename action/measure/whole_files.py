@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from action.git.bare import Store
 from action.git.diff import Changed, each_object
-from action.measure.guarded import add_guarded, links_in, readable
+from action.measure.guarded import add_guarded, links_in
 from gates.protocol.diff import DiffFacts, Spot
 from gates.protocol.order import Order
 from gates.rules import frozen, generated, weakened_tests
@@ -36,8 +36,7 @@ def examine(store: Store, order: Order, facts: DiffFacts, whole: list[Changed], 
     ours = [each for each in own if each.file.path in touched or each.file.old_path in touched]  # not the base's
     facts.weakened_in_turn = [spot for spot in _weakened(ours, gists) if (spot.path, spot.what) not in known]
     add_guarded(store, order, facts, any_marks=any(gist.marks_regions for gist in gists.values()))
-    links = links_in(store, facts.head) if facts.touched else {}
-    facts.links = {readable(path): readable(target) for path, target in links.items()}
+    facts.links = links_in(store, facts.head) if facts.touched else {}
 
 
 def _gists(store: Store, changes: list[Changed]) -> Gists:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from action.agents.ask import consult
-from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.job import TurnFailed, log
 from action.tasks.turn import TurnContext
+from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH, read_lessons
 from gates.lessons.select import Briefing, Candidate, Selection, by_ids, by_keywords, of_lesson, of_page, ranked
 from gates.text.safe import clip

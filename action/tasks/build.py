@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from action.agents.ask import ask
 from action.git import conflicts, leftovers, setup_edits, strays
-from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.git.setup_edits import Edit
 from action.job import TurnFailed, log
@@ -16,6 +15,7 @@ from action.state_branch import connect
 from action.tasks import briefing
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Base, failed_setup
+from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
@@ -53,7 +53,7 @@ def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
     base, carry = turn.order.merge, turn.order.carry
     if carried:
         with contextlib.suppress(GitError):  # conflict markers are for the builder to resolve
-            checkout.git("cherry-pick", "--no-commit", *carried)
+            checkout.move("cherry-pick", "--no-commit", *carried)
     if base and carried:  # git merges only into a commit, and `git merge --abort` keeps only that
         checkout.git("commit", "--quiet", "--all", "--allow-empty", "--message", "Carried work")
     if base and carry and turn.store.contains(carry.head, base):
@@ -156,7 +156,7 @@ def _advice(
     problems = [filled(words.gate_failed, **dict(verdict)) for verdict in failed]
     found = [each for each in strays.find(checkout) if each.sha not in asked] if _has_strays(turn) else []
     if any(verdict.withholds for verdict in failed):
-        checkout.git("reset", "--quiet", "--soft", order.sha)  # a later commit cannot undo these, so drop the commits
+        checkout.move("reset", "--quiet", "--soft", order.sha)  # a later commit cannot undo these, so drop the commits
         if order.merge and not facts.lacks_base:
             conflicts.resume_merge(checkout, order.merge)
     if not problems:

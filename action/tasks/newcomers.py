@@ -6,8 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from action.git.bare import GitError, Store
+from action.git.bare import Store
 from action.git.checkout import Checkout
+from gates.git import GitError
 from gates.rules.protected_paths import Protection
 
 

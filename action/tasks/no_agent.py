@@ -1,12 +1,12 @@
 """The turns that need no agent: merging the base, reverting to a cleared tree, and replaying kept commits."""
 
-from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.git.conflicts import begin_merge, unmerged
 from action.tasks.build import fetch_carry, save
 from action.tasks.review import verify
 from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
+from gates.git import GitError
 
 
 def merge(turn: TurnContext) -> None:
@@ -22,7 +22,7 @@ def merge(turn: TurnContext) -> None:
 def revert(turn: TurnContext) -> None:
     assert turn.order.target is not None
     with turn.checkout("verify") as checkout:
-        checkout.git("read-tree", "--reset", "-u", turn.order.target)
+        checkout.move("read-tree", "--reset", "-u", turn.order.target)
         save(turn, checkout, "Revert the simplifying pass")
         _verify(turn, checkout)
 
@@ -35,11 +35,11 @@ def replay(turn: TurnContext) -> None:
     with turn.checkout("verify", [carry.head]) as checkout:
         try:
             if carry.start == order.sha:
-                checkout.git("reset", "--quiet", "--hard", carry.head)
+                checkout.move("reset", "--quiet", "--hard", carry.head)
             elif turn.store.git("rev-list", "--merges", *own):  # picking would copy the base's commits
-                checkout.git("merge", "--quiet", "--message", "Merge the round's work", carry.head)
+                checkout.move("merge", "--quiet", "--message", "Merge the round's work", carry.head)
             else:
-                checkout.git("cherry-pick", "--allow-empty", "--keep-redundant-commits", *own)
+                checkout.move("cherry-pick", "--allow-empty", "--keep-redundant-commits", *own)
         except GitError:
             turn.report.conflicts = unmerged(checkout)
             if not turn.report.conflicts:

@@ -1,12 +1,11 @@
 """Runs a round's tests on the code as it was before. If they pass there too, they prove nothing about the change."""
 
-import os
 import re
 
-from action.git.bare import GitError
 from action.job import log
 from action.tasks.turn import TurnContext
 from action.tasks.verify import failed_setup
+from gates.git import ABSENT, GitError, PathChange
 from gates.protocol.result import OldCode
 from gates.rules.weakened_tests import is_test
 
@@ -27,17 +26,14 @@ def try_tests(turn: TurnContext) -> OldCode | None:
         return None
     try:
         with turn.checkout("verify") as checkout:
-            paths = os.fsencode("\0".join(f":(literal){path}" for path in code))
-            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            checkout.raw("restore", f"--source={before}", "--staged", "--worktree", *listed, stdin=paths)
+            checkout.git.on_paths(code, "restore", f"--source={before}", "--staged", "--worktree")
             checkout.git("commit", "--quiet", "--allow-empty", "--message", "Undo all but the tests")
-            checkout.submodules.follow(checkout.raw)
+            checkout.submodules.follow(checkout.git)
             runs = None if failed_setup(checkout) else checkout.shell(order.config.verify)
     except GitError as error:
         log(f"The tests could not be put on the old code. {error}")
         return None
-    names = [path.encode(errors="replace").decode() for path in tests[:NAMED]]
-    return None if runs is None else OldCode(sha=before, tests=names, runs=runs)
+    return None if runs is None else OldCode(sha=before, tests=tests[:NAMED], runs=runs)
 
 
 def _split(turn: TurnContext) -> tuple[str, list[str], list[str]]:
@@ -51,17 +47,16 @@ def _split(turn: TurnContext) -> tuple[str, list[str], list[str]]:
     before = base
     if order.before and _is_behind(turn, order.before):
         before = order.before
-        recent = {path: status for path, status in _changed(turn, before).items() if path in whole}
-    tests = [path for path, status in recent.items() if is_test(path) and status != "D"]
+        recent = {path: change for path, change in _changed(turn, before).items() if path in whole}
+    tests = [path for path, change in recent.items() if is_test(path) and change.new.mode != ABSENT]
     code = [path for path in recent if not is_test(path)]
     if not all(map(_PROSE.search, code)):
         return before, tests, code
     return base, tests, [path for path in whole if not is_test(path)]
 
 
-def _changed(turn: TurnContext, since: str) -> dict[str, str]:
-    fields = os.fsdecode(turn.store.raw("diff-tree", "-r", "-z", "--name-status", since, turn.order.sha)).split("\0")
-    return dict(zip(fields[1::2], fields[::2], strict=False))
+def _changed(turn: TurnContext, since: str) -> dict[str, PathChange]:
+    return turn.store.git.changes("diff-tree", since, turn.order.sha)
 
 
 def _is_behind(turn: TurnContext, sha: str) -> bool:

@@ -1,6 +1,5 @@
 """Keeps protected paths as they were checked out while the oracles run the builder's code."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +32,7 @@ def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[Comma
         yield list
         return
     protection = Protection(patterns, links_in(store, checkout.order.sha))
-    tracked = os.fsdecode(checkout.raw("ls-files", "-z", "--recurse-submodules")).split("\0")[:-1]
+    tracked = checkout.git.paths("ls-files", "-z", "--recurse-submodules")
     names = [name for name in tracked if protection.breach(name)]
     before = {name: _state(checkout.path / name) for name in names}
     tops = {checkout.path / protection.outermost(name) for name in names}

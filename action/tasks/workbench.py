@@ -10,11 +10,11 @@ from threading import Event, Lock
 from typing import IO, NamedTuple
 
 from action.git import leftovers
-from action.git.bare import GitError
 from action.git.checkout import Checkout
 from action.isolation.process import Dialogue
 from action.job import TurnFailed, log
 from action.tasks.verify import Prepared
+from gates.git import GitError
 from gates.protocol.result import CommandRun
 from gates.protocol.wording import filled
 from gates.text.safe import clip, tail
@@ -75,7 +75,7 @@ class Workbench:
         return self.copy.checkout
 
     def _restore(self, checkout: Checkout) -> None:
-        checkout.git("checkout", "--quiet", "--force", "-B", self.order.branch, self.order.sha)
+        checkout.move("checkout", "--quiet", "--force", "-B", self.order.branch, self.order.sha)
         checkout.git("clean", "--quiet", "-d", "--force", "--force")
         checkout.git("restore", f"--source={self._snapshot}", "--worktree", ".")
 

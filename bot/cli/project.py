@@ -1,15 +1,18 @@
 """The user's own repository."""
 
+import os
 import re
-import subprocess
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from action.git import objects
 from bot.cli.common import CannotStart
-from bot.sandbox.state.git import Git
 from bot.templates.terminal import words
+from gates.git import Git, GitError
+
+_PLAIN = {"safe.directory": "*", "user.name": "you", "user.email": "you@example.invalid", "core.quotePath": "false"}
 
 
 @dataclass(frozen=True)
@@ -19,51 +22,60 @@ class Project:
     @classmethod
     def at(cls, folder: Path) -> Self:
         """The repository that has this folder anywhere in its work tree."""
-        done = cls(folder).run("rev-parse", "--show-toplevel")
-        if done.returncode != 0:
-            raise CannotStart(words("project.not_a_repository", folder=folder.resolve(), cause=done.stderr.strip()))
-        return cls(Path(done.stdout.removesuffix("\n")))
-
-    def run(self, *args: str) -> "subprocess.CompletedProcess[str]":
-        argv = ["git", "--no-optional-locks", "-C", str(self.top), *args]
         try:
-            return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-        except FileNotFoundError as error:
-            raise CannotStart(words("project.no_git")) from error
+            return cls(Path(os.fsdecode(cls(folder.resolve()).git.raw("rev-parse", "--show-toplevel")[:-1])))
+        except (GitError, OSError) as error:
+            key = "project.not_a_repository" if shutil.which("git") else "project.no_git"
+            raise CannotStart(words(key, folder=folder.resolve(), cause=error)) from error
+
+    @property
+    def git(self) -> Git:
+        """The user's own git, with their settings."""
+        return Git(self.top, os.environ | {"GIT_OPTIONAL_LOCKS": "0"})
+
+    @property
+    def plain_git(self) -> Git:
+        """A git with none of the user's global settings."""
+        return Git.quiet(self.top, os.environ).configured(_PLAIN)
 
     def ask(self, *args: str) -> str:
         """What git prints, or nothing if it fails."""
-        done = self.run(*args)
-        return done.stdout.strip() if done.returncode == 0 else ""
+        try:
+            return self.git(*args)
+        except (GitError, OSError):
+            return ""
 
     def commit(self, name: str) -> str:
         return self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
-    def send(self, commit: str, into: Git) -> None:
-        """Copies the commit there, with the tags that it can reach.
+    def send(self, commit: str, into: Path) -> None:
+        """Copies the commit into a bare repository, with the tags that it can reach.
 
         History is linked, not copied, where the repository has all of it.
         """
         source = Path(self.ask("rev-parse", "--path-format=absolute", "--git-common-dir"))
         upload = "--upload-pack=git -c safe.directory='*' upload-pack"  # the user's own git has vouched for it
         tags = self.ask("for-each-ref", f"--merged={commit}", "--format=%(objectname) %(refname)", "refs/tags")
+        target = Git.quiet(into, os.environ)
         try:
             if objects.is_whole(source):
-                objects.share(source, into.path)
+                objects.share(source, into)
             else:
                 wanted = "".join(f"{line[:40]}\n" for line in [commit, *tags.splitlines()]).encode()
-                into.run("fetch", "-q", "--no-tags", "--update-shallow", "--stdin", upload, str(source), stdin=wanted)
+                target("fetch", "-q", "--no-tags", "--update-shallow", "--stdin", upload, str(source), stdin=wanted)
             updates = "".join(f"update {line[41:]} {line[:40]}\n" for line in tags.splitlines())
-            into.run("update-ref", "--stdin", stdin=updates.encode())
-        except (subprocess.CalledProcessError, OSError) as error:
-            cause = str(error) if isinstance(error, OSError) else error.stderr.decode(errors="replace").strip()
-            raise CannotStart(words("project.unreadable", folder=self.top, cause=cause)) from error
+            target("update-ref", "--stdin", stdin=updates.encode())
+        except (GitError, OSError) as error:
+            raise CannotStart(words("project.unreadable", folder=self.top, cause=error)) from error
 
     def receive(self, source: Path, commit: str, branch: str) -> str | None:
         """Creates or fast-forwards the branch, and changes nothing else. Returns git's words if it refuses."""
         quietly = ("--quiet", "--no-write-fetch-head", "--no-tags", "--no-auto-gc", "--no-recurse-submodules")
-        done = self.run("fetch", *quietly, str(source), f"{commit}:refs/heads/{branch}")
-        return (done.stderr.strip() or "not a fast-forward") if done.returncode else None
+        try:
+            self.git("fetch", *quietly, str(source), f"{commit}:refs/heads/{branch}")
+        except GitError as error:
+            return str(error).removeprefix("git fetch:").strip() or "not a fast-forward"
+        return None
 
 
 def repo_name(address: str) -> str | None:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from gates.lessons.file import LessonFacts
-from gates.model import Model
+from gates.model import Model, Text
 from gates.protocol.order import Sha
 
 IN_THE_ANSWER = "the answer"
@@ -13,9 +13,9 @@ Hunks = list[tuple[int, int]]  # first and last changed line, on the new side
 class Spot(Model):
     """A place worth pointing at. `what` names the kind of thing found, and never quotes a secret."""
 
-    path: str
+    path: Text
     line: int | None = None
-    what: str = ""
+    what: Text = ""
 
     @property
     def words(self) -> str:
@@ -24,8 +24,8 @@ class Spot(Model):
 
 
 class FileChange(Model):
-    path: str
-    old_path: str | None = None  # set for a rename
+    path: Text
+    old_path: Text | None = None  # set for a rename
     mode: str = "100644"  # "000000" once deleted
     old_mode: str = "100644"
     lines: int = 0
@@ -54,7 +54,7 @@ class Guarded(Model):
     by_writers: list[Spot] = []
 
 
-class DiffFacts(Model):
+class DiffFacts(Model, validate_assignment=True):
     head: Sha
     tree: Sha
     start_tree: Sha  # the tree of the commit that the order named
@@ -63,7 +63,7 @@ class DiffFacts(Model):
     descends: bool = True  # the head grew from the commit that the order named
     files: list[FileChange] = []  # the whole pull request
     commits: list[Commit] = []  # this turn's own
-    touched: list[str] = []  # every path in this turn's own commits, even if a later one undid it
+    touched: list[Text] = []  # every path in this turn's own commits, even if a later one undid it
     secrets: list[Spot] = []
     lfs_objects: list[Spot] = []  # pointers in this turn's own commits to objects that GitHub does not have
     markers: list[Spot] = []
@@ -71,10 +71,10 @@ class DiffFacts(Model):
     weakened_in_turn: list[Spot] = []  # what only this turn's diff shows, since earlier rounds wrote those tests
     thawed: list[Spot] = []  # frozen regions that changed
     guarded: Guarded = Guarded()
-    links: dict[str, str] = {}  # every symlink in the head's tree, with its target
+    links: dict[Text, Text] = {}  # every symlink in the head's tree, with its target
     lessons: LessonFacts = LessonFacts()
     lacks_base: bool = False  # the order was to merge the base, and the head does not hold it
-    unresolved: list[str] = []  # paths that git still had as unmerged
+    unresolved: list[Text] = []  # paths that git still had as unmerged
     clean_merge_of: Sha | None = None  # the cleared commit, if this tree is just that merged with the base
     named_files: list[str] = []  # of those that findings name, the ones that `since` and the head both hold
     since: dict[str, Hunks] | None = None  # what changed after the order's `since`; None if unknown

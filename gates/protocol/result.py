@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from gates.model import Model
+from gates.model import Model, Text
 from gates.protocol.diff import DiffFacts, Spot
 from gates.protocol.order import Learned
 
@@ -56,7 +56,7 @@ class OldCode(Model):
     """How `verify` fared with a round's tests, on the code as it was at `sha`."""
 
     sha: str
-    tests: list[str]
+    tests: list[Text]
     runs: list[CommandRun]
 
 
@@ -66,13 +66,8 @@ Why = Literal["ignored", "environment", "worktree", "refused", "large", "stashed
 class LeftOut(Model):
     """Something in the builder's checkout that is not in its commits."""
 
-    path: str
+    path: Text
     why: Why
-
-    @staticmethod
-    def of(path: str, why: Why) -> "LeftOut":
-        """From a name whose bytes may not be UTF-8."""
-        return LeftOut(path=path.encode(errors="replace").decode(), why=why)
 
 
 class Report(Model):

@@ -36,4 +36,4 @@ def missing(path: str, wanted: Counter[str], text: str) -> list[Spot]:
 
 def _first_statement(region: str) -> str:
     statement = next((line.strip() for line in region.split("\n")[1:] if line.strip()), "")
-    return statement[:80].encode(errors="replace").decode()
+    return statement[:80]

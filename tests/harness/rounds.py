@@ -33,7 +33,7 @@ class Rounds:
         who = {f"GIT_{role}_{part}": by for role in roles for part in ("NAME", "EMAIL")}
         save = 'save() { git add -A; git commit -q --allow-empty -m "${1:-Work}"; }'
         script = f"{save}\n{shell}\nsave; git rev-parse HEAD"
-        done = subprocess.run(["sh", "-ec", script], cwd=self.path, env=self.store.env | who, capture_output=True)
+        done = subprocess.run(["sh", "-ec", script], cwd=self.path, env=self.store.git.env | who, capture_output=True)
         assert done.returncode == 0, done.stderr
         before, self.head = self.head, done.stdout.decode().split()[-1]
         if before and by != BOT:

@@ -13,6 +13,7 @@ from bot.cli.eval.session import Session, Wishes
 from bot.cli.eval.steps import Paused, Steps
 from bot.cli.eval.trials import Outage, outage
 from bot.cli.project import Project
+from bot.cli.trial.machine import Machine
 from bot.loop.model.journal import Failed
 from gates.config.keys import Config
 from gates.plan import read_plan
@@ -105,7 +106,7 @@ def session(tmp_path, monkeypatch):
 
     def make(cap=None):
         wishes = Wishes(last=3, tasks=None, direct=True, reviewer=False, max_usd=cap, yes=True, fresh=False)
-        return Session(History(Project(Path()), Config(budget_usd=10)), "", wishes, tmp_path)
+        return Session(History(Machine(Project(Path()), isolates=False), Config(budget_usd=10)), "", wishes, tmp_path)
 
     return make
 
@@ -168,7 +169,7 @@ def test_history_is_read_from_a_shallow_clone_with_odd_names_and_settings(shell,
     shell.git("add", "--all")
     shell.git("commit", "--quiet", "--message=Café")
     shell.git("clone", "--quiet", "--depth=2", "-c", "i18n.logOutputEncoding=latin1", shell.folder.as_uri(), "../part")
-    history = History(Project(tmp_path / "part"), Config())
+    history = History(Machine(Project(tmp_path / "part"), isolates=False), Config())
 
     newest, oldest = history.newest(5)
 

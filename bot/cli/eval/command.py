@@ -34,14 +34,21 @@ def evaluate(
     from bot.cli.common import CannotStart
     from bot.cli.eval import report, session
     from bot.cli.trial.machine import Machine
+    from bot.templates.terminal import words
+    from gates.git import GitError
 
     try:
         wishes = session.Wishes(last, tasks, direct, reviewer, max_usd, yes, fresh)
         result, page = session.run(Machine.at(repo, no_isolation, read_only), config, wishes, out)
-    except CannotStart as error:
+    except (CannotStart, GitError) as error:
+        why = (
+            words("project.unreadable", folder=repo.resolve(), cause=error)
+            if isinstance(error, GitError)
+            else str(error)
+        )
         if as_json:
-            typer.echo(json.dumps({"finished": False, "reason": str(error)}, indent=2))
-        output.refuse(str(error))
+            typer.echo(json.dumps({"finished": False, "reason": why}, indent=2))
+        output.refuse(why)
     typer.echo(json.dumps(result, indent=2) if as_json else report.in_words(result))
     output.progress.print(report.whereabouts(page))
     raise typer.Exit(0 if result["finished"] and result["tasks"] else 1)

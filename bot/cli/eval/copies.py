@@ -2,44 +2,25 @@
 
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bot.cli.common import CannotStart
 from bot.cli.project import Project
-from bot.sandbox.state.git import ENV
-from bot.templates.terminal import words
+from gates.git import SUBMODULE, joined
 from gates.rules.weakened_tests import is_test
 
-_SETTINGS = ("safe.directory=*", "user.name=you", "user.email=you@example.invalid", "core.quotePath=false")
 _ALTERNATES = ".git/objects/info/alternates"
 _LFS = ("-c", "filter.lfs.process=git-lfs filter-process")
 
 
-def git(repo: Project, *args: str, stdin: str = "") -> str:
-    """Runs git with none of the user's global settings. Names that are not UTF-8 survive a round trip."""
-    argv = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
-    done = subprocess.run(argv, cwd=repo.top, env=ENV, input=os.fsencode(stdin), capture_output=True)
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip()
-        raise CannotStart(words("project.unreadable", folder=repo.top, cause=cause))
-    return os.fsdecode(done.stdout).removesuffix("\n")
-
-
-def readable(output: str) -> str:
-    """git's output as text that can be stored and sent: bytes that are not UTF-8 are replaced."""
-    return os.fsencode(output).decode(errors="replace")
-
-
 def diff(repo: Project, old: str, new: str) -> str:
-    return readable(git(repo, "diff-tree", "-p", "-M", old, new))
+    return repo.plain_git("diff-tree", "-p", "-M", old, new)
 
 
 def changed(repo: Project, old: str, new: str) -> list[str]:
-    return git(repo, "diff-tree", "-r", "-z", "--name-only", old, new).split("\0")[:-1]
+    return list(repo.plain_git.changes("diff-tree", old, new))
 
 
 @contextmanager
@@ -51,7 +32,7 @@ def borrowed(project: Project, *others: Path) -> Iterator[Project]:
 
 def check_out(project: Project, copy: Project, commit: str) -> list[Path]:
     """Returns the folders of objects that the copy and its submodules borrow."""
-    git(copy, *(_LFS if _lfs_objects(project).is_dir() else ()), "checkout", "--quiet", "--detach", commit)
+    copy.plain_git(*(_LFS if _lfs_objects(project).is_dir() else ()), "checkout", "--quiet", "--detach", commit)
     borrowed = [Path(line) for line in (copy.top / _ALTERNATES).read_text().splitlines()]
     for path, module, pinned in _submodules(project, copy, commit):
         borrowed += check_out(module, _borrowing(module, copy.top / path), pinned)
@@ -60,16 +41,17 @@ def check_out(project: Project, copy: Project, commit: str) -> list[Path]:
 
 def with_tests_of(copy: Project, code: str, tests: str) -> str:
     """A commit on top of `code`, in which the test files are those of `tests`, and no others."""
-    entries = [each for each in _entries(copy, code) if not is_test(each[1])]
-    entries += [each for each in _entries(copy, tests) if is_test(each[1])]
-    git(copy, "update-index", "-z", "--index-info", stdin="".join(f"{meta}\t{path}\0" for meta, path in entries))
-    tree = git(copy, "write-tree")
-    git(copy, "read-tree", "--empty")
+    entries = {path: entry for path, entry in copy.plain_git.tree(code).items() if not is_test(path)}
+    entries |= {path: entry for path, entry in copy.plain_git.tree(tests).items() if is_test(path)}
+    listed = joined(f"{mode} {id}\t{path}" for path, (mode, id) in entries.items())
+    copy.plain_git("update-index", "-z", "--index-info", stdin=listed)
+    tree = copy.plain_git("write-tree")
+    copy.plain_git("read-tree", "--empty")
     return commit_of(copy, tree, code, "Take the tests")
 
 
 def commit_of(copy: Project, tree: str, parent: str, message: str) -> str:
-    return git(copy, "commit-tree", f"{tree}^{{tree}}", "-p", parent, stdin=message)
+    return copy.plain_git("commit-tree", f"{tree}^{{tree}}", "-p", parent, stdin=message.encode())
 
 
 def up_to(project: Project, commit: str, folder: Path, source: Project | None = None) -> Project:
@@ -82,8 +64,8 @@ def up_to(project: Project, commit: str, folder: Path, source: Project | None = 
     quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--update-shallow")
     upload = "--upload-pack=git -c safe.directory='*' upload-pack"
     wanted = "".join(f"{each}\n" for each in [commit, *(f"{name}:{name}" for name in tags)])
-    git(copy, "fetch", *quietly, upload, "--stdin", str(_git_dir(source)), stdin=wanted)
-    git(copy, "update-ref", "--no-deref", "HEAD", commit)
+    copy.plain_git("fetch", *quietly, upload, "--stdin", str(_git_dir(source)), stdin=os.fsencode(wanted))
+    copy.plain_git("update-ref", "--no-deref", "HEAD", commit)
     _copy_lfs(project, copy, commit)
     for path, module, pinned in _submodules(project, copy, commit):
         up_to(module, pinned, folder / path)
@@ -92,7 +74,7 @@ def up_to(project: Project, commit: str, folder: Path, source: Project | None = 
 
 def _empty(folder: Path) -> Project:
     folder.mkdir(parents=True, exist_ok=True)
-    git(Project(folder), "init", "--quiet", "--template=")
+    Project(folder).plain_git("init", "--quiet", "--template=")
     return Project(folder)
 
 
@@ -101,29 +83,26 @@ def _borrowing(project: Project, folder: Path, *others: Path) -> Project:
     (folder / _ALTERNATES).write_text("".join(f"{each}/objects\n" for each in (source, *others)))
     if (source / "shallow").exists():
         shutil.copyfile(source / "shallow", folder / ".git/shallow")
-    tags = git(project, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-    (folder / ".git/packed-refs").write_bytes(os.fsencode(tags and f"{tags}\n"))  # builds read their version there
+    tags = project.plain_git.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+    (folder / ".git/packed-refs").write_bytes(tags)  # builds read their version there
     return copy
 
 
 def _git_dir(project: Project) -> Path:
-    return Path(git(project, "rev-parse", "--path-format=absolute", "--git-common-dir"))
+    return Path(project.plain_git.found("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
 
 def _tags(project: Project, commit: str) -> list[str]:
-    return git(project, "for-each-ref", f"--merged={commit}", "--format=%(refname)", "refs/tags").splitlines()
-
-
-def _entries(repo: Project, commit: str, *flags: str) -> list[tuple[str, str]]:
-    lines = git(repo, "ls-tree", "-r", "-z", *flags, commit).split("\0")[:-1]
-    return [(meta, path) for meta, _, path in (line.partition("\t") for line in lines)]
+    return project.plain_git.found(
+        "for-each-ref", f"--merged={commit}", "--format=%(refname)", "refs/tags"
+    ).splitlines()
 
 
 def _submodules(project: Project, copy: Project, commit: str) -> Iterator[tuple[str, Project, str]]:
-    """Those that the commit pins and that the user has fetched."""
-    for meta, path in _entries(copy, commit, "-d"):
-        module, pinned = Project(project.top / path), meta.split()[2]
-        if meta.startswith("160000") and (module.top / ".git").exists() and module.commit(pinned):
+    """The submodules that the commit pins and that the user has fetched."""
+    for path, (mode, pinned) in copy.plain_git.tree(commit, "-d").items():
+        module = Project(project.top / path)
+        if mode == SUBMODULE and (module.top / ".git").exists() and module.commit(pinned):
             yield path, module, pinned
 
 

@@ -39,8 +39,8 @@ class History:
     def newest(self, count: int) -> list[Task]:
         """The last commits, newest first. `parent` holds every parent, until `screen` has passed the commit."""
         form = ("-z", "--format=%H%n%P%n%B", "--encoding=UTF-8", "--no-show-signature")
-        log = copies.git(self.project, "log", *form, "--topo-order", f"-{count}", "HEAD", "--")
-        entries = [entry.split("\n", 2) for entry in copies.readable(log).split("\0")[:-1]]
+        log = self.project.plain_git("log", *form, "--topo-order", f"-{count}", "HEAD", "--")
+        entries = [entry.split("\n", 2) for entry in log.split("\0")[:-1]]
         return [
             Task(commit=commit, parent=parent, message=clip(_TRAILER.sub("", message).strip(), MESSAGE_CHARS))
             for commit, parent, message in entries
@@ -49,7 +49,7 @@ class History:
     def screen(self, task: Task) -> Screening:
         """Why the commit makes no task, or None if it makes one; and the output, if the commit itself fails."""
         if not task.parent:
-            header = copies.git(self.project, "cat-file", "commit", task.commit).partition("\n\n")[0]
+            header = self.project.plain_git("cat-file", "commit", task.commit).partition("\n\n")[0]
             return "shallow" if "\nparent " in header else "root", ""
         if " " in task.parent:
             return "merge", ""

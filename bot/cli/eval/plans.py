@@ -9,6 +9,7 @@ from bot.cli.eval import copies
 from bot.cli.eval.records import Task
 from bot.cli.project import Project
 from bot.templates.terminal import words
+from gates.model import readable
 from gates.plan import read_plan
 from gates.rules.weakened_tests import is_test
 from gates.text.markdown import one_line
@@ -24,7 +25,7 @@ _COMMON = {*keyword.kwlist, *dir(builtins), *_OTHER_KEYWORDS.split()}
 def needed_names(project: Project, task: Task) -> Names:
     paths = copies.changed(project, task.parent, task.commit)
     texts = {
-        one_line(copies.readable(path)): (
+        one_line(readable(path)): (
             project.ask("cat-file", "blob", f"{task.parent}:{path}"),
             project.ask("cat-file", "blob", f"{task.commit}:{path}"),
         )

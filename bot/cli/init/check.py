@@ -37,7 +37,7 @@ def check(project: Project) -> list[Checked]:
         raise CannotStart(words("try.bad_config", file=CONFIG_PATH, problems=error.problems)) from error
     results: list[Checked] = []
     with tempfile.TemporaryDirectory(prefix="humanize-check-") as copy:
-        project.run("clone", "--quiet", ".", copy)
+        project.ask("clone", "--quiet", ".", copy)
         for command in config.setup + config.verify:
             argv = ["bash", "-ec", command]
             done = subprocess.run(argv, cwd=copy, stdin=subprocess.DEVNULL, capture_output=True)

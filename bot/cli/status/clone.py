@@ -1,7 +1,6 @@
 """A local copy of the store of a repository that has no server, from the state branch of the clone's origin."""
 
 import sqlite3
-import subprocess
 import tempfile
 import time
 from contextlib import closing
@@ -14,6 +13,7 @@ from bot.conductor import snapshot
 from bot.store.database import Database
 from bot.store.versions import TooNew
 from bot.templates.terminal import words
+from gates.git import GitError
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF, STORE_FILE
 from workflows.no_server import FOLDER
 
@@ -41,33 +41,36 @@ class Copy:
         if self._sha and time.monotonic() < self._fetched_at + after:
             return
         self._fetched_at = time.monotonic()
-        done = fetch_the_state(self.project)
-        if done.returncode != 0:
-            raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=done.stderr.strip()))
+        if cause := fetch_the_state(self.project):
+            raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=cause))
         if (sha := self.project.commit(TRACKING)) != self._sha:
             self._load(sha)
             self._sha = sha
 
     def _load(self, sha: str) -> None:
         draft = self.file.with_name(f"{sha}.sqlite")
-        argv = ["git", "-C", str(self.project.top), "cat-file", "blob", f"{sha}:{STORE_FILE}"]
         try:
-            snapshot.restore(subprocess.run(argv, capture_output=True, check=True).stdout, draft)
+            snapshot.restore(self.project.git.raw("cat-file", "blob", f"{sha}:{STORE_FILE}"), draft)
             with closing(Database(f"sqlite:///{draft}")) as database:
                 database.migrate()
-        except (subprocess.CalledProcessError, sqlite3.Error, UnicodeError, TooNew) as error:
+        except (GitError, sqlite3.Error, UnicodeError, TooNew) as error:
             raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=error)) from error
         with closing(sqlite3.connect(draft)) as new, closing(sqlite3.connect(self.file)) as kept:
             new.backup(kept)
         draft.unlink()
 
 
-def fetch_the_state(project: Project) -> "subprocess.CompletedProcess[str]":
-    return project.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{REF}:{TRACKING}")
+def fetch_the_state(project: Project) -> GitError | None:
+    """Fetches the state branch from the clone's origin, and returns the failure, if any."""
+    try:
+        project.git("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "origin", f"+{REF}:{TRACKING}")
+    except GitError as error:
+        return error
+    return None
 
 
 def forget_the_state(project: Project) -> None:
-    project.run("update-ref", "-d", TRACKING)
+    project.ask("update-ref", "-d", TRACKING)
 
 
 def has_no_server(project: Project) -> bool:

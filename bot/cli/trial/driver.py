@@ -85,7 +85,7 @@ class Trial:
 
     def upload(self, commit: str, branch: str) -> None:
         """Puts a commit of the user's on a branch of the sandbox."""
-        self.project.send(commit, self.repo.git)
+        self.project.send(commit, self.repo.git.path)
         with self.hub.lock:
             self.hub.set_branch(self.repo, branch, commit, self.you.user)
 

@@ -158,5 +158,5 @@ def _still_wanted(project: Project, record: SavedTrial) -> bool:
 
     Not if the user has deleted its branch, or gone to a commit that does not follow from its start.
     """
-    follows = project.run("merge-base", "--is-ancestor", record.start, "HEAD").returncode == 0
+    follows = project.ask("merge-base", record.start, "HEAD") == record.start
     return follows and (record.branch is None or bool(project.commit(f"refs/heads/{record.branch}")))
