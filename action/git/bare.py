@@ -28,7 +28,7 @@ class Store:
 
     def as_holder_of(self, token: str) -> Git:
         """The store's git, with a token that only GitHub's server is sent."""
-        return self.git.with_token(f"{self.job.environ['GITHUB_SERVER_URL']}/", token)
+        return self.git.with_token(f"{self.job.environ['GITHUB_SERVER_URL']}/", token) if token else self.git
 
     def texts(self, path: str, *commits: str) -> list[str]:
         """One file as each commit has it; empty where it has none."""
