@@ -19,7 +19,7 @@ through_an_outage = retry(
 
 
 class Refused(Exception):
-    """`harmless` means that another run owns the order, or that nobody wants it any more."""
+    """A job's call was refused. `harmless` means that another run owns the order, or that nobody wants it."""
 
     def __init__(self, message: str, harmless: bool = False) -> None:
         super().__init__(message)

@@ -49,7 +49,7 @@ class Job:
 
     @property
     def is_local(self) -> bool:
-        """Whether it runs on a person's own machine, as under `try`. The variable names their project."""
+        """Whether the job runs on a person's own machine, as under `try`. The variable names their project."""
         return bool(self.environ.get("HUMANIZE_LOCAL"))
 
     @property

@@ -22,7 +22,7 @@ _LINE_OF_A_KEY = re.compile(r"(?m)^(?![0-9a-f]+$)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-
 
 
 class Transcript:
-    """Any thread may `add` to it. Each event is on disk at once, so a turn that is killed keeps what it had."""
+    """A turn's events, from any thread. Each is on disk at once, so a turn that is killed keeps what it had."""
 
     def __init__(self, job: Job, config: Config) -> None:
         self._file, self._lock = job.artifact / FILE, Lock()

@@ -10,7 +10,7 @@ def read(name: str) -> str:
 
 
 def workflow(action: str, url: str) -> str:
-    """`action` is the `owner/repo@ref` that holds this project; `url` is the app's."""
+    """The workflow's text. `action` is the `owner/repo@ref` that holds this project, and `url` is the app's."""
     return read("humanize.yml").replace("HUMANIZE_ACTION", action).replace("HUMANIZE_URL", url)
 
 

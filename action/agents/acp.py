@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 from action.agents import trusted
 from action.agents.cli import Cli
 from action.agents.events import Ended, Json, Kind, Opened, Said, ToolCall, ToolResult, gist, text_of
-from action.agents.run import GIT_READS, LINE_BYTES, NO_KEY, Run
+from action.agents.run import GIT_READS, LINE_BYTES, NO_KEY, CliRun
 from gates.config.runner import McpServer
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ HELLO_SECONDS = 180  # `npx` may have to download it first
 _LOOKS = "|".join([*GIT_READS, "ls", "cat", "head", "tail", "wc", "grep", "pwd"])
 
 
-def _start(run: Run) -> None:
+def _start(run: CliRun) -> None:
     agent = run.session.agent
     names = {*PROGRAMS, re.sub(r"\W.*", "", PurePath(agent.run[0]).name)} - {""}
     own = [each for name in names for each in (f".{name}*", f"{name.upper()}*.md", f"{name}.md", f"{name}.json*")]
@@ -44,7 +44,7 @@ def _start(run: Run) -> None:
 
 @dataclass
 class _Client:
-    run: Run
+    run: CliRun
     listening: bool = False  # a conversation that is loaded is first replayed
     words: str = ""  # they come in pieces
     calls: dict[str, Json] = field(default_factory=dict)  # all that has been said of each
@@ -149,7 +149,7 @@ class _Client:
 
 
 def only_looks(command: str) -> bool:
-    """Whether it is made of commands that neither write nor start a program of the checkout's."""
+    """Whether a shell command neither writes nor starts a program of the checkout's."""
     parts = re.split(r"&&|\|\||[|;]", command)
     try:
         plain = [" ".join(shlex.split(part)) for part in parts]

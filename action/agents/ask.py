@@ -6,7 +6,7 @@ from typing import Any
 
 from action.agents import ADAPTERS
 from action.agents.answers import Shape, answer_in, fitting
-from action.agents.session import AgentRequest, Conversation, Session
+from action.agents.session import AgentConversation, AgentRequest, Session
 from action.job import TurnFailed
 from gates.config.network import OPEN
 from gates.model import Model
@@ -23,7 +23,10 @@ def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
     task = TASKS[session.order.task]
     assert task.answer is not None
     if not (advice and session.conversation.id):
-        session.conversation, advice = Conversation(), "\n\n".join(filter(None, [prompt, _limits(session), advice]))
+        session.conversation, advice = (
+            AgentConversation(),
+            "\n\n".join(filter(None, [prompt, _limits(session), advice])),
+        )
     question = AgentRequest(session.order.task, advice, session.order.answer_schema, session.conversation)
     answer = _answer(session, question, task.answer)
     if task.verifies and session.agent.agent != "command" and not session.conversation.has_looked:
@@ -34,7 +37,7 @@ def ask(session: Session, prompt: str, advice: str = "") -> dict[str, Any]:
 
 
 def consult(session: Session, task: str, prompt: str, shape: type[Shape], cheap: bool = False) -> Shape:
-    """A side question within the turn's allowance and time. The agent only reads. Safe to call from several threads."""
+    """Asks a side question within the turn's allowance and time. The agent only reads. Safe in several threads."""
     side = replace(session, agent=session.agent.cheaper) if cheap else session
     return fitting(_answer(side, AgentRequest(task, prompt, shape.model_json_schema()), shape), shape)
 

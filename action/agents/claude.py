@@ -22,7 +22,7 @@ from action.agents.events import (
     gist,
     text_of,
 )
-from action.agents.run import GIT_READS, NO_KEY, Run
+from action.agents.run import GIT_READS, NO_KEY, CliRun
 from action.proxy.vendors import is_subscription, messages_tokens
 from gates.config.prices import Tokens, priced_by_its_cli
 from gates.protocol.result import FailureKind
@@ -56,7 +56,7 @@ SWITCHED_OFF = (
 CLEARED = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX", "CLAUDECODE")
 
 
-def _start(run: Run) -> None:
+def _start(run: CliRun) -> None:
     run.write(_files(run), skills="project/skills")
     run.follow(_argv(run), run.question.prompt, _environment(run), _read)
 
@@ -99,7 +99,7 @@ def _block(speaker: str, block: Any) -> Signal | None:
     return None
 
 
-def _files(run: Run) -> dict[str, str | bytes]:
+def _files(run: CliRun) -> dict[str, str | bytes]:
     servers = {
         name: {"type": "http" if server.url else "stdio", **server.model_dump(exclude_defaults=True)}
         for name, server in run.servers.items()
@@ -112,7 +112,7 @@ def _files(run: Run) -> dict[str, str | bytes]:
     }
 
 
-def _argv(run: Run) -> list[str]:
+def _argv(run: CliRun) -> list[str]:
     agent, meter = run.session.agent, run.session.meter
     elsewhere = meter.spent.usd - sum(call.cost.usd for call in run.question.conversation.calls)
     budget = f"{max(meter.order.allowance_usd - elsewhere, 0.0001):.4f}"
@@ -128,8 +128,11 @@ def _argv(run: Run) -> list[str]:
     ]
 
 
-def _permissions(run: Run) -> list[str]:
-    """No rule allows a write to `.npmrc`, `.husky/` and the like. Root may not skip the question, so a hook answers."""
+def _permissions(run: CliRun) -> list[str]:
+    """Returns the settings that let Claude Code use its tools unasked.
+
+    No rule allows a write to `.npmrc`, `.husky/` and the like. Root may not skip the question, so a hook answers.
+    """
     if run.access != "build":
         return ["--permission-mode", "dontAsk", "--settings", json.dumps(SETTINGS)]
     if os.geteuid() != 0 or run.session.job.is_isolated:
@@ -144,7 +147,7 @@ def _permissions(run: Run) -> list[str]:
     ]
 
 
-def _tools(run: Run) -> list[str]:
+def _tools(run: CliRun) -> list[str]:
     servers = [f"mcp__{name}" for name in run.servers]
     if run.access == "build":
         lists = ["--disallowedTools", ",".join(NOT_OFFERED), "--allowedTools", ",".join(BUILDING + servers)]
@@ -154,7 +157,7 @@ def _tools(run: Run) -> list[str]:
     return ["--disable-slash-commands", "--tools", ",".join([*tools, "Bash"]), "--allowedTools", ",".join(allowed)]
 
 
-def _environment(run: Run) -> dict[str, str]:
+def _environment(run: CliRun) -> dict[str, str]:
     config, key = run.session.order.config, run.credentials.key
     env = dict.fromkeys(SWITCHED_OFF, "1") | dict.fromkeys(CLEARED, "")
     env |= dict.fromkeys(TIMEOUTS, str(run.patience * 1000)) | {"API_FORCE_IDLE_TIMEOUT": "0"}
@@ -183,7 +186,10 @@ def _login_file(env: Mapping[str, str]) -> Path:
 
 
 def _may_find_a_login(env: Mapping[str, str]) -> bool:
-    """On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one."""
+    """Whether Claude Code may be logged in.
+
+    On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one.
+    """
     return (
         "HUMANIZE_LOCAL" in env and Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", ""), ".claude.json").exists()
     )

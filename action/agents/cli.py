@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from action.agents.events import Said
-from action.agents.run import Run
+from action.agents.run import CliRun
 from action.agents.session import AgentRequest, Session
 from action.isolation.accounts import Grant
 from action.job import Job, TurnFailed, log
@@ -38,13 +38,13 @@ class Login:
 class Cli:
     """An adapter for a program that calls a model. `start` sets it up, and runs it with `Run.follow`."""
 
-    start: Callable[[Run], None]
+    start: Callable[[CliRun], None]
     oldest: tuple[int, int] | None  # an older release might ignore a setting that we rely on, and not say so
     login: Login | None = None
     may_find_a_login: Callable[[Mapping[str, str]], bool] = lambda env: False  # elsewhere, if it is not isolated
 
     def __call__(self, session: Session, question: AgentRequest) -> str:
-        run = Run(
+        run = CliRun(
             session, question, credentials_of(session.job, session.agent, session.role, self._logged_in(session.job))
         )
         self._check_version(session)
@@ -89,7 +89,7 @@ class Cli:
 
 
 @contextlib.contextmanager
-def _connected(run: Run) -> Iterator[None]:
+def _connected(run: CliRun) -> Iterator[None]:
     paying, conversation = run.credentials, run.question.conversation
     if paying.is_login:
         if run.session.meter.exhausted:  # no proxy would refuse its first call
@@ -108,7 +108,7 @@ def _connected(run: Run) -> Iterator[None]:
         yield
 
 
-def _explained(run: Run, failure: Failure) -> Failure:
+def _explained(run: CliRun, failure: Failure) -> Failure:
     """What the vendor said is surer than the CLI's account of it."""
     session = run.session
     failure = (run.relay and run.relay.failure) or failure

@@ -9,7 +9,7 @@ from typing import Any
 from action.agents import trusted
 from action.agents.cli import Cli, Login
 from action.agents.events import Ended, Json, Opened, Said, Signal, ToolCall, ToolResult, Used, gist, text_of
-from action.agents.run import Run
+from action.agents.run import CliRun
 from action.agents.schemas import strict
 from action.job import TurnFailed
 from action.proxy.vendors import responses_tokens
@@ -19,7 +19,7 @@ from gates.text.safe import tail
 SWITCHED_OFF = ("apps", "enable_request_compression", "hooks", "plugins", "unbounded_connection_retries")
 
 
-def _start(run: Run) -> None:
+def _start(run: CliRun) -> None:
     env = _prepare(run)
     argv = ["codex", "exec", "--json", "--strict-config", "--ignore-rules"]
     argv += ["--output-schema", str(run.folder / "schema.json"), *(("resume", run.resumes) if run.resumes else ()), "-"]
@@ -63,7 +63,7 @@ def _call(item: Json) -> ToolCall | None:
     return None
 
 
-def _prepare(run: Run) -> dict[str, str]:
+def _prepare(run: CliRun) -> dict[str, str]:
     files: dict[str, str | bytes] = {
         "codex/config.toml": "\n".join(f"{key} = {_toml(value)}" for key, value in _config(run).items()),
         "schema.json": json.dumps(strict(run.question.schema)),
@@ -81,7 +81,7 @@ def _prepare(run: Run) -> dict[str, str]:
     return env
 
 
-def _config(run: Run) -> dict[str, Any]:
+def _config(run: CliRun) -> dict[str, Any]:
     agent, builds = run.session.agent, run.access == "build"
     provider = {"name": "humanize", "wire_api": "responses", "request_max_retries": 1, "stream_max_retries": 2}
     provider |= {"requires_openai_auth": run.credentials.is_login, "supports_standalone_web_search": True}

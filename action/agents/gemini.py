@@ -9,7 +9,7 @@ from typing import Any
 from action.agents import trusted
 from action.agents.cli import Cli
 from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
-from action.agents.run import GIT_READS, NO_KEY, Run
+from action.agents.run import GIT_READS, NO_KEY, CliRun
 
 HIDDEN = ("GEMINI.md", ".gemini", ".agents", ".geminiignore")
 READING = ("read_file", "read_many_files", "grep_search", "glob")
@@ -20,7 +20,7 @@ EXCLUDED = ["enter_plan_mode", "exit_plan_mode", "update_topic"]
 _MENTION = re.compile(r"@(?=([^\s,;!?()\[\]{}'`]*))")
 
 
-def _start(run: Run) -> None:
+def _start(run: CliRun) -> None:
     _prepare(run)
     argv = ["gemini", "--model", run.session.agent.model, "--output-format", "stream-json", "--skip-trust"]
     argv += ["--approval-mode", "yolo" if run.access == "build" else "default"]
@@ -36,7 +36,7 @@ def _start(run: Run) -> None:
     run.follow(argv, run.question.prompt if run.access == "build" else _unmentioned(run), env, _read)
 
 
-def _unmentioned(run: Run) -> str:
+def _unmentioned(run: CliRun) -> str:
     """The prompt, with mentions of files escaped.
 
     A builder's "see @AGENTS.md" would paste that file in. The model sees each escape, so `@property` gets none.
@@ -71,7 +71,7 @@ def _read(events: Iterator[Json]) -> Iterator[Signal]:
     yield Said(words)
 
 
-def _prepare(run: Run) -> None:
+def _prepare(run: CliRun) -> None:
     files: dict[str, str | bytes] = {
         ".gemini/settings.json": json.dumps(_settings(run)),
         ".gemini/GEMINI.md": trusted.instructions(run.session),
@@ -81,7 +81,7 @@ def _prepare(run: Run) -> None:
     trusted.hide(run.session, HIDDEN)
 
 
-def _settings(run: Run) -> dict[str, Any]:
+def _settings(run: CliRun) -> dict[str, Any]:
     builds = run.access == "build"
     approved = {"trust": True, "timeout": run.patience * 1000}
     thinking = {"thinkingConfig": {"thinkingLevel": "LOW"}} if run.session.agent.effort == "low" else {}

@@ -7,7 +7,7 @@ from typing import Any
 from action.agents import trusted
 from action.agents.cli import Cli
 from action.agents.events import Ended, Json, Kind, Opened, Said, Signal, ToolCall, ToolResult, gist, text_of
-from action.agents.run import GIT_READS, NO_KEY, Run
+from action.agents.run import GIT_READS, NO_KEY, CliRun
 from gates.config.runner import McpServer
 
 # For each API, the package that OpenCode bundles, and what that expects at the end of its address.
@@ -28,7 +28,7 @@ NOTHING_TO_INSTALL = {
 }
 
 
-def _start(run: Run) -> None:
+def _start(run: CliRun) -> None:
     files: dict[str, str | bytes] = {
         "opencode.json": json.dumps(_config(run)).replace("{env:", r"\u007benv:").replace("{file:", r"\u007bfile:"),
         "config/opencode/AGENTS.md": trusted.instructions(run.session),
@@ -60,7 +60,7 @@ def _read(events: Iterator[Json]) -> Iterator[Signal]:
                 yield Ended(text_of(event.get("error")) or "?")
 
 
-def _config(run: Run) -> dict[str, Any]:
+def _config(run: CliRun) -> dict[str, Any]:
     agent, (package, version) = run.session.agent, PACKAGES[run.credentials.vendor.api]
     options = {"baseURL": run.url + version, "apiKey": NO_KEY, "timeout": False, "headerTimeout": False}
     model = f"{agent.provider}/{agent.served_model}"
@@ -77,7 +77,7 @@ def _config(run: Run) -> dict[str, Any]:
     }
 
 
-def _permissions(run: Run) -> dict[str, Any]:
+def _permissions(run: CliRun) -> dict[str, Any]:
     """What the agent may do, as OpenCode's rules. The last rule that matches wins."""
     if run.access == "build":
         return {"*": "allow", "question": "deny"}

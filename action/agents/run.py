@@ -37,7 +37,7 @@ Reader = Callable[[Iterator[Json]], Iterator[Signal]]
 
 
 @dataclass
-class Run:
+class CliRun:
     session: Session
     question: AgentRequest
     credentials: Credentials
@@ -52,7 +52,7 @@ class Run:
 
     @property
     def folder(self) -> Path:
-        """For the CLI's settings, scratch files and record of the conversation."""
+        """The folder for the CLI's settings, scratch files and record of the conversation."""
         return self.session.checkout.account.home / self.question.conversation.folder
 
     @property

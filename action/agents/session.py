@@ -11,7 +11,7 @@ from action.git.bare import Store
 from action.git.checkout import Checkout
 from action.isolation.process import Dialogue, Finished
 from action.job import Job, TurnFailed
-from action.proxy.meter import Call, Meter
+from action.proxy.meter import Meter, ModelCall
 from action.proxy.outage import Outage
 from gates.config.keys import Agent
 from gates.config.runner import McpServer
@@ -24,14 +24,14 @@ WARNING_SECONDS = 300  # before the turn ends, or a tenth of it if that is less
 
 
 @dataclass
-class Conversation:
+class AgentConversation:
     """What lasts from one run of a CLI to the next."""
 
     folder: str = field(default_factory=lambda: f"run-{secrets.token_hex(3)}")  # in HOME, for the CLI's own files
     id: str = ""  # the CLI's name for it. Empty until it can be resumed, and always for a `command` agent
     has_looked: bool = False  # the agent has read a file or run a command
     said: list[str] = field(default_factory=list)  # every message and draft, so that no objection is dropped
-    calls: list[Call] = field(default_factory=list)  # to its model
+    calls: list[ModelCall] = field(default_factory=list)  # to its model
     outage: Outage = field(default_factory=Outage)
 
 
@@ -40,7 +40,7 @@ class AgentRequest:
     task: str
     prompt: str
     schema: dict[str, Any]
-    conversation: Conversation = field(default_factory=Conversation)
+    conversation: AgentConversation = field(default_factory=AgentConversation)
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Session:
     quote: Callable[[str, int], str] = clip  # what a failure may repeat of the agent's words, within a length
     servers: dict[str, McpServer] = field(default_factory=dict)  # the task's own tools, which need no approval
     env: dict[str, str] = field(default_factory=dict)  # the task's own variables for the agent
-    conversation: Conversation = field(default_factory=Conversation)  # about the order's own task
+    conversation: AgentConversation = field(default_factory=AgentConversation)  # about the order's own task
     warned: bool = False  # that the turn is about to end
 
     @property

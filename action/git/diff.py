@@ -36,7 +36,7 @@ class Patch:
             yield current[index - passed]
 
 
-class Changed(NamedTuple):
+class ChangedFile(NamedTuple):
     file: FileChange
     old_blob: str  # ids; empty where that side has no file
     blob: str
@@ -47,7 +47,7 @@ class Changed(NamedTuple):
 
 
 def patches(store: Store, *command: str) -> Iterator[Patch]:
-    """One for each file whose lines changed, from a git command that prints `PATCH`."""
+    """Yields a patch for each file whose lines changed, from a git command that prints `PATCH`."""
     with store.git.stream(*command) as output:
         yield from parse(output)
 
@@ -79,9 +79,9 @@ def _path(header: str) -> str:
     return "" if name == "/dev/null" else name[2:]
 
 
-def changed_files(store: Store, old: str, new: str) -> list[Changed]:
+def changed_files(store: Store, old: str, new: str) -> list[ChangedFile]:
     return [
-        Changed(
+        ChangedFile(
             FileChange(path=path, old_path=each.renamed_from, mode=each.new.mode, old_mode=each.old.mode),
             each.old.blob,
             each.new.blob,
@@ -91,7 +91,7 @@ def changed_files(store: Store, old: str, new: str) -> list[Changed]:
 
 
 def each_object(store: Store, ids: Sequence[str]) -> Iterator[bytes]:
-    """Their contents, in order. An empty id gives no bytes."""
+    """Yields the objects' contents, in order. An empty id gives no bytes."""
     if not any(ids):
         yield from (b"" for _ in ids)
         return

@@ -183,7 +183,7 @@ def _crowded(files: list[str], untracked: list[str]) -> list[str]:
 
 
 def _shrink(checkout: Checkout, message: str) -> list[LeftOut]:
-    """If the commits are too large to deliver, they become one, without as many of its largest files as it takes."""
+    """Squashes commits that are too large to deliver, and returns the largest files that it had to drop."""
     order = checkout.order
     new = checkout.git.raw(
         "rev-list", "--objects", "--no-object-names", "HEAD", "--not", order.sha, order.base_sha, "--"

@@ -10,7 +10,7 @@ _OBJECT = re.compile(r"pack-\w+\.(pack|idx|rev)|[0-9a-f]{38}")
 
 
 def is_whole(git_dir: Path) -> bool:
-    """Whether it has all its objects, with none in another repository or still on a server."""
+    """Whether the repository has all its objects, with none in another repository or still on a server."""
     objects = git_dir / "objects"
     return objects.is_dir() and not (objects / "info/alternates").exists() and not any(objects.glob("pack/*.promisor"))
 

@@ -15,7 +15,7 @@ from action.isolation import logins, mounts, namespaces, process, toolchains
 from action.isolation.namespaces import Namespaces
 from action.job import Job, NotIsolated, TurnFailed, log
 from action.network import settings
-from action.network.gate import Gate, forward
+from action.network.gate import NetworkGate, forward
 from action.network.sockets import served
 from gates.config.network import ports_in
 
@@ -43,7 +43,7 @@ class Account:
 
     folder: Path
     env: Mapping[str, str]
-    gate: Gate  # in use only if the account is isolated
+    gate: NetworkGate  # in use only if the account is isolated
     login: Path | None  # where the account finds it
 
     @property
@@ -130,7 +130,7 @@ class Isolated(Account):
 
     @contextmanager
     def sealed(self, root: Path, paths: Sequence[Path]) -> Iterator[None]:
-        """No path may lead through a link."""
+        """Makes the paths read-only for a while. None may lead through a link."""
         if paths:
             self.spaces.do(["seal", root, paths])
         yield
@@ -165,7 +165,7 @@ def account(job: Job, scratch: Path, role: str, grant: Grant) -> Iterator[Accoun
     folder = Path(tempfile.mkdtemp(prefix=f"{role}-", dir=scratch)).resolve()
     (folder / "home").mkdir()
     env = _passed(job, grant.variables) | {"HOME": str(folder / "home"), "CI": "true"}
-    gate = Gate(grant.network, job.environ)
+    gate = NetworkGate(grant.network, job.environ)
     if not job.is_isolated:
         yield Account(folder, _inherited(job) if job.is_local else env, gate, grant.login)
         return
@@ -191,7 +191,7 @@ def account(job: Job, scratch: Path, role: str, grant: Grant) -> Iterator[Accoun
 
 
 @contextmanager
-def _connected(spaces: Namespaces, gate: Gate) -> Iterator[int]:
+def _connected(spaces: Namespaces, gate: NetworkGate) -> Iterator[int]:
     """Serves the named ports and the gate, and yields the gate's port."""
     ports = sorted(ports_in(gate.entries))
     *named, door = spaces.do(*(["listen", port] for port in (*ports, 0)))

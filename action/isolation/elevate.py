@@ -45,7 +45,7 @@ def start(prefix: Sequence[str], step: str, environ: Mapping[str, str]) -> int:
 
 
 def take_over() -> None:
-    """In the process that `start` started, takes on its parent's environment, and stops when the parent does."""
+    """Takes on the environment of the process that called `start`, and stops when that process does."""
     os.environ.update(json.loads(sys.stdin.buffer.readline()))
     os.umask(0o022)  # the runner's own user uploads the artifact
     Thread(target=_stop_when_abandoned, daemon=True).start()

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from action.isolation import toolchains
-from action.isolation.users import User
+from action.isolation.users import SystemUser
 from action.job import Job, NotIsolated
 
 SYSTEM = (
@@ -44,7 +44,7 @@ def rustup_home(job: Job) -> str | None:
     return folder if os.path.isdir(folder) else None  # noqa: PTH112
 
 
-def arguments(job: Job, folder: Path, user: User, readable: Iterable[Path], logins: Path | None) -> list[str]:
+def arguments(job: Job, folder: Path, user: SystemUser, readable: Iterable[Path], logins: Path | None) -> list[str]:
     """bubblewrap's arguments. Stand-ins are made in `folder`'s parent, which the account cannot reach."""
     mounts = _showing(readable, [*_private(job), folder.parent])
     mounts |= _devices(job) | _stand_ins(folder, user) | {folder: ["--bind", str(folder), str(folder)]}
@@ -124,7 +124,7 @@ def _devices(job: Job) -> Mounts:
     return mounts | gpus | {Path("/dev"): ["--dev", "/dev"]}
 
 
-def _stand_ins(folder: Path, user: User) -> Mounts:
+def _stand_ins(folder: Path, user: SystemUser) -> Mounts:
     mounts: Mounts = {}
     for place in ("/tmp", "/var/tmp"):
         source = folder.with_name(folder.name + place.replace("/", "-"))

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from action.isolation import inside, users
-from action.isolation.users import User
+from action.isolation.users import SystemUser
 from action.job import Job, NotIsolated
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"  # never a job's PATH, since these programs start as root
@@ -29,7 +29,7 @@ _HOLD = ["--as-pid-1", "bash", "-c", "trap '' CHLD; echo ready; exec cat >/dev/n
 
 @dataclass(frozen=True)
 class Namespaces:
-    user: User
+    user: SystemUser
     descriptors: dict[str, int]  # by `nsenter`'s option
 
     @property
@@ -64,7 +64,7 @@ class Namespaces:
 
 
 @contextlib.contextmanager
-def opened(job: Job, role: str, mounts: Callable[[User], list[str]]) -> Iterator[Namespaces]:
+def opened(job: Job, role: str, mounts: Callable[[SystemUser], list[str]]) -> Iterator[Namespaces]:
     """Starts the namespaces. `mounts` gives bubblewrap's arguments for what the user sees."""
     program = _bubblewrap(job)
     with contextlib.ExitStack() as stack:

@@ -28,7 +28,7 @@ class Finished:
 
 @dataclass(frozen=True)
 class Dialogue:
-    """In place of a program's input, for one that is followed while it runs."""
+    """The input of a program that is followed while it runs."""
 
     # Its whole input, or a function that gets its input and output in a thread. The output is then not kept.
     talk: bytes | Callable[[IO[bytes], IO[bytes]], None]

@@ -19,7 +19,7 @@ _SCRIPT = f"if {_IS_LARGE}; then ({_REMOVE}) & else {_REMOVE}; fi"
 
 @contextmanager
 def scratch_folder(job: Job) -> Iterator[Path]:
-    """It is removed afterwards, however the turn ends. A large one goes while the next job runs."""
+    """Yields a folder that is removed however the turn ends. A large one goes while the next job runs."""
     folder = Path(tempfile.mkdtemp(prefix="humanize-"))
     try:
         yield folder

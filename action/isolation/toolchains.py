@@ -81,7 +81,7 @@ def _is_installed(path: Path) -> bool:
 
 
 def _links_in(folder: Path) -> list[Path]:
-    """Its links that lead out of `/usr`, which is shown in any case."""
+    """The folder's links that lead out of `/usr`, which is shown in any case."""
     with suppress(OSError), os.scandir(folder) as entries:
         links = [Path(entry.path) for entry in entries if entry.is_symlink()]
         return [link for link in links if not os.path.realpath(link).startswith("/usr/")]

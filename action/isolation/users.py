@@ -16,7 +16,7 @@ POWERFUL_GROUPS = {"root", "sudo", "wheel", "admin", "docker", "podman", "lxd", 
 
 
 @dataclass(frozen=True)
-class User:
+class SystemUser:
     name: str
     uid: int
     gid: int
@@ -24,20 +24,20 @@ class User:
 
 
 @contextmanager
-def made_up(role: str) -> Iterator[User]:
+def made_up(role: str) -> Iterator[SystemUser]:
     """A new user for the role. Its id is that of a port which it holds, so no two accounts on a host share one."""
     with socket.socket() as lease:
         lease.bind(("127.0.0.1", 0))
         id = FIRST_ID + lease.getsockname()[1]
-        yield User(f"humanize-{role}", id, id)
+        yield SystemUser(f"humanize-{role}", id, id)
 
 
-def oneself(role: str) -> User:
+def oneself(role: str) -> SystemUser:
     """The caller, under the role's name. Root gets an ordinary id, since many programs refuse to run as root."""
-    return User(f"humanize-{role}", os.geteuid() or ORDINARY_ID, os.getegid() or ORDINARY_ID)
+    return SystemUser(f"humanize-{role}", os.geteuid() or ORDINARY_ID, os.getegid() or ORDINARY_ID)
 
 
-def ready_made(environ: Mapping[str, str]) -> User | None:
+def ready_made(environ: Mapping[str, str]) -> SystemUser | None:
     """The action's `user` input: a user of the host, whose groups open its devices and data."""
     if not (name := environ.get("HUMANIZE_USER", "").strip()):
         return None
@@ -50,4 +50,4 @@ def ready_made(environ: Mapping[str, str]) -> User | None:
     groups = os.getgrouplist(name, entry.pw_gid)
     if powerful := sorted({group.gr_name for group in grp.getgrall() if group.gr_gid in groups} & POWERFUL_GROUPS):
         raise NotIsolated(f"`{name}` is in the group `{powerful[0]}`, which is as good as root. Take it out.")
-    return User(name, entry.pw_uid, entry.pw_gid, tuple(groups))
+    return SystemUser(name, entry.pw_uid, entry.pw_gid, tuple(groups))

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 
 from action.git import lfs
 from action.git.bare import Store
-from action.git.diff import PATCH, Changed, Patch, changed_files, own_range, patches
+from action.git.diff import PATCH, ChangedFile, Patch, changed_files, own_range, patches
 from action.measure import secrets
 from action.measure.whole_files import examine
 from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH, lesson_facts
 from gates.protocol.answers import CodeReviewAnswer
-from gates.protocol.diff import Commit, DiffFacts, Hunks, Spot
+from gates.protocol.diff import DiffFacts, Hunks, OwnCommit, Spot
 from gates.protocol.order import Order
 
 _MARKER = re.compile(rb"(?m)^(<{7}|>{7})( |\r?$)")
@@ -60,7 +60,7 @@ def _add_own_commits(store: Store, order: Order, facts: DiffFacts, known: secret
     own = own_range(order, facts.head)
     facts.descends = store.contains(facts.head, order.sha)
     entries = store.git("log", "-z", "--format=%H%n%B%n%an %ae %cn %ce", *own).split("\0")[:-1]
-    facts.commits = [Commit(sha=entry[:40], subject=entry.split("\n")[1][:200]) for entry in entries]
+    facts.commits = [OwnCommit(sha=entry[:40], subject=entry.split("\n")[1][:200]) for entry in entries]
     names = {name for log in _own_changes(own, "--name-only", "-z") for name in store.git.paths(*log)}
     facts.touched = sorted(names - {""})
     found = secrets.in_history(entries, facts.touched, known)
@@ -83,7 +83,7 @@ def _patches(store: Store, old: str, new: str) -> Iterator[Patch]:
     return patches(store, "diff-tree", "-r", "-M", *PATCH, old, new)
 
 
-def _read_patches(files: list[Changed], found: Iterator[Patch]) -> tuple[str, list[Spot]]:
+def _read_patches(files: list[ChangedFile], found: Iterator[Patch]) -> tuple[str, list[Spot]]:
     """Gives each file its hunks. Returns the patch id, and the conflict markers.
 
     Like `git patch-id`, the id ignores line numbers. Unlike it, it minds whitespace, which can change behaviour.
@@ -91,7 +91,7 @@ def _read_patches(files: list[Changed], found: Iterator[Patch]) -> tuple[str, li
     digest, markers, done = hashlib.sha256(), [], 0
     places = {each.file.path: index for index, each in enumerate(files)}
 
-    def take(changed: Changed, patch: Patch | None = None) -> None:
+    def take(changed: ChangedFile, patch: Patch | None = None) -> None:
         for piece in _spelled(changed, patch):
             digest.update(piece.encode())
 
@@ -108,7 +108,7 @@ def _read_patches(files: list[Changed], found: Iterator[Patch]) -> tuple[str, li
     return digest.hexdigest(), markers
 
 
-def _spelled(changed: Changed, patch: Patch | None) -> Iterator[str]:
+def _spelled(changed: ChangedFile, patch: Patch | None) -> Iterator[str]:
     """`ascii` of (path, old path, old mode, mode, blob or (added, removed)), in pieces. Clearances hold its hash."""
     file = changed.file
     yield ascii((file.path, file.old_path, file.old_mode, file.mode))[:-1] + ", "

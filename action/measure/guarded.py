@@ -22,7 +22,7 @@ Changes = dict[str, PathChange]
 
 
 @dataclass
-class Written:
+class WritersPush:
     """One push by a writer: the pull request's change before it, and after."""
 
     sha: str
@@ -54,7 +54,7 @@ def _changes(store: Store, old: str, new: str) -> Changes:
     return store.git.changes("diff-tree", "--ignore-submodules=none", old, new)
 
 
-def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
+def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[WritersPush]:
     def change_at(sha: str | None) -> Changes:
         store.fetch(sha)
         return _changes(store, store.git("merge-base", order.base_sha, sha), sha) if sha else {}
@@ -63,7 +63,7 @@ def _written(store: Store, order: Order, facts: DiffFacts) -> Iterator[Written]:
         return
     for push in order.pushes:
         with suppress(GitError):  # a commit that is gone vouches for nothing
-            yield Written(push.after, change_at(push.before), change_at(push.after))
+            yield WritersPush(push.after, change_at(push.before), change_at(push.after))
 
 
 def _protected(store: Store, protection: Protection, facts: DiffFacts, changes: Changes) -> Iterator[tuple[str, str]]:
@@ -91,7 +91,7 @@ def _modules(store: Store, sha: str, protection: Protection) -> tuple[str, ...]:
     return tuple(setting for setting in settings if setting.startswith(sections))
 
 
-def _is_a_writers(store: Store, facts: DiffFacts, path: str, entry: TreeEntry, pushes: list[Written]) -> bool:
+def _is_a_writers(store: Store, facts: DiffFacts, path: str, entry: TreeEntry, pushes: list[WritersPush]) -> bool:
     """The last push that changed the path left it so, or that merged with the base does."""
     last = next((each for each in reversed(pushes) if _new(each.before, path) != _new(each.after, path)), None)
     if last is None or path not in last.after:
@@ -106,7 +106,7 @@ def _new(changes: Changes, path: str) -> TreeEntry | None:
     return changes[path].new if path in changes else None
 
 
-def _add_frozen(store: Store, facts: DiffFacts, found: Guarded, changes: Changes, pushes: list[Written]) -> None:
+def _add_frozen(store: Store, facts: DiffFacts, found: Guarded, changes: Changes, pushes: list[WritersPush]) -> None:
     deltas = [changes, *(each for push in pushes for each in (push.before, push.after))]
     blobs = list(
         {entry.blob for delta in deltas for change in delta.values() for entry in (change.old, change.new)} - {""}

@@ -29,7 +29,7 @@ def in_history(messages: list[str], paths: list[str], known: Known) -> Found:
 
 
 def in_answer(answer: Any) -> Found:
-    """Only shapes count here. A known value is masked, which costs no second try."""
+    """Finds credentials in an answer by their shape. A known value is masked, which costs no second try."""
     return _in_texts(IN_THE_ANSWER, strings(answer), {})
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from action.git.bare import Store
-from action.git.diff import Changed, each_object
+from action.git.diff import ChangedFile, each_object
 from action.measure.guarded import add_guarded, links_in
 from gates.protocol.diff import DiffFacts, Spot
 from gates.protocol.order import Order
@@ -23,7 +23,7 @@ class Gist(NamedTuple):
 Gists = dict[str, Gist]
 
 
-def examine(store: Store, order: Order, facts: DiffFacts, whole: list[Changed], own: list[Changed]) -> None:
+def examine(store: Store, order: Order, facts: DiffFacts, whole: list[ChangedFile], own: list[ChangedFile]) -> None:
     """Adds the facts that need whole files. `whole` is the pull request's change, and `own` is this turn's."""
     gists = _gists(store, whole + own)
     for file, old, new in whole + own:
@@ -39,7 +39,7 @@ def examine(store: Store, order: Order, facts: DiffFacts, whole: list[Changed], 
     facts.links = links_in(store, facts.head) if facts.touched else {}
 
 
-def _gists(store: Store, changes: list[Changed]) -> Gists:
+def _gists(store: Store, changes: list[ChangedFile]) -> Gists:
     ids = list(dict.fromkeys(id for each in changes for id in (each.old_blob, each.blob)))
     tests = {id for each in changes if weakened_tests.concerns(each.old_path) for id in (each.old_blob, each.blob)}
     contents = each_object(store, ids)
@@ -61,7 +61,7 @@ def _gist(content: bytes, keep_text: bool) -> Gist:
 
 
 def _note_sizes(
-    store: Store, order: Order, facts: DiffFacts, whole: list[Changed], own: list[Changed], gists: Gists
+    store: Store, order: Order, facts: DiffFacts, whole: list[ChangedFile], own: list[ChangedFile], gists: Gists
 ) -> None:
     """Notes each large file's earlier size, and whether it is generated.
 
@@ -83,7 +83,7 @@ def _note_sizes(
             file.long_data = file.lines > file.old_lines
 
 
-def _weakened(changes: list[Changed], gists: Gists) -> list[Spot]:
+def _weakened(changes: list[ChangedFile], gists: Gists) -> list[Spot]:
     return weakened_tests.weakened(
         [
             weakened_tests.Versions(

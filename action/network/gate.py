@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
 from action.network import rules
-from action.network.rules import Target
+from action.network.rules import Destination
 from action.network.sockets import splice
 from gates.config.network import LOOPBACK_NAMES
 
@@ -18,11 +18,11 @@ SECONDS = 30  # for a request's head, and for a connection to open
 _NOT_PASSED = ("host", "connection", "keep-alive", "proxy-connection", "proxy-authorization")
 
 
-class Refused(Exception):
-    """Its text is the reason."""
+class HostRefused(Exception):
+    """The gate refuses a request, for the reason in this text."""
 
 
-class Gate:
+class NetworkGate:
     def __init__(self, entries: Iterable[str], environ: Mapping[str, str]) -> None:
         """`entries` are as under `network`, and may grow. `environ` may name a proxy that the machine itself needs."""
         self.entries, self.environ = set(entries), environ
@@ -38,7 +38,7 @@ class Gate:
             return
         try:
             server, proxy = self._dial(target)
-        except Refused as refusal:
+        except HostRefused as refusal:
             _reply(client, 403, str(refusal))
             return
         except (OSError, UnicodeError) as error:
@@ -52,12 +52,12 @@ class Gate:
             server.sendall(body)
             splice(client, server)
 
-    def _dial(self, target: Target) -> tuple[socket.socket, SplitResult | None]:
+    def _dial(self, target: Destination) -> tuple[socket.socket, SplitResult | None]:
         """A connection to the target, or to the machine's own proxy together with that proxy."""
         entries = frozenset(self.entries)
         if reason := rules.why_unlisted(target, entries):
             self.refused.append(target.entry)
-            raise Refused(reason)
+            raise HostRefused(reason)
         proxy = self._proxy_for(target)
         addresses = _numeric(target) if proxy else resolve(target)  # behind a proxy, only it can look names up
         _check(addresses, target.port, entries)
@@ -69,7 +69,7 @@ class Gate:
                 return socket.create_connection((address, target.port), SECONDS), None
         return socket.create_connection((addresses[-1], target.port), SECONDS), None
 
-    def _proxy_for(self, target: Target) -> SplitResult | None:
+    def _proxy_for(self, target: Destination) -> SplitResult | None:
         def variable(name: str) -> str:
             return self.environ.get(name) or self.environ.get(name.upper(), "")
 
@@ -86,11 +86,11 @@ def forward(port: int, client: socket.socket) -> None:
         splice(client, server)
 
 
-def resolve(target: Target, flags: int = 0) -> list[str]:
+def resolve(target: Destination, flags: int = 0) -> list[str]:
     return [str(each[4][0]) for each in socket.getaddrinfo(target.host, target.port, 0, socket.SOCK_STREAM, 0, flags)]
 
 
-def _numeric(target: Target) -> list[str]:
+def _numeric(target: Destination) -> list[str]:
     """The address that the host spells out, in any of the forms that a resolver takes."""
     try:
         return resolve(target, socket.AI_NUMERICHOST)
@@ -101,7 +101,7 @@ def _numeric(target: Target) -> list[str]:
 def _check(addresses: list[str], port: int, entries: Collection[str]) -> None:
     for address in map(ip_address, addresses):
         if reason := rules.why_forbidden(address, port, _is_own(rules.unwrapped(address)), entries):
-            raise Refused(reason)
+            raise HostRefused(reason)
 
 
 def _is_own(address: rules.Address) -> bool:
@@ -125,7 +125,7 @@ def _read_head(client: socket.socket) -> tuple[list[str], bytes]:
     return [line.decode("latin-1") for line in head.splitlines()] or [""], body
 
 
-def _head(method: str, target: Target, version: str, headers: list[str], proxy: SplitResult | None) -> bytes:
+def _head(method: str, target: Destination, version: str, headers: list[str], proxy: SplitResult | None) -> bytes:
     """The request as it is passed on. It names the host that was checked, and is the connection's last."""
     host = target.authority.removesuffix(":80") if target.path else target.authority
     address = host if not target.path else f"http://{host}{target.path}" if proxy else target.path
@@ -140,7 +140,10 @@ def _head(method: str, target: Target, version: str, headers: list[str], proxy: 
 
 
 def _reply(client: socket.socket, status: int, reason: str) -> None:
-    """The reason is in the status line too, since most programs show no more of a tunnel's refusal."""
+    """Sends the client an HTTP reply.
+
+    The reason is in the status line too, since most programs show no more of a tunnel's refusal.
+    """
     body = f"{reason}.\n"
     head = f"HTTP/1.1 {status} {reason}\r\nContent-Type: text/plain\r\nContent-Length: {len(body)}\r\nConnection: close"
     client.sendall(f"{head}\r\n\r\n{body}".encode("ascii", errors="replace"))

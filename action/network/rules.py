@@ -13,7 +13,7 @@ _METADATA = set(map(ip_address, ("fd00:ec2::254", "100.100.100.200", "168.63.129
 _NAT64 = ip_network("64:ff9b::/96")
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     host: str
     port: int
     path: str = ""  # of a plain request; empty for a tunnel
@@ -27,8 +27,8 @@ class Target(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-def target_of(method: str, address: str) -> Target | None:
-    """Where a request to a proxy leads. None if that is in any doubt."""
+def target_of(method: str, address: str) -> Destination | None:
+    """The host and port that a request to a proxy names, or None if they are in any doubt."""
     is_tunnel = method == "CONNECT"
     try:
         url = urlsplit(f"//{address}" if is_tunnel else address)
@@ -37,10 +37,10 @@ def target_of(method: str, address: str) -> Target | None:
         return None
     if not (HOST.fullmatch(host) and port and (is_tunnel or url.scheme == "http")):
         return None
-    return Target(host, port, "" if is_tunnel else (url.path or "/") + (url.query and f"?{url.query}"))
+    return Destination(host, port, "" if is_tunnel else (url.path or "/") + (url.query and f"?{url.query}"))
 
 
-def why_unlisted(target: Target, entries: Collection[str]) -> str | None:
+def why_unlisted(target: Destination, entries: Collection[str]) -> str | None:
     """Why the target's name may not even be looked up, or None if it may."""
     if allows(entries, target.entry):
         return None

@@ -14,7 +14,7 @@ LONG_OUTPUT = 32_000  # tokens that are set aside for each call under way
 
 
 @dataclass
-class Call:
+class ModelCall:
     """One request. Until the vendor has given its counts, `cost` is an estimate, which stands if it never does."""
 
     model: str
@@ -28,7 +28,7 @@ class Call:
 class Meter:
     def __init__(self, order: Order, report: Report) -> None:
         self.order, self.report = order, report
-        self._calls: list[Call] = []
+        self._calls: list[ModelCall] = []
         self._changed = Condition()
 
     @property
@@ -84,7 +84,7 @@ class Meter:
         finally:
             self.order = whole
 
-    def admit(self, model: str, estimate: Tokens) -> Call | None:
+    def admit(self, model: str, estimate: Tokens) -> ModelCall | None:
         """Begins a call, or returns None if the allowance is spent.
 
         It waits while long answers to the calls under way would spend the rest, so only one call can overrun.
@@ -93,7 +93,9 @@ class Meter:
             self._changed.wait_for(self._has_room)
             if self.exhausted:
                 return None
-            call = Call(model, Usage(), reserve=self._amount(self._cost(model, estimate._replace(output=LONG_OUTPUT))))
+            call = ModelCall(
+                model, Usage(), reserve=self._amount(self._cost(model, estimate._replace(output=LONG_OUTPUT)))
+            )
             self._calls.append(call)
             self.count(call, estimate)
             return call
@@ -102,7 +104,7 @@ class Meter:
         most = sum(max(self._amount(call.cost), call.reserve * call.running) for call in self._calls)
         return most < self._limit or not any(call.running for call in self._calls)
 
-    def count(self, call: Call, tokens: Tokens) -> None:
+    def count(self, call: ModelCall, tokens: Tokens) -> None:
         with self._changed:
             call.cost = self._cost(call.model, tokens)
             call.least_usd = call.cost.usd
@@ -114,21 +116,21 @@ class Meter:
             return Usage(tokens=tokens.total, unpriced_tokens=tokens.weighed)
         return Usage(tokens=tokens.total, usd=price(self.order.agent, model, tokens))
 
-    def record(self, calls: list[Call], id: str, model: str, tokens: Tokens) -> None:
+    def record(self, calls: list[ModelCall], id: str, model: str, tokens: Tokens) -> None:
         """A call that no proxy saw, as its CLI reports it, perhaps more than once. It joins `calls`."""
         with self._changed:
             if not (call := next((each for each in reversed(calls) if each.id == id), None)):
-                call = Call(model, Usage(), running=False, id=id)
+                call = ModelCall(model, Usage(), running=False, id=id)
                 calls.append(call)
                 self._calls.append(call)
             self.count(call, tokens)
 
-    def finish(self, call: Call) -> None:
+    def finish(self, call: ModelCall) -> None:
         with self._changed:
             call.running = False
             self._changed.notify_all()
 
-    def reprice(self, calls: list[Call], usd: float) -> None:
+    def reprice(self, calls: list[ModelCall], usd: float) -> None:
         """Raises the calls' cost to `usd`.
 
         A CLI's own figure may hold fees that ours lacks. The agent could forge it, so it never lowers ours.

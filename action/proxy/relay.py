@@ -14,7 +14,7 @@ from action.api import tls
 from action.proxy.errors import failure_of, misses_the_api
 from action.proxy.fetching import what_would_fetch
 from action.proxy.headers import for_agent, for_vendor
-from action.proxy.meter import Call, Meter
+from action.proxy.meter import Meter, ModelCall
 from action.proxy.outage import Outage
 from action.proxy.vendors import Vendor
 from gates.config.prices import Tokens
@@ -58,7 +58,7 @@ class Relay:
     key: str = field(repr=False)  # empty for a server that wants none
     gateway: str
     meter: Meter
-    calls: list[Call] = field(default_factory=list)  # of the whole conversation
+    calls: list[ModelCall] = field(default_factory=list)  # of the whole conversation
     failure: Failure | None = None  # of the latest request
     stopped: Event = field(default_factory=Event)
     outage: Outage = field(default_factory=Outage)
@@ -113,7 +113,7 @@ class Relay:
         return any(call.cost.tokens for call in self.calls if not call.running)
 
     @contextlib.contextmanager
-    def _call(self, model: str | None, estimate: Tokens) -> Iterator[Call | None]:
+    def _call(self, model: str | None, estimate: Tokens) -> Iterator[ModelCall | None]:
         if self.stopped.is_set():
             raise Stopped
         if model is None:
@@ -134,7 +134,7 @@ class Relay:
             self.meter.finish(call)
 
     def _attempt(
-        self, client: httpx.Client, request: httpx.Request, call: Call | None, start: Start, write: Write
+        self, client: httpx.Client, request: httpx.Request, call: ModelCall | None, start: Start, write: Write
     ) -> Failure | None:
         """Returns a failure that is worth waiting out, of which the agent has seen nothing."""
         reply = None
@@ -164,7 +164,7 @@ class Relay:
         """
         return failure.kind == "quota" or status == 401 or (failure.kind == "environment" and not self._has_paid)
 
-    def _receive(self, reply: _Reply, call: Call | None, start: Start, write: Write) -> None:
+    def _receive(self, reply: _Reply, call: ModelCall | None, start: Start, write: Write) -> None:
         """Read to the end even if the agent hangs up, since the counts come last."""
         response, pending = reply.response, b""
         if not response.is_success:
@@ -195,7 +195,7 @@ class Relay:
         elif not (reply.has_output or reply.failure):
             reply.failure = Failure(kind="rate_limit", detail="The vendor's reply ended before it said anything.")
 
-    def _note(self, event: dict[str, Any], reply: _Reply, call: Call | None) -> None:
+    def _note(self, event: dict[str, Any], reply: _Reply, call: ModelCall | None) -> None:
         if error := self.vendor.error(event):
             reply.failure = failure_of(200, {}, self._masked(json.dumps(error)), time.time())
         elif not reply.failure and self.vendor.is_output(event):
@@ -205,7 +205,7 @@ class Relay:
             has_only_begun = event.get("type") == "message_start"  # the output is still to come
             self._count(call, reply.tokens._replace(output=USUAL_OUTPUT) if has_only_begun else reply.tokens)
 
-    def _count(self, call: Call | None, tokens: Tokens) -> None:
+    def _count(self, call: ModelCall | None, tokens: Tokens) -> None:
         if call:
             self.meter.count(call, tokens)
 

@@ -18,14 +18,14 @@ REQUEST_BYTES = 64 * 2**20
 def serving(relay: Relay, listener: socket.socket) -> Iterator[str]:
     """Yields the base URL for the CLI."""
     token = secrets.token_hex(16)
-    with served(listener, lambda connection: _Door(relay, token, connection, ("", 0), None)) as port:
+    with served(listener, lambda connection: _ProxyHandler(relay, token, connection, ("", 0), None)) as port:
         try:
             yield f"http://127.0.0.1:{port}/{token}"
         finally:
             relay.stopped.set()
 
 
-class _Door(BaseHTTPRequestHandler):
+class _ProxyHandler(BaseHTTPRequestHandler):
     def __init__(self, relay: Relay, token: str, *args: Any) -> None:
         self.relay, self.token = relay, token
         super().__init__(*args)

@@ -14,7 +14,7 @@ from action.measure.diff_facts import measure
 from action.state_branch import connect
 from action.tasks import briefing
 from action.tasks.turn import TurnContext
-from action.tasks.verify import Base, failed_setup
+from action.tasks.verify import BaseOracles, failed_setup
 from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
@@ -65,7 +65,7 @@ def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
 def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str], edits: list[Edit]) -> None:
     prompt = briefing.for_builder(turn, checkout)
     session = turn.session(checkout)
-    base = Base(turn)
+    base = BaseOracles(turn)
     asked: set[str] = set()  # of these strays, which it may then leave on purpose
     for tries_left in reversed(range(TRIES)):
         try:
@@ -147,7 +147,7 @@ def _advice(
     checkout: Checkout,
     answer: BuildAnswer,
     facts: DiffFacts,
-    base: Base,
+    base: BaseOracles,
     asked: set[str],
     edits: list[Edit],
 ) -> list[str]:

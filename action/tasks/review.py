@@ -8,7 +8,7 @@ from action.agents.trusted_program import with_trusted_program
 from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
 from action.tasks import briefing, old_code, run_tool
-from action.tasks.suspects import noticed, show_every_diff
+from action.tasks.diff_notes import noticed, show_every_diff
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Prepared, consult, failed_setup
 from gates.protocol.diff import DiffFacts
@@ -37,7 +37,7 @@ def verify(checkout: Checkout) -> list[CommandRun]:
     return failed_setup(checkout) or checkout.shell(checkout.order.config.verify)
 
 
-def _ask(turn: TurnContext, copy: Prepared | None = None, suspects: str = "") -> None:
+def _ask(turn: TurnContext, copy: Prepared | None = None, notes: str = "") -> None:
     """Runs the reviewer. The oracles that count have finished, so the agent may do what it likes with `copy`."""
     if turn.order.agent is None:
         return
@@ -45,7 +45,7 @@ def _ask(turn: TurnContext, copy: Prepared | None = None, suspects: str = "") ->
         _ = copy.checkout  # before the agent's time begins
     with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
         show_every_diff(checkout)
-        prompt = briefing.for_reviewer(turn, checkout) + suspects
+        prompt = briefing.for_reviewer(turn, checkout) + notes
         session = with_trusted_program(turn.session(checkout))
         with run_tool.offered(session, copy) if copy else nullcontext("") as tool:
             parts = [prompt, tool, _measured(turn.order.wording, turn.report)]

@@ -62,7 +62,7 @@ def offered(session: Session, copy: Prepared) -> Iterator[str]:
     """Yields what the prompt should say of it."""
     bench, token = Workbench(copy, lambda: session.seconds_left), secrets.token_hex(16)
     listener = session.checkout.account.listen()
-    with served(listener, lambda connection: _Door(bench, token, connection, ("", 0), None)) as port:
+    with served(listener, lambda connection: _ToolHandler(bench, token, connection, ("", 0), None)) as port:
         _install(session, _SCRIPT.replace("PORT", str(port)).replace("TOKEN", token))
         words = session.order.wording
         try:
@@ -107,7 +107,7 @@ def _install(session: Session, script: str) -> None:
         session.servers[SERVER] = McpServer(command=str(program), args=["--mcp"])
 
 
-class _Door(StreamRequestHandler):
+class _ToolHandler(StreamRequestHandler):
     timeout = 10  # until the token is shown
 
     def __init__(self, bench: Workbench, token: str, *args: Any) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from action.git.bare import Store
 from action.git.checkout import Checkout
 from action.measure.guarded import links_in
-from action.tasks.newcomers import Newcomers
+from action.tasks.new_protected_files import NewProtectedFiles
 from gates.protocol.result import CommandRun
 from gates.rules.protected_paths import Protection
 from gates.rules.registry import listed
@@ -22,7 +22,7 @@ MADE = (
 
 @contextmanager
 def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[CommandRun]]]:
-    """Enter it before any of the repository's code has run. What it yields gives a failed run if a path was written.
+    """Seals protected paths, and yields a function that gives a failed run if one was written.
 
     Mounts refuse the write. The check is for `isolation: none`, which has no mounts, and for links and new files,
     which take none.
@@ -36,12 +36,12 @@ def sealed(store: Store, checkout: Checkout) -> Iterator[Callable[[], list[Comma
     names = [name for name in tracked if protection.breach(name)]
     before = {name: _state(checkout.path / name) for name in names}
     tops = {checkout.path / protection.outermost(name) for name in names}
-    newcomers = Newcomers(store, checkout, tracked, protection, sealed=tops)
-    checkout.after_each_command = newcomers.look  # the next command could load one that then deletes itself
+    new_files = NewProtectedFiles(store, checkout, tracked, protection, sealed=tops)
+    checkout.after_each_command = new_files.look  # the next command could load one that then deletes itself
 
     def broken() -> list[CommandRun]:
         written = [ascii(name) for name in names if _state(checkout.path / name) != before[name]]
-        made = [ascii(name) for name in sorted(newcomers.seen)]
+        made = [ascii(name) for name in sorted(new_files.seen)]
         faults = [WROTE.format(listed(written))] * bool(written) + [MADE.format(listed(made))] * bool(made)
         return [CommandRun(command=CHECK, exit_code=1, log=" ".join(faults))] if faults else []
 

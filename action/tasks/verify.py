@@ -25,13 +25,13 @@ NO_NUMBER = (
 
 
 @dataclass
-class Outcome:
+class OracleRuns:
     runs: list[CommandRun] = field(default_factory=list)
     metric: float | None = None  # None unless `verify` passed too: how fast wrong code is means nothing
 
 
-class Base:
-    """Asked only when a command fails or a first reading is wanted, and then run once."""
+class BaseOracles:
+    """Runs the oracles on the base: once, and only when a command fails or a first reading is wanted."""
 
     def __init__(self, turn: TurnContext) -> None:
         self.turn, self.has_run = turn, False
@@ -46,11 +46,11 @@ class Base:
         return next((fingerprint(run.log) for run in runs if run.command == command and run.exit_code), "")
 
     @cached_property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> OracleRuns:
         order, self.has_run = self.turn.order, True
         sha = self.turn.store.merge_base(order.base_sha, order.sha)
         with self.turn.checkout("verify", sha=sha) as checkout, sealed(self.turn.store, checkout):
-            return Outcome() if failed_setup(checkout) else _judge(checkout)
+            return OracleRuns() if failed_setup(checkout) else _judge(checkout)
 
 
 class Prepared:
@@ -69,13 +69,13 @@ class Prepared:
             self.failed = failed_setup(self._checkout)
         return self._checkout
 
-    def judged(self) -> Outcome:
+    def judged(self) -> OracleRuns:
         """Makes the copy, in which `setup` and the oracles cannot write what is protected."""
         checkout = self._checkout = self._stack.enter_context(self.turn.checkout("verify"))
         with sealed(self.turn.store, checkout) as broken:
             self.failed = failed_setup(checkout)
-            outcome = Outcome(self.failed) if self.failed else _judge(checkout)
-            return Outcome(outcome.runs + written) if (written := broken()) else outcome
+            outcome = OracleRuns(self.failed) if self.failed else _judge(checkout)
+            return OracleRuns(outcome.runs + written) if (written := broken()) else outcome
 
     def close(self) -> None:
         self._stack.close()
@@ -95,7 +95,7 @@ def consult(turn: TurnContext, copy: Prepared) -> None:
     reads_base = report.metric is not None and turn.order.measure_base
     if reads_base or any(could_not_run(r) or r.command not in turn.order.baseline for r in report.failed_commands):
         copy.close()  # a server that `setup` started would be in the way of the base's
-    base = Base(turn)
+    base = BaseOracles(turn)
     for run in report.failed_commands:
         run.fails_on_base = _fails_on_base(run, base)
         run.base_print = base.print_of(run.command)
@@ -103,7 +103,7 @@ def consult(turn: TurnContext, copy: Prepared) -> None:
         report.base_metric = base.outcome.metric
 
 
-def _fails_on_base(run: CommandRun, base: Base) -> bool:
+def _fails_on_base(run: CommandRun, base: BaseOracles) -> bool:
     if not could_not_run(run):
         return base.fails(run.command)
     there = next((each for each in base.outcome.runs if each.command == run.command), None)
@@ -128,9 +128,9 @@ def failed_setup(checkout: Checkout) -> list[CommandRun]:
     return failed
 
 
-def _judge(checkout: Checkout) -> Outcome:
+def _judge(checkout: Checkout) -> OracleRuns:
     config = checkout.order.config
-    outcome = Outcome(checkout.shell(config.verify))
+    outcome = OracleRuns(checkout.shell(config.verify))
     if config.metric and not any(run.exit_code for run in outcome.runs):
         [run] = checkout.shell([config.metric.run], log=_printed)
         outcome.metric = None if run.exit_code else read_number(run.log)

@@ -25,7 +25,7 @@ TIMED_OUT, REFUSED = 124, 125  # as `timeout` has them
 _ENV = {"PYTHONDONTWRITEBYTECODE": "1"}  # Python would trust its cache after a quick edit of the same length
 
 
-class Reply(NamedTuple):
+class ToolReply(NamedTuple):
     exit_code: int
     text: str  # with the output in a fence
 
@@ -37,12 +37,12 @@ class Workbench:
         self._lock, self._over, self._closed = Lock(), Event(), False
         self._snapshot: str | None = None
 
-    def run(self, command: str, reset: bool = False) -> Reply:
+    def run(self, command: str, reset: bool = False) -> ToolReply:
         """Runs one command at a time. With `reset`, the copy is first put back as it was when the review began."""
         with self._lock:
             self._over = Event()
             if self._closed or len(self.ran) >= CALLS:
-                return Reply(REFUSED, filled(self.order.wording.run_refused, calls=CALLS))
+                return ToolReply(REFUSED, filled(self.order.wording.run_refused, calls=CALLS))
             try:
                 exit_code, output = self._execute(self._checkout(reset), command)
             except (TurnFailed, GitError, OSError, ValueError) as error:
@@ -51,7 +51,7 @@ class Workbench:
             self.ran.append(CommandRun(command=shown, exit_code=exit_code, log=tail(output, 500)))
             log(f"The reviewer's run {len(self.ran)} exited with {exit_code}.")
             words = self.order.wording.run_result
-            return Reply(exit_code, filled(words, number=len(self.ran), exit_code=exit_code, log=output))
+            return ToolReply(exit_code, filled(words, number=len(self.ran), exit_code=exit_code, log=output))
 
     def close(self) -> None:
         """Ends any command that the reviewer did not wait for."""

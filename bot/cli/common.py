@@ -11,7 +11,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object on s
 
 
 class CannotStart(Exception):
-    """Its text names the cause and the next step."""
+    """A command's refusal, whose text names the cause and the next step."""
 
 
 class BadInput(CannotStart):

@@ -15,7 +15,7 @@ from bot.cli.common import AsJson
 
 if TYPE_CHECKING:
     from bot.cli.trial.local import Local
-    from bot.cli.trial.machine import Machine
+    from bot.cli.trial.machine import LocalMachine
 
 SAMPLE = Path(__file__).with_name("sample")
 
@@ -31,7 +31,7 @@ def demo(
     from bot.cli.project import Project
     from bot.cli.trial.driver import REPO, Trial
     from bot.cli.trial.local import Local
-    from bot.cli.trial.machine import Machine
+    from bot.cli.trial.machine import LocalMachine
     from bot.cli.trial.no_server import NoServer
     from bot.templates.terminal import words
 
@@ -43,7 +43,7 @@ def demo(
         project = Project(Path(folder) / "project")
         _make_project(project.top, local.prepare(local.sandbox.hub.add_repo(REPO)) if no_server else {})
         _isolate_if_possible(
-            local, Machine(project, isolates=True, read_only=[Path(sys.prefix), Path(sys.base_prefix)])
+            local, LocalMachine(project, isolates=True, read_only=[Path(sys.prefix), Path(sys.base_prefix)])
         )
         plan = (SAMPLE / "plan.md").read_text(encoding="utf-8")
         if url := None if no_server else _open_dashboard(local):
@@ -60,8 +60,8 @@ def demo(
                     input()
 
 
-def _isolate_if_possible(local: "Local", machine: "Machine") -> None:
-    """The agents are our own scripts, so the demo can do without."""
+def _isolate_if_possible(local: "Local", machine: "LocalMachine") -> None:
+    """Isolates the demo's agents where that can start. They are our own scripts, so it can do without."""
     if not machine.obstacle():
         runner = local.sandbox.runner
         runner.env |= {name: value for name, value in machine.environ.items() if name.startswith("HUMANIZE_")}

@@ -58,7 +58,7 @@ def serve_git(hub: Hub, request: Request, body: bytes) -> Response:
 
 
 def _response(output: bytes, rest: Iterator[bytes] | None = None) -> Response:
-    """As on GitHub, a client can read the start of a large pack while its end is still being made."""
+    """Turns git's output into a reply. As on GitHub, a large pack can be read while it is being made."""
     head, _, content = output.partition(b"\r\n\r\n")
     headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
     status = int(headers.pop("Status", "200").split()[0])

@@ -35,7 +35,7 @@ class Lag:
         hub.listeners.append(self._hear)
 
     def _hear(self, repo: Repo, event: str, payload: Json) -> None:
-        """A push to a fork shows only in its pull request."""
+        """Notes a push. One to a fork shows only in its pull request."""
         if payload.get("action") == "synchronize" and ":" in (name := _source(repo, payload["pull_request"])):
             self._pushes[repo.id, name] = _Push(payload["before"], self.hub.clock())
 
@@ -96,6 +96,6 @@ class Lag:
 
 
 def _source(repo: Repo, pull: Json) -> str:
-    """Its branch. A fork's has the owner and a colon before it, as no branch of the repository can."""
+    """A pull request's branch. A fork's has the owner and a colon before it, as no other branch can."""
     head = pull["head"]
     return str(head["ref"] if head["repo"] and head["repo"]["id"] == repo.id else head["label"])

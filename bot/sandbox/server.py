@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 
 
 class Background:
-    """The port is bound at once, so that two servers can learn each other's URL before either starts."""
+    """A server in a thread. Its port is bound at once, so that two can learn each other's URL early."""
 
     def __init__(self, port: int = 0) -> None:
         self.socket = socket.create_server(("127.0.0.1", port))

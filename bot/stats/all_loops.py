@@ -85,7 +85,7 @@ class Waste(Model):
 
 
 class Stats(Model):
-    """A share or a mean is null where there is nothing to divide by."""
+    """All loops in numbers. A share or a mean is null where there is nothing to divide by."""
 
     loops: int
     outcomes: dict[str, int]

@@ -14,7 +14,7 @@ NEED_A_PERSON: tuple[State, ...] = ("waiting", "halted", "complete")
 _UNFINISHED = (*NEED_A_PERSON, "working")
 
 
-class Line(NamedTuple):
+class LoopRow(NamedTuple):
     id: str
     name: str
     repository: str
@@ -40,12 +40,15 @@ class Line(NamedTuple):
 
 
 class Overview:
-    """Only a loop's state says whose move it is, so each is read once, and again when it has changed."""
+    """The list of loops, with whose move it is in each.
+
+    Only a loop's state says whose move it is, so each is read once, and again when it has changed.
+    """
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, reports.Stamp], Line] = {}
+        self._known: dict[tuple[str, reports.Stamp], LoopRow] = {}
 
-    def lines(self, db: Connection) -> list[Line]:
+    def lines(self, db: Connection) -> list[LoopRow]:
         stamps, before = reports.stamps(db), self._known
         known = {each: before[each] for each in stamps.items() if each in before}
         for id, loop in reports.states(db, [id for id, stamp in stamps.items() if (id, stamp) not in known]):
@@ -63,9 +66,9 @@ def state_of(loop: Loop) -> State:
     return "complete" if what == "complete" else "waiting" if who in ("maintainer", "author") else "working"
 
 
-def _line(loop: Loop, changed: float) -> Line:
+def _line(loop: Loop, changed: float) -> LoopRow:
     met = sum(state.status == "MET" for state in loop.criteria.values())
-    return Line(
+    return LoopRow(
         id=loop.id,
         name=name_of(loop),
         repository=loop.repo.name,
@@ -80,5 +83,5 @@ def _line(loop: Loop, changed: float) -> Line:
     )
 
 
-def _urgency(line: Line) -> tuple[int, float, str]:
+def _urgency(line: LoopRow) -> tuple[int, float, str]:
     return STATES.index(line.state) if line.state in _UNFINISHED else len(STATES), -line.changed, line.id

@@ -54,7 +54,7 @@ class Dialect:
         return Markup(markdown.span(self.in_prose(line(value, 300))))
 
     def command(self, value: Any) -> Markup:
-        """For a prompt: a shell command, in which every line and space counts."""
+        """Quotes a shell command for a prompt, in which every line and space counts."""
         return Markup(markdown.span(markdown.hanging(self.in_prose(str(value)))))
 
     def fenced(self, value: Any, language: str = "text", limit: int = 6000) -> Markup:

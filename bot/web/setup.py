@@ -68,7 +68,7 @@ async def not_found(request: Request, error: Exception) -> Response:
 
 @dataclass
 class Wizard:
-    """It keeps nothing but its token, so one with the same token can take over midway."""
+    """The setup pages. They keep nothing but a token, so a wizard with the same token can take over midway."""
 
     api_url: str
     public_url: str

@@ -38,7 +38,7 @@ def advise(plan: Plan, lines: list[Line]) -> list[str]:
 
 
 def on_drawings(text: str) -> list[str]:
-    """A picture's source can hold words, such as comments, that the approver does not see."""
+    """Warns of pictures, whose source can hold words, such as comments, that the approver does not see."""
     shown = visible(text, keep_lines=True) if _DRAWING.search(text) else ""
     if not (found := _DRAWING.search(shown)):
         return []

@@ -129,10 +129,10 @@ class AskAnswer(Model):
     answer: Words = Field(description="In Markdown.")
 
 
-class Analysis(Model):
+class PlanAnalysis(Model):
     task: str = Field(description="The task's id.")
     answer: Words
 
 
 class AnalyzeAnswer(Model):
-    analyses: list[Analysis] = Field(description="One for each task.")
+    analyses: list[PlanAnalysis] = Field(description="One for each task.")

@@ -16,7 +16,7 @@ _MARKER = re.compile(
 _CLOSERS = {"cmt:": "endcmt", "cmt：": "endcmt", "<cmt>": "</cmt>", "<comment>": "</comment>"}
 
 
-class Comment(Model):
+class PlanComment(Model):
     id: str
     text: str
     line: int = 0
@@ -27,7 +27,7 @@ class Comment(Model):
 
 
 class Scan(Model):
-    comments: list[Comment] = []
+    comments: list[PlanComment] = []
     plan: str = ""  # without them, and without the draft
 
 
@@ -96,14 +96,14 @@ def scan(text: str) -> Scan:
 
     Markers in code, in HTML comments and in the appended draft are just text. Blank comments get no id.
     """
-    scanner, comments, kept, done = _Scanner(text), list[Comment](), list[str](), 0
+    scanner, comments, kept, done = _Scanner(text), list[PlanComment](), list[str](), 0
     for opener, closer in scanner.spans():
         before, done = scanner.text[done : opener.start], closer.end
         kept.append(before)
         if said := scanner.text[opener.end : closer.start].strip():
             nearby = before.rstrip().rpartition("\n")[2].strip()[-200:]
             place = {"line": opener.line, "column": opener.column, "heading": scanner.heading(opener.line)}
-            comments.append(Comment(id=f"CMT-{len(comments) + 1}", text=said, nearby=nearby, **place))
+            comments.append(PlanComment(id=f"CMT-{len(comments) + 1}", text=said, nearby=nearby, **place))
     return Scan(comments=comments, plan="".join([*kept, scanner.text[done:]]).strip())
 
 

@@ -9,7 +9,7 @@ from gates.plan.lines import Line
 from gates.plan.model import Criterion
 from gates.plan.sections import Section, is_test_label, rank, ungrouped
 from gates.plan.spelling import (
-    Labelled,
+    LineWithId,
     ends_as_optional,
     is_optional_mark,
     is_placeholder,
@@ -24,12 +24,12 @@ _YES, _NO = ("yes", "y", "true", "x", "✓", "是"), ("no", "n", "false", "否")
 
 
 @dataclass
-class Entry:
+class Candidate:
     """A line that may be a criterion, with the lines that run on from it."""
 
     line: Line
     section: Section
-    label: Labelled | None
+    label: LineWithId | None
     texts: list[str]
     below: str = ""  # the first thing said under it, for an id that stands alone
     other_cells: str = ""  # of a row, each after its column's name
@@ -40,15 +40,15 @@ class Entry:
 
 
 @dataclass
-class Found:
+class FoundCriteria:
     criteria: list[Criterion] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unread: list[Line] = field(default_factory=list)  # in the criteria's sections, and part of none
 
 
-def find_criteria(sections: list[Section], ids_only: bool = False) -> Found:
-    entries, found = list(_entries(sections)), Found()
+def find_criteria(sections: list[Section], ids_only: bool = False) -> FoundCriteria:
+    entries, found = list(_entries(sections)), FoundCriteria()
     defined = _definitions(entries, found)
     if ids_only:
         defined = [entry for entry in defined if entry.label and entry.label.defines]
@@ -63,7 +63,7 @@ def find_criteria(sections: list[Section], ids_only: bool = False) -> Found:
     return found
 
 
-def _add(found: Found, id: str, entry: Entry) -> None:
+def _add(found: FoundCriteria, id: str, entry: Candidate) -> None:
     number, optional = entry.line.number, _is_optional(entry)
     text = f"{entry.text} ({entry.other_cells})" if entry.other_cells else entry.text
     found.criteria.append(Criterion(id=id, text=text, line=number, optional=optional))
@@ -76,7 +76,9 @@ def _add(found: Found, id: str, entry: Entry) -> None:
         )
 
 
-def _unnumbered(entries: list[Entry], defined: list[Entry], sections: list[Section], found: Found) -> list[Entry]:
+def _unnumbered(
+    entries: list[Candidate], defined: list[Candidate], sections: list[Section], found: FoundCriteria
+) -> list[Candidate]:
     """The criteria that have no id. Whatever else looks like one is noted as unread."""
     bare = [] if defined else _bare_headings(entries, sections)
     chosen = _siblings(entries, defined) if defined else _plain(entries, sections, bare)
@@ -85,7 +87,7 @@ def _unnumbered(entries: list[Entry], defined: list[Entry], sections: list[Secti
     return chosen + [entry for entry in loose if entry.section.goes_on and _may_count(entry)]
 
 
-def _lookalikes(entries: list[Entry], chosen: list[Entry]) -> list[Line]:
+def _lookalikes(entries: list[Candidate], chosen: list[Candidate]) -> list[Line]:
     """Beside plain bullets: the first row of each table, and a bullet such as `Notes: can be exported`."""
     lists = {entry.line.group for entry in chosen if entry.line.kind == "item"}
     tables = {
@@ -96,9 +98,9 @@ def _lookalikes(entries: list[Entry], chosen: list[Entry]) -> list[Line]:
     return [*tables.values(), *labelled] if lists else []
 
 
-def _entries(sections: list[Section]) -> Iterator[Entry]:
+def _entries(sections: list[Section]) -> Iterator[Candidate]:
     for section in chain.from_iterable(map(ungrouped, sections)):
-        last: Entry | None = None
+        last: Candidate | None = None
         for line in section.lines:
             if line.kind == "header" and not any(map(leading_criterion, line.cells[:1])):
                 continue
@@ -113,17 +115,17 @@ def _entries(sections: list[Section]) -> Iterator[Entry]:
                 yield entry
 
 
-def _entry(line: Line, section: Section) -> Entry:
+def _entry(line: Line, section: Section) -> Candidate:
     label = leading_criterion(line.text)
-    return Entry(line, section, label, [label.text if label else line.text])
+    return Candidate(line, section, label, [label.text if label else line.text])
 
 
-def _stands_alone(entry: Entry) -> bool:
+def _stands_alone(entry: Candidate) -> bool:
     """Whether the entry's id begins a criterion. A wrapped sentence may happen to put an id first on its line."""
     return entry.label is not None and (entry.label.defines or not entry.label.text[:1].islower())
 
 
-def _row(line: Line, section: Section) -> Entry:
+def _row(line: Line, section: Section) -> Candidate:
     """A row as one statement, led by the cell that is named as the criterion, or else by the first that is filled."""
     label = next(filter(None, map(leading_criterion, line.cells[:2])), None)
     has_header = not any(map(leading_criterion, line.columns[:1]))
@@ -136,15 +138,15 @@ def _row(line: Line, section: Section) -> Entry:
     filled = [each for each in cells if not is_placeholder(each[1])]
     lead = ("", label.text) if label and label.text else next(iter(named + filled), ("", ""))
     others = "; ".join(": ".join(filter(None, each)) for each in cells if each is not lead)
-    return Entry(line, section, label, [lead[1]], other_cells=others)
+    return Candidate(line, section, label, [lead[1]], other_cells=others)
 
 
-def _definitions(entries: list[Entry], found: Found) -> list[Entry]:
+def _definitions(entries: list[Candidate], found: FoundCriteria) -> list[Candidate]:
     """One entry for each top-level id. A sub-criterion stands in for a parent that is missing."""
     labelled = [(entry, entry.label) for entry in entries if entry.label]
     punctuated = any(label.defines for _, label in labelled)
     bulleted = _bullets_lead(entries)
-    first: dict[str, Entry] = {}
+    first: dict[str, Candidate] = {}
     for entry, label in labelled:
         earlier = first.get(label.id + label.part)
         if _is_mention(entry, label, punctuated or bulleted, repeated=earlier is not None):
@@ -163,7 +165,7 @@ def _definitions(entries: list[Entry], found: Found) -> list[Entry]:
     return list(tops.values())
 
 
-def _bullets_lead(entries: list[Entry]) -> bool:
+def _bullets_lead(entries: list[Candidate]) -> bool:
     """Whether ids stand only in prose around a list, rather than each at the head of its own details."""
     labelled = [entry.line for entry in entries if entry.label]
     if not labelled or any(line.kind != "text" for line in labelled):
@@ -172,7 +174,7 @@ def _bullets_lead(entries: list[Entry]) -> bool:
     return bullet is not None and (len(labelled) == 1 or bullet.number < labelled[0].number)
 
 
-def _is_mention(entry: Entry, label: Labelled, has_others: bool, repeated: bool) -> bool:
+def _is_mention(entry: Candidate, label: LineWithId, has_others: bool, repeated: bool) -> bool:
     if label.defines:
         return False
     if leading_criterion(re.sub(r"^(?:and|or|to|through)\b", "", label.text)):
@@ -181,7 +183,7 @@ def _is_mention(entry: Entry, label: Labelled, has_others: bool, repeated: bool)
     return has_others and in_passing and label.text[:1].islower()
 
 
-def _elaborates(entry: Entry, earlier: Entry) -> bool:
+def _elaborates(entry: Candidate, earlier: Candidate) -> bool:
     """The id comes again in a note, beneath its criterion, or in a table that sums the list up."""
     line, before = entry.line, earlier.line
     beneath = line.depth > before.depth > 0 or (before.kind == "heading" and line.kind != "heading")
@@ -190,14 +192,14 @@ def _elaborates(entry: Entry, earlier: Entry) -> bool:
     return beneath or in_a_note or line.columns != before.columns
 
 
-def _siblings(entries: list[Entry], defined: list[Entry]) -> list[Entry]:
+def _siblings(entries: list[Candidate], defined: list[Candidate]) -> list[Candidate]:
     """Bullets with no id in a list whose other bullets have one. To drop them would lose a requirement."""
     lists = {entry.line.group for entry in defined if entry.line.kind == "item"}
     return [entry for entry in entries if entry.line.group in lists and not entry.label and _may_count(entry)]
 
 
-def _plain(entries: list[Entry], sections: list[Section], bare: list[Line]) -> list[Entry]:
-    """With no ids, the outermost bullets; failing those, table rows, then subheadings, then plain lines."""
+def _plain(entries: list[Candidate], sections: list[Section], bare: list[Line]) -> list[Candidate]:
+    """The criteria of a plan with no ids: outermost bullets, else table rows, subheadings or plain lines."""
     items = [entry for entry in entries if entry.line.kind == "item"]
     outermost = min((entry.line.depth for entry in items), default=0)
     bullets = [entry for entry in items if entry.line.depth == outermost and _may_count(entry)]
@@ -207,16 +209,16 @@ def _plain(entries: list[Entry], sections: list[Section], bare: list[Line]) -> l
     return listed or [_entry(section.title, section) for section in headed] or _sentences(sections)
 
 
-def _sentences(sections: list[Section]) -> list[Entry]:
+def _sentences(sections: list[Section]) -> list[Candidate]:
     """A list with no bullets. One sentence alone is more often a remark, such as where the criteria will come from."""
-    found: list[Entry] = []
+    found: list[Candidate] = []
     for section in (each for each in sections if not each.remark):
         for line in (each for each in section.lines if each.kind == "text" and not each.depth):
             wrapped = found and line.continues and (line.text[:1].islower() or found[-1].text.endswith(","))
             if wrapped:
                 found[-1].texts.append(line.text)
             elif not (is_test_label(line.text) or leading_criterion(line.text)):
-                found.append(Entry(line, section, None, [line.text]))
+                found.append(Candidate(line, section, None, [line.text]))
     return found if len(found) > 1 else []
 
 
@@ -227,7 +229,7 @@ def _subheadings(sections: list[Section]) -> list[Section]:
     ]
 
 
-def _are_statements(titles: list[Line], bullets: list[Entry], bare: list[Line]) -> bool:
+def _are_statements(titles: list[Line], bullets: list[Candidate], bare: list[Line]) -> bool:
     """Whether the headings are criteria themselves.
 
     Headings that group criteria are short, and have bullets. These are sentences, and half or more have none.
@@ -237,7 +239,7 @@ def _are_statements(titles: list[Line], bullets: list[Entry], bare: list[Line]) 
     return 2 * len(bare) >= len(titles) and all(len(title.text.split()) > 2 for title in titles)
 
 
-def _bare_headings(entries: list[Entry], sections: list[Section]) -> list[Line]:
+def _bare_headings(entries: list[Candidate], sections: list[Section]) -> list[Line]:
     """Subheadings with no bullet, row or deeper heading under them."""
     titles = [section.title for section in _subheadings(sections)]
     if not titles:
@@ -249,14 +251,14 @@ def _bare_headings(entries: list[Entry], sections: list[Section]) -> list[Line]:
     ]
 
 
-def _loose(entries: list[Entry], sections: list[Section], criteria: set[int]) -> Iterator[Entry]:
+def _loose(entries: list[Candidate], sections: list[Section], criteria: set[int]) -> Iterator[Candidate]:
     """Outermost bullets that are no criteria, nor the details of one that is a heading or a paragraph."""
     outermost = min((entry.line.depth for entry in entries if entry.line.kind == "item"), default=0)
     if all(
         each.line.number in criteria for each in entries if each.line.kind == "item" and each.line.depth == outermost
     ):
         return
-    titles = [Entry(section.title, section, None, []) for section in sections if section.title.kind == "heading"]
+    titles = [Candidate(section.title, section, None, []) for section in sections if section.title.kind == "heading"]
     owner: Line | None = None
     for entry in sorted(titles + entries, key=lambda entry: entry.line.number):
         line = entry.line
@@ -269,7 +271,7 @@ def _loose(entries: list[Entry], sections: list[Section], criteria: set[int]) ->
             yield entry
 
 
-def _is_aside(entry: Entry) -> bool:
+def _is_aside(entry: Candidate) -> bool:
     """Whether the bullet is no loose criterion.
 
     A title that is itself a bullet, as `- Notes:` is, says nothing about the bullets beside it.
@@ -278,11 +280,11 @@ def _is_aside(entry: Entry) -> bool:
     return under_aside or entry.label is not None or is_test_label(entry.line.text)
 
 
-def _may_count(entry: Entry) -> bool:
+def _may_count(entry: Candidate) -> bool:
     return not (entry.section.remark or entry.label or is_test_label(entry.line.text))
 
 
-def _is_optional(entry: Entry) -> bool:
+def _is_optional(entry: Candidate) -> bool:
     if entry.label and entry.label.part:
         return False
     cells = {plain(column).lower().rstrip("?"): plain(cell).lower() for column, cell in entry.line.by_column}

@@ -7,7 +7,7 @@ from itertools import takewhile
 from gates.plan.lines import Line
 from gates.plan.model import Decision
 from gates.plan.sections import Outline, is_decisions
-from gates.plan.spelling import Labelled, fold, is_placeholder, leading_decision, plain
+from gates.plan.spelling import LineWithId, fold, is_placeholder, leading_decision, plain
 
 _EXPLICIT = r"decision status|决[策定]状态"
 _NAMES = rf"{_EXPLICIT}|status|decision|resolution|outcome|answer|状态|决定|结论"
@@ -60,8 +60,8 @@ def status_start(text: str, has_topic: bool) -> int | None:
     return label.end() if label else None
 
 
-def _entries(lines: list[Line]) -> Iterator[tuple[Labelled, list[Line]]]:
-    current: tuple[Labelled, list[Line]] | None = None
+def _entries(lines: list[Line]) -> Iterator[tuple[LineWithId, list[Line]]]:
+    current: tuple[LineWithId, list[Line]] | None = None
     for line in lines:
         label = leading_decision(line.cells[0] if line.cells else line.text)
         starts = label is not None and (label.defines or line.kind != "text")
@@ -73,7 +73,7 @@ def _entries(lines: list[Line]) -> Iterator[tuple[Labelled, list[Line]]]:
     yield from [current] if current else []
 
 
-def _decision(label: Labelled, lines: list[Line]) -> Decision:
+def _decision(label: LineWithId, lines: list[Line]) -> Decision:
     first = lines[0]
     topic = label.text or next(iter(first.cells[1:]), "")
     number, status = _status(lines) or (None, "")

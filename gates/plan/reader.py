@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gates.limits import PLAN_BYTES
 from gates.plan.advice import advise, on_drawings
 from gates.plan.comments import has_markers
-from gates.plan.criteria import Found, find_criteria
+from gates.plan.criteria import FoundCriteria, find_criteria
 from gates.plan.decisions import find_decisions
 from gates.plan.formats import agent_plan, gherkin, openspec, spec_kit
 from gates.plan.lines import read_lines, with_newlines
@@ -44,11 +44,11 @@ def read_plan(text: str) -> Plan:
     return plan
 
 
-def _criteria(outline: Outline, text: str) -> tuple[list[Section], Found]:
+def _criteria(outline: Outline, text: str) -> tuple[list[Section], FoundCriteria]:
     if sections := next(filter(None, _titled(outline)), None):
         return sections, find_criteria(sections)
     lines = outline.outside(is_elsewhere)
-    found = find_criteria([Section(lines[0], lines)], ids_only=True) if lines else Found()
+    found = find_criteria([Section(lines[0], lines)], ids_only=True) if lines else FoundCriteria()
     if found.criteria:
         return [], found
     scenarios = [line for line in lines if line.scenario]

@@ -43,7 +43,7 @@ _OPTIONAL_GROUP = re.compile(
 )
 
 
-class Labelled(NamedTuple):
+class LineWithId(NamedTuple):
     """A line that starts with an id."""
 
     id: str
@@ -63,18 +63,18 @@ def plain(text: str) -> str:
     return " ".join(_DECORATION.sub("", fold(text)).split())
 
 
-def leading_criterion(text: str) -> Labelled | None:
+def leading_criterion(text: str) -> LineWithId | None:
     match = _CRITERION.match(fold(text))
     return _labelled(text, match.end(), _canonical(match), match["part"]) if match else None
 
 
-def leading_decision(text: str) -> Labelled | None:
+def leading_decision(text: str) -> LineWithId | None:
     match = _DECISION.match(fold(text))
     return _labelled(text, match.end(), f"DEC-{int(match[1])}", "") if match else None
 
 
-def answered_decision(text: str) -> Labelled | None:
-    """As `leading_decision`, but the dot of `DEC-1 .env` belongs to the answer."""
+def answered_decision(text: str) -> LineWithId | None:
+    """Reads an id as `leading_decision` does, but the dot of `DEC-1 .env` belongs to the answer."""
     match = _DECISION.match(fold(text))
     return _labelled(text, match.end(), f"DEC-{int(match[1])}", "", _BEFORE_ANSWER) if match else None
 
@@ -123,7 +123,7 @@ def _canonical(match: re.Match[str]) -> str:
     return f"AC-{(match['letters'] or '').upper()}{int(match['number'] or match['serial'])}"
 
 
-def _labelled(text: str, end: int, id: str, part: str, gap: re.Pattern[str] = _AFTER_ID) -> Labelled:
+def _labelled(text: str, end: int, id: str, part: str, gap: re.Pattern[str] = _AFTER_ID) -> LineWithId:
     after = gap.match(fold(text), end)
     assert after
     rest = text[after.end() :].strip()
@@ -131,4 +131,4 @@ def _labelled(text: str, end: int, id: str, part: str, gap: re.Pattern[str] = _A
         if text.startswith(marks) and marks not in text[2 : after.end()]:  # emphasis that began before the id
             rest = rest.replace(marks, "", 1)
     defines = after["mark"] != "," and bool(after["mark"] or after["note"] or after["close"] or not rest)
-    return Labelled(id, part, after["note"] or "", rest, defines)
+    return LineWithId(id, part, after["note"] or "", rest, defines)

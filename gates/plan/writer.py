@@ -55,7 +55,7 @@ def pending_decisions(disputes: list[Dispute], first: int) -> str:
 
 
 def with_outcome(text: str, decision: Decision, outcome: str) -> str:
-    """Touches only the decision's status. A decision in a table is left as it is."""
+    """The plan with only the decision's status changed. A decision in a table is left as it is."""
     lines, number = with_newlines(text).split("\n"), decision.status_line or decision.line
     if any(line.cells for line in read_lines(text) if line.number == number):
         return text

@@ -42,7 +42,7 @@ class FileChange(Model):
         return self.long_data or self.generated == "claimed"
 
 
-class Commit(Model):
+class OwnCommit(Model):
     sha: Sha
     subject: str
 
@@ -62,7 +62,7 @@ class DiffFacts(Model, validate_assignment=True):
     patch_id: str  # equal for the same change on another base
     descends: bool = True  # the head grew from the commit that the order named
     files: list[FileChange] = []  # the whole pull request
-    commits: list[Commit] = []  # this turn's own
+    commits: list[OwnCommit] = []  # this turn's own
     touched: list[Text] = []  # every path in this turn's own commits, even if a later one undid it
     secrets: list[Spot] = []
     lfs_objects: list[Spot] = []  # pointers in this turn's own commits to objects that GitHub does not have

@@ -94,7 +94,7 @@ class Order(Model):
 
 
 class Instruction(Model):
-    """`keep` sends the bundle to the app in place of a push."""
+    """What `deliver` is told to do with its commits. `keep` sends the bundle to the app in place of a push."""
 
     action: Literal["wait", "push", "keep", "done"]
     head: Sha | None = None

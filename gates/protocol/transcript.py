@@ -30,7 +30,7 @@ class Moment(Model):
 
     @property
     def lines(self) -> str:
-        """As a log shows it."""
+        """The event's lines, as a log shows them."""
         return f"{clock(self.seconds):>6} {self.words}".replace("\n", "\n         ")
 
 

@@ -8,7 +8,10 @@ from gates.text.hidden import without_invisible
 
 
 class Wording(Model):
-    """Each `$name` is for the job to fill in. The texts are in `bot/templates/prompts/job.md.j2`."""
+    """The words that a job says to agents.
+
+    Each `$name` is for the job to fill in. The texts are in `bot/templates/prompts/job.md.j2`.
+    """
 
     last_try: str
     gate_failed: str

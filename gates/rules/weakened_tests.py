@@ -71,7 +71,7 @@ def concerns(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
-    """A file of tests alone, or of their data. Rust's source files may hold tests too, but are not that."""
+    """Whether the file holds only tests or their data. Rust's source files may hold tests too, but do not count."""
     return bool(_TEST_FILE.search(re.sub(r"\.rs$", ".rust", path))) or path.rpartition("/")[2] == "conftest.py"
 
 

@@ -80,7 +80,7 @@ def with_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Only detectors of a definite shape. Those that guess from entropy or keywords would turn back honest work."""
+    """The patterns of a definite shape. Those that guess from entropy or keywords would turn back honest work."""
     from detect_secrets.plugins import aws, github_token, gitlab_token, openai, pypi_token, sendgrid, slack, stripe
 
     detectors: list[Any] = [

@@ -55,7 +55,7 @@ def _definition(state: StateBlock, first: int, end: int, silent: bool) -> bool:
 
 
 def _reference(state: StateInline, silent: bool) -> bool:
-    """Only takes note, and leaves the characters to be read as text."""
+    """Notes a footnote's reference, and leaves its characters to be read as text."""
     found = _REFERENCE.match(state.src, state.pos, state.posMax)
     if found and not silent and "used" in state.env and state.src is state.env["source"]:
         state.env["used"].add(found[1].casefold())

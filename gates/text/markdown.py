@@ -23,7 +23,7 @@ def fenced_lines(text: str, unclosed: bool = True) -> set[int]:
 
 
 def opens_a_block(line: str) -> bool:
-    """At the start of a line, it would be a heading, a list, a quote, a rule, a table's row or a fence."""
+    """Whether the text would start a heading, a list, a quote, a rule, a table's row or a fence."""
     return bool(_OPENS_A_BLOCK.match(line))
 
 

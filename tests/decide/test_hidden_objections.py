@@ -12,8 +12,8 @@ import pytest
 from action.agents import ADAPTERS, acp, claude, codex, command, gemini, opencode
 from action.agents.ask import ask
 from action.agents.events import Ended, Opened
-from action.agents.run import Run
-from action.agents.session import Conversation
+from action.agents.run import CliRun
+from action.agents.session import AgentConversation
 from action.job import TurnFailed
 from bot.templates import job_wording
 from gates.protocol.answers import CodeReviewAnswer
@@ -148,13 +148,13 @@ def job_answer(monkeypatch):
 
     def answer(name, replies):
         def cli(session, question):
-            run = Run(session, question, None, relay=True)
+            run = CliRun(session, question, None, relay=True)
             run.note(Opened("one"))
             CLIS[name](run, replies.pop(0) if replies[1:] else replies[0])
             question.conversation.has_looked = True
             return run.final_words
 
-        session = SimpleNamespace(order=order, conversation=Conversation(), quote=clip, tell=lambda event: None)
+        session = SimpleNamespace(order=order, conversation=AgentConversation(), quote=clip, tell=lambda event: None)
         session.agent, session.servers = SimpleNamespace(agent=name, run=[]), {}
         session.meter = SimpleNamespace(settled=(0, 0))
         session.run = lambda *_: SimpleNamespace(exit_code=0, stdout="\n".join(replies[0]).encode())

@@ -1,7 +1,7 @@
 """A story on a repository where other people open pull requests too."""
 
 from bot.loop.checks import NAMES
-from bot.sandbox.people.owner import Owner
+from bot.sandbox.people.owner import Administrator
 from bot.sandbox.people.person import Person
 from bot.sandbox.state import merge_queue
 from bot.sandbox.state.forks import Fork
@@ -14,7 +14,7 @@ class BusyStory(Story):
     def __init__(self, world, **where):
         super().__init__(world, **where)
         self.colleague = Person(world.hub, self.repo, "colleague")
-        self.owner = Owner(world.hub, self.repo)
+        self.owner = Administrator(world.hub, self.repo)
         self._checks = []
         world.hub.listeners.append(lambda repo, event, payload: self._checks.append({**payload.get("check_run", {})}))
 

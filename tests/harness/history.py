@@ -3,7 +3,7 @@
 import hashlib
 from difflib import SequenceMatcher
 
-from gates.protocol.diff import Commit, DiffFacts, FileChange, Guarded, Spot
+from gates.protocol.diff import DiffFacts, FileChange, Guarded, OwnCommit, Spot
 
 
 def digest(value):
@@ -75,7 +75,7 @@ class History:
                 FileChange(path=path, hunks=hunks, lines=files.get(path, "").count("\n"))
                 for path, hunks in changed.items()
             ],
-            commits=[Commit(sha=head, subject="Work")] if head != start else [],
+            commits=[OwnCommit(sha=head, subject="Work")] if head != start else [],
             touched=list(self.changed(start, head)),
             markers=[Spot(path=path, line=1) for path in changed if files.get(path, "").startswith("<" * 7)],
             guarded=Guarded(),

@@ -16,7 +16,7 @@ import yaml
 from bot.cli.eval import session as evaluation
 from bot.cli.trial import session, workspace
 from bot.cli.trial.local import Local
-from bot.cli.trial.machine import Machine
+from bot.cli.trial.machine import LocalMachine
 from bot.sandbox.state.git import Git
 from tests.harness import PLAN, builds, reviews
 from tests.harness.agents import Agents
@@ -33,7 +33,7 @@ def save_trial(folder):
     with _interrupted_in_review() as (shell, agents):
         shell.commit({"README.md": "# Project\n", ".github/humanize.yml": yaml.safe_dump(AGENTS)})
         agents.on("build", builds({"calc.py": "paid = 1\n"}))
-        session.run(shell.folder.parent / "plan.md", Machine.at(shell.folder, True, None), None, False)
+        session.run(shell.folder.parent / "plan.md", LocalMachine.at(shell.folder, True, None), None, False)
         [trial] = _trials(shell).iterdir()
         _save_workspace(folder, shell, trial)
         _save_sandbox(folder, trial)
@@ -48,8 +48,8 @@ def save_eval(folder):
         shell.commit({"tests/hello.sh": "true\n", ".github/humanize.yml": yaml.safe_dump(EVAL_CONFIG)})
         shell.commit(SOLUTION | {"tests/hello.sh": 'test "$(sh hello.sh)" = hello\n'})
         agents.on("build", builds({"hello.sh": "echo goodbye\n"}), builds(SOLUTION))
-        wishes = evaluation.Wishes(50, None, True, False, None, True, False)
-        evaluation.run(Machine.at(shell.folder, True, None), None, wishes, None)
+        options = evaluation.EvalOptions(50, None, True, False, None, True, False)
+        evaluation.run(LocalMachine.at(shell.folder, True, None), None, options, None)
         [root] = _trials(shell).iterdir()
         [step] = root.glob("*-loop")
         _save_workspace(folder, shell, root)

@@ -15,7 +15,7 @@ import yaml
 from action.isolation import toolchains
 from action.isolation.accounts import Grant
 from bot.cli.project import Project
-from bot.cli.trial.machine import Machine
+from bot.cli.trial.machine import LocalMachine
 from tests.harness import PLAN, builds
 from tests.harness.agents import Agents
 from tests.harness.tools import ROOT, debian_program, needs_root
@@ -123,7 +123,7 @@ def test_a_branch_under_review_cannot_give_itself_a_variable(shell, agents):
 @pytest.fixture
 def machine(tmp_path):
     debian_program("bwrap")
-    return Machine(Project(tmp_path / "project"), isolates=True)
+    return LocalMachine(Project(tmp_path / "project"), isolates=True)
 
 
 def run(user, script):
@@ -181,7 +181,7 @@ def test_the_projects_other_work_trees_are_hidden_in_a_folder_that_is_shown(shel
     for name in ("here", "there"):
         shell.git("worktree", "add", "--quiet", tmp_path / name)
 
-    with Machine(Project(tmp_path / "here"), isolates=True, read_only=[tmp_path]).account(Grant()) as user:
+    with LocalMachine(Project(tmp_path / "here"), isolates=True, read_only=[tmp_path]).account(Grant()) as user:
         assert run(user, f"cd {tmp_path}; grep -r {CANARY} notes here there; ls -A project") == f"notes:{CANARY}\n"
 
 

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from typer.testing import CliRunner
 
 from bot.cli.main import app
-from bot.sandbox.people.owner import Owner
+from bot.sandbox.people.owner import Administrator
 from bot.store.versions import read_loop
 from tests.harness import GREEN, builds, finding, reviews, stored, stored_runs
 
@@ -187,7 +187,7 @@ def test_an_unfinished_try_goes_on_without_paying_again(version, shell):
 def test_a_stored_loop_hears_that_the_app_was_suspended(upgraded):
     story = upgraded(".")
 
-    Owner(story.world.hub, story.repo).suspend_app()
+    Administrator(story.world.hub, story.repo).suspend_app()
     story.world.settle()
 
     assert story.loop.cut_off

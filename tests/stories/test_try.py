@@ -16,7 +16,7 @@ from bot.cli.trial import driver
 from bot.cli.trial.asking import as_comment, first_offer
 from bot.cli.trial.inputs import config_text
 from bot.cli.trial.local import Local
-from bot.cli.trial.machine import Machine
+from bot.cli.trial.machine import LocalMachine
 from bot.cli.trial.session import on_this_machine
 from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
 from tests.harness.agents import Agents
@@ -271,7 +271,7 @@ def test_a_roles_key_and_address_reach_the_jobs_as_a_secret_and_a_variable(shell
     project, given = Project.at(shell.folder), {"HUMANIZE_BUILDER_KEY": "key", "HUMANIZE_REVIEWER_URL": "url"}
     monkeypatch.setattr("os.environ", shell.env | given)
 
-    with on_this_machine(tmp_path, Machine(project, isolates=True), project) as local:
+    with on_this_machine(tmp_path, LocalMachine(project, isolates=True), project) as local:
         runner = local.sandbox.runner
 
     assert (runner.secrets["HUMANIZE_BUILDER_KEY"], runner.vars["HUMANIZE_REVIEWER_URL"]) == ("key", "url")

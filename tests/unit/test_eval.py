@@ -8,12 +8,12 @@ import pytest
 
 from bot.cli.eval import copies, cost, figures, plans, report
 from bot.cli.eval.history import History
-from bot.cli.eval.records import Progress, Run, Task
-from bot.cli.eval.session import Session, Wishes
-from bot.cli.eval.steps import Paused, Steps
-from bot.cli.eval.trials import Outage, outage
+from bot.cli.eval.records import EvalRecord, PastCommit, StepRecord
+from bot.cli.eval.session import EvalOptions, Evaluation
+from bot.cli.eval.steps import StepPaused, Steps
+from bot.cli.eval.trials import NotTheAgentsFault, outage
 from bot.cli.project import Project
-from bot.cli.trial.machine import Machine
+from bot.cli.trial.machine import LocalMachine
 from bot.loop.model.journal import Failed
 from gates.config.keys import Config
 from gates.plan import read_plan
@@ -49,12 +49,14 @@ def test_a_rate_has_wilsons_interval():
 def test_a_change_with_no_review_counts_in_neither_of_the_reviewers_rates():
     blocked = {"1": (True, False), "2": (False, True), "3": (False, None), "4": (None, False)}
     runs = {
-        commit: {case: Run(outcome="", blocked=each) for case, each in zip(("undone", "real"), pair, strict=True)}
+        commit: {
+            case: StepRecord(outcome="", blocked=each) for case, each in zip(("undone", "real"), pair, strict=True)
+        }
         for commit, pair in blocked.items()
     }
-    tasks = [Task(commit=commit, parent="", message="") for commit in "12345"]
+    tasks = [PastCommit(commit=commit, parent="", message="") for commit in "12345"]
 
-    result = figures.result(tasks, {}, Progress(runs=runs), reviewer=True, reason="Interrupted.")
+    result = figures.result(tasks, {}, EvalRecord(runs=runs), reviewer=True, reason="Interrupted.")
 
     missed, objected = result["reviewer"]["missed"], result["reviewer"]["blocked_real"]
     assert (missed["count"], missed["of"], objected["count"], objected["of"]) == (2, 3, 1, 3)
@@ -77,7 +79,7 @@ def test_agents_are_told_the_names_that_tests_need_and_no_answer():
     "message", ["Fix it", "TBD", "", "Add retries (optional)", "Fix\n\n## Acceptance criteria\n- AC-2: b\n- c\n```"]
 )
 def test_any_message_is_one_required_criterion(message):
-    plan = read_plan(plans.direct(Task(commit="1" * 40, parent="", message=message), {"a.py": ["f"]}))
+    plan = read_plan(plans.direct(PastCommit(commit="1" * 40, parent="", message=message), {"a.py": ["f"]}))
 
     assert (plan.problems, plan.ids, plan.required) == ([], ["AC-1"], ["AC-1"])
 
@@ -100,19 +102,21 @@ def test_the_most_that_steps_can_cost(roles, steps, usd, tokens):
 @pytest.fixture
 def session(tmp_path, monkeypatch):
     """Makes an eval of three tasks, which goes on from the last one made."""
-    tasks = [Task(commit=digit * 40, parent="", message="Fix") for digit in "123"]
+    tasks = [PastCommit(commit=digit * 40, parent="", message="Fix") for digit in "123"]
     monkeypatch.setattr(History, "newest", lambda self, count: tasks)
     monkeypatch.setattr(History, "screen", lambda self, task: (None, ""))
 
     def make(cap=None):
-        wishes = Wishes(last=3, tasks=None, direct=True, reviewer=False, max_usd=cap, yes=True, fresh=False)
-        return Session(History(Machine(Project(Path()), isolates=False), Config(budget_usd=10)), "", wishes, tmp_path)
+        options = EvalOptions(last=3, tasks=None, direct=True, reviewer=False, max_usd=cap, yes=True, fresh=False)
+        return Evaluation(
+            History(LocalMachine(Project(Path()), isolates=False), Config(budget_usd=10)), "", options, tmp_path
+        )
 
     return make
 
 
 def test_no_task_begins_that_could_pass_the_cap_and_a_higher_cap_goes_on(session, monkeypatch):
-    monkeypatch.setattr(Steps, "take", lambda *args: Run(outcome="complete", spent=Usage(usd=4)))
+    monkeypatch.setattr(Steps, "take", lambda *args: StepRecord(outcome="complete", spent=Usage(usd=4)))
 
     def spend(cap):
         capped = session(cap)
@@ -143,9 +147,9 @@ def test_only_the_agents_own_failures_count_against_them(halt, kind, pauses, may
 
 def test_a_task_that_cannot_run_twice_is_left_out_and_its_cost_is_kept(session, monkeypatch):
     def take(self, task, step, root, plan):
-        run = Run(outcome="budget", spent=Usage(usd=1))
+        run = StepRecord(outcome="budget", spent=Usage(usd=1))
         if (task.commit[0], step) == ("2", "loop"):
-            raise Paused(Outage("No submodule.", may_be_the_tasks=True), run)
+            raise StepPaused(NotTheAgentsFault("No submodule.", may_be_the_tasks=True), run)
         return run
 
     monkeypatch.setattr(Steps, "take", take)
@@ -157,7 +161,7 @@ def test_a_task_that_cannot_run_twice_is_left_out_and_its_cost_is_kept(session, 
 
 
 def test_the_output_of_hidden_tests_is_never_saved():
-    progress = Progress(runs={"1": {"alone": Run(outcome="claimed", test_output="assert answer == 42")}})
+    progress = EvalRecord(runs={"1": {"alone": StepRecord(outcome="claimed", test_output="assert answer == 42")}})
 
     assert "42" not in progress.model_dump_json()
 
@@ -169,7 +173,7 @@ def test_history_is_read_from_a_shallow_clone_with_odd_names_and_settings(shell,
     shell.git("add", "--all")
     shell.git("commit", "--quiet", "--message=Café")
     shell.git("clone", "--quiet", "--depth=2", "-c", "i18n.logOutputEncoding=latin1", shell.folder.as_uri(), "../part")
-    history = History(Machine(Project(tmp_path / "part"), isolates=False), Config())
+    history = History(LocalMachine(Project(tmp_path / "part"), isolates=False), Config())
 
     newest, oldest = history.newest(5)
 

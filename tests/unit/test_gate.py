@@ -7,8 +7,8 @@ from ipaddress import ip_address
 import pytest
 
 from action.network import gate as gate_module
-from action.network.gate import Gate
-from action.network.rules import Target, target_of, why_forbidden, why_unlisted
+from action.network.gate import NetworkGate
+from action.network.rules import Destination, target_of, why_forbidden, why_unlisted
 from action.network.sockets import served
 from action.tasks.hosts import service_ports
 from gates.config.read import ConfigError, read_config
@@ -38,10 +38,10 @@ def test_an_entry_that_could_mean_something_else_is_refused(typed):
 @pytest.mark.parametrize(
     ("method", "address", "target"),
     [
-        ("CONNECT", "Example.TEST.:443", Target("example.test", 443)),
-        ("CONNECT", "[2001:db8::1]:443", Target("2001:db8::1", 443)),
-        ("GET", "http://example.test", Target("example.test", 80, "/")),
-        ("POST", "http://listed.test@other.test:81/a?b", Target("other.test", 81, "/a?b")),
+        ("CONNECT", "Example.TEST.:443", Destination("example.test", 443)),
+        ("CONNECT", "[2001:db8::1]:443", Destination("2001:db8::1", 443)),
+        ("GET", "http://example.test", Destination("example.test", 80, "/")),
+        ("POST", "http://listed.test@other.test:81/a?b", Destination("other.test", 81, "/a?b")),
         ("CONNECT", "example.test", None),
         ("CONNECT", "example.test:port", None),
         ("CONNECT", "`a`.test:443", None),
@@ -69,7 +69,7 @@ def test_a_request_leads_to_one_host_or_to_none(method, address, target):
     ],
 )
 def test_only_a_listed_name_is_looked_up(host, entries, is_listed):
-    assert (why_unlisted(Target(host, 443), entries) is None) == is_listed
+    assert (why_unlisted(Destination(host, 443), entries) is None) == is_listed
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def ask(gate, request):
 
 
 def test_a_tunnel_carries_bytes_to_the_address_that_was_looked_up_once(echo, lookups):
-    gate = Gate(["listed.test", f"localhost:{echo}"], {})
+    gate = NetworkGate(["listed.test", f"localhost:{echo}"], {})
 
     assert ask(gate, f"CONNECT listed.test:{echo} HTTP/1.1\r\n\r\nearly").endswith("established\r\n\r\nearly")
     assert lookups == ["listed.test"] and gate.reached == {"listed.test"}
@@ -133,13 +133,13 @@ def test_a_tunnel_carries_bytes_to_the_address_that_was_looked_up_once(echo, loo
 def test_a_plain_request_names_the_host_that_was_checked(echo, lookups):
     head = f"POST http://listed.test:{echo}/a?b HTTP/1.1\r\nHOST: other.test\r\nAccept: x\r\nConnection: keep-alive"
 
-    sent = ask(Gate(["listed.test", f"localhost:{echo}"], {}), f"{head}\r\n\r\nbody")
+    sent = ask(NetworkGate(["listed.test", f"localhost:{echo}"], {}), f"{head}\r\n\r\nbody")
 
     assert sent == f"POST /a?b HTTP/1.1\r\nHost: listed.test:{echo}\r\nAccept: x\r\nConnection: close\r\n\r\nbody"
 
 
 def test_an_unlisted_name_is_recorded_and_never_looked_up(echo, lookups):
-    gate = Gate(["listed.test"], {})
+    gate = NetworkGate(["listed.test"], {})
 
     reply = ask(gate, f"CONNECT other.test:{echo} HTTP/1.1\r\n\r\n")
 
@@ -147,13 +147,13 @@ def test_an_unlisted_name_is_recorded_and_never_looked_up(echo, lookups):
 
 
 def test_a_listed_name_that_leads_to_the_machine_is_refused_and_not_learned(echo, lookups):
-    gate = Gate(["open"], {})
+    gate = NetworkGate(["open"], {})
 
     assert f"add localhost:{echo}" in ask(gate, f"CONNECT listed.test:{echo} HTTP/1.1\r\n\r\n") and not gate.reached
 
 
 def test_the_machines_own_proxy_is_used_with_its_login(echo):
-    gate = Gate(["listed.test"], {"HTTPS_PROXY": f"http://user:p%40ss@127.0.0.1:{echo}"})
+    gate = NetworkGate(["listed.test"], {"HTTPS_PROXY": f"http://user:p%40ss@127.0.0.1:{echo}"})
 
     sent = ask(gate, "CONNECT listed.test:443 HTTP/1.1\r\nProxy-Authorization: mine\r\n\r\n").splitlines()
 
@@ -162,4 +162,4 @@ def test_the_machines_own_proxy_is_used_with_its_login(echo):
 
 @pytest.mark.parametrize("request_", ["", "nonsense\r\n\r\n", "GET / HTTP/1.1\r\n\r\n", "\r\n\r\n"])
 def test_what_is_no_request_to_a_proxy_is_refused(request_):
-    assert ask(Gate(["open"], {}), request_).startswith("HTTP/1.1 400 ")
+    assert ask(NetworkGate(["open"], {}), request_).startswith("HTTP/1.1 400 ")

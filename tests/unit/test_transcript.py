@@ -11,7 +11,7 @@ from rich.console import Console
 
 from action import transcript
 from action.agents.events import Said, Spent, ToolCall, ToolResult
-from action.agents.run import Run
+from action.agents.run import CliRun
 from action.agents.session import AgentRequest
 from action.job import Job, log
 from bot.cli.trial.watching import Watcher
@@ -127,7 +127,7 @@ def test_secrets_and_env_values_are_masked_however_they_are_printed(keep, capsys
 def test_agents_that_run_at_once_each_keep_their_results_though_their_calls_share_an_id(keep):
     told = []
     session = SimpleNamespace(tell=told.append, meter=SimpleNamespace(settled=(0, 0)))
-    one, other = (Run(session, AgentRequest("explore", "", {}), None, relay=True) for _ in range(2))
+    one, other = (CliRun(session, AgentRequest("explore", "", {}), None, relay=True) for _ in range(2))
 
     one.note(ToolCall("item_0", "ls", "other", ""))
     other.note(ToolCall("item_0", "cat", "other", ""))

@@ -55,7 +55,7 @@ def doctor(
 
 
 def _has_no_server() -> bool:
-    """Where a server's settings are given, they are what is asked about."""
+    """Whether to examine the mode with no server. A server's settings, where given, come first."""
     from bot import credentials
     from bot.cli.status.clone import Copy
 

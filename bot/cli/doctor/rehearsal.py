@@ -27,8 +27,8 @@ LONGEST_PAUSE = 10
 TROUBLE = (Rejected, Unavailable, httpx.HTTPError, CannotStart)
 
 
-class Failed(Exception):
-    """Its text says why."""
+class RehearsalFailed(Exception):
+    """The rehearsal has failed, for the reason in this text."""
 
 
 class Stage(Protocol):
@@ -103,7 +103,7 @@ class Rehearsal:
         for name, step in steps.items():
             try:
                 step()
-            except (Failed, *TROUBLE) as error:
+            except (RehearsalFailed, *TROUBLE) as error:
                 yield finding("FAIL", "step_failed", step=name, cause=error)
                 return
             yield finding("ok", "step", step=name)
@@ -117,7 +117,7 @@ class Rehearsal:
         self.api.send("POST", f"/issues/{self.number}/labels", labels=[LABEL])
         self._await(lambda seen: seen.links.get("status"), self.stage.hearing_seconds)
         if not ((seen := self._look()) and seen.loop.rehearsal):  # so an approval would pay real agents
-            raise Failed(words("doctor.not_taken_for_a_rehearsal"))
+            raise RehearsalFailed(words("doctor.not_taken_for_a_rehearsal"))
 
     def _approve(self) -> None:
         time.sleep(1.1)  # comments are dated to the second, and this one must follow the display
@@ -132,11 +132,11 @@ class Rehearsal:
         for comment in self.api.pages(f"/issues/{self.number}/comments"):
             is_a_reply = comment["id"] > self._said[-1] and comment["user"]["login"] == self.stage.login
             if is_a_reply and (now := self._look()) and not now.loop.approved:
-                raise Failed(comment["body"].partition("<!--")[0].strip())
+                raise RehearsalFailed(comment["body"].partition("<!--")[0].strip())
         return seen.loop.approved is not None
 
     def _is_ready_to_merge(self, seen: Glimpse) -> bool:
-        """Whether it is ready as GitHub shows it, and not as the app believes."""
+        """Whether the pull request is ready as GitHub shows it, and not as the app believes."""
         runs = ci.our_runs(self.api, seen.loop.head)
         passed = {name for name, run in runs.items() if run.conclusion == "success"}
         is_draft = pulls.get(self.api, seen.links["pull"]["number"]).draft
@@ -146,13 +146,13 @@ class Rehearsal:
         deadline, pause = time.monotonic() + min(seconds, self.seconds), 0.1
         while not ((seen := self._look()) and done(seen)):
             if strict and seen and (why := _trouble(seen)):
-                raise Failed(why)
+                raise RehearsalFailed(why)
             if time.monotonic() >= deadline:
                 turn = seen and seen.loop.turn
                 move = seen and whose_move(seen.loop).what
                 if move in (None, "approval"):
-                    raise Failed(self.stage.deaf)
-                raise Failed(words("doctor.step_too_slow", move=move, url=turn and turn.run_url))
+                    raise RehearsalFailed(self.stage.deaf)
+                raise RehearsalFailed(words("doctor.step_too_slow", move=move, url=turn and turn.run_url))
             time.sleep(pause := min(pause * 1.05, LONGEST_PAUSE))
 
     def _look(self) -> Glimpse | None:
@@ -174,7 +174,7 @@ class Rehearsal:
 
     def _end_the_loop(self) -> Glimpse | None:
         """Cancels the loop, and waits for its end. A halt opens the postmortem again, so closing that must wait."""
-        with suppress(Failed, *TROUBLE):
+        with suppress(RehearsalFailed, *TROUBLE):
             if self.number and self._look():
                 self._say("/humanize cancel")
                 self._await(_has_ended, self.stage.hearing_seconds, strict=False)

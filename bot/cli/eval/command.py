@@ -33,13 +33,13 @@ def evaluate(
     from bot.cli import output
     from bot.cli.common import CannotStart
     from bot.cli.eval import report, session
-    from bot.cli.trial.machine import Machine
+    from bot.cli.trial.machine import LocalMachine
     from bot.templates.terminal import words
     from gates.git import GitError
 
     try:
-        wishes = session.Wishes(last, tasks, direct, reviewer, max_usd, yes, fresh)
-        result, page = session.run(Machine.at(repo, no_isolation, read_only), config, wishes, out)
+        options = session.EvalOptions(last, tasks, direct, reviewer, max_usd, yes, fresh)
+        result, page = session.run(LocalMachine.at(repo, no_isolation, read_only), config, options, out)
     except (CannotStart, GitError) as error:
         why = (
             words("project.unreadable", folder=repo.resolve(), cause=error)

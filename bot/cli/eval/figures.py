@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from math import comb, sqrt
 from typing import Any
 
-from bot.cli.eval.records import ARMS, CASES, Progress, Run, Task
+from bot.cli.eval.records import ARMS, CASES, EvalRecord, PastCommit, StepRecord
 
 Result = dict[str, Any]
 Z = 1.959964
 _DETAILS = {"outcome", "rounds", "done", "solved", "blocked"}
 
 
-def result(tasks: list[Task], left_out: Mapping[str, str], progress: Progress, reviewer: bool, reason: str) -> Result:
+def result(
+    tasks: list[PastCommit], left_out: Mapping[str, str], progress: EvalRecord, reviewer: bool, reason: str
+) -> Result:
     """The eval's figures.
 
     Only tasks on which both sides have finished count, so that every figure is of the same tasks.
@@ -68,7 +70,7 @@ def difference(alone: Sequence[bool], loop: Sequence[bool]) -> Result:
     }
 
 
-def _of_the_arms(alone: list[Run], loop: list[Run]) -> Result:
+def _of_the_arms(alone: list[StepRecord], loop: list[StepRecord]) -> Result:
     solved = [[run.solved for run in runs] for runs in (alone, loop)]
     wrong = [[run.done and not run.solved for run in runs] for runs in (alone, loop)]
     arms = {
@@ -80,7 +82,7 @@ def _of_the_arms(alone: list[Run], loop: list[Run]) -> Result:
     return {"arms": arms, "difference": {"solved": difference(*solved), "wrongly_done": difference(*wrong)}}
 
 
-def _of_the_reviewer(undone: list[Run], real: list[Run]) -> Result:
+def _of_the_reviewer(undone: list[StepRecord], real: list[StepRecord]) -> Result:
     """The reviewer's two rates.
 
     A change that got no review, because `verify` failed on it or the reviewer did, counts in neither rate.
@@ -93,10 +95,10 @@ def _of_the_reviewer(undone: list[Run], real: list[Run]) -> Result:
     return {"reviewer": figures | _spending(undone + real)}
 
 
-def _spending(runs: list[Run]) -> Result:
+def _spending(runs: list[StepRecord]) -> Result:
     usd, tokens = sum(run.spent.usd for run in runs), sum(run.spent.unpriced_tokens for run in runs)
     return {"usd": round(usd, 4), "unpriced_tokens": tokens}
 
 
-def _in_brief(run: Run) -> Result:
+def _in_brief(run: StepRecord) -> Result:
     return run.model_dump(include=_DETAILS, exclude_none=True) | _spending([run])

@@ -9,9 +9,9 @@ from typing import Literal
 
 from action.isolation.accounts import Account, Grant
 from bot.cli.eval import copies
-from bot.cli.eval.records import Task, Unfit
+from bot.cli.eval.records import PastCommit, Unfit
 from bot.cli.project import Project
-from bot.cli.trial.machine import Machine
+from bot.cli.trial.machine import LocalMachine
 from bot.templates.terminal import words
 from gates.config.keys import Config
 from gates.config.network import OPEN
@@ -28,7 +28,7 @@ Screening = tuple[Unfit | None, str]
 
 @dataclass(frozen=True)
 class History:
-    machine: Machine
+    machine: LocalMachine
     config: Config
     _hosts: dict[str, set[str]] = field(default_factory=dict)  # that each task's own commit reached
 
@@ -36,17 +36,17 @@ class History:
     def project(self) -> Project:
         return self.machine.project
 
-    def newest(self, count: int) -> list[Task]:
+    def newest(self, count: int) -> list[PastCommit]:
         """The last commits, newest first. `parent` holds every parent, until `screen` has passed the commit."""
         form = ("-z", "--format=%H%n%P%n%B", "--encoding=UTF-8", "--no-show-signature")
         log = self.project.plain_git("log", *form, "--topo-order", f"-{count}", "HEAD", "--")
         entries = [entry.split("\n", 2) for entry in log.split("\0")[:-1]]
         return [
-            Task(commit=commit, parent=parent, message=clip(_TRAILER.sub("", message).strip(), MESSAGE_CHARS))
+            PastCommit(commit=commit, parent=parent, message=clip(_TRAILER.sub("", message).strip(), MESSAGE_CHARS))
             for commit, parent, message in entries
         ]
 
-    def screen(self, task: Task) -> Screening:
+    def screen(self, task: PastCommit) -> Screening:
         """Why the commit makes no task, or None if it makes one; and the output, if the commit itself fails."""
         if not task.parent:
             header = self.project.plain_git("cat-file", "commit", task.commit).partition("\n\n")[0]
@@ -59,7 +59,7 @@ class History:
         unfit, output = self._twice(task, task.commit, "passes", "fails")
         return (unfit, output) if unfit else (self._twice(task, task.parent, "fails", "passes_before")[0], "")
 
-    def judge(self, task: Task, code: str, *others: Path) -> tuple[Verdict, str]:
+    def judge(self, task: PastCommit, code: str, *others: Path) -> tuple[Verdict, str]:
         """Runs `verify` in a fresh copy of `code`, with the task's tests in place of its own. Says how it failed.
 
         An agent's code, which comes from the `others`, reaches only the hosts that the real commit does.
@@ -77,14 +77,14 @@ class History:
             self._hosts[task.commit] = user.gate.reached
         return "setup" if unready else "fails" if failure else "passes", failure
 
-    def _twice(self, task: Task, code: str, wanted: Verdict, otherwise: Unfit) -> Screening:
+    def _twice(self, task: PastCommit, code: str, wanted: Verdict, otherwise: Unfit) -> Screening:
         (first, output), (second, _) = self.judge(task, code), self.judge(task, code)
         if first != second:
             return "flaky", ""
         return None if first == wanted else "setup" if first == "setup" else otherwise, output
 
     def _failure(self, commands: Sequence[str], user: Account, folder: Path) -> str:
-        """Runs them as a job does, in bash and under one time limit. The first that fails, with its last output."""
+        """Runs commands as a job does, and returns the first that fails, with its last output."""
         deadline = time.monotonic() + self.config.verify_minutes * 60
         for command in commands:
             seconds = max(deadline - time.monotonic(), 0.1)

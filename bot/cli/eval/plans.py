@@ -6,7 +6,7 @@ import re
 from pathlib import PurePosixPath
 
 from bot.cli.eval import copies
-from bot.cli.eval.records import Task
+from bot.cli.eval.records import PastCommit
 from bot.cli.project import Project
 from bot.templates.terminal import words
 from gates.model import readable
@@ -22,7 +22,7 @@ _OTHER_KEYWORDS = "self this new null nil true false const let var function func
 _COMMON = {*keyword.kwlist, *dir(builtins), *_OTHER_KEYWORDS.split()}
 
 
-def needed_names(project: Project, task: Task) -> Names:
+def needed_names(project: Project, task: PastCommit) -> Names:
     paths = copies.changed(project, task.parent, task.commit)
     texts = {
         one_line(readable(path)): (
@@ -50,11 +50,11 @@ def names_in(texts: dict[str, tuple[str, str]]) -> Names:
     return found
 
 
-def draft(task: Task, names: Names) -> str:
+def draft(task: PastCommit, names: Names) -> str:
     return with_names(task.message or task.subject, names)
 
 
-def direct(task: Task, names: Names) -> str:
+def direct(task: PastCommit, names: Names) -> str:
     """The plan whose one criterion is the message.
 
     A message that the plan reader would take for a placeholder or an option is quoted.

@@ -17,7 +17,7 @@ Unfit = Literal["root", "shallow", "merge", "no_tests", "no_code", "setup", "fai
 CANNOT_RUN = "cannot_run"  # the outcome of a step that this machine failed twice
 
 
-class Task(Model):
+class PastCommit(Model):
     commit: str
     parent: str
     message: str
@@ -27,7 +27,7 @@ class Task(Model):
         return self.message.partition("\n")[0][:200] or self.commit[:10]
 
 
-class Run(Model):
+class StepRecord(Model):
     """One trip through the loop: to write the plan, for an arm, or for one review."""
 
     outcome: str
@@ -43,9 +43,9 @@ class Run(Model):
     blocked: bool | None = None  # by the first review; None if there was none
 
 
-class Progress(Model):
+class EvalRecord(Model):
     screened: dict[str, Unfit | None] = {}  # by commit; None for one that makes a task
-    runs: dict[str, dict[str, Run]] = {}  # by commit and step
+    runs: dict[str, dict[str, StepRecord]] = {}  # by commit and step
     unfinished: dict[str, Usage] = {}  # what interrupted runs have spent, by their folder
     retried: list[str] = []  # the folders of runs that this machine has failed once
 

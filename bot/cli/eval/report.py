@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bot.cli.common import CannotStart
 from bot.cli.eval import copies, figures
 from bot.cli.eval.history import History
-from bot.cli.eval.records import Progress, Task
+from bot.cli.eval.records import EvalRecord, PastCommit
 from bot.cli.eval.steps import DIFF_CHARS
 from bot.cli.project import Project
 from bot.templates.terminal import words
@@ -39,7 +39,7 @@ def whereabouts(page: Path) -> str:
     return words("eval.written", page=page)
 
 
-def write(out: Path, history: History, result: figures.Result, tasks: list[Task], progress: Progress) -> Path:
+def write(out: Path, history: History, result: figures.Result, tasks: list[PastCommit], progress: EvalRecord) -> Path:
     counted = {each["commit"] for each in result["commits"]}
     rows = [
         (task, progress.runs[task.commit], clip(copies.diff(history.project, task.parent, task.commit), DIFF_CHARS))

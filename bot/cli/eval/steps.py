@@ -9,8 +9,8 @@ import yaml
 
 from bot.cli.eval import copies, plans
 from bot.cli.eval.history import History
-from bot.cli.eval.records import CASES, Run, Task
-from bot.cli.eval.trials import Alone, OneReview, Outage, Planning, Unattended
+from bot.cli.eval.records import CASES, PastCommit, StepRecord
+from bot.cli.eval.trials import NotTheAgentsFault, OneReview, PlanningTrial, Unattended, UnreviewedTrial
 from bot.cli.project import Project
 from bot.cli.trial import full_disk
 from bot.cli.trial.session import on_this_machine
@@ -19,14 +19,14 @@ from bot.templates.terminal import words
 from gates.text.safe import clip
 
 DIFF_CHARS = 100_000
-TRIALS = {"plan": Planning, "alone": Alone, "loop": Unattended, "undone": OneReview, "real": OneReview}
+TRIALS = {"plan": PlanningTrial, "alone": UnreviewedTrial, "loop": Unattended, "undone": OneReview, "real": OneReview}
 _NAME_THE_PROJECT = ("PWD", "OLDPWD")
 
 
-class Paused(Exception):
-    """The step can go on later. Its text is the reason."""
+class StepPaused(Exception):
+    """A step has stopped and can go on later, for the reason in this text."""
 
-    def __init__(self, why: Outage, run: Run) -> None:
+    def __init__(self, why: NotTheAgentsFault, run: StepRecord) -> None:
         super().__init__(why.reason)
         self.why, self.run = why, run
 
@@ -37,7 +37,7 @@ class Steps:
     config: str
     on_entry: Callable[[Entry], None]
 
-    def take(self, task: Task, step: str, root: Path, plan: str | None) -> Run:
+    def take(self, task: PastCommit, step: str, root: Path, plan: str | None) -> StepRecord:
         """Runs one step.
 
         `root` is the step's own folder, from which it can go on. With no `plan`, the message serves.
@@ -51,8 +51,8 @@ class Steps:
             trial = kind(local, given, title, text, config, self.on_entry)
             trial.check_disk = disk.check
             run = trial.play()
-            if why := Outage(words("eval.interrupted")) if trial.interrupted else trial.cut_short:
-                raise Paused(why, run)
+            if why := NotTheAgentsFault(words("eval.interrupted")) if trial.interrupted else trial.cut_short:
+                raise StepPaused(why, run)
             head, built = trial.loop and trial.loop.head or task.parent, trial.repo.git.path
         if step in CASES:
             run.diff = clip(copies.diff(given, "HEAD^", "HEAD"), DIFF_CHARS)
@@ -62,7 +62,7 @@ class Steps:
             run.solved = verdict == "passes"
         return run
 
-    def _told(self, task: Task, step: str, plan: str | None) -> tuple[str, str]:
+    def _told(self, task: PastCommit, step: str, plan: str | None) -> tuple[str, str]:
         """The title and the text of the issue or pull request."""
         if step == "undone":
             return words("eval.undone_title"), words("eval.undone_body")
@@ -73,7 +73,7 @@ class Steps:
             return task.subject, plans.draft(task, names)
         return task.subject, plans.with_names(plan, names) if plan else plans.direct(task, names)
 
-    def _copy(self, task: Task, step: str, folder: Path) -> Project:
+    def _copy(self, task: PastCommit, step: str, folder: Path) -> Project:
         if not folder.exists():
             project, draft = self.history.project, folder.with_suffix(".new")
             shutil.rmtree(draft, ignore_errors=True)
@@ -101,7 +101,7 @@ class Steps:
         return yaml.safe_dump(keys | {"postmortem_analysis": False} | settings)
 
 
-def _undoing(scratch: Project, task: Task) -> str:
+def _undoing(scratch: Project, task: PastCommit) -> str:
     """A commit that takes the fix back out. The one before it has the fix, without its message or its tests."""
     fixed = copies.with_tests_of(scratch, task.commit, task.parent)
     base = copies.commit_of(scratch, fixed, task.parent, words("eval.undone_base"))

@@ -8,8 +8,8 @@ from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
-from bot.cli.eval import believer
-from bot.cli.eval.records import Run
+from bot.cli.eval import no_reviewer
+from bot.cli.eval.records import StepRecord
 from bot.cli.trial.branch_review import BranchReview
 from bot.cli.trial.driver import BASE, Trial
 from bot.loop.model import journal
@@ -26,21 +26,23 @@ _OF_A_VENDOR = ("auth", "quota", "rate_limit")
 _OF_THE_MACHINE = ("environment", "isolation", "lost")
 
 
-class Outage(NamedTuple):
+class NotTheAgentsFault(NamedTuple):
     """A halt that says nothing about the agents."""
 
     reason: str
     may_be_the_tasks: bool = False  # as when its commit pins a submodule that is gone
 
 
-def outage(halt: str, failures: Sequence[journal.Failed]) -> Outage | None:
+def outage(halt: str, failures: Sequence[journal.Failed]) -> NotTheAgentsFault | None:
     """Whether a key, a vendor or this machine caused the halt that has this key."""
     if halt not in ("halts.environment", "halts.retries", "halts.unproven"):
         return None
     last = failures[-1]
     if last.kind in _OF_A_VENDOR or halt == "halts.unproven":
-        return Outage(words("eval.vendor_refused", detail=last.detail))
-    return Outage(words("eval.cannot_run", detail=last.detail), True) if last.kind in _OF_THE_MACHINE else None
+        return NotTheAgentsFault(words("eval.vendor_refused", detail=last.detail))
+    return (
+        NotTheAgentsFault(words("eval.cannot_run", detail=last.detail), True) if last.kind in _OF_THE_MACHINE else None
+    )
 
 
 class Unattended(Trial):
@@ -51,23 +53,23 @@ class Unattended(Trial):
         """Laid over the user's config."""
         return {}
 
-    def play(self) -> Run:
+    def play(self) -> StepRecord:
         self._asked: set[str] = set()
         self.ask = self._leave_it_to_them
         summary = self.run()
         return self._result(summary["outcome"], summary["reason"])
 
     @property
-    def cut_short(self) -> Outage | None:
+    def cut_short(self) -> NotTheAgentsFault | None:
         if self.stuck:
-            return Outage(words("eval.cannot_run", detail=words("try.stuck")), True)
+            return NotTheAgentsFault(words("eval.cannot_run", detail=words("try.stuck")), True)
         if not ((loop := self.loop) and loop.halt):
             return None
         return outage(loop.halt.why.key, journal.Failed.among(self.local.journal(loop)))
 
-    def _result(self, outcome: str, reason: str) -> Run:
+    def _result(self, outcome: str, reason: str) -> StepRecord:
         loop = self.loop
-        return Run(
+        return StepRecord(
             outcome=outcome,
             reason=_ADVICE.sub("", reason).strip(),
             spent=loop.spent if loop else Usage(),
@@ -94,15 +96,15 @@ class _Claimed(Exception):
     """The builder has claimed every criterion."""
 
 
-class Alone(Unattended):
+class UnreviewedTrial(Unattended):
     """Ends once the builder has claimed every criterion. No job starts after that."""
 
     @staticmethod
     def settings(root: Path) -> dict[str, Any]:
-        run = [sys.executable, "-I", believer.__file__, str(root / CLAIMS_FILE), words("eval.unreviewed")]
+        run = [sys.executable, "-I", no_reviewer.__file__, str(root / CLAIMS_FILE), words("eval.unreviewed")]
         return {"reviewer": {"agent": "command", "vendor": "nobody", "run": run}}
 
-    def play(self) -> Run:
+    def play(self) -> StepRecord:
         runner = self.local.sandbox.runner
         self._launcher, runner.launcher, self._over = runner.launcher, self._launch, Event()
         try:
@@ -139,10 +141,10 @@ def _claims(loop: Loop) -> set[str]:
     return {criterion_id(claim.criterion) or "" for answer in answers for claim in answer.claims}
 
 
-class Planning(Unattended):
+class PlanningTrial(Unattended):
     """The builder plans by itself, so that the arm `alone` owes nothing to the reviewer."""
 
-    def play(self) -> Run:
+    def play(self) -> StepRecord:
         summary, loop = self.run(), self.loop
         run = self._result(summary["outcome"], summary["reason"])
         if loop and loop.planning.written and loop.proposed and loop.proposed.plan.ok:
@@ -157,9 +159,9 @@ class Planning(Unattended):
 
 
 class OneReview(Unattended, BranchReview):
-    """The newest commit is someone's pull request, which `plan` describes. No builder follows the review."""
+    """A trial that reviews the newest commit as a pull request which `plan` describes. No builder follows."""
 
-    def play(self) -> Run:
+    def play(self) -> StepRecord:
         self.fork_point = self.project.commit("HEAD^")
         summary, loop = self.run(), self.loop
         run = self._result(summary["outcome"], summary["reason"])

@@ -23,7 +23,7 @@ _NEEDS_THE_JOB = re.compile(r"[$`]|\bsudo\b|e2e|playwright|cypress|browser", re.
 
 
 @dataclass(frozen=True)
-class Command:
+class CiCommand:
     text: str
     portable: bool  # it can be run as it stands, from the top of a checkout
 
@@ -36,8 +36,8 @@ class Command:
         return bool(_RUNS_TESTS.search(self.text)) and not (self.installs or _ONLY_LINTS.search(self.text))
 
 
-def jobs(top: Path) -> list[list[Command]]:
-    """Those that run tests. A workflow that does not parse runs nothing on GitHub either."""
+def jobs(top: Path) -> list[list[CiCommand]]:
+    """The CI jobs that run tests. A workflow that does not parse runs nothing on GitHub either."""
     found = []
     for file in sorted((top / ".github/workflows").glob("*.y*ml")):
         try:
@@ -49,7 +49,7 @@ def jobs(top: Path) -> list[list[Command]]:
     return [job for job in found if any(command.tests for command in job)]
 
 
-def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[Command]:
+def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[CiCommand]:
     defaults = f"{workflow.get('defaults')} {job.get('defaults')}"
     not_linux = re.search("windows|macos", str(job.get("runs-on")))
     foreign = any("repository" in (step.get("with") or {}) for step in job.get("steps", []) if _checks_out(step))
@@ -59,7 +59,7 @@ def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[Command
         elsewhere = apart or "working-directory" in step or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
         for text in (" ".join(line.split()) for line in re.split(r"\n|&&", script)):
             if text and not text.startswith(("#", "echo ")):
-                yield Command(text, portable=not (elsewhere or _NEEDS_THE_JOB.search(text)))
+                yield CiCommand(text, portable=not (elsewhere or _NEEDS_THE_JOB.search(text)))
 
 
 def _checks_out(step: dict[str, Any]) -> bool:

@@ -1,6 +1,7 @@
 """The files that `init` writes."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,6 @@ import yaml
 
 import workflows
 from bot.cli.common import CannotStart
-from bot.cli.init import rust
 from bot.cli.init.plugin import PLUGIN_CONFIG, carry_over
 from bot.cli.init.suggest import suggestion
 from bot.github.repos import WORKFLOW_PATH
@@ -22,7 +22,7 @@ def install(top: Path, action: str, url: str, app_id: int) -> dict[str, Any]:
     """Writes what is not there yet, and returns what there is to say about it."""
     workflow = workflows.workflow(action, url)
     files = {
-        WORKFLOW_PATH: rust.with_rust(workflow, top),
+        WORKFLOW_PATH: with_rust(workflow, top),
         **{f".github/{name}": workflows.read(name) for name in workflows.issue_templates()},
         RULESET_PATH: json.dumps(workflows.ruleset(app_id), indent=2) + "\n",
     }
@@ -38,7 +38,7 @@ def install_config(top: Path, url: str | None, beside: dict[str, str]) -> dict[s
 
 
 def new_config(top: Path, url: str | None) -> tuple[str, dict[str, Any]]:
-    """Its text, and what there is to say about it."""
+    """A new config's text, and what there is to say about it."""
     is_new = not (top / CONFIG_PATH).exists()
     carried = carry_over(_usual_config(), _plugin_config(top) if is_new else {})
     found = suggestion(top)
@@ -80,3 +80,12 @@ def _create(file: Path, text: str) -> bool:
     except OSError as error:
         raise CannotStart(words("init.cannot_write", path=file, cause=error.strerror)) from error
     return True
+
+
+def with_rust(workflow: str, top: Path) -> str:
+    """The workflow with a step that installs the Rust toolchain which the repository pins. Agents cannot do that."""
+    pins = "".join(file.read_text(errors="replace") for file in sorted(top.glob("rust-toolchain*")) if file.is_file())
+    channel = re.search(r"""(?m)^\s*(?:channel\s*=\s*["'])?(\w[\w.-]*)(?:["']|\s*$)""", pins)
+    step = f"      - run: rustup toolchain install {channel[1]}\n" if channel else ""
+    end = "\n      # ---- End of your steps. ----"
+    return workflow.replace(end, step + end, 1)

@@ -40,16 +40,16 @@ class Toolchain:
 
 
 @dataclass
-class Suggested:
+class SuggestedCommands:
     setup: list[str] = field(default_factory=list)
     verify: list[str] = field(default_factory=list)
     from_ci: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # CI's other test commands
 
 
-def suggestion(top: Path) -> Suggested:
+def suggestion(top: Path) -> SuggestedCommands:
     """`setup` and `verify` for each language found. A Makefile's `test` serves where none has tests."""
-    jobs, found = ci.jobs(top), Suggested()
+    jobs, found = ci.jobs(top), SuggestedCommands()
     toolchains = [each for each in (_python(top), _node(top), _rust(top), _cmake(top, jobs)) if each]
     toolchains += [Toolchain(*pair, {tool: tool}) for name, (tool, pair) in _BY_FILE.items() if (top / name).is_file()]
     for toolchain in toolchains:
@@ -62,7 +62,7 @@ def suggestion(top: Path) -> Suggested:
     return found
 
 
-def _add(found: Suggested, toolchain: Toolchain, jobs: list[list[ci.Command]]) -> None:
+def _add(found: SuggestedCommands, toolchain: Toolchain, jobs: list[list[ci.CiCommand]]) -> None:
     """Adds a toolchain's commands to the suggestion.
 
     The first job that tests with this toolchain stands for the rest, which mostly vary its versions.
@@ -133,7 +133,7 @@ def _rust(top: Path) -> Toolchain | None:
     return Toolchain(["cargo fetch"], ["cargo test" + " --workspace" * is_workspace], {"cargo": "cargo"})
 
 
-def _cmake(top: Path, jobs: list[list[ci.Command]]) -> Toolchain | None:
+def _cmake(top: Path, jobs: list[list[ci.CiCommand]]) -> Toolchain | None:
     """CMake's commands.
 
     Tests are often behind an option. CI's own commands name its own folders, so only its options are taken.

@@ -18,7 +18,7 @@ STAND_INS = {"app_id": 0, "private_key": "", "webhook_secret": ""}  # for what G
 
 
 def ensure_credentials(host: str, port: int) -> socket.socket | None:
-    """Without any, serves the setup pages until they have made some.
+    """Serves the setup pages until the App's credentials exist.
 
     It then returns their socket, on which a browser waits for the app to take over.
     """

@@ -12,9 +12,8 @@ import typer
 
 import workflows
 from bot.cli.common import CannotStart
-from bot.cli.init import rust
 from bot.cli.init.command import SHAPES
-from bot.cli.init.files import new_config
+from bot.cli.init.files import new_config, with_rust
 from bot.cli.project import Project, repo_name
 from bot.cli.setup.examine import pushing_workflows
 from bot.cli.setup.target import CONDUCTOR_PATH, Target, TheApp
@@ -39,14 +38,14 @@ def wanted(target: Target, app: TheApp, action: str, config: str, branch: str | 
         pinned = pin_in(turns)
         ours[WORKFLOW_PATH] = no_server.without_a_server(turns.replace(pinned, action) if pinned else turns, app.slug)
     else:
-        ours[WORKFLOW_PATH] = rust.with_rust(ours[WORKFLOW_PATH], target.project.top)
+        ours[WORKFLOW_PATH] = with_rust(ours[WORKFLOW_PATH], target.project.top)
     forms = {f".github/{name}": workflows.read(name) for name in workflows.issue_templates()}
     theirs = {path: target.file(path, branch) or text for path, text in forms.items()}
     return {CONDUCTOR_PATH: ours[CONDUCTOR_PATH]} | ours | {CONFIG_PATH: config} | theirs
 
 
 def config(target: Target) -> str:
-    """That of our open pull request or the default branch, or else the clone's, or else a new one."""
+    """The config of our open pull request or the default branch, or else the clone's, or else a new one."""
     local = target.project.top / CONFIG_PATH
     for branch in (target.draft, target.branch):
         if (text := target.file(CONFIG_PATH, branch)) is not None:

@@ -85,7 +85,7 @@ class Installer:
         self._require_the_checks(app)
 
     def _read_the_key(self, app: TheApp | None, file: Path) -> str:
-        """GitHub must take it for the App's, since it replaces a key that may be good."""
+        """Reads a key that GitHub takes for the App's, since it replaces a key that may be good."""
         if app is None:
             raise CannotStart(words("setup.key_of_no_app"))
         key = file.read_text(encoding="utf-8-sig", errors="replace")

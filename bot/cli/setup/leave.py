@@ -89,7 +89,10 @@ def move_to_serve(target: Target, given_url: str, file: Path, yes: bool) -> None
 
 
 def _delete_if_the_plan_has(target: Target, kind: str, name: str) -> None:
-    """A repository that went private may have lost that feature, and then nothing of it is in force."""
+    """Deletes a setting, unless GitHub's plan lacks its feature.
+
+    A repository that went private may have lost that feature, and then nothing of it is in force.
+    """
     try:
         administration.delete(target.api, kind, name)
     except Rejected as error:

@@ -30,7 +30,7 @@ def status(
     """List the loops, and whose move it is in each."""
     from bot.cli.status import tables
 
-    source, shown = tables.Source(database), None
+    source, shown = tables.LoopSource(database), None
     with contextlib.suppress(KeyboardInterrupt):
         while True:
             if (current := source.loops(limit)) != shown:
@@ -45,7 +45,7 @@ def stats(as_json: AsJson = False, database: DatabaseUrl = None) -> None:
     """Report on all loops. Shows rounds after acceptance, rejected claims, gate firings and cost."""
     from bot.cli.status import tables
 
-    figures = tables.Source(database).stats()
+    figures = tables.LoopSource(database).stats()
     if as_json:
         typer.echo(figures.model_dump_json(indent=2))
     else:
@@ -61,7 +61,7 @@ def dashboard(database: DatabaseUrl = None) -> None:
     from bot.templates.terminal import words
     from bot.web.dashboard import Dashboard, standalone
 
-    source, server, password = tables.Source(database), Background(), secrets.token_hex(8)
+    source, server, password = tables.LoopSource(database), Background(), secrets.token_hex(8)
     server.start(standalone(Dashboard(source.database, lambda: SecretStr(password))))
     typer.echo(words("setup.dashboard", url=server.url.replace("://", f"://you:{password}@") + "/dashboard/"))
     with contextlib.suppress(KeyboardInterrupt):

@@ -14,7 +14,7 @@ from bot.cli.output import refuse
 from bot.cli.status.clone import Copy
 from bot.settings import Settings
 from bot.stats.all_loops import Stats, charts, stats_of
-from bot.stats.overview import Line, Overview
+from bot.stats.overview import LoopRow, Overview
 from bot.store import reports
 from bot.store.database import Database
 from bot.templates.filters import line
@@ -27,9 +27,9 @@ Row = tuple[str, ...]
 screen = Console(markup=False, highlight=False, emoji=False)
 
 
-class Source:
+class LoopSource:
     def __init__(self, url: str | None) -> None:
-        """With no URL, in a clone of a repository that has no server, it reads the state branch."""
+        """Opens the database, or with no URL the state branch of the clone that we are in."""
         self.copy = None if url else Copy.at_hand()
         with _refusing():
             if self.copy:
@@ -98,7 +98,7 @@ def show_stats(stats: Stats) -> None:
         screen.print(line(without_invisible(words("watch.repeated", each=each)), 300))
 
 
-def _row(loop: Line) -> Row:
+def _row(loop: LoopRow) -> Row:
     return (
         f"{loop.name}\n{line(without_invisible(loop.title), 256)}",
         f"{loop.move.who}: {words('watch.move', what=loop.move.what)}",

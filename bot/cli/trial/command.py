@@ -44,11 +44,11 @@ def try_plan(
 ) -> None:
     """Run a plan on a local repository, with your own agents. It is taken as approved, and a branch is left there."""
     from bot.cli.trial import session
-    from bot.cli.trial.machine import Machine
+    from bot.cli.trial.machine import LocalMachine
 
     if fix is not None and (fresh or not fix.strip()):
         raise typer.BadParameter("It takes your request in words, and cannot go with --fresh.", param_hint="--fix")
-    machine = partial(Machine.at, repo, no_isolation, read_only)
+    machine = partial(LocalMachine.at, repo, no_isolation, read_only)
     _carry_out(lambda: session.run(plan, machine(), config, fresh, verbose, quick=quick, request=fix or ""), as_json)
 
 
@@ -64,9 +64,11 @@ def review(
 ) -> None:
     """Review the branch at hand, with your own agents and no plan. Exits 1 if anything blocks."""
     from bot.cli.trial import session
-    from bot.cli.trial.machine import Machine
+    from bot.cli.trial.machine import LocalMachine
 
-    _carry_out(lambda: session.review(Machine.at(repo, no_isolation, read_only), base, config, fix, verbose), as_json)
+    _carry_out(
+        lambda: session.review(LocalMachine.at(repo, no_isolation, read_only), base, config, fix, verbose), as_json
+    )
 
 
 def _carry_out(run: Callable[[], tuple[dict[str, Any], str]], as_json: bool) -> None:

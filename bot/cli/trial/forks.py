@@ -46,7 +46,7 @@ class Forks:
             self._parent.wait()
 
     def start(self) -> None:
-        """The first job would do this. Done earlier, the code loads while the loop begins."""
+        """Starts the parent of all jobs early, so that their code loads while the loop begins."""
         with self._lock:
             if self._parent is None or self._parent.poll() is not None:
                 self._door, inside = socket.socketpair()

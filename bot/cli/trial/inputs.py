@@ -32,7 +32,7 @@ def plan_text(file: Path, loose_will_do: bool = False) -> str:
 
 
 def title_of(plan: str, file: Path) -> str:
-    """Its heading; else the first line of a loose text; else the file's name."""
+    """The plan's heading; else the first line of a loose text; else the file's name."""
     heading = re.search(r"^# +(\S.*)", plan, re.MULTILINE)
     untitled = file.stem if read_plan(plan).attempted else plan.strip().partition("\n")[0]
     return (heading[1] if heading else untitled).strip()[:200]

@@ -30,7 +30,7 @@ class Local:
         database_url: str | None = None,
         in_process: bool = False,
     ) -> None:
-        """With `in_process`, which needs SQLite, events run without DBOS."""
+        """Makes the app and the sandbox. With `in_process`, which needs SQLite, events run without DBOS."""
         _bypass_proxies()
         self.server = Background()
         self.url = self.server.url

@@ -19,14 +19,14 @@ _NOT_INHERITED = re.compile(r"(HUMANIZE|GITHUB|ACTIONS)_.*|GIT_(DIR|WORK_TREE|IN
 
 
 @dataclass(frozen=True)
-class Machine:
+class LocalMachine:
     project: Project
     isolates: bool
     read_only: Sequence[Path] = ()
 
     @classmethod
-    def at(cls, folder: Path, no_isolation: bool, read_only: Sequence[Path] | None) -> "Machine":
-        """From the flags. It refuses a folder that holds no commit."""
+    def at(cls, folder: Path, no_isolation: bool, read_only: Sequence[Path] | None) -> "LocalMachine":
+        """The machine that the flags describe. A folder that holds no commit is refused."""
         project = Project.at(folder)
         if len(head := project.commit("HEAD")) != 40:
             raise CannotStart(words("try.no_commit", folder=project.top, sha256=bool(head)))

@@ -19,7 +19,7 @@ from bot.cli.project import Project
 from bot.cli.trial import asking, branch_review, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
-from bot.cli.trial.machine import Machine
+from bot.cli.trial.machine import LocalMachine
 from bot.cli.trial.summary import Summary
 from bot.cli.trial.watching import watching
 from bot.loop.model.state import Loop
@@ -35,7 +35,7 @@ _LISTS = TypeAdapter(list[Learned])
 
 def run(
     plan_file: Path,
-    machine: Machine,
+    machine: LocalMachine,
     config_file: Path | None,
     fresh: bool,
     verbose: bool = False,
@@ -67,9 +67,9 @@ def run(
 
 
 def review(
-    machine: Machine, base: str | None, config_file: Path | None, fixes: bool, verbose: bool
+    machine: LocalMachine, base: str | None, config_file: Path | None, fixes: bool, verbose: bool
 ) -> tuple[Summary, str]:
-    """As `run`, for the branch at hand. Only a run that fixes can be gone on with."""
+    """Reviews the branch at hand. Only a run that fixes can be gone on with."""
     project = machine.project
     base, point = branch_review.fork_point(project, base)
     trusted = None if config_file else branch_review.config_of_the_base(project, base, point)
@@ -94,7 +94,7 @@ def review(
     return summary, _afterword(_findings(loop), _refusals(loop), fixed)
 
 
-def on_this_machine(root: Path, machine: Machine, project: Project) -> Local:
+def on_this_machine(root: Path, machine: LocalMachine, project: Project) -> Local:
     """Sets up the app and the sandbox, for `project`: the machine's own, or a copy of a part of it."""
     local = Local(root, in_process=True)
     local.engine.services = replace(local.engine.services, has_ci=False)

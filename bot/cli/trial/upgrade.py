@@ -59,7 +59,10 @@ class _Unpickler(pickle.Unpickler):
 
 
 def _repo(repo: Any) -> dict[str, Any]:
-    """The pickle has no log of pushes. Each branch counts as nobody's push, which vouches for nothing."""
+    """Returns a pickled repository as plain data.
+
+    The pickle has no log of pushes. Each branch counts as nobody's push, which vouches for nothing.
+    """
     activity = [
         {"ref": f"refs/heads/{branch}", "before": NO_COMMIT, "after": head, "actor": None}
         for branch, head in repo.branches.items()

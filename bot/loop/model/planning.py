@@ -4,7 +4,7 @@ from bot.loop.model.note import Note
 from gates.model import Model
 from gates.plan import Decision, Plan
 from gates.plan.answers import ChallengeAnswer, CritiqueAnswer, Dispute, IdeaAnswer
-from gates.plan.comments import Comment
+from gates.plan.comments import PlanComment
 from gates.protocol.result import Usage
 
 
@@ -32,7 +32,7 @@ class Work(Model):
     resolved: list[Dispute] = []
     disputed: list[Dispute] = []  # required changes that the builder has not taken
     converged: bool = False
-    comments: list[Comment] = []
+    comments: list[PlanComment] = []
     commented: str = ""  # the plan that those are about, without them
 
 

@@ -16,7 +16,7 @@ from bot.loop.turns.turn import settle
 from gates.model import Model
 from gates.plan import Plan, read_plan
 from gates.plan.answers import RefineAnswer
-from gates.plan.comments import Comment, ScanError, has_markers, scan
+from gates.plan.comments import PlanComment, ScanError, has_markers, scan
 from gates.plan.lines import read_lines
 from gates.plan.sections import title_of
 from gates.protocol.result import Result
@@ -33,7 +33,7 @@ def refine(step: Step, command: Commanded) -> None:
     except ScanError as error:
         raise Refusal(note("planning.bad_comment", problem=str(error))) from error
     replies = enumerate(job.additions, len(found.comments) + 1)
-    job.comments = found.comments + [Comment(id=f"CMT-{n}", text=each.text, by=each.by) for n, each in replies]
+    job.comments = found.comments + [PlanComment(id=f"CMT-{n}", text=each.text, by=each.by) for n, each in replies]
     job.commented = found.plan
     if not job.comments:
         raise Refusal(note("planning.no_comments"))

@@ -7,7 +7,7 @@ from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo
 
 
-class Owner:
+class Administrator:
     def __init__(self, hub: Hub, repo: Repo, login: str = "owner") -> None:
         self.hub, self.repo, self.user = hub, repo, hub.user(login)
 

@@ -29,7 +29,10 @@ class Start:
 
 
 class Triggers:
-    """Only files whose name fits `files` are run. A repository's own CI is played, by `people.ci`."""
+    """Starts the workflows that events call for.
+
+    Only files whose name fits `files` are run. A repository's own CI is played, by `people.ci`.
+    """
 
     def __init__(self, runner: Runner, files: str) -> None:
         self.runner, self.hub, self.files = runner, runner.hub, files

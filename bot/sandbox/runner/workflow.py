@@ -71,5 +71,5 @@ class Workflow:
 
 
 def _matches(name: str, patterns: list[str]) -> bool:
-    """One star stops at a slash."""
+    """Whether a workflow's pattern matches. One star stops at a slash."""
     return any(re.fullmatch(re.escape(each).replace(r"\*\*", ".*").replace(r"\*", "[^/]*"), name) for each in patterns)

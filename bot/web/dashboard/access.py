@@ -22,7 +22,7 @@ REMEMBERED_GUESSES = 10_000
 
 @dataclass
 class Dashboard:
-    """An app that includes the router keeps one as `state.dashboard`."""
+    """The dashboard's settings, which an app that includes its router keeps as `state.dashboard`."""
 
     database: Database
     password: Callable[[], SecretStr | None]  # without one, the dashboard is off

@@ -23,7 +23,7 @@ FILTERS = ("", "person", *STATES)
 
 
 class _Page(APIRoute):
-    """People read these routes, so a refusal is a page too."""
+    """A route that people read, so that a refusal is a page too."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

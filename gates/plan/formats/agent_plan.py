@@ -72,7 +72,10 @@ def _parts(outline: Outline, found: list[Section], text: str) -> list[Line]:
 
 
 def _steps(parts: list[Line]) -> Iterator[Line]:
-    """A step is a paragraph, with what leads in to it, its code, and what is expected of that code."""
+    """Returns the plan's steps.
+
+    A step is a paragraph, with what leads in to it, its code, and what is expected of that code.
+    """
     steps: list[Line] = []
     for part in parts:
         last, is_code = steps[-1] if steps else None, part.kind == "item"

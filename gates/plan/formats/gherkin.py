@@ -43,7 +43,10 @@ def _is_a_feature_file(source: str, lines: list[Line]) -> bool:
 
 
 def _letters(lines: list[Line]) -> Iterator[str]:
-    """A `d` describes the scenario above it, and a `+` belongs to the step above it."""
+    """Returns a letter for each line's kind.
+
+    A `d` describes the scenario above it, and a `+` belongs to the step above it.
+    """
     above, kind = None, "."
     for line in lines:
         letter = _letter(line)

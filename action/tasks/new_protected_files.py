@@ -12,8 +12,8 @@ from gates.git import GitError
 from gates.rules.protected_paths import Protection
 
 
-class Newcomers:
-    """It watches the commit's own folders. Others, such as `.venv`, are full of such names."""
+class NewProtectedFiles:
+    """Watches the commit's own folders for new protected names. Others, such as `.venv`, are full of them."""
 
     def __init__(
         self, store: Store, checkout: Checkout, tracked: list[str], protection: Protection, sealed: set[Path]
@@ -60,7 +60,7 @@ def _entries(folder: Path) -> set[Path]:
 
 
 def _is_folder(path: Path) -> bool:
-    """Whether it is a real folder. No link is followed, since the builder's code may have made it."""
+    """Whether the path is a real folder. No link is followed, since the builder's code may have made it."""
     with suppress(OSError):
         return os.path.realpath(path) == str(path) and path.is_dir()
     return False
