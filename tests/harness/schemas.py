@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import warnings
 from functools import cache
 
 import graphql
@@ -14,12 +16,16 @@ from tests.harness.tools import TOOLS
 
 OPENAPI = TOOLS / "npm/node_modules/@octokit/openapi/generated/api.github.com.json"
 GRAPHQL = TOOLS / "npm/node_modules/@octokit/graphql-schema/schema.json"
+MISSING = "Requests are not held to GitHub's schemas, which .ci/install-tools installs."
 log = logging.getLogger("bot.sandbox")
 
 
 def watch(sandbox):
     if OPENAPI.exists() and GRAPHQL.exists():
         sandbox.before.append(check)
+    else:
+        assert not os.environ.get("HUMANIZE_TEST_NO_SKIPS"), MISSING
+        warnings.warn(MISSING, stacklevel=1)
 
 
 def is_rest(route):
