@@ -32,12 +32,13 @@ _OPTIONAL_LAST = re.compile(
     rf"(?:[(\[][^()\[\]]*?(?<!not )\b{_OPTIONAL}\b[^()\[\]]*[)\]]|(?: -|(?<=\.)) {_OPTIONAL})[.:]?$", re.IGNORECASE
 )
 _BARE_MARK = re.compile(rf"\W*{_OPTIONAL}\W*", re.IGNORECASE)
-# What else a mark at the end could be about: one of several things, a name right before it, or an input.
+# What else a mark at the end could be about: a thing that is brought in, a name right before it, or an input.
 _RIVAL = re.compile(
-    r"""[,;:()]|[`"'”]$|\w_\w+$|(?:^| )--?\w\S*$|\b(?:and|or|with|plus|takes?|accepts?)\b"""
+    r"""[,;:()]|[`"'”]$|\w_\w+$|(?:^| )--?\w\S*$|\b(?:an?|and|or|with|plus|takes?|accepts?)\b"""
     r"|\b(?:arg(?:ument)?|param(?:eter)?|field|flag|option)s?\b",
     re.IGNORECASE,
 )
+_DESCRIBES = re.compile(r"blocking|required", re.IGNORECASE)  # marks that are also said of what software does
 _OPTIONAL_GROUP = re.compile(
     rf"[\W\d]*{_OPTIONAL}(?: (?:acceptance )?criteria| goals| items)?(?: ?\([^()]*\))?\W*", re.IGNORECASE
 )
@@ -101,7 +102,8 @@ def marks_optional(text: str) -> bool:
     if not (mark := _OPTIONAL_LAST.search(ending)):
         return False
     statement = ending[: mark.start()].rstrip()
-    return is_optional_mark(mark[0]) and (statement.endswith(".") or not _RIVAL.search(statement))
+    has_rival = _RIVAL.search(statement) or _DESCRIBES.search(mark[0])
+    return is_optional_mark(mark[0]) and (statement.endswith(".") or not has_rival)
 
 
 def ends_as_optional(text: str) -> bool:

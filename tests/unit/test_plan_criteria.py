@@ -77,6 +77,8 @@ def test_bullets_that_only_say_required_or_optional_group_the_criteria_under_the
         "It prints a summary (optional --quiet flag)",
         "It stores `note` *(optional)*.",
         "It stores a note (string, optional)",
+        "The form asks for a phone number (optional)",
+        "Uploads are asynchronous (non-blocking)",
         "It accepts a note - optional",
     ],
 )
