@@ -6,6 +6,7 @@ from bot.loop.parse.comments import ID_END
 from gates.plan.spelling import fold
 
 _AND = r"(?:[\s,;&+/]|and\b)*"
+_ENDS_A_LIST = re.compile(r"[:.\n-]")  # as in `F-1: F-2 covers it`
 _ID = re.compile(
     r"(?<!\w)(F|Q|DEC|S)-? ?(\d{1,6})\b((?:(?:[ ,&+/.-]|and\b|to\b|through\b)++\d{1,6}\b)*)", re.IGNORECASE
 )
@@ -19,6 +20,8 @@ def leading_ids(text: str, kind: str, bare: bool = False) -> tuple[list[str], st
     while match := one.match(folded, position):
         ids.append(f"{kind}-{int(match[1])}")
         position = match.end()
+        if _ENDS_A_LIST.search(match[0], match.end(1) - match.start()):
+            break
     return list(dict.fromkeys(ids)), text[position:]
 
 
