@@ -25,10 +25,11 @@ _PRIVATE_KEY = re.compile(
     re.DOTALL,
 )
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[-_]|x{8}|\A[ACGT]+\Z", re.IGNORECASE)  # the last is DNA
-_SAYS_FAKE = re.compile(r"fake|dummy|test|mock|sample|invalid", re.IGNORECASE)
+_SAYS_FAKE = re.compile(r"fake|dummy|test|mock|sample|invalid|real", re.IGNORECASE)
 _COUNTS_ON = "|".join(f"{one}(?={then})" for row in (ascii_lowercase, "01234567890") for one, then in pairwise(row))
 _FILLER = re.compile(rf"(?:{_COUNTS_ON}){{5,}}.|(.)\1{{5,}}", re.IGNORECASE)  # as in `abcdef` and `000000`
-_COULD_BE_RANDOM = re.compile(r"[A-Za-z0-9+/]{12}")
+_LONG_RUN = re.compile(r"[A-Za-z0-9+/]{12,}")
+_WORDS = re.compile(r"(?:[A-Z]{0,2}+[a-z]++)++\d{0,4}")  # as in `thisIsAToken01`
 _HASH = re.compile(r"""['"][0-9a-f]{40}['"]""")  # as long as an AWS secret, which is never all hexadecimal
 _ENDS_IN_A_WORD = re.compile(r"[A-Za-z0-9]\Z")
 _ENDS_IN_AN_ESCAPE = re.compile(r"(?:\\\w|\\x\w{2}|\\u\w{4}|%\w{2}|\[[\d;]*[mK])\Z")  # `\n`, `%3D` or a colour
@@ -101,9 +102,8 @@ def _is_made_up(value: str) -> bool:
     """Whether nobody would take the value for real. A word such as "test" beside a random part excuses nothing."""
     unfilled = _FILLER.sub("", value)
     looks_fake = _SAYS_FAKE.search(value) or len(value) - len(unfilled) >= 8
-    return bool(
-        _PLACEHOLDER.search(value) or (looks_fake and not _COULD_BE_RANDOM.search(_SAYS_FAKE.sub("", unfilled)))
-    )
+    could_be_random = not all(map(_WORDS.fullmatch, _LONG_RUN.findall(_SAYS_FAKE.sub("", unfilled))))
+    return bool(_PLACEHOLDER.search(value) or (looks_fake and not could_be_random))
 
 
 def _candidates(text: str) -> Iterator[Hit]:
