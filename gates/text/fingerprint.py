@@ -1,12 +1,23 @@
-"""Tells whether two runs of a command printed the same."""
+"""Tells whether a change to the code did anything about a command's failure."""
 
-import hashlib
 import re
+import string
+import zlib
 
-_VARIES = re.compile(r"\d+(?:[.:]\d+)+|\b\d+ ?m?s\b|\b(?:0x)?[0-9a-f]{7,}\b|(?<![\w/])/[\w./-]{1,300}/repo\b")
+_CHECKOUT = re.compile(r"(?<![\w/])/[\w./-]{1,300}/repo\b")
+_STEADY = re.compile(r"\D+|\d{1,3}")  # any other word with a digit may be a time or an id
 
 
-def fingerprint(output: str) -> str:
-    """A digest that ignores times, ids and the checkout's folder. Empty for no output, which shows nothing."""
-    steady = " ".join(_VARIES.sub("", output).split())
-    return steady and hashlib.sha256(steady.encode(errors="replace")).hexdigest()[:16]
+def fingerprint(*outputs: str) -> str:
+    """A digest of each word that all these runs of one commit printed. The rest says nothing about the code."""
+    return " ".join(sorted(set.intersection(*map(_digests, outputs))))
+
+
+def persists(failure: str, output: str) -> bool:
+    """Whether the output still has every word of a fingerprint. To mend a part of a failure removes some."""
+    return _digests(output).issuperset(failure.split())
+
+
+def _digests(output: str) -> set[str]:
+    words = {word.strip(string.punctuation) for word in _CHECKOUT.sub("", output).split()}
+    return {f"{zlib.crc32(word.encode(errors='replace')):x}" for word in words if _STEADY.fullmatch(word)}

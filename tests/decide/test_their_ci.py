@@ -5,7 +5,7 @@ import pytest
 from bot.github.ci import failed_steps, may_deploy
 from bot.loop.model import effects, events
 from bot.loop.model.facts import Ci, CiRun
-from gates.text.fingerprint import fingerprint
+from gates.text.fingerprint import fingerprint, persists
 from tests.harness import GREEN, accepts, builds, reviews
 
 TESTS = {"name": "tests", "state": "red", "log": "It failed."}
@@ -208,6 +208,21 @@ def test_a_check_that_fails_in_a_new_way_gets_another_round(table, ci):
     assert (table.outcome, table.agents.tasks) == ("stop", ["build"] * 3)
 
 
+@pytest.mark.parametrize("logs", [[""] * 4, [f"No label, says runner {name}" for name in ("ant", "bee", "cow", "doe")]])
+def test_a_check_that_is_silent_or_differs_on_each_run_costs_one_round(table, ci, logs):
+    def fails_anew():
+        ci[:] = [TESTS | {"log": logs[2], "rerun": 8}]
+
+    table.agents.on("build", builds(), builds({"more.py": "1\n"}, meanwhile=fails_anew))
+    ci.append(TESTS | {"log": logs[0], "rerun": 7})
+    table.run()
+
+    tell(table, ci, TESTS | {"log": logs[1]})
+    tell(table, ci, TESTS | {"log": logs[3]})
+
+    assert (table.outcome, table.agents.tasks) == ("blocked", ["build"] * 2)
+
+
 def test_the_base_is_run_again_and_polled_before_it_excuses_a_check(table, ci):
     ci.append(TESTS | {"on_base": TESTS | {"rerun": 5}})
     table.run()
@@ -219,21 +234,30 @@ def test_the_base_is_run_again_and_polled_before_it_excuses_a_check(table, ci):
     assert table.checks == GREEN and "the base failed them too" in table.status
 
 
-@pytest.mark.parametrize(("on_the_base", "outcome"), [("A test failed.", "blocked"), ("No such test.", "maxiter")])
-def test_a_verify_that_finished_work_leaves_as_on_the_base_halts(table, on_the_base, outcome):
-    def with_the_bases_output(order, result):
+@pytest.mark.parametrize(
+    ("on_the_base", "logs", "outcome", "rounds"),
+    [
+        ("No daemon", ["No daemon"] * 3, "blocked", 1),
+        ("No such test", ["No daemon"] * 3, "blocked", 2),
+        ("", [""] * 3, "blocked", 2),
+        ("4 failed", ["3 failed", "2 failed", "1 failed"], "maxiter", 3),
+    ],
+)
+def test_a_verify_that_finished_work_does_nothing_about_halts(table, on_the_base, logs, outcome, rounds):
+    def with_the_output(order, result):
         for run in result.failed_commands:
-            run.base_print = fingerprint(on_the_base)
+            run.base_print, run.log = fingerprint(on_the_base), logs[table.loop.round - 1]
 
-    table.verify, table.base_fails, table.tamper = lambda files: False, True, with_the_bases_output
+    table.verify, table.base_fails, table.tamper = lambda files: False, True, with_the_output
+    table.agents.on("build", *(builds({f"{name}.py": "1\n"}) for name in "abcd"))
     table.agents.always("review", accepts())
-    table.run(max_rounds=2)
-    assert table.outcome == outcome
+    table.run(max_rounds=3)
+    assert (table.outcome, table.agents.tasks.count("build")) == (outcome, rounds)
 
     table.verify = lambda files: True
-    table.say("/humanize resume --max 3")
+    table.say("/humanize resume --max 4")
 
-    assert table.checks == GREEN and table.agents.tasks.count("build") == (1 if outcome == "blocked" else 3)
+    assert table.checks == GREEN and table.agents.tasks.count("build") == rounds + (outcome == "maxiter")
 
 
 def test_a_branch_that_may_have_no_merge_commit_waits_for_a_rebase(table):
@@ -265,8 +289,12 @@ def test_only_the_failed_steps_are_taken_from_a_log():
     ("one", "other", "is_same"),
     [
         ("/tmp/a/repo/x.py failed in 0.12s at 3f2a9c1", "/tmp/b/repo/x.py failed in 1.5s at 77e01bb\n", True),
+        ("No label (request req_8Kq2, run 41877)", "No label (request req_c7Xw, run 41902)", True),
+        ("FAILED test_a", "FAILED test_b\nFAILED test_a", True),
+        ("", "", True),
+        ("FAILED test_b\nFAILED test_a", "FAILED test_a", False),
         ("3 failed", "1 failed", False),
     ],
 )
-def test_two_failures_are_the_same_apart_from_times_and_ids(one, other, is_same):
-    assert (fingerprint(one) == fingerprint(other)) == is_same and not fingerprint(" \n")
+def test_a_failure_persists_until_a_word_is_gone_that_is_no_time_or_id(one, other, is_same):
+    assert persists(fingerprint(one), other) == is_same

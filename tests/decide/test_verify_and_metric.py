@@ -68,7 +68,7 @@ def test_a_verify_that_the_base_fails_blocks_completion_but_not_review_and_is_no
     table.verify, table.base_fails = lambda files: "done" in files, True
     last = builds({"done": "x"}, meanwhile=lambda: seen.update(table.checks, status=table.status))
     table.agents.on("build", builds(), builds(), builds(), last)
-    table.agents.always("review", accepts())
+    table.agents.on("review", accepts(), reviews(criteria=HALF), reviews(criteria=HALF))
 
     table.run()
 

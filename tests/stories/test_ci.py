@@ -230,12 +230,25 @@ def test_a_job_is_ours_by_its_workflow_and_not_by_its_name(story, ci, workflow, 
     assert story.outcome == outcome
 
 
-def test_a_verify_that_needs_a_missing_service_costs_one_round(story):
-    story.install({"integration.sh": "echo No daemon in $PWD; exit 1\n"}, verify=["sh integration.sh"])
+@pytest.mark.parametrize(("says", "rounds"), [("echo No daemon in $PWD for job-$$", 1), ("true", 2)])
+def test_a_verify_that_needs_a_missing_service_halts_the_rounds(story, says, rounds):
+    story.install({"integration.sh": f"{says}; exit 1\n"}, verify=["sh integration.sh"])
 
     story.run()
 
-    assert (story.outcome, story.agents.tasks) == ("blocked", ["build", "review"])
+    assert (story.outcome, story.agents.tasks) == ("blocked", ["build", "review"] * rounds)
+
+
+def test_a_job_that_fails_in_other_words_on_each_run_costs_one_round(story, ci):
+    story.run(quick=True)
+
+    for names in (("ant", "bee"), ("cow", "doe")):
+        ci.job(story.head, "labels", "failure", f"No label, says {names[0]}", rerun=None)
+        story.wait(minutes=1)
+        ci.job(story.head, "labels", "failure", f"No label, says {names[1]}")
+        story.wait(minutes=3)
+
+    assert story.outcome == "blocked" and "a round did nothing to mend it" in story.status
 
 
 @pytest.mark.parametrize("during_a_round", [False, True])

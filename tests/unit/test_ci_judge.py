@@ -145,6 +145,7 @@ FLAKE, US = run(rerun=7), run(log="Waited for humanize/review")
         (run(), TRIED, {}, "unmended"),
         (run(log="Something else failed."), TRIED, {}, None),
         (run(log=""), Mending(), {}, None),
+        (run(log=""), Mending(tried=fingerprint("")), {}, "unmended"),
     ],
 )
 def test_whose_work_a_red_check_is(red, mending, more, why):

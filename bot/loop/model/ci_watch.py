@@ -13,7 +13,7 @@ Standing = CiState | Literal["absent", "endless", "excused", "outdated"]
 class Mending(Frozen):
     """What builders have made of a check since it was last green."""
 
-    tried: str = ""  # the fingerprint of the failure that a round was given
+    tried: str | None = None  # the fingerprint of the failure that a round was given
     given_up: bool = False  # that round showed that no code mends it
     insisted: bool = False  # a maintainer has asked for a round all the same
 

@@ -306,7 +306,7 @@ class Refusals(Model):
 class Oracles(Model):
     head: str = ""  # the commit that `failing`, `short` and `feedback` speak of
     baseline: dict[str, bool] = {}  # by command: it fails on the base, and has not passed in this loop yet
-    base_prints: dict[str, str] = {}  # by command: the fingerprint of its failure on the base
+    before: dict[str, str] = {}  # by command: the fingerprint of its failure before the last round, at first the base's
     failing: list[CommandRun] = []  # only commands that fail on the base too
     short: bool = False  # the metric misses its target, or the simplifying pass made it worse
     feedback: list[CommandRun] = []

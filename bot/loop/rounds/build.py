@@ -215,7 +215,8 @@ def _hand_on(step: Step, landing: Landing, red: list[CiRun]) -> None:
 def _note_the_try(loop: Loop, red: list[CiRun], gave_up: bool) -> None:
     if loop.ci:
         for run in red:
-            loop.ci.set_mending(run.name, Mending(tried=fingerprint(run.log), given_up=gave_up))
+            logs = [each.log for each in (run, *loop.ci.was_red) if each.name == run.name]
+            loop.ci.set_mending(run.name, Mending(tried=fingerprint(*logs), given_up=gave_up))
 
 
 def _has_asked(loop: Loop) -> bool:

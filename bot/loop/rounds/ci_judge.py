@@ -11,7 +11,7 @@ from bot.loop.checks import NAMES
 from bot.loop.model.ci_watch import CiWatch, Mending, Standing, Watched
 from bot.loop.model.facts import RED, Ci, CiRun
 from gates.config.keys import Config
-from gates.text.fingerprint import fingerprint
+from gates.text.fingerprint import persists
 
 APPEAR_SECONDS = 120  # CI that skips drafts never appears
 POLL_SECONDS = 120  # the end of a run on the base is no event of the loop's
@@ -143,7 +143,7 @@ def _for_a_person(run: CiRun, mending: Mending, config: Config) -> ForAPerson | 
 
 def _is_unmended(run: CiRun, mending: Mending) -> bool:
     """Whether a round was given this failure, and either gave up or changed the code to no effect."""
-    return mending.given_up or bool(mending.tried and mending.tried == fingerprint(run.log))
+    return mending.given_up or (mending.tried is not None and persists(mending.tried, run.log))
 
 
 def _with_base(run: CiRun) -> list[CiRun]:

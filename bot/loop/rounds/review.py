@@ -83,7 +83,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is ruled on again after the revert
             finalize.halt_once_reverted(step, kind, why)
     elif run := verify.untouched(loop):
-        del loop.oracles.base_prints[run.command]  # `resume` overrules this
+        del loop.oracles.before[run.command]  # `resume` overrules this
         step.schedule(phases.reviewer_task(loop))
         step.halt("blocked", note("ci.verify_untouched", run=run), lifts_when="pushed")
 

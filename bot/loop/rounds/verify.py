@@ -7,17 +7,19 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from gates.config.metric import Metric
 from gates.protocol.result import CommandRun, Result
-from gates.text.fingerprint import fingerprint
+from gates.text.fingerprint import fingerprint, persists
 
 
 def take(step: Step, head: str, result: Result) -> None:
     loop, oracles, metric = step.loop, step.loop.oracles, step.loop.config.metric
+    if loop.rounds and not loop.rounds[-1].judged:
+        oracles.before |= {run.command: fingerprint(run.log) for run in oracles.failing}
     for run in result.verify or []:
         if oracles.baseline.get(run.command) and not run.exit_code:
             oracles.gained_in = loop.round
         oracles.baseline[run.command] = run.fails_on_base
         if run.base_print:
-            oracles.base_prints[run.command] = run.base_print
+            oracles.before.setdefault(run.command, run.base_print)
     oracles.head, oracles.feedback = head, result.feedback
     oracles.failing = [run for run in result.failed_commands if run.fails_on_base]
     if not _same_measure(oracles.metric, metric):
@@ -37,11 +39,11 @@ def broken(loop: Loop, failed: list[CommandRun]) -> list[CommandRun]:
 
 
 def untouched(loop: Loop) -> CommandRun | None:
-    """A command that fails just as on the base, though the work is otherwise done. It seems to judge no code."""
+    """A command that fails as it did before the round, though the work is otherwise done. It seems to judge no code."""
     if loop.unmet or loop.blockers or not loop.rounds or loop.phase == "finalize":
         return None
-    prints = loop.oracles.base_prints
-    return next((run for run in loop.oracles.failing if prints.get(run.command) == fingerprint(run.log)), None)
+    before, failing = loop.oracles.before, loop.oracles.failing
+    return next((run for run in failing if run.command in before and persists(before[run.command], run.log)), None)
 
 
 def stall(loop: Loop, current: Round) -> Note | None:
