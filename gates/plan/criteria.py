@@ -15,6 +15,8 @@ from gates.plan.spelling import (
     is_placeholder,
     leading_criterion,
     marks_optional,
+    names_an_input,
+    names_optional_group,
     plain,
 )
 
@@ -69,9 +71,9 @@ def _add(found: FoundCriteria, id: str, entry: Candidate) -> None:
     found.criteria.append(Criterion(id=id, text=text, line=number, optional=optional))
     if is_placeholder(entry.text):
         found.problems.append(f"Line {number}: {id} is still a placeholder. Say what must be true, or remove it.")
-    if not optional and any(map(ends_as_optional, (entry.text, *entry.line.cells))):
+    if not optional and (_has_marked_cell(entry.line) or any(map(ends_as_optional, (entry.text, *entry.line.cells)))):
         found.warnings.append(
-            f"Line {number}: {id} is required, since the mark at its end may be about only a part of it. "
+            f"Line {number}: {id} is required, since its mark may be about only a part of it. "
             "To make all of it optional, start it with `Optional:`."
         )
 
@@ -287,8 +289,19 @@ def _may_count(entry: Candidate) -> bool:
 def _is_optional(entry: Candidate) -> bool:
     if entry.label and entry.label.part:
         return False
-    cells = {plain(column).lower().rstrip("?"): plain(cell).lower() for column, cell in entry.line.by_column}
     texts = [entry.label.note if entry.label else "", entry.text]
-    by_column = cells.get("optional") in _YES or cells.get("required") in _NO
-    by_column = by_column or any(map(is_optional_mark, cells.values()))
-    return entry.section.optional or by_column or any(map(marks_optional, texts))
+    by_column = _has_marked_cell(entry.line) and not any(map(names_an_input, entry.line.columns))
+    return _is_in_optional_group(entry) or by_column or any(map(marks_optional, texts))
+
+
+def _has_marked_cell(row: Line) -> bool:
+    cells = {plain(column).lower().rstrip("?"): plain(cell).lower() for column, cell in row.by_column}
+    return cells.get("optional") in _YES or cells.get("required") in _NO or any(map(is_optional_mark, cells.values()))
+
+
+def _is_in_optional_group(entry: Candidate) -> bool:
+    """A heading speaks for its whole section. A label such as `Optional:` speaks only for the list that follows it."""
+    section, line = entry.section, entry.line
+    if line.kind != "item" or section.title.kind == "heading" or not names_optional_group(section.title.text):
+        return section.optional
+    return section.optional and line.group == next(each.group for each in [*section.lines, line] if each.kind == "item")

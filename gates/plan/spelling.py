@@ -32,10 +32,11 @@ _OPTIONAL_LAST = re.compile(
     rf"(?:[(\[][^()\[\]]*?(?<!not )\b{_OPTIONAL}\b[^()\[\]]*[)\]]|(?: -|(?<=\.)) {_OPTIONAL})[.:]?$", re.IGNORECASE
 )
 _BARE_MARK = re.compile(rf"\W*{_OPTIONAL}\W*", re.IGNORECASE)
+_INPUT = re.compile(r"\b(?:arg(?:ument)?|param(?:eter)?|field|flag|option)s?\b", re.IGNORECASE)
 # What else a mark at the end could be about: a thing that is brought in, a name right before it, or an input.
 _RIVAL = re.compile(
     r"""[,;:()]|[`"'”]$|\w_\w+$|(?:^| )--?\w\S*$|\b(?:an?|and|or|with|plus|takes?|accepts?)\b"""
-    r"|\b(?:arg(?:ument)?|param(?:eter)?|field|flag|option)s?\b",
+    rf"|{_INPUT.pattern}",
     re.IGNORECASE,
 )
 _DESCRIBES = re.compile(r"blocking|required", re.IGNORECASE)  # marks that are also said of what software does
@@ -113,6 +114,10 @@ def ends_as_optional(text: str) -> bool:
 
 def is_optional_mark(text: str) -> bool:
     return bool(_BARE_MARK.fullmatch(plain(text)))
+
+
+def names_an_input(text: str) -> bool:
+    return bool(_INPUT.search(plain(text)))
 
 
 def names_optional_group(title: str) -> bool:

@@ -111,3 +111,18 @@ def test_tasks_after_the_criteria_are_none_but_tasks_may_group_them():
     plan = read_plan(HEAD + REST + tasks)
     assert (len(plan.criteria), left_out(plan)) == (2, [4])
     assert len(read_plan(f"{HEAD}### Task 1\n{ONE}### Task 2\n{REST}").criteria) == 3
+
+
+@pytest.mark.parametrize(("column", "cell"), [("Required", "no"), ("Presence", "optional")])
+def test_a_mark_in_a_table_of_fields_is_about_the_field(column, cell):
+    plan = read_plan(f"{HEAD}| Field | {column} | Rule |\n|-|-|-|\n| note | {cell} | It is stored and shown |\n")
+
+    assert plan.required == ["AC-1"] and "AC-1 is required" in plan.warnings[0]
+
+
+@pytest.mark.parametrize("label", ["Nice to have:", "**Nice to have**"])
+def test_an_optional_label_speaks_only_for_the_list_that_follows_it(label):
+    wishes = f"{label}\n- It has photos\n  - in colour\n\n- It has maps\n"
+    plan = read_plan(f"{HEAD}- It lists rooms\n\n{wishes}\nIn any case this must hold.\n\n- It checks the login\n")
+
+    assert (plan.required, len(plan.ids)) == (["AC-1", "AC-4"], 4)
