@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from gates.model import Model
-from gates.plan.spelling import leading_criterion, plain
+from gates.plan.spelling import criterion_id, leading_criterion, plain
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 
 DOUBTS_KEY = "not_understood"  # holds a job's doubts. No schema has this key, so the app doubts the verdict too
 _FINDING = re.compile(r"[\W_]*F[-_ #]{0,3}(\d{1,6})[\W_]*", re.IGNORECASE)
+_OPENING = re.compile(r'\{(?=\s*")')
+_ID = re.compile(r'"id"\s*:\s*"([^"]{1,40})"')
 _OBJECTION = re.compile(
-    r'"(?:status|decision|verdict|priority)"\s*:\s*"?P??'
+    r'"(?:(status)|decision|verdict|priority)"\s*:\s*"?P??'
     r"(\d|NOT.MET|PARTIAL|DEFERRED|BLOCKED|OPEN|CONTINUE|STOP|REGRESSED)\b",
     re.IGNORECASE,
 )
@@ -61,8 +63,14 @@ def doubts(written: dict[str, Any], verdict: CodeReviewAnswer, terms: Terms | No
 
 
 def objections(text: str) -> set[str]:
-    """The rulings and priorities that count against a change, in JSON that may be broken."""
-    return {re.sub(r"\W", "_", word.upper()) for word in _OBJECTION.findall(text)}
+    """The priorities, and the rulings with their ids, that count against a change, in JSON that may be broken."""
+    found = set()
+    for piece in _OPENING.split(text):
+        named = _ID.search(piece)
+        for is_ruling, word in _OBJECTION.findall(piece):
+            about = [finding_id(named[1]) or criterion_id(named[1])] if is_ruling and named else []
+            found.add(" ".join([*about, re.sub(r"\W", "_", word.upper())]))
+    return found
 
 
 def surely_blocks(verdict: CodeReviewAnswer, terms: Terms) -> bool:

@@ -132,9 +132,17 @@ def test_a_mended_verdict_may_not_drop_an_objection():
 
     assert (
         refusal(verdict(), earlier=["Let me look.", first])
-        == "A ruling or priority that was given before is gone: 0, NOT_MET."
+        == "A ruling or priority that was given before is gone: 0, AC-9 NOT_MET."
     )
     assert objections('"status": "MET", "line": 3, "decision": "STOP", "status": "open"') == {"STOP", "OPEN"}
+
+
+def test_a_bad_ruling_on_one_thing_does_not_stand_in_for_that_on_another():
+    optional = {"status": "NOT_MET", "id": "AC-2"}
+    first = verdict(criteria=[optional | {"id": "ac1"}, optional], earlier=[{"id": "f1", "status": "open"}])
+
+    assert refusal(verdict(criteria=[MET, optional]), earlier=[first]).endswith("gone: AC-1 NOT_MET, F-1 OPEN.")
+    assert objections('{"id": "AC-1", "status": "MET"}], "decision": "STOP"') == {"STOP"}
 
 
 ACCEPTS = {"verdict": "ADVANCED", "decision": "COMPLETE"}
