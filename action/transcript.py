@@ -40,6 +40,11 @@ class Transcript:
             if self._room > 0 and (moment := self._moment(event)):
                 self._write(moment)
 
+    def add_step(self, words: str, seconds: float) -> None:
+        with self._lock:
+            if self._room > 0:
+                self._write(Moment(seconds=round(seconds, 1), event="step", text=_ends(self.masked(words), 300)))
+
     def masked(self, text: str) -> str:
         """Masks secrets.
 

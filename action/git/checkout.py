@@ -42,6 +42,8 @@ class Checkout:
         self.path = account.folder / "repo"
         self.git = Git(self.path, run=self._run_git)
         self.after_each_command: Callable[[], None] = lambda: None
+        self.announce: Callable[[str], None] = lambda step: None
+        self.place = ""  # for announcements, such as " on the base"
         self.learn_again: Callable[[bool], list[str]] = lambda has_failed: []  # gives more entries for the gate
         self._origin = store.job.clone_url
         clone.lay_out(store, order, self.path, extra)
@@ -68,18 +70,27 @@ class Checkout:
             self.account.run(["sh", "-c", 'cat >> "$0"', file], self.path, 60, os.fsencode(text))
 
     def shell(
-        self, commands: Sequence[str], stop_at_failure: bool = False, log: Callable[[Finished], str] = _log_tail
+        self,
+        commands: Sequence[str],
+        stop_at_failure: bool = False,
+        log: Callable[[Finished], str] = _log_tail,
+        step: str = "verify",
+        limit: float | None = None,
     ) -> list[CommandRun]:
-        """Runs `setup` or `verify`. The commands share one time limit."""
+        """Runs commands of the config, from the key `step`. They share `verify_minutes`, or a `limit` below that."""
         minutes = self.order.config.verify_minutes
-        seconds, runs = minutes * 60, []
+        seconds, after = minutes * 60, f"{minutes:g} minutes (`verify_minutes`)"
+        if limit and limit < seconds:
+            seconds, after = limit, f"{limit:.0f} seconds, which is far longer than it took on the new code"
+        runs = []
         with self.account.logged_out():
             for command in commands:
+                self.announce(f"`{step}`{self.place}: {command}")
                 done, refused, took = self._run_through_the_gate(command, max(seconds, 0.1))
                 seconds -= took
-                stopped = f"\nStopped after {minutes:g} minutes (`verify_minutes`)." if done.timed_out else ""
+                stopped = f"\nStopped after {after}." if done.timed_out else ""
                 said = log(done) + stopped + (self.refusal_note(refused) if done.exit_code else "")
-                runs.append(CommandRun(command=command, exit_code=done.exit_code, log=said))
+                runs.append(CommandRun(command=command, exit_code=done.exit_code, log=said, seconds=took))
                 if done.exit_code != 0 and stop_at_failure:
                     break
         return runs
@@ -124,6 +135,11 @@ class Checkout:
     def is_past(self, sha: str) -> bool:
         """Whether `HEAD` is a later commit that reaches `sha`."""
         return bool(self.git("rev-list", "--max-count=1", "--ancestry-path", f"{sha}..HEAD", "--"))
+
+    def go_back_to(self, sha: str) -> None:
+        """Puts the branch and the files back at this commit, whatever a command has done to them."""
+        self.move("checkout", "--quiet", "--force", "-B", self.order.branch, sha)
+        self.git("clean", "--quiet", "-d", "--force", "--force")
 
     def discard_leftovers(self) -> None:
         self.move("reset", "--quiet", "--hard")

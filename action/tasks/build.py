@@ -12,7 +12,7 @@ from action.job import TurnFailed, log
 from action.measure import secrets
 from action.measure.diff_facts import measure
 from action.state_branch import connect
-from action.tasks import briefing
+from action.tasks import briefing, evidence
 from action.tasks.turn import TurnContext
 from action.tasks.verify import BaseOracles, failed_setup
 from gates.git import GitError
@@ -22,6 +22,7 @@ from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import DiffFacts
 from gates.protocol.order import Carry
 from gates.protocol.result import LeftOut
+from gates.protocol.verdict import finding_id
 from gates.protocol.wording import filled
 from gates.rules import Submission, judge
 
@@ -66,7 +67,7 @@ def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str], edits: li
     prompt = briefing.for_builder(turn, checkout)
     session = turn.session(checkout)
     base = BaseOracles(turn)
-    asked: set[str] = set()  # of these strays, which it may then leave on purpose
+    asked: set[str] = set()  # of these strays and proofs, which it may then leave as they are on purpose
     for tries_left in reversed(range(TRIES)):
         try:
             with setup_edits.applied(checkout, edits), checkout.origin_as_ordered():
@@ -162,9 +163,12 @@ def _advice(
     if not problems:
         with setup_edits.applied(checkout, edits):
             runs = checkout.shell(order.config.verify)
+            lost = (
+                [] if any(run.exit_code for run in runs) else _lost_evidence(turn, checkout, answer, facts.head, asked)
+            )
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
-        problems = [filled(words.command_failed, **dict(run)) for run in broken]
+        problems = [filled(words.command_failed, **dict(run)) for run in broken] + lost
         if broken and base.has_run and not turn.job.is_isolated:  # its `setup` may have taken over a shared install
             _set_up(turn, checkout)
     if found:
@@ -173,6 +177,24 @@ def _advice(
     if problems and (files := [each.path for each in turn.report.left_out if each.why not in STRAYED]):
         problems.append(filled(words.left_out, paths=_listed(files)))
     return [filled(words.last_try, summary=answer.summary), *problems] if problems else []
+
+
+def _lost_evidence(turn: TurnContext, checkout: Checkout, answer: BuildAnswer, head: str, told: set[str]) -> list[str]:
+    """Names each "fixed" whose probe still fails, and once each, a proof or a probe that has stopped passing."""
+    order, words = turn.order, turn.order.wording
+    fixed = {finding_id(each.finding) for each in answer.responses if each.action == "fixed"}
+    due = {id: each for id, each in order.replays.items() if id in fixed or (each.exit_code == 0 and id not in told)}
+    if not due:
+        return []
+
+    def clean() -> Checkout:
+        checkout.go_back_to(head)
+        return checkout
+
+    failed = {id: each for id, each in evidence.replay(turn, clean, due).items() if each.fails}
+    clean()
+    told.update(failed)
+    return [evidence.in_words(words, id, each) for id, each in failed.items()] + [words.not_fixed] * bool(failed)
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -2,10 +2,12 @@
 
 from action.git.checkout import Checkout
 from action.git.conflicts import begin_merge, unmerged
+from action.tasks import evidence
 from action.tasks.build import fetch_carry, save
 from action.tasks.review import verify
 from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
+from action.tasks.verify import Prepared
 from gates.git import GitError
 
 
@@ -51,3 +53,6 @@ def replay(turn: TurnContext) -> None:
 def _verify(turn: TurnContext, checkout: Checkout) -> None:
     with sealed(turn.store, checkout) as broken:
         turn.report.verify = verify(checkout) + broken()
+    if turn.order.replays and not turn.report.failed_commands:
+        copy = Prepared.of(turn, checkout)
+        turn.report.replayed = evidence.replay(turn, copy.reset, turn.order.replays)

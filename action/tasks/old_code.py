@@ -4,8 +4,9 @@ import re
 
 from action.job import log
 from action.tasks.turn import TurnContext
-from action.tasks.verify import failed_setup
+from action.tasks.verify import Prepared, failed_setup
 from gates.git import ABSENT, GitError, PathChange
+from gates.protocol.evidence import time_limit
 from gates.protocol.result import OldCode
 from gates.rules.weakened_tests import is_test
 
@@ -13,7 +14,7 @@ NAMED = 20
 _PROSE = re.compile(r"\.(md|mdx|rst|txt|adoc)$|^docs?/|(^|/)(changelog|changes|news|readme)$", re.IGNORECASE)
 
 
-def try_tests(turn: TurnContext) -> OldCode | None:
+def try_tests(turn: TurnContext, new_code: Prepared) -> OldCode | None:
     """Runs `verify` with the round's tests on the old code.
 
     None if there is nothing to learn. It has a copy of its own, since `setup` may build or install the code.
@@ -24,12 +25,15 @@ def try_tests(turn: TurnContext) -> OldCode | None:
     before, tests, code = _split(turn)
     if not (tests and code):
         return None
+    new_code.make_room()
+    limit = time_limit(sum(run.seconds for run in turn.report.verify or [])) if turn.report.verify else None
     try:
         with turn.checkout("verify") as checkout:
+            checkout.place = " on the old code, with the new tests"
             checkout.git.on_paths(code, "restore", f"--source={before}", "--staged", "--worktree")
             checkout.git("commit", "--quiet", "--allow-empty", "--message", "Undo all but the tests")
             checkout.submodules.follow(checkout.git)
-            runs = None if failed_setup(checkout) else checkout.shell(order.config.verify)
+            runs = None if failed_setup(checkout) else checkout.shell(order.config.verify, limit=limit)
     except GitError as error:
         log(f"The tests could not be put on the old code. {error}")
         return None

@@ -7,10 +7,11 @@ from action.agents.ask import ask
 from action.agents.trusted_program import with_trusted_program
 from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
-from action.tasks import briefing, old_code, run_tool
+from action.tasks import briefing, evidence, old_code, run_tool
 from action.tasks.diff_notes import noticed, show_every_diff
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Prepared, consult, failed_setup
+from action.tasks.workbench import ToolRun, Workbench
 from gates.protocol.diff import DiffFacts
 from gates.protocol.result import CommandRun, Report
 from gates.protocol.tasks import TASKS
@@ -26,30 +27,50 @@ def review(turn: TurnContext) -> None:
     facts = measure(turn.store, order, order.sha)
     if unmended(facts, order.config, order.flagged):
         return
-    turn.report.old_code = old_code.try_tests(turn)
+    report = turn.report
     with closing(Prepared(turn)) as copy:
         consult(turn, copy)
-        if not (turn.report.unfit_for_review or _is_cleared(turn, facts)):
-            _ask(turn, copy, noticed(order, facts))
+        if report.unfit_for_review:
+            return
+        replay_kept(turn, copy)
+        if report.unfit_for_review or _is_cleared(turn, facts):
+            return
+        report.old_code = old_code.try_tests(turn, copy)
+        runs = _ask(turn, copy, noticed(order, facts))
+    if runs:
+        report.cited = evidence.replay_cited(turn, runs, sum(run.seconds for run in report.verify or []))
 
 
 def verify(checkout: Checkout) -> list[CommandRun]:
     return failed_setup(checkout) or checkout.shell(checkout.order.config.verify)
 
 
-def _ask(turn: TurnContext, copy: Prepared | None = None, notes: str = "") -> None:
-    """Runs the reviewer. The oracles that count have finished, so the agent may do what it likes with `copy`."""
-    if turn.order.agent is None:
+def replay_kept(turn: TurnContext, copy: Prepared) -> None:
+    """Runs the loop's proofs and probes on this head, unless they have run on it, and leaves the copy clean."""
+    order, report = turn.order, turn.report
+    if order.verified or not order.replays:
+        report.replayed = order.replays
         return
+    report.replayed = evidence.replay(turn, copy.working, order.replays)
+    report.not_fixed = [id for id in order.claimed_fixed if report.replayed[id].fails]
+    copy.reset()
+
+
+def _ask(turn: TurnContext, copy: Prepared | None = None, notes: str = "") -> list[ToolRun]:
+    """Runs the reviewer, and returns what it ran. The oracles have finished, so it may do what it likes with `copy`."""
+    if turn.order.agent is None:
+        return []
     if copy and turn.order.config.setup:
         _ = copy.checkout  # before the agent's time begins
     with turn.checkout("reviewer", [turn.order.trusted_sha]) as checkout:
         show_every_diff(checkout)
         prompt = briefing.for_reviewer(turn, checkout) + notes
         session = with_trusted_program(turn.session(checkout))
-        with run_tool.offered(session, copy) if copy else nullcontext("") as tool:
+        bench = copy and Workbench(copy, lambda: session.seconds_left)
+        with run_tool.offered(session, bench) if bench else nullcontext("") as tool:
             parts = [prompt, tool, _measured(turn.order.wording, turn.report)]
             turn.report.answer = ask(session, "\n\n".join(filter(None, parts)))
+    return bench.runs if bench else []
 
 
 def _measured(words: Wording, report: Report) -> str:
@@ -57,6 +78,7 @@ def _measured(words: Wording, report: Report) -> str:
     facts = [filled(words.fails_on_base, **dict(run)) for run in report.failed_commands]
     readings = [(words.metric, report.metric), (words.base_metric, report.base_metric)]
     facts += [filled(text, value=f"{value:.10g}") for text, value in readings if value is not None]
+    facts += [evidence.in_words(words, id, each) for id, each in report.replayed.items() if each.exit_code is not None]
     facts += _of_old_code(words, report)
     return "\n\n".join([words.measured, *facts]) if facts else ""
 
@@ -79,6 +101,6 @@ def _of_old_code(words: Wording, report: Report) -> list[str]:
 def _is_cleared(turn: TurnContext, facts: DiffFacts) -> bool:
     """Whether this is a clean merge of the base that leaves the diff the same, and so needs no model call."""
     cleared = turn.order.cleared
-    if cleared is None or turn.report.failed_commands:
+    if cleared is None or turn.report.failed_commands or turn.report.has_lost_evidence:
         return False
     return (facts.clean_merge_of, facts.patch_id) == (cleared.head, cleared.patch_id)

@@ -14,7 +14,6 @@ from typing import Any
 
 from action.agents.session import Session
 from action.network.sockets import served
-from action.tasks.verify import Prepared
 from action.tasks.workbench import CALLS, Workbench
 from gates.config.runner import McpServer
 from gates.protocol.wording import filled
@@ -32,11 +31,11 @@ if [ "$1" = --mcp ]; then
   exit 0
 fi
 mode=run
-[ "$1" = --reset ] && { mode=reset; shift; }
-case $mode$# in
-  run0) echo "usage: humanize-run [--reset] 'COMMAND'" >&2; exit 125 ;;
-  reset0) command= ;;
-  run1 | reset1) command=$1 ;;
+while [ "$1" = --reset ] || [ "$1" = --base ]; do mode=$mode$1; shift; done
+case $mode,$# in
+  *reset*,0) command= ;;
+  *,0) echo "usage: humanize-run [--reset] [--base] 'COMMAND'" >&2; exit 125 ;;
+  *,1) command=$1 ;;
   *) printf -v command '%q ' "$@" ;;
 esac
 printf 'TOKEN %s %s\\n%s' $mode "$(printf %s "$command" | wc -c)" "$command" >&3
@@ -52,15 +51,16 @@ _ARGUMENTS = {
     "properties": {
         "command": {"type": "string", "description": "For bash, in the root of the copy."},
         "reset": {"type": "boolean", "description": "First undo all your changes to the copy."},
+        "base": {"type": "boolean", "description": "Run it in a copy of the code before the change."},
     },
     "required": ["command"],
 }
 
 
 @contextlib.contextmanager
-def offered(session: Session, copy: Prepared) -> Iterator[str]:
-    """Yields what the prompt should say of it."""
-    bench, token = Workbench(copy, lambda: session.seconds_left), secrets.token_hex(16)
+def offered(session: Session, bench: Workbench) -> Iterator[str]:
+    """Offers the workbench for a while, and yields what the prompt should say of it."""
+    token = secrets.token_hex(16)
     listener = session.checkout.account.listen()
     with served(listener, lambda connection: _ToolHandler(bench, token, connection, ("", 0), None)) as port:
         _install(session, _SCRIPT.replace("PORT", str(port)).replace("TOKEN", token))
@@ -85,7 +85,7 @@ def answer(bench: Workbench, message: Any) -> dict[str, Any] | None:
             tool = {"name": "run", "description": bench.order.wording.run_description, "inputSchema": _ARGUMENTS}
             return reply | {"result": {"tools": [tool]}}
         case {"id": _, "method": "tools/call", "params": {"name": "run", "arguments": {"command": str()} as given}}:
-            text = bench.run(given["command"], given.get("reset") is True).text
+            text = bench.run(given["command"], given.get("reset") is True, given.get("base") is True).text
             return reply | {"result": {"content": [{"type": "text", "text": text}]}}
         case {"id": _, "method": "tools/call"}:
             return reply | {"error": {"code": -32602, "message": "The one tool is `run`, and it needs a `command`."}}
@@ -125,7 +125,7 @@ class _ToolHandler(StreamRequestHandler):
                 self._speak_mcp()
             case [mode, length] if length.isdigit():
                 command = self.rfile.read(min(int(length), REQUEST_BYTES)).decode(errors="replace")
-                self._serve_program(command, reset=mode == b"reset")
+                self._serve_program(command, b"--reset" in mode, b"--base" in mode)
 
     def _speak_mcp(self) -> None:
         while line := self.rfile.readline(REQUEST_BYTES):
@@ -136,12 +136,12 @@ class _ToolHandler(StreamRequestHandler):
             if line.strip() and (reply := answer(self.bench, message)):
                 self.wfile.write(json.dumps(reply).encode() + b"\n")
 
-    def _serve_program(self, command: str, reset: bool) -> None:
+    def _serve_program(self, command: str, reset: bool, on_base: bool) -> None:
         """Runs a command for `humanize-run`.
 
         The fence goes to standard error, so that a script gets the bare output and a reader gets both.
         """
-        exit_code, text = self.bench.run(command, reset)
+        exit_code, text = self.bench.run(command, reset, on_base)
         fenced = _FENCED.fullmatch(f"{text}\n")
         parts = fenced.group(1, 3, 4) if fenced else (f"{text}\n", "", "")
         self.wfile.write("".join(f"{part}\0" for part in (exit_code, *parts)).encode(errors="replace"))

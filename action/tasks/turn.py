@@ -50,9 +50,14 @@ class TurnContext:
             try:
                 checkout = Checkout(self.store, order, user, extra)
                 checkout.learn_again = self.hosts.learn_again
+                checkout.announce, checkout.place = self.step, " on the base" if sha else ""
                 yield checkout
             finally:
                 self.hosts.note_refusals(user.gate.refused)
+
+    def step(self, words: str) -> None:
+        """Says in the log and the transcript what the job is doing while no agent is."""
+        self.transcript.add_step(words, time.monotonic() - self.started)
 
     def session(self, checkout: Checkout) -> Session:
         assert self.order.agent is not None

@@ -1,9 +1,11 @@
 """The commands that judge a tree: `verify`, `metric` and `feedback`, and how the base fares under the same."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
+from action.git import leftovers
 from action.git.checkout import Checkout
 from action.isolation.process import Finished
 from action.job import TurnFailed
@@ -11,6 +13,7 @@ from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
 from gates.config.network import allows
+from gates.git import GitError
 from gates.limits import FEEDBACK_CHARS, LOG_CHARS
 from gates.protocol.result import REFUSALS_KEPT, CommandRun
 from gates.protocol.wording import filled
@@ -56,17 +59,31 @@ class BaseOracles:
 class Prepared:
     """The copy where `setup` has run, made when first needed. The builder's code runs here, and no agent does."""
 
-    def __init__(self, turn: TurnContext) -> None:
-        self.turn = turn
+    def __init__(self, turn: TurnContext, sha: str | None = None) -> None:
+        """A copy of `sha`, or of the order's commit."""
+        self.turn, self.sha = turn, sha
         self.failed: list[CommandRun] = []  # of `setup`
         self._stack = ExitStack()
         self._checkout: Checkout | None = None
+        self._snapshot: str | None = None  # what a reset goes back to; empty if git could not make one
+
+    @classmethod
+    def of(cls, turn: TurnContext, checkout: Checkout) -> Self:
+        """Takes over a checkout in which `setup` has run, at the commit where it stands."""
+        copy = cls(turn, checkout.git("rev-parse", "HEAD"))
+        copy._checkout = checkout
+        return copy
 
     @property
     def checkout(self) -> Checkout:
         if self._checkout is None:
-            self._checkout = self._stack.enter_context(self.turn.checkout("verify"))
+            self._checkout = self._stack.enter_context(self.turn.checkout("verify", sha=self.sha))
             self.failed = failed_setup(self._checkout)
+        if self._snapshot is None:
+            self._snapshot = ""
+            with suppress(GitError):
+                leftovers.set_aside(self._checkout)
+                self._snapshot = self._checkout.git("stash", "create") or self.sha or self.turn.order.sha
         return self._checkout
 
     def judged(self) -> OracleRuns:
@@ -75,26 +92,50 @@ class Prepared:
         with sealed(self.turn.store, checkout) as broken:
             self.failed = failed_setup(checkout)
             outcome = OracleRuns(self.failed) if self.failed else _judge(checkout)
-            return OracleRuns(outcome.runs + written) if (written := broken()) else outcome
+            outcome = OracleRuns(outcome.runs + written) if (written := broken()) else outcome
+        if not self.failed:
+            self.turn.report.feedback = checkout.shell(self.turn.order.config.feedback, log=_both_ends, step="feedback")
+        return outcome
+
+    def reset(self) -> Checkout:
+        """The copy, with its files as they were when it was first used."""
+        if self._checkout and self._snapshot is not None:
+            try:
+                self._checkout.go_back_to(self.sha or self.turn.order.sha)
+                self._checkout.git("restore", f"--source={self._snapshot}", "--worktree", ".")
+            except GitError:  # its repository is broken, so it is made again
+                self.close()
+        return self.checkout
+
+    def working(self) -> Checkout:
+        """The reset copy. It raises if `setup` failed there, since a command would then show nothing."""
+        checkout = self.reset()
+        if self.failed:
+            raise TurnFailed("setup", filled(self.turn.order.wording.setup_failed, **dict(self.failed[0])))
+        return checkout
+
+    def make_room(self) -> None:
+        """Closes the copy before another's `setup` runs, if no isolation keeps their installs and servers apart."""
+        if self.turn.order.config.setup and not self.turn.job.is_isolated:
+            self.close()
 
     def close(self) -> None:
         self._stack.close()
-        self._checkout = None
+        self._checkout = self._snapshot = None
 
 
 def consult(turn: TurnContext, copy: Prepared) -> None:
     config, report = turn.order.config, turn.report
     report.verify = []
-    if not (config.verify or config.metric or config.feedback):
+    if turn.order.verified or not (config.verify or config.metric or config.feedback):
         return
-    outcome, checkout = copy.judged(), copy.checkout
+    outcome = copy.judged()
     report.verify, report.metric = outcome.runs, outcome.metric
     if copy.failed:
         return
-    report.feedback = checkout.shell(config.feedback, log=_both_ends)
     reads_base = report.metric is not None and turn.order.measure_base
     if reads_base or any(could_not_run(r) or r.command not in turn.order.baseline for r in report.failed_commands):
-        copy.close()  # a server that `setup` started would be in the way of the base's
+        copy.make_room()
     base = BaseOracles(turn)
     for run in report.failed_commands:
         run.fails_on_base = _fails_on_base(run, base)
@@ -121,7 +162,7 @@ def _fails_on_base(run: CommandRun, base: BaseOracles) -> bool:
 def failed_setup(checkout: Checkout) -> list[CommandRun]:
     """Runs `setup`. If it fails for want of a host, the turn does, unless a maintainer was asked about that host."""
     order, gate, earlier = checkout.order, checkout.account.gate, len(checkout.account.gate.refused)
-    failed = [run for run in checkout.shell(order.config.setup, stop_at_failure=True) if run.exit_code]
+    failed = [run for run in checkout.shell(order.config.setup, stop_at_failure=True, step="setup") if run.exit_code]
     refused = gate.refused[earlier:][:REFUSALS_KEPT]
     if failed and not all(allows([*gate.entries, *order.left_closed], each) for each in refused):
         raise TurnFailed("network", filled(order.wording.setup_failed, **dict(failed[0])))
@@ -132,7 +173,7 @@ def _judge(checkout: Checkout) -> OracleRuns:
     config = checkout.order.config
     outcome = OracleRuns(checkout.shell(config.verify))
     if config.metric and not any(run.exit_code for run in outcome.runs):
-        [run] = checkout.shell([config.metric.run], log=_printed)
+        [run] = checkout.shell([config.metric.run], log=_printed, step="metric")
         outcome.metric = None if run.exit_code else read_number(run.log)
         if outcome.metric is None and not run.exit_code:
             run.exit_code, run.log = 1, run.log + NO_NUMBER

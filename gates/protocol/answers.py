@@ -63,6 +63,7 @@ class CriterionRuling(Model):
     id: str
     status: CriterionStatus
     evidence: str = Field("", description="What you ran or read, or what is missing.")
+    proved_by: int | None = Field(None, description="The number of your run that passes because it is met; else null.")
 
 
 class NewFinding(Model):
@@ -74,7 +75,7 @@ class NewFinding(Model):
     line: int | None = None
     repeats: str | None = Field(None, description="The id of a ledger finding about the same fault; else null.")
     reverses: str | None = Field(None, description="The id of a ledger finding whose fix this would undo; else null.")
-    reproduced_by: int | None = Field(None, description="The number of your run that shows the fault; else null.")
+    reproduced_by: int | None = Field(None, description="The number of your run that fails on this fault; else null.")
 
     @model_validator(mode="before")
     @classmethod

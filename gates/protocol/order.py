@@ -8,6 +8,7 @@ from gates.config.keys import Agent, Config
 from gates.lessons.select import Briefing
 from gates.model import Model
 from gates.plan.answers import Exploration
+from gates.protocol.evidence import Replay
 from gates.protocol.tasks import TaskName
 from gates.protocol.verdict import Terms
 from gates.protocol.wording import Wording
@@ -79,6 +80,9 @@ class Order(Model):
     criteria: list[str] = []
     open_findings: list[str] = []
     terms: Terms | None = None  # for a verdict
+    replays: dict[str, Replay] = {}  # the loop's proofs and probes, by the id of their criterion or finding
+    claimed_fixed: list[str] = []  # findings whose probes must pass before a reviewer is paid
+    verified: bool = False  # the oracles have passed on this commit, and the replays have run on it
     flagged: list[str] = []  # paths that a gate objected to, judged again even if this round leaves them alone
     weakened_tests: list[str] = []  # those that the prompt lists already, each as `Spot.words`
     pushes: list[Push] = []  # oldest first

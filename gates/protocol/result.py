@@ -6,6 +6,7 @@ from pydantic import Field
 
 from gates.model import Model, Text
 from gates.protocol.diff import DiffFacts, Spot
+from gates.protocol.evidence import Replay
 from gates.protocol.order import Learned
 
 REFUSALS_KEPT = 20
@@ -49,6 +50,7 @@ class CommandRun(Model):
     exit_code: int
     log: str = ""  # the tail
     fails_on_base: bool = False  # and has not passed in this loop yet
+    seconds: float = Field(0, exclude=True)  # only the job needs it
     base_print: str = ""  # the fingerprint of that failure, if this job ran the base
 
 
@@ -84,6 +86,9 @@ class Report(Model):
     secrets: list[Spot] = []  # found before upload; the commits that held them never left the job
     left_out: list[LeftOut] = []
     ran: list[CommandRun] = []  # for the reviewer, as the supervisor logged it
+    replayed: dict[str, Replay] = {}  # the order's proofs and probes, as they fare on this head
+    cited: dict[int, Replay] = {}  # the runs that the answer cites, by number
+    not_fixed: list[str] = []  # of the order's `claimed_fixed`, those whose probes still fail
     old_code: OldCode | None = None
     small_model_refused: bool = False  # so keywords chose the lessons
     refused: list[str] = []  # what the gate refused, each as the entry under `network` that would allow it
@@ -94,9 +99,14 @@ class Report(Model):
         return [run for run in self.verify or [] if run.exit_code != 0]
 
     @property
+    def has_lost_evidence(self) -> bool:
+        """Whether a proof or a probe fails, so that no earlier verdict may be carried to this head."""
+        return any(each.fails for each in self.replayed.values())
+
+    @property
     def unfit_for_review(self) -> bool:
-        """Whether a command newly fails. A command that the base fails too blocks completion, but not review."""
-        return any(not run.fails_on_base for run in self.failed_commands)
+        """Whether a command newly fails, or a fix is none. What the base fails too blocks only completion."""
+        return bool(self.not_fixed) or any(not run.fails_on_base for run in self.failed_commands)
 
 
 class Result(Report):

@@ -8,8 +8,8 @@ FILE = "transcript.jsonl"
 
 
 class Moment(Model):
-    seconds: float  # since the agent began
-    event: Literal["said", "call", "result", "spent", "cut"]
+    seconds: float  # since the agent began, or for a step, since the job did
+    event: Literal["said", "call", "result", "spent", "step", "cut"]
     call: int | None = None  # pairs a result with its call
     tool: str | None = None
     text: str | None = None  # what was said, the tool's input or its output. Absent where only names are kept
@@ -22,6 +22,7 @@ class Moment(Model):
         text = self.text or ""
         return {
             "said": text,
+            "step": text,
             "call": f"> {self.tool} {text}",
             "result": f"< {self.tool} {'failed' if self.failed else 'done'}\n{text}",
             "spent": f"{self.tokens or 0:,} tokens, ${self.usd or 0:,.2f}",

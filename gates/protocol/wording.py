@@ -44,6 +44,11 @@ class Wording(Model):
     run_description: str
     run_result: str
     run_refused: str
+    proof_passes: str
+    proof_fails: str
+    probe_passes: str
+    probe_fails: str
+    not_fixed: str
     old_code_passes: str
     old_code_fails: str
 

@@ -46,9 +46,9 @@ class Jobs:
             self.head = self.origin.run("rev-parse", "work")
         return report
 
-    def review(self, shell="", **config):
+    def review(self, shell="", answer=None, **config):
         """`said` then holds what the reviewer's shell printed."""
-        report = self._take("review", Act(shell=shell and self._telling(shell)), config)
+        report = self._take("review", Act(answer or {}, shell=shell and self._telling(shell)), config)
         self.said = "".join(note["prompt"] for note in self.agents.asked("note")[-1:])
         return report
 
