@@ -33,8 +33,9 @@ def commit(checkout: Checkout, message: str) -> list[LeftOut]:
     """Commits what would vanish with the runner, and returns what it left out. This also concludes a merge."""
     left_out = _sort_out(checkout)
     # Otherwise `add` stores a copy of each file that is as new as the index, since it may not touch the shared pack.
+    # This also shows an edit that `--assume-unchanged` would hide.
     with contextlib.suppress(GitError):
-        checkout.git.raw("update-index", "-q", "--unmerged", "--refresh")
+        checkout.git.raw("update-index", "-q", "--unmerged", "--really-refresh")
     try:
         checkout.git("add", "--all", "--ignore-errors")
     except GitError:

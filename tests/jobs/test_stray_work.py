@@ -130,3 +130,9 @@ def test_the_builder_has_setups_edits_and_commits_only_its_own(jobs):
 
     assert jobs.changed == ["a.ini", "calc.py"] and len(jobs.agents.requests) == 1
     assert jobs.origin.read(jobs.head, "a.ini") == b"db = none\n1\n2\n3\n4\n"
+
+
+def test_an_edit_that_git_was_told_to_overlook_is_delivered(jobs):
+    jobs.build(builds(shell="git update-index --assume-unchanged README.md; echo More >> README.md"))
+
+    assert jobs.changed == ["README.md"]
