@@ -6,8 +6,7 @@ from bot.github import repos
 from bot.github.client import RepoApi
 from bot.github.markers import find_marked
 from bot.github.models import Content, Posted, Written
-from bot.loop.model.facts import PlanFile
-from bot.loop.model.planning import Addition
+from bot.loop.model.facts import Addition, PlanFile
 from bot.loop.parse.comments import own_words
 from gates.limits import PLAN_BYTES
 from gates.plan.files import is_link, linked_path

@@ -1,39 +1,55 @@
-"""Starts the turn that is pending, unless a person, a limit or a stall stands in the way."""
+"""Starts the loop's next task, unless a person, a limit or a stall stands in the way."""
 
+from bot.loop.model.note import note
 from bot.loop.model.step import Step
-from bot.loop.model.turn import Finish
+from bot.loop.model.turn import Finish, PendingTurn
+from bot.loop.next_task import next_task
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import ci, finalize, merge_base, pushers, stalls
+from bot.loop.rounds import ci, finalize, merge_base, phases, pushers, stalls
 from bot.loop.turns import budget, slots, turn, workflows
 
 
 def advance(step: Step) -> None:
-    loop, pending = step.loop, step.loop.pending
-    if pending is None or loop.halt or loop.turn or loop.waiting_for or step.now < loop.not_before:
-        return
-    if pushers.are_awaited(loop, step.now):
-        return
-    if merge_base.comes_first(step, pending) or ci.holds(step, pending):
-        if loop.pending is pending:
+    """Takes up the next task, and then any other that this has put in its place, as red CI does to a review."""
+    loop = step.loop
+    while (task := next_task(loop)) and not _must_wait(step):
+        _take_up(step, task)
+        phases.drop_what_is_outdated(step)
+        if next_task(loop) == task:
             return
-    elif isinstance(pending, Finish):
-        finalize.finish(step)
-    elif limit := budget.limit_reached(loop, pending):
-        if budget.awaits_refunds(loop, pending):
+
+
+def _must_wait(step: Step) -> bool:
+    loop = step.loop
+    return bool(loop.halt or loop.waiting_for or step.now < loop.not_before or pushers.are_awaited(loop, step.now))
+
+
+def _take_up(step: Step, task: PendingTurn | Finish) -> None:
+    loop = step.loop
+    if merge_base.comes_first(step, task) or ci.delays(step, task):
+        return
+    if isinstance(task, Finish):
+        step.halt("complete", note("halts.complete"))
+    elif limit := budget.limit_reached(loop, task):
+        if budget.awaits_refunds(loop, task):
             return
         if loop.phase == "finalize":
-            finalize.give_up(step)
+            finalize.give_up(loop)
         else:
             step.halt(*limit)
-    elif pending.kind.is_round and (why := stalls.stalled_out(loop)):
+    elif task.kind.is_round and (why := stalls.stalled_out(loop)):
         step.halt("stop", why)
-    elif why := workflows.in_the_way(step, pending.kind):
+    elif why := workflows.in_the_way(step, task.kind):
         step.halt("blocked", why)
-    elif not slots.take(step) or planning.holds(step, pending):
-        return
-    else:
-        loop.pending = None
-        turn.start(step, pending).quick = loop.config.quick
-        if pending.kind.answer and pending.kind.measures:
-            loop.guidance = [each.replace(read=True) for each in loop.guidance]
-    advance(step)
+    elif slots.take(step) and not planning.delays(step, task):
+        _start(step, task)
+
+
+def _start(step: Step, task: PendingTurn) -> None:
+    loop = step.loop
+    loop.retry = None
+    if loop.planning.work:
+        loop.planning.work.next_step = None
+    turn.start(step, task).quick = loop.config.quick
+    if task.kind.answer and task.kind.measures:
+        loop.guidance = [each.replace(read=True) for each in loop.guidance]

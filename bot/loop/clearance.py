@@ -32,6 +32,11 @@ def why_not_green(loop: Loop) -> Reason | None:
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
+def is_cleared(loop: Loop) -> bool:
+    """Whether the clearance covers the head. An edit of the plan that awaits approval may still be undone."""
+    return why_not_green(loop) in (None, "plan_edited")
+
+
 def outdated(loop: Loop) -> Outdated | None:
     """What has changed of that which the reviewer judged by."""
     if loop.review.clearance is None:

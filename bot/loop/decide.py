@@ -24,7 +24,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import build, phases, signing
+from bot.loop.rounds import findings, phases, push
 from bot.loop.sync import observe
 from bot.loop.turns import recovery, slots
 from bot.loop.turns.turn import claimed
@@ -54,8 +54,8 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
     observe(step)
     restore.notice(step, is_new=state is None or state.id != step.loop.id)
     _handle(step, event)
-    phases.follow_threshold(step, state)
-    phases.judge_again(step)
+    findings.raise_queued(step, state)
+    phases.drop_what_is_outdated(step)
     recovery.revive(step)
     planning.proceed(step)
     restore.keep_halted(step)
@@ -78,7 +78,7 @@ def _handle(step: Step, event: AnyEvent) -> None:
     elif isinstance(event, Labelled) and event.on_pull:
         review.labelled(step)
     elif isinstance(event, EffectFailed) and event.effect == "open_pull":
-        build.pull_refused(step, event.error)
+        push.pull_refused(step, event.error)
     elif isinstance(event, Woke) and step.loop.cut_off:
         return  # no deadline passes while we cannot see the run
     elif isinstance(event, Labelled) and step.loop.obstacle:
@@ -94,9 +94,9 @@ def _handle_for_turn(step: Step, turn: Turn, event: AnyEvent) -> None:
         case Delivered():
             results.delivered(step, turn)
         case PushReported():
-            build.push_reported(step, turn, event)
+            push.reported(step, turn, event)
         case Signed():
-            signing.signed(step, turn, event)
+            push.signed(step, turn, event)
         case RunEnded():
             recovery.run_ended(step, turn, event)
         case Woke():

@@ -1,7 +1,8 @@
 """The combinations that cannot be. The engine logs any that a decision leaves, and that fails every test."""
 
-from bot.loop.clearance import why_not_green
+from bot.loop.clearance import is_cleared
 from bot.loop.model.state import Loop, whose_move
+from bot.loop.next_task import next_task
 
 
 def check_invariants(loop: Loop, now: float = 0) -> list[str]:
@@ -25,12 +26,10 @@ def _of_phases(loop: Loop) -> dict[str, object]:
 
 
 def _of_halts(loop: Loop) -> dict[str, object]:
-    complete, at_work = loop.outcome == "complete", loop.pending or loop.turn
+    complete, at_work = loop.outcome == "complete", loop.retry or loop.turn
     return {
         "complete before code review": complete and loop.phase not in ("code_review", "finalize"),
-        "complete, and not green": complete
-        and not (loop.over or loop.gone)
-        and why_not_green(loop) not in (None, "plan_edited"),
+        "complete, and not green": complete and not (loop.over or loop.gone or is_cleared(loop)),
         "complete, and paused": complete and loop.paused_by,
         "complete, and still at work": complete and at_work,
         "over, and still at work": loop.over and at_work,
@@ -47,7 +46,8 @@ def _of_turns(loop: Loop) -> dict[str, object]:
         "a turn's stage and its commits disagree": any(
             (each.stage in ("pushing", "keeping")) != bool(each.landing) for each in turns
         ),
-        "waits for a slot, with nothing to do": loop.slot == "wanted" and not loop.pending,
+        "waits for a slot, with nothing to do": loop.slot == "wanted" and not next_task(loop),
+        "keeps a retry that is not next": loop.retry and loop.retry != next_task(loop),
     }
 
 

@@ -16,7 +16,6 @@ from bot.loop.turns import budget, workflows
 from bot.loop.turns.turn import settle, start
 from gates.config.edit import setting
 from gates.lessons.file import is_blank, write_lesson
-from gates.model import Model
 from gates.protocol.answers import Analysis, Suggestion
 from gates.protocol.result import Result
 from gates.protocol.tasks import TaskName
@@ -44,8 +43,7 @@ def analyse(step: Step) -> None:
     turn.allowance.unpriced_tokens = min(turn.allowance.unpriced_tokens, int(loop.config.max_tokens * SHARE) + 1)
 
 
-def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, Analysis)
+def delivered(step: Step, turn: Turn, answer: Analysis, result: Result) -> None:
     state = step.loop.postmortem
     settle(step, turn)
     state.of_halt = turn.data_as(PostmortemData).halt

@@ -1,10 +1,9 @@
 """A loop whose state is older than what GitHub shows passes nothing and spends nothing until a maintainer says so."""
 
-from bot.loop import clearance
 from bot.loop.model.note import note
 from bot.loop.model.step import Step
 from bot.loop.rounds import phases
-from bot.loop.turns.turn import schedule_again
+from bot.loop.turns.turn import retry
 
 
 def notice(step: Step, is_new: bool) -> None:
@@ -19,15 +18,11 @@ def notice(step: Step, is_new: bool) -> None:
     if is_new:
         step.halt(*(("blocked", note("restore.lost_pull")) if loop.adopted else ("cancel", note("restore.lost"))))
         return
-    was_cleared = loop.cleared is not None
     for turn in [turn for turn in loop.turns.values() if not turn.superseded]:
         step.supersede(turn)
         if not turn.kind.aside:
-            schedule_again(step, turn, attempt=0)
-    phases.reopen(step)
-    clearance.void(loop, afresh=True)
-    if was_cleared:
-        step.schedule("fix" if loop.blockers else "code_review")
+            retry(step, turn, attempt=0)
+    phases.withdraw_verdict(step, afresh=True)
     step.halt("blocked", note("restore.behind"))
 
 

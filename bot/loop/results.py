@@ -7,7 +7,7 @@ from bot.loop.model.step import ResultHandler, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
 from bot.loop.planning import proof
-from bot.loop.rounds import build, merge_base, review
+from bot.loop.rounds import build, merge_base, review, unfinished
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
@@ -39,7 +39,7 @@ def delivered(step: Step, turn: Turn) -> None:
         settle(step, turn)
         return
     if turn.interrupted:
-        build.interrupted(step, turn, result.facts)
+        unfinished.interrupted(step, turn, result.facts)
         return
     proof.note_small_model(step, turn, result)
     failure = result.failure or _incomplete(turn, result)
@@ -49,7 +49,7 @@ def delivered(step: Step, turn: Turn) -> None:
         return
     answer = failure or _answer(turn, result)
     if isinstance(answer, Failure):
-        build.save_unfinished(step, turn, result.facts)
+        unfinished.save(step, turn, result.facts)
         _failed(step, turn, answer, result)
     else:
         RESULT_HANDLERS[turn.task](step, turn, answer, result)
@@ -70,7 +70,7 @@ def _failed(step: Step, turn: Turn, failure: Failure, result: Result) -> None:
             step.loop.rounds[-1].answer = answer
         build.too_large(step, failure.detail, step.loop.rejection.carry if step.loop.rejection else None)
     elif failure.kind == "expired" and step.loop.rejection and step.loop.rejection.carry:
-        build.again_from_nothing(step, turn, failure)
+        unfinished.expired(step, turn, failure)
     else:
         fail(step, turn, failure)
 

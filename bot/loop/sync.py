@@ -1,6 +1,6 @@
 """Brings the loop in line with GitHub before any event is handled, so that a lost webhook loses nothing."""
 
-from bot.loop import checks, clearance
+from bot.loop import checks
 from bot.loop.commands import approve, control, review
 from bot.loop.model import journal
 from bot.loop.model.note import note
@@ -8,7 +8,7 @@ from bot.loop.model.records import Head
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import build, ci, merge_base, phases, pushers
-from bot.loop.turns.turn import schedule_again
+from bot.loop.turns.turn import retry
 
 
 def observe(step: Step) -> None:
@@ -68,15 +68,16 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
     if loop.over:
         return
     phases.reopen(step)
-    loop.merging = loop.merging.replace(conflict=None)  # if it still conflicts, git will say so again
+    loop.merging = loop.merging.replace(due="", conflict=None)  # if it still conflicts, git will say so again
     if loop.halt and loop.halt.lifts_when == "pushed":
         step.lift_halt()
-        loop.rejection = loop.pending = None
+        loop.rejection = None
+    if loop.rejection and not (loop.rejection.gates or loop.rejection.carry):  # the rest spoke of the old head
+        loop.rejection = None
+    if not loop.awaits_a_replay:
+        loop.retry = None
     if loop.turn and (loop.turn.task == "merge" or not loop.turn.kind.writes):
         step.supersede(loop.turn)
-    if not (loop.turn or (loop.pending and loop.pending.task == "replay" and loop.rejection)):
-        unfit = not loop.pushed or (loop.rejection and (loop.rejection.gates or loop.rejection.carry))
-        step.schedule(phases.builder_task(loop) if unfit else phases.reviewer_task(loop))
 
 
 def _follow_losses(step: Step) -> None:
@@ -94,7 +95,7 @@ def _follow_losses(step: Step) -> None:
     if facts.new_base and facts.new_base != loop.base_branch and facts.base and facts.base.head and not loop.over:
         _change_base(step, facts.new_base, facts.base.head)
     elif facts.base_rewound and loop.pushed and not loop.over:
-        _review_afresh(step)
+        _forget_the_old_base(step)
     _follow_the_default(step)
     if loop.merged or (facts.pull and facts.pull.merged):
         loop.gone = ["issue"] if facts.issue and facts.issue.gone else []
@@ -142,24 +143,16 @@ def _change_base(step: Step, branch: str, tip: str) -> None:
     if not (loop.pushed or loop.turn):
         loop.base, loop.tip = loop.base.replace(sha=tip), Head(sha=tip)
     if loop.pushed and not same_commit:
-        _review_afresh(step)
+        _forget_the_old_base(step)
 
 
-def _review_afresh(step: Step) -> None:
-    """Voids the clearance, and reviews the whole change.
-
-    The base is another, or has lost commits, so the same head would bring in more than was reviewed.
-    """
+def _forget_the_old_base(step: Step) -> None:
+    """Drops all that rested on a base that is now another or has lost commits, since the head would bring in more."""
     loop = step.loop
-    phases.reopen(step)
-    clearance.void(loop, afresh=True)
-    loop.merging = loop.merging.replace(conflict=None)
+    phases.withdraw_verdict(step, afresh=True)
+    loop.merging = loop.merging.replace(due="", conflict=None)
     if loop.adopted:
         loop.source = loop.adopted.replace(asked_about="")
-    if loop.turn and not loop.turn.kind.writes:
-        step.supersede(loop.turn)
-    if not (loop.turn or loop.rejection):
-        step.schedule(phases.reviewer_task(loop))
 
 
 def _follow_the_default(step: Step) -> None:
@@ -174,9 +167,10 @@ def _follow_the_default(step: Step) -> None:
         return
     if (turn := loop.turn) and turn.kind.writes:
         step.supersede(turn)
-        schedule_again(step, turn, attempt=0)
+        retry(step, turn, attempt=0)
     if loop.adopted:
         loop.source = loop.adopted.replace(branch=None, asked_about=loop.head)
+        loop.merging = loop.merging.replace(due="")
     else:
         control.end(step, note("pulls.became_the_default", branch=default))
 

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from bot.loop.model.note import Note
 from bot.loop.model.plan_text import difference
 from bot.loop.model.state import Loop, whose_move
+from bot.loop.next_task import is_next
 from bot.loop.planning.protected import needs_protected
 from bot.templates.escaping import GITHUB, PROMPT, Dialect
 from bot.templates.filters import FILTERS
@@ -38,7 +39,8 @@ def _environment(dialect: Dialect) -> Environment:
     dialect.enforce(environment)
     environment.filters |= FILTERS
     environment.globals |= {"say": _say_within, "needs_token_cap": needs_token_cap, "difference": difference}
-    environment.globals |= {"adoptable": DESCRIPTIONS, "move_in": whose_move, "needs_protected": needs_protected}
+    environment.globals |= {"adoptable": DESCRIPTIONS, "needs_protected": needs_protected}
+    environment.globals |= {"move_in": whose_move, "is_next": is_next}
     return environment
 
 

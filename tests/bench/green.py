@@ -49,7 +49,7 @@ RULES = {
     "middle-commits": without(holds, "_brought", lambda out, head: {head}, B.rebase),
     "built-on-before": without(holds, "ask_again", lambda *_: None, B.push_more),
     "queue": without(Question, "_heads", property(only_the_groups_commits), B.enqueue_some),
-    "other-base": without(sync, "_review_afresh", lambda step: None, B.rewind_the_base, B.retarget),
+    "other-base": without(sync, "_forget_the_old_base", lambda step: None, B.rewind_the_base, B.retarget),
     "rewound-base": without(other_commits, "_base_was_rewound", lambda *_: None, B.rewind_the_base),
     "config": without(Basis, "of", any_config_will_do(Basis.of), B.change_the_config),
 }

@@ -6,6 +6,7 @@ from bot.loop.commands.table import COMMANDS
 from bot.loop.model import events
 from bot.loop.model.effects import Dispatch
 from bot.loop.model.facts import Remark
+from bot.loop.next_task import is_next
 from bot.loop.turns.preflight import FREE_COMMANDS
 from tests.harness import builds, finding, reviews
 
@@ -91,7 +92,7 @@ def test_review_cannot_wave_through_what_a_gate_turned_back(table):
 
     table.say("/humanize review")
 
-    assert "cannot start now" in table.last_reply and table.loop.pending.task == "build"
+    assert "cannot start now" in table.last_reply and is_next(table.loop, "build")
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.note import note
 from bot.loop.model.records import AdoptedPull, Base, Review
 from bot.loop.model.transitions import Halt, NoSuchTransition, Status
-from bot.loop.model.turn import Finish, PendingTurn
+from bot.loop.model.turn import PendingTurn
 from bot.store.versions import read_loop
 from tests.harness.table import REPO
 
@@ -59,12 +59,13 @@ IMPOSSIBLE = {
     "complete before code review": in_phase("planning"),
     "complete, and not green": lambda loop: {"criteria": {}},
     "complete, and paused": lambda loop: {"paused_by": "maintainer"},
-    "complete, and still at work": lambda loop: {"pending": Finish()},
-    "over, and still at work": lambda loop: {"pending": Finish(), "merged": True},
+    "complete, and still at work": lambda loop: {"retry": PendingTurn(task="fix")},
+    "over, and still at work": lambda loop: {"retry": PendingTurn(task="fix"), "merged": True},
     "over, and neither complete nor cancelled": lambda loop: {"merged": True, "status": loop.status.lifted()},
     "merged, with no pull request": lambda loop: {"merged": True},
     "halted, with no halt counted": lambda loop: {"status": loop.status.replace(halts=0)},
-    "waits for a slot, with nothing to do": lambda loop: {"slot": "wanted"},
+    "waits for a slot, with nothing to do": lambda loop: {"slot": "wanted", "merged": True},
+    "keeps a retry that is not next": lambda loop: {"retry": PendingTurn(task="fix")},
 }
 
 

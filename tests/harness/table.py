@@ -11,7 +11,7 @@ from bot.loop.checks import checks
 from bot.loop.decide import decide
 from bot.loop.invariants import check_invariants
 from bot.loop.model import effects, events, facts
-from bot.loop.model.planning import Addition
+from bot.loop.model.facts import Addition
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import find_command, own_words
 from gates.protocol.order import Author

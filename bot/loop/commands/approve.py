@@ -1,13 +1,12 @@
 """The plan: shown, approved, and approved again if it changes."""
 
-from bot.loop import clearance
 from bot.loop.commands import notes
 from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.facts import Issue
 from bot.loop.model.note import note
 from bot.loop.model.plan_text import difference, digest, plan_in
-from bot.loop.model.records import Base, Head, Pin, PlanVersion
+from bot.loop.model.records import Base, Head, Pin, PlanVersion, Progress
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import quick, quiz, shared
@@ -83,21 +82,15 @@ def _begin(step: Step) -> None:
     loop.tip, loop.pushes = Head(sha=setup.base_sha), []
     step.move("approve")
     step.lift_halt()
-    step.schedule("build")
 
 
 def _amend(step: Step) -> None:
     """Goes on under an edited plan. History and spend carry over. What was judged against the old plan does not."""
     loop = step.loop
-    phases.reopen(step)
-    if loop.turn and not loop.turn.kind.writes:
-        step.supersede(loop.turn)
+    phases.withdraw_verdict(step, afresh=True)
     step.move("amend")
     step.lift_halt()
-    clearance.void(loop, afresh=True)
-    loop.refusal = None
-    loop.criteria, loop.progress.best, loop.progress.fewest_blockers = {}, {}, None
+    loop.refusal = loop.retry = None
+    loop.criteria = {}
+    loop.progress = Progress(trees=loop.progress.trees)
     stalls.start_afresh(loop)
-    loop.pending = None
-    if not loop.turn:
-        step.schedule("review" if loop.pushed and not (loop.rejection or loop.merging.conflict) else "build")

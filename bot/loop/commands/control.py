@@ -5,6 +5,8 @@ from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Release
 from bot.loop.model.step import Refusal, Step
+from bot.loop.model.turn import PendingTurn
+from bot.loop.next_task import next_task
 from bot.loop.rounds import stalls
 from bot.loop.turns import budget, preflight, workflows
 from gates.text.safe import clip, visible
@@ -25,15 +27,17 @@ def resume(step: Step, command: Commanded) -> None:
     if not (loop.halt or loop.paused_by or loop.obstacle or command.rest):
         raise Refusal(note("replies.not_halted", waiting_for=loop.waiting_for))
     preflight.load_config(step, command.rest)
-    workflows.require_safe(step, loop.pending_turn.kind if loop.pending_turn else None)
-    if loop.halt and loop.pending_turn and (limit := budget.limit_reached(loop, loop.pending_turn)):
+    task = next_task(loop)
+    pending = task if isinstance(task, PendingTurn) else None
+    workflows.require_safe(step, pending.kind if pending else None)
+    if loop.halt and pending and (limit := budget.limit_reached(loop, pending)):
         raise Refusal(note("replies.still_at_limit", why=limit[1]))
     if loop.halt:
         stalls.start_afresh(loop)
-    if loop.halt and loop.pending_turn:
-        loop.pending_turn.not_before = 0
-    if (loop.halt or loop.paused_by) and loop.pending_turn:  # whoever paused may also have cancelled the run
-        loop.pending_turn.attempt = 0
+    if loop.halt and loop.retry:
+        loop.retry.not_before = 0
+    if (loop.halt or loop.paused_by) and loop.retry:  # whoever paused may also have cancelled the run
+        loop.retry.attempt = 0
     step.lift_halt()
     if loop.restored_at and loop.adopted:
         loop.started_by = step.sender  # the check names who asked for a review with no plan
@@ -50,7 +54,6 @@ def end(step: Step, why: Note) -> None:
     for turn in list(step.loop.turns.values()):
         if not turn.superseded:
             step.supersede(turn)
-    step.loop.pending = None
     step.halt("cancel", why)
 
 

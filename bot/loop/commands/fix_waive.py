@@ -8,10 +8,11 @@ from bot.loop.model.events import Commanded, Reviewed
 from bot.loop.model.facts import Remark
 from bot.loop.model.note import note
 from bot.loop.model.records import Finding, Ruling
+from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.comments import find_command
 from bot.loop.parse.ids import leading_ids
-from bot.loop.rounds import findings, phases
+from bot.loop.rounds import findings
 from bot.loop.turns import preflight
 from gates.text.safe import clip, visible
 
@@ -59,7 +60,6 @@ def waive(step: Step, command: Commanded) -> None:
     for finding in named:
         _rule(step, finding, Ruling(by=step.sender, action="waive", reason=reason))
         findings.move(step, finding, "waived")
-    phases.reconsider(step)
 
 
 def _about_its_thread(step: Step, command: Commanded) -> Commanded:
@@ -72,11 +72,8 @@ def _about_its_thread(step: Step, command: Commanded) -> Commanded:
 
 
 def _enter(step: Step, remarks: Sequence[Remark]) -> None:
-    loop = step.loop
     ids = [_add(step, remark) for remark in remarks]
-    phases.reconsider(step)
-    if loop.pending_turn and loop.pending_turn.kind.role == "reviewer":
-        step.schedule(phases.builder_task(loop))  # a review now could only confirm that they are open
+    _take_the_writers_word(step.loop)
     step.reply(note("pulls.entered", ids=ids, by=step.sender))
 
 
@@ -110,7 +107,13 @@ def _fix_named(step: Step, command: Commanded) -> None:
         if rival and not rival.ruling:  # the reviewer must not ask for the opposite again
             rival.ruling = Ruling(by=step.sender, action="waive", reason=finding.id)
             findings.move(step, rival, "waived")
-    phases.reconsider(step)
+    _take_the_writers_word(step.loop)
+
+
+def _take_the_writers_word(loop: Loop) -> None:
+    """Records that the open findings stand for the head. A review could only confirm what a writer has just asked."""
+    if not loop.assessment_of(loop.head):
+        loop.assess()
 
 
 def _named(step: Step, command: Commanded) -> tuple[list[Finding], str]:

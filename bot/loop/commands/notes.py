@@ -10,7 +10,7 @@ from bot.loop.model.records import Guidance
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import TAKE_FLAGS, leading_flags, read_as_text, without_flags
 from bot.loop.parse.ids import leading_ids, mentioned_ids
-from bot.loop.rounds import build
+from bot.loop.rounds import unfinished
 from bot.loop.turns import preflight
 from gates.text.safe import clip
 
@@ -24,7 +24,7 @@ def give(step: Step, command: Commanded) -> None:
     if not (text := command.with_above(text)):
         raise Refusal(note("guidance.empty"))
     keep(step, step.sender, text)
-    restarts = "now" in flags and build.interrupt(step)
+    restarts = "now" in flags and unfinished.interrupt(step)
     step.reply(note("guidance.taken", restarts=restarts, now="now" in flags))
 
 

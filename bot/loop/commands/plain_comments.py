@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from bot.loop.commands import notes, table
 from bot.loop.model.events import Commented
+from bot.loop.model.facts import Addition
 from bot.loop.model.note import Note, note
-from bot.loop.model.planning import Addition
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.comments import QUESTION, misplaced_command
 from bot.loop.planning import decisions, quiz

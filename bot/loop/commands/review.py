@@ -1,6 +1,5 @@
 """A loop on someone's own pull request: code review and fix rounds, with no plan."""
 
-from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.events import Changed, Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
@@ -8,6 +7,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
+from bot.loop.next_task import is_next
 from bot.loop.parse.flags import refuse_strays, with_flags
 from bot.loop.rounds import phases, pushers
 from bot.loop.turns import preflight
@@ -76,7 +76,6 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
     step = Step(loop, event, facts)
     step.record(journal.Started(by=sender))
     step.move("adopt")
-    step.schedule("code_review")
     if isinstance(event, Commanded):
         refuse_strays(event.rest, event.more)  # `obey` would refuse only once the loop had begun to spend
         _load_config(step, event.rest)
@@ -108,7 +107,7 @@ def review(step: Step, command: Commanded) -> None:
     loop = step.loop
     if not loop.pushed:
         raise Refusal(note("pulls.no_code_yet"))
-    idle = loop.outcome == "complete" or (not loop.halt and (loop.read_only or _code_review_is_pending(loop)))
+    idle = loop.outcome == "complete" or (not loop.halt and (loop.read_only or is_next(loop, "code_review")))
     if loop.turn or not idle:  # a review out of turn would wave through what a gate turned back
         raise Refusal(note("pulls.not_now"))
     _load_config(step, command.rest)
@@ -118,10 +117,9 @@ def review(step: Step, command: Commanded) -> None:
             step.reply(note("pulls.head_moved", head=loop.head))
             return
         loop.source = loop.adopted.replace(asked_about=loop.head)
-    phases.reopen(step)
-    clearance.void(loop)  # or the job would keep the verdict and call no reviewer
+    phases.withdraw_verdict(step)
+    _forget_the_builders_work(loop)
     step.record(journal.ReviewAsked(by=step.sender, head=loop.head))
-    step.schedule("code_review")
 
 
 def follow_author(step: Step, head: str) -> None:
@@ -130,18 +128,21 @@ def follow_author(step: Step, head: str) -> None:
     if head == loop.head or loop.adopted is None:
         return
     loop.pushes = loop.pushes and [Push(after=head)]  # a stranger's fork has none
-    loop.tip, loop.rejection, loop.brought = Head(sha=head, pushed=True), None, head
+    loop.tip = Head(sha=head, pushed=True)
+    loop.brought = head
+    _forget_the_builders_work(loop)
     loop.source = loop.adopted.replace(asked_about="")  # or pushing away and back would buy another review
     step.record(journal.PersonPushed(head=head))
     if not loop.over:
         phases.reopen(step)
         if loop.turn:
             step.supersede(loop.turn)
-        step.schedule("code_review")
 
 
-def _code_review_is_pending(loop: Loop) -> bool:
-    return loop.pending is not None and loop.pending.task == "code_review"
+def _forget_the_builders_work(loop: Loop) -> None:
+    """Drops what would have gone to a builder, where the reviewer is to look again first."""
+    loop.rejection = loop.assessment = loop.retry = None
+    loop.merging = loop.merging.replace(conflict=None)
 
 
 def _load_config(step: Step, flags: str) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from bot.loop.model.planning import Addition
 from gates.model import Frozen, Model
 from gates.protocol.order import Push
 from gates.protocol.result import Result
@@ -28,6 +27,14 @@ class Issue(Model):
     open: bool
     gone: bool = False  # deleted, or transferred
     read_at: float | None = None  # by GitHub's clock
+
+
+class Addition(Model):
+    """A writer's comment on the issue."""
+
+    id: int
+    by: str
+    text: str
 
 
 class Pull(Model):

@@ -1,19 +1,13 @@
 """What a loop remembers of its planning."""
 
+from bot.loop.model.facts import Addition
 from bot.loop.model.note import Note
+from bot.loop.model.turn import PendingTurn
 from gates.model import Model
 from gates.plan import Decision, Plan
 from gates.plan.answers import ChallengeAnswer, CritiqueAnswer, Dispute, IdeaAnswer
 from gates.plan.comments import PlanComment
 from gates.protocol.result import Usage
-
-
-class Addition(Model):
-    """A writer's comment on the issue."""
-
-    id: int
-    by: str
-    text: str
 
 
 class Work(Model):
@@ -23,6 +17,7 @@ class Work(Model):
     text: str
     additions: list[Addition] = []
     spent_before: Usage
+    next_step: PendingTurn | None = None
     rounds_left: int = 0  # of convergence
     unchanged: int = 0  # revisions in a row that changed nothing
     critique: CritiqueAnswer | None = None
@@ -81,6 +76,10 @@ class Planning(Model):
     asking: dict[str, int] = {}  # by order: where the answer goes
     proven: str | None = None  # the label of the reviewer that is known to answer; None if no proof is sought
     refused_small_model: str = ""  # its name, if the builder's last turn had to do without it
+
+    @property
+    def next_step(self) -> PendingTurn | None:
+        return self.work.next_step if self.work else None
 
     def outcome(self, decision: Decision) -> Outcome | None:
         """What was decided on this topic. A later plan may use the same id for another matter."""

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from bot.loop.model.facts import CiRun
 from bot.loop.model.note import Note
-from bot.loop.model.transitions import Phase
+from bot.loop.model.transitions import HaltKind, Phase
 from gates.config.keys import Config
 from gates.config.metric import Metric
 from gates.model import Frozen, Model
@@ -160,6 +160,11 @@ class Finding(Model):
     def blocks(self) -> bool:
         return self.status in ("open", "contested")
 
+    @property
+    def is_a_persons(self) -> bool:
+        """Whether a person raised the finding or ruled on it."""
+        return bool(self.raised_by or self.ruling)
+
 
 class Question(Model):
     id: str
@@ -246,8 +251,18 @@ class Review(Frozen):
     carries: list[Diff] = []  # each a clean merge of the base into the one before
 
 
+class Assessment(Frozen):
+    """The code for which the open findings are known to stand, so that a review would add nothing."""
+
+    head: str
+    round: int  # the last that had landed. A later one may answer a finding and change no code
+    wants_more: bool  # the builder has work to do even if no finding blocks
+
+
 class Simplification(Frozen):
     begun: bool = False
+    outcome: Literal["failed", "ended"] | None = None  # "failed" until the branch is back at the cleared tree
+    halt: tuple[HaltKind, Note] | None = None  # what the reviewer of a failed pass asked for, to follow the revert
     lines: dict[str, Hunks] = {}  # what the pass changed in the cleared tree
 
 
@@ -266,6 +281,7 @@ class Conflict(Frozen):
 
 
 class Merging(Frozen):
+    due: str = ""  # the base's commit that git is to merge
     conflict: Conflict | None = None
     tried: tuple[str, str] | None = None  # the head, and the base's commit
     asks: int = 0  # how often GitHub has not known yet whether it can merge

@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from bot.loop.model.ci_watch import CiWatch
+from bot.loop.model.facts import Addition
 from bot.loop.model.ids import LoopId
 from bot.loop.model.note import Note
-from bot.loop.model.planning import Addition, Planning
+from bot.loop.model.planning import Planning
 from bot.loop.model.records import (
     AdoptedPull,
+    Assessment,
     Base,
     Basis,
     Clearance,
@@ -37,7 +39,7 @@ from bot.loop.model.records import (
 )
 from bot.loop.model.suggestions import Postmortem
 from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
-from bot.loop.model.turn import Finish, PendingTurn, Turn, TurnRun
+from bot.loop.model.turn import PendingTurn, Turn, TurnRun
 from gates.config.keys import Config
 from gates.config.network import allows
 from gates.model import Model
@@ -84,12 +86,13 @@ class Loop(Model):
     merged: bool = False
     merged_as: str = ""  # the commit that the merge left on the base
     brought: str = ""  # the last head that a person pushed
+    assessment: Assessment | None = None
     review: Review = Review()
     simplification: Simplification = Simplification()
     merging: Merging = Merging()
     ci: CiWatch | None = None
 
-    pending: PendingTurn | Finish | None = Field(None, discriminator="task")
+    retry: PendingTurn | None = None  # a turn that failed or was called off, while its task is still the next
     turns: dict[str, Turn] = {}
     runs: dict[str, TurnRun] = {}  # by order
     orders: int = 0
@@ -158,13 +161,9 @@ class Loop(Model):
         return self.source if isinstance(self.source, AdoptedPull) else None
 
     @property
-    def pending_turn(self) -> PendingTurn | None:
-        return self.pending if isinstance(self.pending, PendingTurn) else None
-
-    @property
     def not_before(self) -> float:
-        """The earliest time at which the pending turn may start."""
-        return self.pending_turn.not_before if self.pending_turn else 0
+        """The earliest time at which the next turn may start."""
+        return self.retry.not_before if self.retry else 0
 
     @property
     def basis(self) -> Basis:
@@ -255,15 +254,40 @@ class Loop(Model):
         return [id for id in required if self.criteria.get(id, CriterionState()).status != "MET"]
 
     @property
+    def landed_round(self) -> int:
+        """The last round that reached the branch. The simplifying pass answers no finding, so it does not count."""
+        return max((each.number for each in self.rounds if each.head and each.task != "finalize"), default=0)
+
+    def assessment_of(self, head: str) -> Assessment | None:
+        """The assessment, if it is of this commit and no round has landed since."""
+        found = self.assessment
+        return found if found and (found.head, found.round) == (head, self.landed_round) else None
+
+    def assess(self, head: str | None = None, wants_more: bool = False) -> None:
+        """Records that the open findings stand for this commit, which is the head unless another is named."""
+        self.assessment = Assessment(head=head or self.head, round=self.landed_round, wants_more=wants_more)
+
+    @property
+    def needs_a_builder(self) -> bool:
+        if not self.pushed or self.rejection or self.merging.conflict:
+            return True
+        assessment = self.assessment_of(self.head)
+        return assessment is not None and bool(assessment.wants_more or self.blockers)
+
+    @property
+    def awaits_a_replay(self) -> bool:
+        """Whether a finished round's commits were kept, and only have to be pushed."""
+        return bool(self.retry and self.retry.task == "replay" and self.rejection)
+
+    @property
     def waiting_for(self) -> str | None:
         """What a person must do before the next turn starts."""
         reasons = {
-            "approval": self.phase != "planning"
-            and (self.proposed or not (self.approved or self.pending or self.turn)),
+            "approval": self.phase != "planning" and (self.proposed or not self.approved),
             "setup": self.adopted and self.obstacle,
             "resume": self.paused_by,
             "request": self.head_is_unvetted,
-            "author": self.read_only and self.pending_turn and self.pending_turn.kind.writes,
+            "author": self.read_only and not self.turn and self.needs_a_builder,
             "quiz": self.planning.quiz,
             "ruling": self.contested,
             "answer": self.open_questions and not self.options.builder_answers,
@@ -300,7 +324,7 @@ def whose_move(loop: Loop) -> Move:
     turn = loop.turn or next(planning, None)
     if turn and not turn.awaits_a_runner:
         return Move("app" if turn.kind.role == "none" else turn.kind.role, turn.task)
-    if loop.phase == "planning" and not (turn or loop.pending):
+    if loop.phase == "planning" and not (turn or loop.retry or loop.planning.next_step):
         return Move("maintainer", "planning")
     return Move("app", "runner" if turn else "place" if loop.slot == "wanted" else "later")
 

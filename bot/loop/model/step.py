@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from bot.loop.model import journal
 from bot.loop.model.effects import CancelRun, CloseOrder, Effect, Record, Reply
@@ -10,8 +11,7 @@ from bot.loop.model.facts import Facts
 from bot.loop.model.note import Note
 from bot.loop.model.state import Loop
 from bot.loop.model.transitions import Halt, HaltKind, LiftsWhen, Trigger
-from bot.loop.model.turn import Finish, PendingTurn, TaskData, Turn, Upcoming
-from gates.model import Model
+from bot.loop.model.turn import Turn
 from gates.protocol.result import Result
 
 
@@ -48,14 +48,10 @@ class Step:
     def reply(self, note: Note) -> None:
         self.do(Reply(number=self.event.number or self.loop.number, note=note, thread=self.event.thread))
 
-    def schedule(self, task: Upcoming, data: TaskData | None = None) -> None:
-        self.loop.pending = Finish() if task == "finish" else PendingTurn(task=task, data=data or TaskData())
-
     def move(self, trigger: Trigger) -> None:
         self.loop.status = self.loop.status.after(trigger)
 
     def halt(self, kind: HaltKind, why: Note, lifts_when: LiftsWhen | None = None) -> None:
-        """What is pending stays pending, so that `resume` goes on from here."""
         self.loop.status = self.loop.status.halted(Halt(kind=kind, why=why, at=self.now, lifts_when=lifts_when))
         self.record(journal.Halted(kind=kind, why=why))
 
@@ -71,4 +67,4 @@ class Step:
             del self.loop.turns[turn.id]
 
 
-ResultHandler = Callable[[Step, Turn, Model | None, Result], None]  # given the answer, if the task has one
+ResultHandler = Callable[[Step, Turn, Any, Result], None]  # given the answer in its task's shape, or None

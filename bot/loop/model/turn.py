@@ -1,19 +1,15 @@
-"""A turn, from the moment when it is scheduled until its order is settled."""
+"""A turn, from the moment when it is next until its order is settled."""
 
 from typing import Any, Literal, TypeVar
 
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
 from bot.loop.model.ids import OrderId
-from bot.loop.model.note import Note
 from bot.loop.model.records import Basis, Diff
-from bot.loop.model.transitions import HaltKind
 from gates.model import Frozen, Model
 from gates.protocol.result import CommandRun, Usage
 from gates.protocol.tasks import TASKS, Task, TaskName
 from gates.rules import Verdict
-
-Upcoming = TaskName | Literal["finish"]
 
 
 class TaskData(Frozen):
@@ -26,12 +22,6 @@ class TaskData(Frozen):
 
 class MergeData(TaskData):
     base: str
-    then: Upcoming
-
-
-class RevertData(TaskData):
-    halt: HaltKind | None = None  # what the reviewer asked for, which follows the revert
-    why: Note | None = None
 
 
 class IdeaData(TaskData):
@@ -60,7 +50,6 @@ class PostmortemData(TaskData):
 
 DATA: dict[TaskName, type[TaskData]] = {
     "merge": MergeData,
-    "revert": RevertData,
     "idea": IdeaData,
     "refine": RefineData,
     "quiz": QuizData,
@@ -91,14 +80,14 @@ class _OfATask(Model, validate_default=True):
 
 
 class PendingTurn(_OfATask):
-    """The turn that is scheduled. It starts as soon as nothing holds it back."""
+    """A turn that has yet to start."""
 
-    counted: bool = False  # its round is already counted
+    is_retry: bool = False  # then its round, if it has one, is open already
     not_before: float = 0
 
 
 class Finish(Frozen):
-    """Scheduled in place of a turn: the loop completes once CI and the base allow it."""
+    """Stands in place of a turn: the loop completes once CI and the base allow it."""
 
     task: Literal["finish"] = "finish"
 
@@ -112,6 +101,11 @@ class Landing(Diff):
     unsigned: str | None = None  # the job's head, once the app has taken over from the job
     failed: list[Verdict] = []
     failed_commands: list[CommandRun] = []
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether a gate keeps the commits off the branch."""
+        return any(verdict.withholds for verdict in self.failed)
 
 
 class TurnRun(Frozen):
@@ -146,6 +140,15 @@ class Turn(_OfATask):
     cancelled: bool = False  # its run overstayed
     stranded: bool = False  # its work is paid for and cannot be delivered, so it waits for `resume`
     landing: Landing | None = None
+
+    @property
+    def has_a_builders_work(self) -> bool:
+        return self.kind.is_round or self.task == "replay"
+
+    @property
+    def unsigned_ref(self) -> str:
+        """Where commits wait to be signed. The ref is no branch, so no rule applies there and no CI runs."""
+        return f"refs/humanize/{self.id}"
 
     @property
     def awaits_a_runner(self) -> bool:

@@ -12,7 +12,6 @@ from bot.loop.model.turn import AnalyzeData, AskData, PendingTurn, Turn
 from bot.loop.turns import budget, preflight, workflows
 from bot.loop.turns.turn import settle, start
 from gates.config.keys import VENDORS
-from gates.model import Model
 from gates.plan import PlanTask
 from gates.plan.answers import AnalyzeAnswer, AskAnswer
 from gates.protocol.result import Result
@@ -41,8 +40,7 @@ def ask(step: Step, command: Commanded) -> None:
     loop.planning.asking[start(step, pending).id] = command.number or loop.number
 
 
-def answered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, AskAnswer)
+def answered(step: Step, turn: Turn, answer: AskAnswer, result: Result) -> None:
     settle(step, turn)
     agent = step.loop.config.agent_for("reviewer", turn.data.agent)
     assert agent
@@ -79,8 +77,7 @@ def analyze(step: Step, tasks: list[PlanTask]) -> None:
     start(step, PendingTurn(task="analyze", data=AnalyzeData(tasks={task.id: task.text for task in tasks})))
 
 
-def analyzed(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, AnalyzeAnswer)
+def analyzed(step: Step, turn: Turn, answer: AnalyzeAnswer, result: Result) -> None:
     settle(step, turn)
     asked = {id.casefold(): text for id, text in turn.data_as(AnalyzeData).tasks.items()}
     for analysis in answer.analyses:

@@ -47,14 +47,14 @@ def proceed(step: Step) -> None:
         planning.quiz = None
     if isinstance(step.event, Labelled) and not step.event.by_template:
         _plan_if_there_is_none(step)
-    idle = not (loop.pending or planning.unwritten or shared.running(loop, shared.TASKS))
+    idle = not (loop.retry or planning.next_step or planning.unwritten or shared.running(loop, shared.TASKS))
     if planning.work and planning.work.candidate and idle:
         plan.finish(step)
     if planning.unwritten and step.facts.issue:
         shared.write_to_issue(step, planning.unwritten, step.facts.issue.body)
 
 
-def holds(step: Step, pending: PendingTurn) -> bool:
+def delays(step: Step, pending: PendingTurn) -> bool:
     return _awaits_advice(step, pending) or proof.holds(step, pending)
 
 

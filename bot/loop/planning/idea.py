@@ -8,7 +8,6 @@ from bot.loop.model.turn import IdeaData, Turn
 from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import shared
 from bot.loop.turns.turn import settle
-from gates.model import Model
 from gates.plan.answers import IdeaAnswer, Proposal
 from gates.protocol.result import Result
 
@@ -22,11 +21,10 @@ def idea(step: Step, command: Commanded) -> None:
     if count not in map(str, ALLOWED):
         raise Refusal(note("planning.bad_count", given=count, fewest=ALLOWED[0], most=ALLOWED[-1]))
     shared.begin(step, guidance)
-    step.schedule("idea", IdeaData(count=int(count)))
+    shared.set_next_step(step, "idea", IdeaData(count=int(count)))
 
 
-def explored(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, IdeaAnswer)
+def explored(step: Step, turn: Turn, answer: IdeaAnswer, result: Result) -> None:
     settle(step, turn)
     answer.proposals = sorted(answer.proposals[: turn.data_as(IdeaData).count], key=merit)
     step.loop.planning.idea = answer

@@ -13,7 +13,6 @@ from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import shared
 from bot.loop.turns import budget
 from bot.loop.turns.turn import settle
-from gates.model import Model
 from gates.plan import read_plan, writer
 from gates.plan.answers import ChallengeAnswer, CritiqueAnswer, Dispute, PlanAnswer
 from gates.protocol.result import Result
@@ -30,11 +29,10 @@ def plan(step: Step, command: Commanded) -> None:
 
 def start(step: Step, guidance: str = "", direct: bool = False, alone: bool = False) -> None:
     shared.begin(step, guidance).rounds_left = 0 if direct or alone else step.loop.config.planning_rounds
-    step.schedule("plan" if alone else "critique")
+    shared.set_next_step(step, "plan" if alone else "critique")
 
 
-def critiqued(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, CritiqueAnswer)
+def critiqued(step: Step, turn: Turn, answer: CritiqueAnswer, result: Result) -> None:
     settle(step, turn)
     if not answer.relevant:
         step.reply(note("planning.not_relevant", reason=answer.reason))
@@ -43,12 +41,11 @@ def critiqued(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
     job = shared.current(step)
     job.critique = answer
     job.questions = {f"Q-{number}": text for number, text in enumerate(answer.questions[:MOST], 1) if text.strip()}
-    step.schedule("plan")
+    shared.set_next_step(step, "plan")
 
 
-def drafted(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
+def drafted(step: Step, turn: Turn, answer: PlanAnswer, result: Result) -> None:
     """Takes the first candidate, and each revision of it."""
-    assert isinstance(answer, PlanAnswer)
     job, text = shared.current(step), shared.publishable(answer.plan)
     if faults := read_plan(text).problems:
         shared.reject(step, turn, faults)
@@ -60,11 +57,10 @@ def drafted(step: Step, turn: Turn, answer: Model | None, result: Result) -> Non
     _take_responses(job, answer)
     if job.rounds_left and job.unchanged < 2 and _may_spend(step.loop, job):
         job.rounds_left -= 1
-        step.schedule("challenge")
+        shared.set_next_step(step, "challenge")
 
 
-def challenged(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, ChallengeAnswer)
+def challenged(step: Step, turn: Turn, answer: ChallengeAnswer, result: Result) -> None:
     settle(step, turn)
     job = shared.current(step)
     again = {_key(change.topic) for change in answer.required_changes + answer.unresolved}
@@ -72,7 +68,7 @@ def challenged(step: Step, turn: Turn, answer: Model | None, result: Result) -> 
     job.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
     job.challenge, job.converged = answer, not answer.required_changes
     if job.disputed and _may_spend(step.loop, job):
-        step.schedule("revise")
+        shared.set_next_step(step, "revise")
 
 
 def finish(step: Step) -> None:

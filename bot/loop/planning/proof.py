@@ -7,7 +7,6 @@ from bot.loop.model.step import Step
 from bot.loop.model.turn import PendingTurn, Turn
 from bot.loop.planning import shared
 from bot.loop.turns.turn import settle, start
-from gates.model import Model
 from gates.protocol.result import Result
 from gates.protocol.tasks import TASKS
 
@@ -24,7 +23,7 @@ def holds(step: Step, pending: PendingTurn) -> bool:
     return True
 
 
-def answered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
+def answered(step: Step, turn: Turn, answer: None, result: Result) -> None:
     settle(step, turn)
     step.loop.planning.proven = step.loop.config.reviewer.label
 

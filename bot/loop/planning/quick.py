@@ -31,6 +31,5 @@ def stop_planning(step: Step) -> None:
     if step.loop.phase == "planning":
         for turn in shared.running(step.loop, shared.TASKS):
             step.supersede(turn)
-        step.loop.pending = None
         step.lift_halt()
         shared.end(step)

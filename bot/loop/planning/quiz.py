@@ -15,7 +15,6 @@ from bot.loop.model.turn import QuizData, Turn
 from bot.loop.planning import shared
 from bot.loop.turns import preflight
 from bot.loop.turns.turn import settle
-from gates.model import Model
 from gates.plan.answers import QuizAnswer, QuizQuestion
 from gates.plan.spelling import fold
 from gates.protocol.result import Result
@@ -31,8 +30,7 @@ def is_due(loop: Loop) -> bool:
     return first_time and not (loop.rounds or loop.adopted or loop.options.skip_quiz or loop.config.quick)
 
 
-def checked(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, QuizAnswer)
+def checked(step: Step, turn: Turn, answer: QuizAnswer, result: Result) -> None:
     settle(step, turn)
     loop = step.loop
     if loop.proposed or loop.pushed or not loop.approved or loop.approved.digest != turn.data_as(QuizData).plan:
@@ -105,7 +103,7 @@ def _send_back(step: Step, answer: QuizAnswer) -> None:
     shown_at = (step.facts.issue and step.facts.issue.read_at) or step.now
     loop.proposed, loop.approved = loop.approved.model_copy(update={"approved_by": None, "shown_at": shown_at}), None
     step.move("send_back")
-    loop.base, loop.tip, loop.pending = Base(), Head(), None
+    loop.base, loop.tip = Base(), Head()
     loop.planning.objection = note("planning.not_compliant", verdict=answer.compliance, reason=answer.reason)
     step.record(journal.SentBack(verdict=answer.compliance))
     step.do(Reply(number=loop.number, note=loop.planning.objection))

@@ -13,7 +13,6 @@ from bot.loop.model.turn import RefineData, Turn
 from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import shared
 from bot.loop.turns.turn import settle
-from gates.model import Model
 from gates.plan import Plan, read_plan
 from gates.plan.answers import RefineAnswer
 from gates.plan.comments import PlanComment, ScanError, has_markers, scan
@@ -37,11 +36,10 @@ def refine(step: Step, command: Commanded) -> None:
     job.commented = found.plan
     if not job.comments:
         raise Refusal(note("planning.no_comments"))
-    step.schedule("refine", RefineData(direct="direct" in flags))
+    shared.set_next_step(step, "refine", RefineData(direct="direct" in flags))
 
 
-def refined(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
-    assert isinstance(answer, RefineAnswer)
+def refined(step: Step, turn: Turn, answer: RefineAnswer, result: Result) -> None:
     job, text = shared.current(step), shared.publishable(answer.plan)
     for row in answer.ledger:
         row.id = re.sub(r"(?i)^\W*cmt\W?0*(\d+)\W*$", r"CMT-\1", row.id)

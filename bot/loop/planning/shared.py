@@ -1,16 +1,18 @@
 """What `idea`, `plan` and `refine` share: when they may start, what their agents get, and writing into the issue."""
 
 from bot.loop.model.effects import Reply, RewriteIssue, Timer
+from bot.loop.model.facts import Addition
 from bot.loop.model.note import Note, note
 from bot.loop.model.plan_text import digest
-from bot.loop.model.planning import Addition, Unwritten, Work
+from bot.loop.model.planning import Unwritten, Work
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
-from bot.loop.model.turn import Turn
+from bot.loop.model.turn import PendingTurn, TaskData, Turn
 from bot.loop.turns import preflight
 from bot.loop.turns.turn import fail
 from gates.plan.writer import ends_in_code, split_draft, unwrapped, with_draft
 from gates.protocol.result import Failure
+from gates.protocol.tasks import TaskName
 from gates.text.credentials import mask
 from gates.text.hidden import without_invisible
 from gates.text.safe import inert, visible
@@ -32,7 +34,7 @@ def begin(step: Step, guidance: str = "") -> Work:
     planning.work = Work(title=title, text=loop.proposed.text, additions=additions, spent_before=loop.spent)
     step.move("plan")
     step.lift_halt()
-    loop.pending = None
+    loop.retry = None
     return planning.work
 
 
@@ -49,6 +51,10 @@ def end(step: Step) -> None:
 def current(step: Step) -> Work:
     assert step.loop.planning.work
     return step.loop.planning.work
+
+
+def set_next_step(step: Step, task: TaskName, data: TaskData | None = None) -> None:
+    current(step).next_step = PendingTurn(task=task, data=data or TaskData())
 
 
 def running(loop: Loop, tasks: tuple[str, ...]) -> list[Turn]:

@@ -1,6 +1,5 @@
 """Acts on the judgement of the repository's own CI: it waits, runs a job again, starts a round or halts."""
 
-from bot.loop.clearance import why_not_green
 from bot.loop.model import journal
 from bot.loop.model.ci_watch import CiWatch
 from bot.loop.model.effects import RerunCi, Timer
@@ -8,6 +7,7 @@ from bot.loop.model.events import EffectFailed
 from bot.loop.model.facts import Ci, CiRun
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Rejection
+from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, PendingTurn
 from bot.loop.rounds import build, ci_judge, merge_base, phases
@@ -26,11 +26,10 @@ def watch(step: Step) -> None:
     red = ci_judge.red_runs(*seen)
     if loop.outcome == "complete" and red:
         phases.reopen(step)
-        step.schedule("finish")
     elif loop.halt and loop.halt.lifts_when == "ci_mended" and not _needs_a_person(step, *seen):
         step.lift_halt()
     if loop.rejection and loop.rejection.ci and not loop.turn:
-        _judge_again(step, loop.rejection.model_copy(update={"ci": red}))
+        _update_rejection(loop, loop.rejection.model_copy(update={"ci": red}))
 
 
 def _take_refusal(records: CiWatch, words: str) -> None:
@@ -59,23 +58,18 @@ def _needs_a_person(step: Step, ci: Ci, records: CiWatch) -> bool:
     return isinstance(verdict, ForAPerson) or any(each.mending.given_up for each in records.checks.values())
 
 
-def _judge_again(step: Step, rejection: Rejection) -> None:
-    """Reconsiders the pending round. No round is spent on a check that has stopped being red since."""
-    loop, pending = step.loop, step.loop.pending_turn
-    loop.rejection = None if rejection == Rejection() else rejection
-    if loop.rejection or not (pending and pending.kind.is_round) or pending.task == "finalize":
+def _update_rejection(loop: Loop, rejection: Rejection) -> None:
+    """Stores the rejection unless it is empty. No round is spent on a check that has stopped being red."""
+    if rejection != Rejection():
+        loop.rejection = rejection
         return
-    if why_not_green(loop) is None:
-        step.schedule("finish")
-    elif loop.rounds and loop.rounds[-1].turned_back == ["ci"] and loop.rounds[-1].head == loop.head:
+    loop.rejection = None
+    if loop.rounds and loop.rounds[-1].turned_back == ["ci"] and loop.rounds[-1].head == loop.head:
         loop.rounds[-1].turned_back = []
-        step.schedule(phases.reviewer_task(loop))
-    else:
-        phases.reconsider(step)
 
 
-def holds(step: Step, pending: PendingTurn | Finish) -> bool:
-    """True if `pending` must not start now. It may have been replaced by a round."""
+def delays(step: Step, pending: PendingTurn | Finish) -> bool:
+    """Whether CI keeps `pending` from starting now. Red CI may put a round in its place."""
     loop, task = step.loop, None if isinstance(pending, Finish) else pending.kind
     judges = task is None or (task.role == "reviewer" and task.verifies)
     if task and task.role == "none":

@@ -60,8 +60,10 @@ def move(step: Step, finding: Finding, status: FindingStatus) -> None:
         step.record(journal.FindingMoved(id=finding.id, priority=finding.priority, status=status))
 
 
-def raise_queued(step: Step, before: Loop) -> None:
-    """Opens those that block by the present threshold, and did not by `before`'s. At P9 every finding blocks."""
+def raise_queued(step: Step, before: Loop | None) -> None:
+    """Opens the queued findings that a stricter `block_at` than `before`'s makes blockers. At P9 all of them block."""
+    if before is None or step.loop.config.block_priority <= before.config.block_priority:
+        return
     for finding in (each for each in step.loop.findings if each.status == "queued"):
         was, now = (_serious(loop, finding.priority, finding.lane) for loop in (before, step.loop))
         if now and (not was or step.loop.config.block_priority == 9):
@@ -79,10 +81,9 @@ def _rule(step: Step, finding: Finding, ruling: EarlierRuling) -> None:
     if finding.status in ("waived", "contested"):
         return
     finding.reviewer_note = ruling.note or finding.reviewer_note
-    wanted_by_a_person = finding.raised_by or finding.ruling
     if ruling.status == "open":
         _reopen(step, finding)
-    elif finding.status in ("open", "queued") and not (ruling.status == "withdrawn" and wanted_by_a_person):
+    elif finding.status in ("open", "queued") and not (ruling.status == "withdrawn" and finding.is_a_persons):
         move(step, finding, ruling.status)
         if finding.raised_by:
             step.do(ReplyInThread(finding=finding.id, note=note("pulls.confirmed", head=step.loop.head)))
@@ -120,7 +121,7 @@ def _question_the_waiver(step: Step, finding: Finding) -> None:
 def _reopen(step: Step, finding: Finding) -> None:
     if finding.status not in ("fixed", "withdrawn"):
         return
-    if not (finding.raised_by or finding.ruling or _serious(step.loop, finding.priority, finding.lane)):
+    if not (finding.is_a_persons or _serious(step.loop, finding.priority, finding.lane)):
         move(step, finding, "queued")
     elif finding.status == "withdrawn" and not finding.ruling:
         finding.conflicts_with = finding.id
@@ -185,7 +186,7 @@ def _check_for_a_circle(step: Step, finding: Finding) -> None:
     """
     loop = step.loop
     mended = [each for each in loop.findings if each.status == "fixed" and each.settled_in == loop.round]
-    if mended and loop.rounds and loop.rounds[-1].tree_is == "seen" and not (finding.ruling or finding.raised_by):
+    if mended and loop.rounds and loop.rounds[-1].tree_is == "seen" and not finding.is_a_persons:
         finding.conflicts_with = mended[-1].id
         move(step, finding, "contested")
 

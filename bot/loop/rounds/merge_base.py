@@ -6,11 +6,10 @@ from bot.loop.model.effects import Timer
 from bot.loop.model.note import note
 from bot.loop.model.records import Conflict, Diff, Head, Rejection
 from bot.loop.model.step import Step
-from bot.loop.model.turn import Finish, Landing, MergeData, PendingTurn, Turn, Upcoming
+from bot.loop.model.turn import Finish, Landing, MergeData, PendingTurn, Turn
 from bot.loop.rounds import phases, verify
-from bot.loop.turns.turn import settle
+from bot.loop.turns.turn import retry_round, settle
 from gates.protocol.result import Result
-from gates.protocol.tasks import TASKS
 
 ASK_AGAIN_SECONDS = (15, 60, 300)  # GitHub works out mergeability in the background, and sends no webhook
 
@@ -25,9 +24,8 @@ def watch(step: Step) -> None:
     elif loop.outcome == "complete" and loop.merging.asks < len(ASK_AGAIN_SECONDS):
         step.do(Timer(at=step.now + ASK_AGAIN_SECONDS[loop.merging.asks]))
         loop.merging = loop.merging.replace(asks=loop.merging.asks + 1)
-    if loop.outcome == "complete" and _wanted(step, "finish"):
+    if loop.outcome == "complete" and _is_wanted(step, before_finishing=True):
         phases.reopen(step)
-        step.schedule("finish")
 
 
 def follow(step: Step) -> None:
@@ -42,17 +40,16 @@ def follow(step: Step) -> None:
 
 
 def comes_first(step: Step, pending: PendingTurn | Finish) -> bool:
-    """Puts a merge before `pending` if one is needed. CI does not even run on a pull request that conflicts."""
+    """Whether a merge must come before `pending`, and is now due. CI does not run on a pull request that conflicts."""
     loop = step.loop
-    under_way = isinstance(pending, PendingTurn) and (pending.counted or pending.kind.role == "none")
-    if under_way or not _wanted(step, pending.task):
+    under_way = isinstance(pending, PendingTurn) and (pending.is_retry or pending.kind.role == "none")
+    if under_way or not _is_wanted(step, before_finishing=isinstance(pending, Finish)):
         return False
     if loop.linear:
         step.halt("blocked", note("merge.forbidden", base=loop.base_branch, branch=loop.branch), lifts_when="pushed")
         return True
     phases.reopen(step)
-    loop.merging = loop.merging.replace(tried=(loop.head, loop.base.tip))
-    step.schedule("merge", MergeData(then=pending.task, base=loop.base.tip))
+    loop.merging = loop.merging.replace(due=loop.base.tip, tried=(loop.head, loop.base.tip))
     return True
 
 
@@ -63,12 +60,12 @@ def may_be_tried(step: Step) -> bool:
     return step.facts.pull is not None and not in_the_way and loop.merging.tried != (loop.head, loop.base.tip)
 
 
-def _wanted(step: Step, before: Upcoming) -> bool:
+def _is_wanted(step: Step, before_finishing: bool) -> bool:
     loop, pull = step.loop, step.facts.pull
     if pull is None or not may_be_tried(step):
         return False
     mends_ci = bool(loop.ci and loop.ci.head == loop.head and loop.ci.named("outdated"))
-    if before == "finish":
+    if before_finishing:
         return mends_ci or pull.mergeable in ("conflicts", "behind")
     return (mends_ci or pull.mergeable == "conflicts") and loop.phase != "finalize"
 
@@ -80,26 +77,25 @@ def conflicted(step: Step, turn: Turn, result: Result) -> None:
     step.record(journal.Conflicted(task=turn.task, paths=result.conflicts[:50]))
     loop.flagged = sorted({*loop.flagged, *result.conflicts})
     if turn.task == "replay":  # the same round goes on, from its kept work
-        loop.pending = PendingTurn(task=loop.rounds[-1].task, counted=True)
+        retry_round(loop)
     else:
         conflict = Conflict(base=turn.data_as(MergeData).base, paths=result.conflicts)
-        loop.merging = loop.merging.replace(conflict=conflict)
-        step.schedule(phases.builder_task(loop))
+        loop.merging = loop.merging.replace(due="", conflict=conflict)
 
 
-def merged(step: Step, turn: Turn, landing: Landing) -> None:
+def merged(step: Step, turn: Turn, landing: Landing, earlier: Rejection) -> None:
+    """Records a merge that has landed. Only `verify` and CI judge it anew, so other work for the builder remains."""
     loop = step.loop
     step.record(journal.MergedBase(head=landing.head))
-    if (broken := verify.broken(loop, landing.failed_commands)) or landing.failed:
-        loop.rejection = Rejection(gates=landing.failed, commands=broken)
-        step.schedule(phases.builder_task(loop))
+    loop.merging = loop.merging.replace(due="")
+    if assessment := loop.assessment_of(turn.sha):
+        loop.assess(landing.head, assessment.wants_more)
+    broken = verify.broken(loop, landing.failed_commands)
+    if broken or landing.failed or earlier.gates or earlier.note:
+        loop.rejection = Rejection(gates=landing.failed or earlier.gates, commands=broken, note=earlier.note)
         return
     clearance.take_verify(loop, turn, landing.head, landing.failed_commands)
     clearance.carry(step, landing, landing.clean_merge_of)
-    then, kept = turn.data_as(MergeData).then, loop.cleared and loop.cleared.head == landing.head
-    if not kept and (then == "finish" or not TASKS[then].is_round):
-        then = phases.reviewer_task(loop)
-    step.schedule(then)
 
 
 def spared_review(step: Step, turn: Turn, result: Result) -> bool:
@@ -109,9 +105,9 @@ def spared_review(step: Step, turn: Turn, result: Result) -> bool:
     if not (unreviewed and facts and clearance.is_clean_merge(loop, Diff.of(facts), facts.clean_merge_of)):
         return False
     settle(step, turn)
-    loop.tip, loop.rejection = loop.tip.measured(facts), None
+    loop.tip = loop.tip.measured(facts)
     clearance.take_verify(loop, turn, facts.head, result.failed_commands)
     verify.take(step, facts.head, result)
     clearance.carry(step, Diff.of(facts), facts.clean_merge_of)
-    step.schedule("finish")  # which sends it on, if a finding or an answer came in meanwhile
+    loop.assess()
     return True

@@ -1,22 +1,42 @@
-"""Which turn each phase needs, and the way back into a phase when something changes."""
+"""The ways out of completion and out of the simplifying pass, once what they rest on has changed."""
 
-from bot.loop.clearance import why_not_green
+from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
-from bot.loop.model.turn import Finish
-from bot.loop.rounds import findings
-from gates.protocol.tasks import TaskName
+from bot.loop.next_task import is_next, next_task
 
 
-def builder_task(loop: Loop) -> TaskName:
-    return "build" if loop.phase == "implementation" else "fix"
+def drop_what_is_outdated(step: Step) -> None:
+    """Drops a simplifying pass, a clearance, a completion or a retry that the rest of the state has overtaken."""
+    loop = step.loop
+    if loop.over:
+        loop.retry = None
+        return
+    if loop.outcome == "complete" and loop.gone:
+        return  # there is nothing left to merge
+    if _clearance_is_spent(loop):
+        clearance.void(loop)
+    if _pass_is_overtaken(loop) or (loop.outcome == "complete" and not is_next(loop, "finish")):
+        reopen(step)
+    if next_task(loop) != loop.retry:
+        loop.retry = None
 
 
-def reviewer_task(loop: Loop) -> TaskName:
-    if loop.phase != "implementation":
-        return "code_review"
-    return "alignment" if loop.round and loop.round % loop.config.full_review_round == 0 else "review"
+def _clearance_is_spent(loop: Loop) -> bool:
+    """Whether the cleared code itself needs a review. A job that got the clearance might call no reviewer."""
+    if loop.cleared is None or not is_next(loop, "code_review"):
+        return False
+    was_reverted = loop.phase == "finalize" and loop.simplification.outcome == "ended"
+    return was_reverted or loop.head == loop.cleared.head
+
+
+def _pass_is_overtaken(loop: Loop) -> bool:
+    """Whether the simplifying pass has lost its clearance, or met a blocker that its revert would not settle."""
+    if loop.phase != "finalize":
+        return False
+    awaits_revert = loop.simplification.outcome == "failed"
+    return not loop.cleared or any(each.is_a_persons or not awaits_revert for each in loop.blockers)
 
 
 def reopen(step: Step) -> None:
@@ -25,36 +45,21 @@ def reopen(step: Step) -> None:
     if loop.outcome == "complete":
         step.lift_halt()
         step.record(journal.Reopened())
-    if loop.phase == "finalize":
-        step.move("reopen")
-        loop.rejection = None
-        if loop.turn and loop.turn.kind.writes:
-            step.supersede(loop.turn)
+    if loop.phase != "finalize":
+        return
+    step.move("reopen")
+    loop.rejection = None
+    if loop.simplification.outcome == "failed":  # the head keeps the code that failed
+        clearance.void(loop)
+    if loop.turn and loop.turn.kind.writes:
+        step.supersede(loop.turn)
 
 
-def reconsider(step: Step) -> None:
-    """Chooses the pending turn again, after the ledger changed between turns."""
+def withdraw_verdict(step: Step, afresh: bool = False) -> None:
+    """Forgets what the reviewer made of the head, and stops a review that is under way. See `clearance.void`."""
     loop = step.loop
-    pending = loop.pending_turn
-    work_left = loop.blockers or loop.unmet or loop.rejection or loop.merging.conflict or loop.oracles.objects
-    if loop.blockers and (loop.phase == "finalize" or loop.outcome == "complete" or isinstance(loop.pending, Finish)):
-        reopen(step)
-        if not loop.turn:
-            step.schedule("fix")
-    elif pending and pending.kind.is_round and loop.phase != "finalize" and not work_left:
-        step.schedule(reviewer_task(loop))  # no round is spent on a waived finding, but only the reviewer can clear
-
-
-def follow_threshold(step: Step, before: Loop | None) -> None:
-    """Opens the queued findings that a stricter `block_at` now makes blockers."""
-    if before and step.loop.config.block_priority > before.config.block_priority:
-        findings.raise_queued(step, before)
-        reconsider(step)
-
-
-def judge_again(step: Step) -> None:
-    """A complete loop goes back to its reviewer once its clearance no longer holds, if there is still work to merge."""
-    loop = step.loop
-    if loop.outcome == "complete" and not (loop.over or loop.gone) and why_not_green(loop) not in (None, "plan_edited"):
-        reopen(step)
-        step.schedule("finish")
+    reopen(step)
+    clearance.void(loop, afresh)
+    loop.assessment = None
+    if loop.turn and not loop.turn.kind.writes:
+        step.supersede(loop.turn)

@@ -1,4 +1,4 @@
-"""A reviewer's answer: entered in the ledger, held against the state, and routed."""
+"""A reviewer's answer: entered in the ledger, compared with the state, and posted."""
 
 from bot.loop import clearance
 from bot.loop.model import journal
@@ -10,9 +10,8 @@ from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
-from bot.loop.rounds import build, finalize, findings, phases, pushers, questions, stalls, verify
+from bot.loop.rounds import build, finalize, findings, pushers, questions, stalls, verify
 from bot.loop.turns.turn import fail, settle
-from gates.model import Model
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 from gates.protocol.diff import DiffFacts
@@ -41,7 +40,6 @@ def turned_back(step: Step, turn: Turn, result: Result) -> bool:
     for verdict in failed:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
     if why := pushers.not_ours_to_undo(loop, result.facts):
-        step.schedule(phases.reviewer_task(loop))
         step.halt("blocked", why, lifts_when="pushed")
         return True
     loop.flagged = sorted({*loop.flagged, *(spot.path for verdict in failed for spot in verdict.spots)})
@@ -49,10 +47,10 @@ def turned_back(step: Step, turn: Turn, result: Result) -> bool:
     return True
 
 
-def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> None:
+def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: Result) -> None:
     loop, facts = step.loop, result.facts
     assert facts
-    if isinstance(answer, CodeReviewAnswer) and (failure := _doubtful_pass(step, answer, result)):
+    if answer and (failure := _doubtful_pass(step, answer, result)):
         fail(step, turn, failure)
         return
     settle(step, turn)
@@ -64,17 +62,17 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
         step.record(journal.GateFired(gate="verify", reason=broken[0].command))
         build.turn_back(step, Rejection(commands=broken), ["verify"])
         return
-    assert isinstance(answer, CodeReviewAnswer)
-    loop.rejection = None
+    assert answer
     _take_criteria(loop, answer)
     new = findings.take_review(step, answer, facts)
     _mark_reproduced(new, answer, result.ran)
     questions.take(step, answer.questions, "reviewer")
     _note_in_round(step, turn, answer)
     if isinstance(answer, ReviewAnswer):
-        _route_implementation(step, answer)
+        _take_acceptance(step, answer)
     if not isinstance(answer, ReviewAnswer) or (turn.quick and loop.phase == "code_review"):  # one review is both
-        _route_code_review(step, turn, answer, facts, result.metric)
+        _take_code_review(step, turn, answer, facts, result.metric)
+    loop.assess(wants_more=_wants_more(loop))
     _post(step, turn, answer, facts, new, result.ran)
     if why := _reviewer_halt(loop, answer):
         kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
@@ -84,7 +82,7 @@ def delivered(step: Step, turn: Turn, answer: Model | None, result: Result) -> N
             finalize.halt_once_reverted(step, kind, why)
     elif run := verify.untouched(loop):
         del loop.oracles.before[run.command]  # `resume` overrules this
-        step.schedule(phases.reviewer_task(loop))
+        loop.assessment = None
         step.halt("blocked", note("ci.verify_untouched", run=run), lifts_when="pushed")
 
 
@@ -153,7 +151,7 @@ def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
     )
 
 
-def _route_implementation(step: Step, answer: ReviewAnswer) -> None:
+def _take_acceptance(step: Step, answer: ReviewAnswer) -> None:
     loop = step.loop
     accepted = not (withholds(answer) or loop.unmet or loop.blockers or loop.oracles.objects)
     loop.refusal = None
@@ -170,12 +168,9 @@ def _route_implementation(step: Step, answer: ReviewAnswer) -> None:
     if accepted:
         step.move("accept")
         step.record(journal.Accepted())
-    step.schedule("code_review" if accepted else "build")
 
 
-def _route_code_review(
-    step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, metric: float | None
-) -> None:
+def _take_code_review(step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, metric: float | None) -> None:
     loop = step.loop
     work_left = loop.unmet or loop.blockers or loop.oracles.objects
     clean = not (work_left or answer.decision in ("STOP", "BLOCKED"))
@@ -184,12 +179,19 @@ def _route_code_review(
         clearance.take_code_review(loop, facts.head)
     if clean:
         clearance.make(step, turn, facts, metric)
-        finalize.cleared(step)
+        finalize.begin_if_wanted(step)
     elif loop.phase == "finalize":
-        finalize.give_up(step)
+        finalize.give_up(loop)
     else:
         clearance.void(loop)
-        step.schedule(phases.builder_task(loop) if work_left else "code_review")
+
+
+def _wants_more(loop: Loop) -> bool:
+    """Whether the review that was just taken in leaves the builder more to do than its findings."""
+    if loop.phase == "finalize":  # what the pass left unmet is ruled on again after its revert
+        return False
+    is_unexplained = loop.phase == "implementation" and not loop.blockers  # not accepted, and for no finding
+    return bool(loop.unmet or loop.oracles.objects or is_unexplained)
 
 
 def _reviewer_halt(loop: Loop, answer: CodeReviewAnswer) -> Note | None:

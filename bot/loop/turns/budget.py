@@ -43,7 +43,7 @@ def limit_reached(loop: Loop, pending: PendingTurn) -> tuple[HaltKind, Note] | N
     Round caps hold back only builders, so the last round is always reviewed.
     """
     config, task = loop.config, pending.kind
-    if task.is_round and not pending.counted:
+    if task.is_round and not pending.is_retry:
         if loop.round >= config.max_rounds:
             return "maxiter", note("halts.max_rounds", limit=config.max_rounds)
         asked_for = any(each.raised_by and each.round == loop.round for each in loop.blockers)  # by a person, just now

@@ -12,7 +12,7 @@ from bot.loop.turns.turn import (
     START_SECONDS,
     begin,
     lose,
-    schedule_again,
+    retry,
     set_deadline,
     settle,
     time_limit,
@@ -136,7 +136,7 @@ def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
         return
     step.do(CancelRun(run_id=run.id))
     settle(step, turn)
-    schedule_again(step, turn, attempt=turn.attempt)
+    retry(step, turn, attempt=turn.attempt)
     label = step.loop.config.runner.label(turn.kind.role)
     if not step.loop.halt:
         step.halt("blocked", note("runners.none_free", task=turn.task, hours=QUEUE_HOURS, label=label, url=run.url))

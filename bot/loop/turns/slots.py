@@ -3,6 +3,7 @@
 from bot.loop.model import journal
 from bot.loop.model.effects import Timer
 from bot.loop.model.step import Step
+from bot.loop.next_task import next_task
 
 SECOND_LOOK_SECONDS = 10  # in case a slot was freed just as we began to wait
 
@@ -23,5 +24,5 @@ def give_back(step: Step) -> None:
     """Frees the slot of a loop that has halted or waits for a person, so that it keeps no other waiting."""
     loop = step.loop
     at_work = loop.turn and not loop.turn.stranded
-    if not at_work and (loop.halt or loop.waiting_for or loop.pending is None):
+    if not at_work and (loop.halt or loop.waiting_for or not next_task(loop)):
         loop.slot = None

@@ -1,14 +1,16 @@
 """An order's life: started, claimed, paid for, and tried again if it fails."""
 
 from bot.loop.model import journal
-from bot.loop.model.effects import CancelRun, CloseOrder, Dispatch, Timer
+from bot.loop.model.effects import CancelRun, CloseOrder, Dispatch, Instruct, Timer
 from bot.loop.model.events import Claimed
 from bot.loop.model.note import note
 from bot.loop.model.records import Round
+from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import PendingTurn, Turn, TurnRun
 from bot.loop.turns import budget
 from gates.config.agents import KINDS
+from gates.protocol.order import Instruction
 from gates.protocol.result import Failure, Usage
 
 RETRIES = 2
@@ -21,7 +23,7 @@ NEEDS_A_PERSON = ("auth", "setup", "isolation", "environment", "too_large")
 
 def start(step: Step, pending: PendingTurn) -> Turn:
     loop = step.loop
-    if pending.kind.is_round and not pending.counted:
+    if pending.kind.is_round and not pending.is_retry:
         recovery = loop.progress.stalls >= 2
         loop.rounds.append(Round(number=loop.round + 1, task=pending.task, phase=loop.phase, recovery=recovery))
     loop.orders += 1
@@ -81,6 +83,13 @@ def charge(step: Step, turn: Turn, usage: Usage | None) -> None:
     step.record(journal.Charged(order=turn.id, task=turn.task, of_round=turn.round, usage=cost, assumed=usage is None))
 
 
+def instruct(step: Step, turn: Turn, instruction: Instruction, commits: list[str]) -> None:
+    """Tells the turn's job to push or keep its commits, and waits for its report."""
+    turn.stage = "pushing" if instruction.action == "push" else "keeping"
+    step.do(Instruct(order=turn.id, instruction=instruction, commits=commits))
+    set_deadline(step, turn, SLACK_SECONDS)
+
+
 def settle(step: Step, turn: Turn) -> None:
     _keep_link(step, turn)  # also of a run that never took the order
     step.loop.turns.pop(turn.id, None)
@@ -102,7 +111,7 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     if turn.superseded or turn.kind.aside:
         return
     turn.data = turn.data.replace(cut_off_by=failure.kind if failure.kind in ("allowance", "timeout") else None)
-    schedule_again(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))
+    retry(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))
     agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     about = {"task": turn.task, "failure": failure, "url": turn.run_url}
     run = step.facts.order.run if step.facts.order else None
@@ -121,19 +130,24 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
         return
     elif turn.task == "finalize":
         loop.rejection = None
-        step.schedule("finish")  # the cleared tree is still the head
+        loop.simplification = loop.simplification.replace(outcome="ended")  # the cleared tree is still the head
     elif failure.kind == "allowance":
         step.halt("budget", note("halts.allowance", **about))
     else:
         step.halt("blocked" if failure.kind == "quota" else "unexpected", note("halts.retries", **about))
 
 
-def schedule_again(step: Step, turn: Turn, attempt: int, wait: float = 0) -> None:
-    step.loop.pending = PendingTurn(
-        task=turn.task, attempt=attempt, counted=True, not_before=step.now + wait, data=turn.data
-    )
+def retry(step: Step, turn: Turn, attempt: int, wait: float = 0) -> None:
+    """Records how the turn is to be tried again, for as long as its task is the next."""
+    at = step.now + wait
+    step.loop.retry = PendingTurn(task=turn.task, data=turn.data, attempt=attempt, is_retry=True, not_before=at)
     if wait:
-        step.do(Timer(at=step.now + wait))
+        step.do(Timer(at=at))
+
+
+def retry_round(loop: Loop) -> None:
+    """Gives the present round back to the builder, whose commits could not be replayed."""
+    loop.retry = PendingTurn(task=loop.rounds[-1].task, is_retry=True)
 
 
 def _backoff(turn: Turn, failure: Failure) -> float:

@@ -1,6 +1,8 @@
-"""State 2 to state 3: notes get today's keys, and every loop has a record of writers' pushes and of each check."""
+"""State 2 to state 3: notes get today's keys, and a loop stores facts about pushes, checks and its next turn."""
 
 from typing import Any
+
+from bot.store.upgrades.v1 import MEASURED_TASKS
 
 State = dict[str, Any]
 MOVED_NOTES = {
@@ -26,7 +28,39 @@ def upgraded(old: State) -> State:
     names = state.pop("ci_names", None)
     if state.get("ci"):
         state["ci"] = _ci_watch(state["ci"], names)
+    _store_reasons_for(state.pop("pending", None), state)
     return state
+
+
+def _store_reasons_for(pending: State | None, state: State) -> None:
+    """Stores the facts from which the turn that was scheduled, or is under way, follows."""
+    live = (each for each in state.get("turns", {}).values() if not each.get("superseded"))
+    turn = next((each for each in live if each["task"] in MEASURED_TASKS), None) or pending or {"task": "finish"}
+    task, data = turn["task"], turn.get("data", {})
+    if turn is pending and (turn.get("counted") or task == "replay"):
+        state["retry"] = turn | {"is_retry": turn.get("counted", False)}
+    elif turn is pending and (work := state.get("planning", {}).get("work")):
+        work["next_step"] = turn
+    if task == "merge":
+        state.setdefault("merging", {})["due"] = data["base"]
+        task = data["then"]
+    if task in ("review", "alignment", "code_review"):
+        state["rejection"] = None
+    elif state.get("tip", {}).get("pushed"):
+        state["assessment"] = _assessment(state, is_the_builders=task in ("build", "fix"))
+    if state.get("status", {}).get("phase") == "finalize":
+        outcome = {"revert": "failed", "finish": "ended"}.get(task)
+        halt = [data["halt"], data["why"]] if data.get("halt") else None
+        state.setdefault("simplification", {}).update(outcome=outcome, halt=halt)
+
+
+def _assessment(state: State, is_the_builders: bool) -> State | None:
+    if state.get("rejection"):  # the head may never have been reviewed
+        return None
+    landed = [each["number"] for each in state.get("rounds", []) if each.get("head") and each["task"] != "finalize"]
+    has_blockers = any(each["status"] in ("open", "contested") for each in state.get("findings", []))
+    wants_more = is_the_builders and not has_blockers
+    return {"head": state["tip"]["sha"], "round": max(landed, default=0), "wants_more": wants_more}
 
 
 def _ci_watch(wait: State, names: list[str] | None) -> State:

@@ -1,0 +1,74 @@
+"""A round that was cut off or interrupted. Its commits are kept, so that the next try goes on from them."""
+
+from bot.loop.model import journal
+from bot.loop.model.effects import CancelRun, Instruct
+from bot.loop.model.note import note
+from bot.loop.model.records import Diff, Rejection
+from bot.loop.model.step import Step
+from bot.loop.model.turn import Landing, Turn
+from bot.loop.turns.turn import instruct, retry, retry_round, settle
+from gates.protocol.diff import DiffFacts
+from gates.protocol.order import Carry, Instruction
+from gates.protocol.result import Failure
+
+
+def save(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
+    if facts and turn.kind.is_round and _has_work_to_keep(turn, facts):
+        step.do(Instruct(order=turn.id, instruction=Instruction(action="keep", head=facts.head)))
+        _carry(step, Carry(order=turn.id, start=turn.sha, head=facts.head))
+
+
+def interrupt(step: Step) -> bool:
+    """Stops the builder at work, so that its round starts again with a new prompt. False if none is at work."""
+    turn = step.loop.turn
+    if turn is None or not turn.kind.is_round or turn.landing or turn.stranded:
+        return False
+    step.record(journal.Interrupted(order=turn.id))
+    if turn.run_id is None:
+        step.supersede(turn)
+        retry(step, turn, attempt=turn.attempt)
+    elif not turn.interrupted:
+        turn.interrupted = True
+        step.do(CancelRun(run_id=turn.run_id))  # its job still saves and delivers what there is
+    return True
+
+
+def interrupted(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
+    """Keeps an interrupted round's commits for its next try. Any answer is dropped: it was given without the note."""
+    if facts and _has_work_to_keep(turn, facts):
+        turn.landing = Landing(**dict(Diff.of(facts)))
+        instruct(step, turn, Instruction(action="keep", head=facts.head), [])
+    else:
+        start_again(step, turn, None)
+
+
+def start_again(step: Step, turn: Turn, carry: Carry | None) -> None:
+    settle(step, turn)
+    if carry:
+        _carry(step, carry)
+    retry(step, turn, attempt=turn.attempt)
+
+
+def expired(step: Step, turn: Turn, failure: Failure) -> None:
+    """Has the round built again, since its kept commits are gone. No model was called, so no retry is spent."""
+    loop = step.loop
+    assert loop.rejection
+    settle(step, turn)
+    step.record(journal.Failed(order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail))
+    step.reply(note("recovery.expired", round=turn.round))
+    if turn.task == "replay":
+        loop.rejection = Rejection(note=note("recovery.never_pushed"))
+        loop.rounds[-1].answer = None
+        retry_round(loop)
+    else:
+        loop.rejection.carry = None
+        retry(step, turn, attempt=turn.attempt)
+
+
+def _has_work_to_keep(turn: Turn, facts: DiffFacts) -> bool:
+    return facts.head != turn.sha and not facts.commits_hold_a_secret
+
+
+def _carry(step: Step, carry: Carry) -> None:
+    step.loop.rejection = step.loop.rejection or Rejection()
+    step.loop.rejection.carry = carry
