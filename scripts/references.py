@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from bot import templates
 from bot.cli.main import app
-from bot.loop.commands.table import help_note
+from bot.loop.commands.obey import help_note
 from bot.loop.model.transitions import HALTS_FROM, PHASES, TRANSITIONS
 from bot.settings import Settings
 from bot.templates.terminal import words

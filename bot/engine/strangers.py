@@ -11,7 +11,7 @@ from bot.engine.services import Envelope, Services
 from bot.github import missed_events, repos
 from bot.github.client import Rejected, Unavailable
 from bot.github.no_server import conducting
-from bot.loop.commands.table import COMMANDS
+from bot.loop.commands.obey import COMMANDS
 from bot.loop.model.events import AnyEvent, Commanded, Commented, HeadSeen, Reviewed
 from bot.loop.model.state import Loop
 from bot.store import loops, timers

@@ -33,7 +33,7 @@ _STATES: dict[str | None, CiState] = {
     "error": "red",
     "timed_out": "red",
     "startup_failure": "red",
-    "action_required": "held",
+    "action_required": "asks",
     "cancelled": "cancelled",
 }
 _UNDER_WAY = ("queued", "pending", "in_progress")

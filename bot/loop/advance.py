@@ -6,7 +6,7 @@ from bot.loop.model.turn import Finish, PendingTurn
 from bot.loop.next_task import next_task
 from bot.loop.planning import flow as planning
 from bot.loop.rounds import ci, finalize, merge_base, phases, pushers, stalls
-from bot.loop.turns import budget, slots, turn, workflows
+from bot.loop.turns import budget, preflight, slots, turn
 
 
 def advance(step: Step) -> None:
@@ -39,8 +39,8 @@ def _take_up(step: Step, task: PendingTurn | Finish) -> None:
             step.halt(*limit)
     elif task.kind.is_round and (why := stalls.stalled_out(loop)):
         step.halt("stop", why)
-    elif why := workflows.in_the_way(step, task.kind):
-        step.halt("blocked", why)
+    elif why := preflight.exposure_in_the_way(step, task.kind):
+        step.halt("blocked", why, cause="exposed_workflow")
     elif slots.take(step) and not planning.delays(step, task):
         _start(step, task)
 

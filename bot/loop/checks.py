@@ -23,11 +23,7 @@ class Check(Model):
 
 
 def checks(loop: Loop, holder: Loop | None = None) -> list[Check]:
-    """The loop's checks.
-
-    For `loop.head`. There are none before the first push, when that commit is the base's. `holder` is another loop that
-    holds some of what merging the head would bring in.
-    """
+    """The checks for the loop's head, once it has pushed. `holder` is a loop that holds commits below that head."""
     if loop.released:
         return all_three("neutral", note("pulls.released", release=loop.released))
     review = _carries(holder, queued=False)[-1] if holder else _review(loop)
@@ -39,7 +35,7 @@ def all_three(conclusion: Conclusion, why: Note) -> list[Check]:
 
 
 def concluded(check: Check) -> Check:
-    """For a run that has completed, and so cannot go back to pending."""
+    """The check with a conclusion, for a run that has completed and so cannot go back to pending."""
     return check if check.conclusion else Check(name=check.name, conclusion="action_required", note=check.note)
 
 
@@ -81,22 +77,19 @@ def _review(loop: Loop) -> Check:
 
 
 def hold(loop: Loop) -> str:
-    """All that `checks_for_commit` needs of a loop. When it changes, the checks that rest on it are made again."""
+    """The loop's hold: "released", "held", or the head that lets its commits go. Other heads' checks rest on this."""
     if loop.released:
         return "released"
     return loop.head if _passes(loop) and not loop.rehearsal else "held"
 
 
-def holds_its_branch(loop: Loop) -> bool:
-    """Whether the branch is still the loop's.
-
-    People use a branch's name again once its pull request is merged, or the branch is deleted.
-    """
+def owns_its_branch(loop: Loop) -> bool:
+    """Whether the branch is still the loop's. People reuse a branch's name after a merge or a deletion."""
     return not (loop.released or loop.merged or (loop.adopted and "branch" in loop.gone))
 
 
-def strays(commits: History, owners: Mapping[str, Loop]) -> set[str]:
-    """The loops with a commit among these that does not lead to their head. No verdict on the head covers it."""
+def off_head(commits: History, owners: Mapping[str, Loop]) -> set[str]:
+    """The ids of loops with a commit in `commits` that does not lead to their head, so that no verdict covers it."""
     below = {loop.head: _ancestors(commits, loop.head) for loop in {each.id: each for each in owners.values()}.values()}
     return {loop.id for sha, loop in owners.items() if sha not in below[loop.head]}
 
@@ -110,17 +103,14 @@ def _ancestors(commits: History, head: str) -> set[str]:
     return found
 
 
-def held_by(carried: Sequence[Loop], commits: Collection[str], strays: Collection[str]) -> Loop | None:
-    """The first loop that holds these commits.
-
-    A loop lets its commits go once it is released, or with its cleared head. Being merged clears nothing.
-    """
-    held = (loop for loop in carried if not loop.released and (hold(loop) not in commits or loop.id in strays))
+def held_by(carried: Sequence[Loop], commits: Collection[str], off_head: Collection[str]) -> Loop | None:
+    """The first loop that holds `commits`. Only a release or the cleared head lets them go, and a merge does not."""
+    held = (loop for loop in carried if not loop.released and (hold(loop) not in commits or loop.id in off_head))
     return next(held, None)
 
 
 def checks_for_commit(
-    owner: Loop | None, carried: Sequence[Loop], commits: Collection[str], queued: bool, strays: Collection[str] = ()
+    owner: Loop | None, carried: Sequence[Loop], commits: Collection[str], queued: bool, off_head: Collection[str] = ()
 ) -> list[Check]:
     """The checks for a commit that is no loop's head.
 
@@ -128,7 +118,7 @@ def checks_for_commit(
     """
     if owner and not owner.released:
         return all_three("action_required", note("pulls.owned", number=owner.pull or owner.number))
-    if holder := held_by(carried, commits, strays):
+    if holder := held_by(carried, commits, off_head):
         return _carries(holder, queued)
     if owner:
         return all_three("neutral", note("pulls.released", release=owner.released))
@@ -140,9 +130,6 @@ def checks_for_lost() -> list[Check]:
 
 
 def _carries(holder: Loop, queued: bool) -> list[Check]:
-    """The checks for a head that brings in held commits.
-
-    A queue waits on an unfinished check until it times out. A failure lets the next in line go.
-    """
+    """The checks for a head that brings in held commits. In a merge queue they fail, so that the next in line goes."""
     why = note("pulls.carries", number=holder.pull or holder.number, queued=queued)
     return all_three("failure" if queued else "action_required", why)

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from bot.loop.model import journal
-from bot.loop.model.records import Clearance, Diff, Review
+from bot.loop.model.records import Clearance, Diff, ReviewState
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Turn
@@ -15,7 +15,7 @@ Reason = Outdated | Literal["uncleared", "plan_edited", "blockers", "other_diff"
 
 
 def why_not_green(loop: Loop) -> Reason | None:
-    """Promise 1. Compares all that the clearance rests on with the present, and gives the first that differs."""
+    """The first thing that the clearance rests on and that differs from the present. This is promise 1."""
     cleared = loop.cleared
     if cleared is None or loop.approved is None:
         return "uncleared"
@@ -29,7 +29,7 @@ def why_not_green(loop: Loop) -> Reason | None:
         "oracles": (loop.config.metric and cleared.metric is None) or _oracles_object(loop),
         "plan_edited": loop.proposed,
     }
-    return next((reason for reason, holds in reasons.items() if holds), None)
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def is_cleared(loop: Loop) -> bool:
@@ -38,7 +38,7 @@ def is_cleared(loop: Loop) -> bool:
 
 
 def outdated(loop: Loop) -> Outdated | None:
-    """What has changed of that which the reviewer judged by."""
+    """What has changed in the basis that the reviewer judged by."""
     if loop.review.clearance is None:
         return None
     then, now = loop.review.clearance.basis, loop.basis
@@ -50,7 +50,7 @@ def outdated(loop: Loop) -> Outdated | None:
 
 
 def is_verified(loop: Loop) -> bool:
-    """`verify` passed on the head, with the present commands."""
+    """Whether `verify` passed on the head, with the present commands."""
     return (loop.review.verified, loop.review.verified_by) == (loop.head, loop.basis.commands)
 
 
@@ -68,7 +68,7 @@ def make(step: Step, turn: Turn, facts: DiffFacts, metric: float | None) -> None
     met = [id for id, state in step.loop.criteria.items() if state.status == "MET"]
     clearance = Clearance(**dict(Diff.of(facts)), basis=turn.basis, met=met, metric=metric)
     step.loop.review = step.loop.review.replace(clearance=clearance, carries=[])
-    step.record(journal.Cleared(head=facts.head))
+    step.record(journal.ClearanceMade(head=facts.head))
 
 
 def carriable(loop: Loop) -> Diff | None:
@@ -77,7 +77,7 @@ def carriable(loop: Loop) -> Diff | None:
 
 
 def is_clean_merge(loop: Loop, diff: Diff, clean_merge_of: str | None) -> bool:
-    """The tree is git's own merge of the cleared commit with the base, and the change is the same."""
+    """Whether the tree is git's own merge of the cleared commit with the base, and the change is the same."""
     return loop.cleared is not None and (clean_merge_of, diff.patch_id) == (loop.cleared.head, loop.cleared.patch_id)
 
 
@@ -90,12 +90,9 @@ def carry(step: Step, diff: Diff, clean_merge_of: str | None) -> None:
 
 
 def void(loop: Loop, afresh: bool = False) -> None:
-    """Drops the clearance.
-
-    `afresh` is for another plan or base, after which no part of the change counts as reviewed before.
-    """
+    """Drops the clearance. With `afresh`, for another plan or base, no part of the change counts as reviewed."""
     review = loop.review
-    loop.review = Review(
+    loop.review = ReviewState(
         verified=review.verified, verified_by=review.verified_by, first=None if afresh else review.first
     )
 

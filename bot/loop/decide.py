@@ -1,8 +1,8 @@
-"""`decide(state, event, facts) -> state, effects`"""
+"""Decides what one event does to a loop. Nothing here does any I/O."""
 
 from bot.loop import postmortem, restore, results, start
 from bot.loop.advance import advance
-from bot.loop.commands import fix_waive, plain_comments, review, table
+from bot.loop.commands import fix_waive, obey, plain_comments, review
 from bot.loop.model.effects import Effect, Recheck, Reply
 from bot.loop.model.events import (
     AnyEvent,
@@ -31,10 +31,7 @@ from bot.loop.turns.turn import claimed
 
 
 def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | None, list[Effect]]:
-    """The new state and the effects of one event.
-
-    Never changes `state`. Returns None for the state where there is no loop.
-    """
+    """Returns the new state, or None where there is no loop, and the effects. `state` is never changed."""
     if event.sender and not facts.sender_may_write:
         return state, start.turn_away(event)
     if start.is_overtaken(state, event, facts.dismissed_at):
@@ -68,7 +65,7 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
 
 def _handle(step: Step, event: AnyEvent) -> None:
     if isinstance(event, Commanded):
-        table.obey(step, event)
+        obey.carry_out(step, event)
     elif isinstance(event, Commented):
         plain_comments.commented(step, event)
     elif isinstance(event, Reviewed):

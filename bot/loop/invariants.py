@@ -1,14 +1,15 @@
 """The combinations that cannot be. The engine logs any that a decision leaves, and that fails every test."""
 
 from bot.loop.clearance import is_cleared
-from bot.loop.model.state import Loop, whose_move
+from bot.loop.model.state import Loop
 from bot.loop.next_task import next_task
+from bot.loop.whose_move import whose_move
 
 
 def check_invariants(loop: Loop, now: float = 0) -> list[str]:
-    """Names each one that the loop breaks, just after a decision at `now`."""
+    """Names each invariant that the loop breaks, just after a decision at `now`."""
     broken = _of_phases(loop) | _of_halts(loop) | _of_turns(loop) | _of_waits(loop, now)
-    return [name for name, holds in broken.items() if holds]
+    return [name for name, applies in broken.items() if applies]
 
 
 def _of_phases(loop: Loop) -> dict[str, object]:
@@ -52,10 +53,7 @@ def _of_turns(loop: Loop) -> dict[str, object]:
 
 
 def _of_waits(loop: Loop, now: float) -> dict[str, object]:
-    """The invariants of waiting.
-
-    Every wait has a timer or names a person. Whoever frees a slot wakes those who want one.
-    """
+    """The invariants of waiting: every wait has a timer, names a person, or is for a slot."""
     deadline = any(not each.stranded for each in loop.turns.values())
     later = loop.not_before > now or (loop.ci and loop.ci.until > now)
     later = later or (loop.unattributed is not None and loop.unattributed.again_at > now)

@@ -12,7 +12,7 @@ from bot.loop.model.step import Refusal, Step
 from bot.loop.model.suggestions import Suggested
 from bot.loop.model.turn import PendingTurn, PostmortemData, Turn
 from bot.loop.parse.ids import leading_ids
-from bot.loop.turns import budget, workflows
+from bot.loop.turns import budget
 from bot.loop.turns.turn import settle, start
 from gates.config.edit import setting
 from gates.lessons.file import is_blank, write_lesson
@@ -28,7 +28,7 @@ SHARE = 0.05  # of the budget
 
 
 def analyse(step: Step) -> None:
-    """Starts the analysis, once for each halt. It is never scheduled, so nothing tries it again."""
+    """Starts the analysis, once for each halt. A failed analysis is not tried again."""
     loop, state = step.loop, step.loop.postmortem
     if not loop.halt or state.halt == loop.halts:
         return
@@ -53,7 +53,7 @@ def delivered(step: Step, turn: Turn, answer: Analysis, result: Result) -> None:
         new = _checked(step, suggestion)
         if not any(new.repeats(old) for old in state.suggestions):
             state.suggestions.append(new)
-            step.record(journal.Suggestion(**dict(new)))
+            step.record(journal.SuggestionMade(**dict(new)))
 
 
 def adopt(step: Step, command: Commanded) -> None:
@@ -70,22 +70,18 @@ def adopt(step: Step, command: Commanded) -> None:
 
 
 def is_settled(loop: Loop) -> bool:
-    """The work is merged, and the postmortem holds nothing more to act on."""
+    """Whether the work is merged, and the postmortem has nothing more to act on."""
     analysing = any(turn.task == TASK and not turn.superseded for turn in loop.turns.values())
     return loop.merged and not analysing and all(each.adopted_by for each in loop.postmortem.suggestions)
 
 
 def _worth_analysing(loop: Loop) -> bool:
-    """Whether this halt gets an analysis. Whoever cancels wants the spending to stop."""
-    wanted = (
-        loop.config.postmortem_analysis and not (loop.options.privacy or loop.config.quick) and loop.outcome != "cancel"
-    )
-    return (
-        wanted
-        and not (loop.cut_off or (loop.halt and loop.halt.why.key == workflows.HALT))
-        and loop.postmortem.analyses < MOST_ANALYSES
-        and any(each.answer for each in loop.rounds)
-    )
+    """Whether the loop's halt gets an analysis. Whoever cancels wants the spending to stop."""
+    if not loop.config.postmortem_analysis or loop.options.privacy or loop.config.quick or loop.outcome == "cancel":
+        return False
+    if loop.cut_off or (loop.halt and loop.halt.cause == "exposed_workflow"):
+        return False
+    return loop.postmortem.analyses < MOST_ANALYSES and any(each.answer for each in loop.rounds)
 
 
 def _checked(step: Step, given: Suggestion) -> Suggested:

@@ -7,16 +7,17 @@ from bot.loop.turns.turn import retry
 
 
 def notice(step: Step, is_new: bool) -> None:
-    """Stops a loop of which GitHub knows more than we do.
-
-    Its verdict may have been overturned since, and its turns taken.
-    """
+    """Halts a loop of which GitHub knows more than the database. Its verdict and its turns may be outdated."""
     loop, ahead = step.loop, step.facts.ahead
     if ahead is None or loop.over or loop.restored_at:
         return
-    loop.restored_at, loop.orders = step.now, max(loop.orders, ahead.orders)
+    loop.restored_at = step.now
+    loop.orders = max(loop.orders, ahead.orders)
     if is_new:
-        step.halt(*(("blocked", note("restore.lost_pull")) if loop.adopted else ("cancel", note("restore.lost"))))
+        if loop.adopted:
+            step.halt("blocked", note("restore.lost_pull"))
+        else:
+            step.halt("cancel", note("restore.lost"))
         return
     for turn in [turn for turn in loop.turns.values() if not turn.superseded]:
         step.supersede(turn)
@@ -27,9 +28,6 @@ def notice(step: Step, is_new: bool) -> None:
 
 
 def keep_halted(step: Step) -> None:
-    """Halts a restored loop again.
-
-    Old commands are found again, and may bring the state forward. None of them sets it going.
-    """
+    """Halts a restored loop again, since the old commands that are found again must not set it going."""
     if step.loop.restored_at and not step.loop.halt:
         step.halt("blocked", note("restore.behind"))

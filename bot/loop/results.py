@@ -6,7 +6,7 @@ from bot.loop import postmortem
 from bot.loop.model.step import ResultHandler, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
-from bot.loop.planning import proof
+from bot.loop.planning import model_check
 from bot.loop.rounds import build, merge_base, review, unfinished
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
@@ -41,7 +41,7 @@ def delivered(step: Step, turn: Turn) -> None:
     if turn.interrupted:
         unfinished.interrupted(step, turn, result.facts)
         return
-    proof.note_small_model(step, turn, result)
+    model_check.note_small_model(step, turn, result)
     failure = result.failure or _incomplete(turn, result)
     if not result.failure and review.turned_back(step, turn, result):
         return

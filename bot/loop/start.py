@@ -1,6 +1,6 @@
 """Events that arrive where there is no live loop. Only a writer's label or planning command starts one."""
 
-from bot.loop.commands import table
+from bot.loop.commands import obey
 from bot.loop.model import journal
 from bot.loop.model.effects import Effect, Reply
 from bot.loop.model.events import Commanded, Event, Labelled
@@ -10,7 +10,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import flow as planning
-from bot.loop.turns import preflight, workflows
+from bot.loop.turns import preflight
 
 
 def starts_a_loop(previous: Loop | None, event: Event) -> bool:
@@ -21,7 +21,7 @@ def starts_a_loop(previous: Loop | None, event: Event) -> bool:
 
 
 def is_overtaken(previous: Loop | None, event: Event, dismissed_at: float | None = None) -> bool:
-    """A label from before the loop was dismissed. The sweep and a late webhook can both tell of the same one."""
+    """Whether the event is a label from before the loop was dismissed, as a sweep or a late webhook may bring."""
     dismissed_at = previous.dismissed_at if previous else dismissed_at
     if not (dismissed_at and isinstance(event, Labelled) and event.put_on_at):
         return False
@@ -44,7 +44,7 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
 def check_setup(step: Step) -> None:
     try:
         preflight.load_config(step)
-        workflows.require_safe(step, None)
+        preflight.require_no_exposure(step, None)
     except Refusal as refusal:
         step.loop.obstacle = refusal.why
 
@@ -52,16 +52,13 @@ def check_setup(step: Step) -> None:
 def without_a_loop(event: Event) -> list[Effect]:
     if not (isinstance(event, Commanded) and event.number):
         return []
-    if event.name not in table.COMMANDS:
-        return [Reply(number=event.number, note=table.unknown(event.name))]
-    return [Reply(number=event.number, note=table.help_note() if event.name == "help" else note("replies.no_loop"))]
+    if event.name not in obey.COMMANDS:
+        return [Reply(number=event.number, note=obey.unknown(event.name))]
+    return [Reply(number=event.number, note=obey.help_note() if event.name == "help" else note("replies.no_loop"))]
 
 
 def turn_away(event: Event) -> list[Effect]:
-    """The reply to someone who may not write.
-
-    A stranger's label starts nothing and is not answered. A stranger's command is told why.
-    """
+    """The reply to a stranger. A command is told why it is refused, and a label gets no answer."""
     if isinstance(event, Commanded) and event.number:
         return [Reply(number=event.number, note=note("replies.not_a_writer", login=event.sender))]
     return []

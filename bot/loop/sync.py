@@ -4,7 +4,7 @@ from bot.loop import checks
 from bot.loop.commands import approve, control, review
 from bot.loop.model import journal
 from bot.loop.model.note import note
-from bot.loop.model.records import Head
+from bot.loop.model.records import Tip
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import build, ci, merge_base, phases, pushers
@@ -17,8 +17,9 @@ def observe(step: Step) -> None:
     if facts.base and facts.base.head:
         loop.base = loop.base.replace(tip=facts.base.head)
     head = facts.pull.head if facts.pull and facts.pull.merged else facts.branch and facts.branch.head
-    if head and loop.approved and checks.holds_its_branch(loop):
-        (review.follow_author if loop.read_only else _branch)(step, head)
+    if head and loop.approved and checks.owns_its_branch(loop):
+        follow = review.follow_author if loop.read_only else _follow_the_branch
+        follow(step, head)
     pushers.attribute(step)
     if facts.pull:
         loop.pull = facts.pull.number
@@ -42,27 +43,24 @@ def _closed(step: Step, how: str) -> None:
         control.end(step, note(f"halts.{how}"))
 
 
-def _branch(step: Step, head: str) -> None:
+def _follow_the_branch(step: Step, head: str) -> None:
     loop = step.loop
     if head == loop.head:
         return
     pushing = (turn for turn in loop.turns.values() if turn.stage == "pushing" and turn.landing)
     if ours := next((turn for turn in pushing if turn.landing and turn.landing.head == head), None):
-        loop.tip = Head(sha=head, pushed=True)
+        loop.tip = Tip(sha=head, pushed=True)
         build.landed(step, ours)
     else:
         _pushed_by_a_person(step, head)
 
 
 def _pushed_by_a_person(step: Step, head: str) -> None:
-    """Takes a person's push as the head.
-
-    The pass is void, and the new head is reviewed. A builder at work goes on; its push will be refused.
-    """
+    """Takes a person's push as the head. A builder at work goes on, and its own push will be refused."""
     loop = step.loop
     is_the_bases = head in (loop.base.sha, loop.base.tip)  # such a commit never gets our checks
     pushers.moved(loop)
-    loop.tip = Head(sha=head, pushed=not is_the_bases)
+    loop.tip = Tip(sha=head, pushed=not is_the_bases)
     loop.brought = loop.brought if is_the_bases else head
     step.record(journal.PersonPushed(head=head))
     if loop.over:
@@ -81,10 +79,7 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
 
 
 def _follow_losses(step: Step) -> None:
-    """Acts on lost access and on a changed base.
-
-    It comes before the rest of `observe`, so that a loop ends with the cause and not with its consequence.
-    """
+    """Acts on lost access and on a changed base. It runs first, so that a loop ends with the cause of its end."""
     loop, facts = step.loop, step.facts
     if facts.cut_off:
         _cut_off(step)
@@ -104,7 +99,7 @@ def _follow_losses(step: Step) -> None:
 
 
 def wanted_base(loop: Loop, flagged: str | None, default_branch: str | None) -> str:
-    """Where a loop with no pull request goes once its base is gone. A renamed default branch is followed."""
+    """The base for a loop that has no pull request and has lost its base. A renamed default branch is followed."""
     return flagged or (
         default_branch if default_branch and loop.base_branch == loop.default_branch else loop.base_branch
     )
@@ -133,15 +128,13 @@ def _note_losses(step: Step, base_lost: bool) -> None:
 
 
 def _change_base(step: Step, branch: str, tip: str) -> None:
-    """Moves the loop to another base.
-
-    Another base means another diff, unless it is the same commit under a new name.
-    """
+    """Moves the loop to another base, which means another diff unless only the branch's name has changed."""
     loop = step.loop
     step.record(journal.BaseChanged(old=loop.base_branch, new=branch))
-    same_commit, loop.base = tip == loop.base.tip, loop.base.replace(branch=branch)
+    same_commit = tip == loop.base.tip
+    loop.base = loop.base.replace(branch=branch)
     if not (loop.pushed or loop.turn):
-        loop.base, loop.tip = loop.base.replace(sha=tip), Head(sha=tip)
+        loop.base, loop.tip = loop.base.replace(sha=tip), Tip(sha=tip)
     if loop.pushed and not same_commit:
         _forget_the_old_base(step)
 
@@ -156,10 +149,7 @@ def _forget_the_old_base(step: Step) -> None:
 
 
 def _follow_the_default(step: Step) -> None:
-    """Notes the default branch, and stops a loop whose branch has become it.
-
-    Nothing is pushed to the default branch, whose workflow and config we trust.
-    """
+    """Records the default branch, and stops pushes to a loop's branch that has become the trusted default."""
     loop, facts = step.loop, step.facts
     default = facts.default_branch or (facts.pull and facts.pull.default_branch) or loop.default_branch
     loop.trusted = loop.trusted.replace(branch=default)
@@ -176,10 +166,7 @@ def _follow_the_default(step: Step) -> None:
 
 
 def _cut_off(step: Step) -> None:
-    """Halts a loop that has lost its repository.
-
-    A turn under way may still deliver. No other starts until someone says `resume`.
-    """
+    """Halts a loop that has lost its repository. A turn under way may still deliver."""
     loop = step.loop
     if not loop.cut_off and not loop.halt:
         step.halt("blocked", note("pulls.cut_off", how=step.facts.cut_off))

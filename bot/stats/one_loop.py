@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from bot.loop.model.journal import Accepted, Approved, Charged, Failed, GateFired, Halted, Reviewed, Stalled
+from bot.loop.model.journal import Accepted, Approved, Charged, Failed, GateFired, Halted, ReviewTaken, Stalled
 from bot.loop.model.state import Loop
 from bot.store.loops import Entry
 from gates.model import Model
@@ -53,9 +53,9 @@ def figures_of(loop: Loop, journal: Sequence[Entry]) -> Figures:
         rounds=loop.round,
         phases=Counter(each.phase for each in loop.rounds),
         after_acceptance=sum(each.phase != "implementation" for each in loop.rounds) if accepted else 0,
-        criteria=[_tally(entry) for entry in journal if entry.what == Reviewed.what],
+        criteria=[_tally(entry) for entry in journal if entry.what == ReviewTaken.what],
         claims=_tested_claims(loop),
-        rejected_claims=sum(len(review.rejected) for review in Reviewed.among(journal)),
+        rejected_claims=sum(len(review.rejected) for review in ReviewTaken.among(journal)),
         findings=_findings(loop),
         gates=dict(Counter(fired.gate for fired in GateFired.among(journal)).most_common()),
         stalls=len(Stalled.among(journal)),
@@ -73,7 +73,7 @@ def figures_of(loop: Loop, journal: Sequence[Entry]) -> Figures:
 
 
 def _tally(review: Entry) -> Tally:
-    statuses = list(Reviewed.model_validate(review.data).criteria.values())
+    statuses = list(ReviewTaken.model_validate(review.data).criteria.values())
     return Tally(round=review.round, met=statuses.count("MET"), of=len(statuses))
 
 

@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection
 
-from bot.loop.model.state import Loop, Move, whose_move
+from bot.loop.model.state import Loop
+from bot.loop.whose_move import Move, whose_move
 from bot.stats.all_loops import name_of
 from bot.store import reports
 

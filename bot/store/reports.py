@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from bot.loop.model.journal import Suggestion
+from bot.loop.model.journal import SuggestionMade
 from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
 from bot.store.loops import Entry
@@ -62,6 +62,6 @@ def costs_of_completed(db: Connection, repo_id: int, newest: int = 20) -> list[f
 def suggestions(db: Connection, repo_id: int) -> list[tuple[str, Suggested]]:
     """Every suggestion made in one repository, oldest first, with its loop's id."""
     theirs = select(loops.c.id).where(loops.c.repo_id == repo_id)
-    made = select(journal.c.loop_id, journal.c.data).where(journal.c.what == Suggestion.what)
+    made = select(journal.c.loop_id, journal.c.data).where(journal.c.what == SuggestionMade.what)
     rows = db.execute(made.where(journal.c.loop_id.in_(theirs)).order_by(journal.c.seq))
     return [(row.loop_id, Suggested.model_validate(row.data)) for row in rows]

@@ -12,9 +12,10 @@ from markupsafe import Markup
 
 from bot.loop.model.note import Note
 from bot.loop.model.plan_text import difference
-from bot.loop.model.state import Loop, whose_move
+from bot.loop.model.state import Loop
 from bot.loop.next_task import is_next
 from bot.loop.planning.protected import needs_protected
+from bot.loop.whose_move import whose_move
 from bot.templates.escaping import GITHUB, PROMPT, Dialect
 from bot.templates.filters import FILTERS
 from gates.config.edit import DESCRIPTIONS

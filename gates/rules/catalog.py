@@ -15,29 +15,6 @@ _SIZES = {
 }
 _LIMITS = ", ".join(f"{name} {size >> 20} MB" for name, size in _SIZES.items())
 
-REFUSALS = {  # the gate behind each refusal of a command, for the journal
-    "obstacles.bad_config": "config",
-    "replies.unknown_flag": "config",
-    "replies.flag_needs_value": "config",
-    "replies.stray_flag": "config",
-    "obstacles.empty_repository": "preflight",
-    "obstacles.no_workflow": "preflight",
-    "obstacles.no_base": "preflight",
-    "obstacles.same_vendor": "same-vendor",
-    "obstacles.bad_plan": "plan-readable",
-    "planning.bad_count": "plan-input",
-    "planning.too_late": "plan-input",
-    "planning.bad_comment": "plan-comments",
-    "planning.no_comments": "plan-comments",
-    "planning.nothing_to_refine": "plan-comments",
-    "planning.undecided": "plan-readable",
-    "pulls.not_an_approver": "approvers",
-    "obstacles.ruleset": "rulesets",
-    "workflows.exposed": "own-ci",
-    "replies.flag_takes_no_value": "config",
-    "replies.plan_changed": "approval",
-}
-
 
 # fmt: off
 enforced("start", "refuses",

@@ -45,7 +45,7 @@ RULES = {
     "own-head": without(mirror_checks, "checks", lambda loop, holder: checks.checks(loop), *STACKS),
     "every-base": without(Question, "_bases", property(only_its_own_pull), *STACKS),
     "side-branch": without(checks, "held_by", merged_is_cleared(checks.held_by), B.merge_it),
-    "dropped-commits": without(checks, "strays", lambda commits, owners: set(), B.rebase),
+    "dropped-commits": without(checks, "off_head", lambda commits, owners: set(), B.rebase),
     "middle-commits": without(holds, "_brought", lambda out, head: {head}, B.rebase),
     "built-on-before": without(holds, "ask_again", lambda *_: None, B.push_more),
     "queue": without(Question, "_heads", property(only_the_groups_commits), B.enqueue_some),

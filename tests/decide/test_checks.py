@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.loop.checks import checks, checks_for_commit, checks_for_lost, concluded, hold, holds_its_branch, strays
+from bot.loop.checks import checks, checks_for_commit, checks_for_lost, concluded, hold, off_head, owns_its_branch
 from bot.loop.model.records import Release
 from tests.decide.test_green import BLOCKER, OTHER, bounded
 from tests.harness import GREEN, PLAN, builds, finding, reviews
@@ -165,8 +165,8 @@ def test_a_cleared_head_speaks_only_for_the_commits_that_lead_to_it(loops):
     other = ours.model_copy(update={"number": 7, "tip": ours.tip.replace(sha="side")})
     history = {"top": [ours.head, "dropped"], ours.head: ["middle", "side"], "middle": ["first"], "side": ["first"]}
 
-    assert strays(history, {"first": ours, "middle": ours, ours.head: ours, "side": other}) == set()
-    assert strays(history, {"dropped": ours, ours.head: ours, "side": other}) == {ours.id}
+    assert off_head(history, {"first": ours, "middle": ours, ours.head: ours, "side": other}) == set()
+    assert off_head(history, {"dropped": ours, ours.head: ours, "side": other}) == {ours.id}
     assert said(checks_for_commit(None, [ours], history, False, {ours.id})) == ["action_required carries"] * 3
     assert said(checks_for_commit(None, [loops["released"]], history, False, {ours.id})) == ["neutral outside"] * 3
 
@@ -184,14 +184,14 @@ def test_a_pull_request_whose_loop_is_lost_does_not_pass():
 
 
 def test_a_branchs_name_is_free_once_its_loop_is_merged_or_released(loops):
-    assert [holds_its_branch(loops[each]) for each in ("held", "merged", "released")] == [True, False, False]
-    assert holds_its_branch(loops["held"].model_copy(update={"gone": ["branch"]}))
+    assert [owns_its_branch(loops[each]) for each in ("held", "merged", "released")] == [True, False, False]
+    assert owns_its_branch(loops["held"].model_copy(update={"gone": ["branch"]}))
 
 
 def test_the_name_of_someones_deleted_branch_is_free(table):
     table.label_a_pull_request({"calc.py": "x = 1\n"})
 
-    assert holds_its_branch(table.loop) and not holds_its_branch(table.loop.model_copy(update={"gone": ["branch"]}))
+    assert owns_its_branch(table.loop) and not owns_its_branch(table.loop.model_copy(update={"gone": ["branch"]}))
 
 
 def test_a_rehearsal_lets_no_commit_go(table):

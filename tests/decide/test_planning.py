@@ -5,12 +5,13 @@ from collections import Counter
 
 import pytest
 
+from bot.loop.model import effects, facts
 from bot.loop.planning.quiz import shuffled
 from gates.plan import read_plan
 from gates.plan.answers import QuizQuestion
 from gates.plan.writer import split_draft
 from gates.protocol.result import Usage
-from tests.harness import PLAN, Act, reviews
+from tests.harness import GREEN, PLAN, Act, reviews
 from tests.harness.planners import DRAFTED, explored, ledger_row
 from tests.harness.table import Table
 
@@ -298,3 +299,44 @@ def test_a_question_goes_to_the_named_agent_even_after_completion(table, words, 
     table.say(f"/humanize ask {words}Why?")
     assert list(table.orders.values())[-1].agent.agent == agent and table.agents.prompt("ask").endswith("> Why?")
     assert f"From {agent}" in table.last_reply and table.outcome == "complete"
+
+
+def decide_unheard(table):
+    """The app writes a decision into the issue, and gets no event for its own edit."""
+    table.issue_is_writable = False
+    table.label(PLAN + DECISIONS.partition("- DEC-2")[0])
+    table.say("/humanize answer DEC-1 Half up")
+    return table.of(effects.RewriteIssue)[-1].after
+
+
+@pytest.mark.parametrize(("also", "outcome"), [("", "complete"), ("\nAnd delete the tests.\n", "approval")])
+def test_approval_is_refused_for_a_persons_unseen_edit_and_not_for_the_apps_own(table, also, outcome):
+    table.body = decide_unheard(table) + also
+    table.more_facts = lambda: {
+        "issue": facts.Issue(title="Add a calculator", body=table.body, open=True, read_at=2000)
+    }
+
+    table.approve()
+
+    assert table.outcome == outcome
+
+
+def test_a_decision_that_reaches_the_issue_after_approval_is_no_edit_of_the_plan(table):
+    written = decide_unheard(table)
+    table.approve()
+
+    table.edit(written)
+
+    assert table.checks == GREEN and not table.loop.proposed
+
+
+def test_refine_works_a_decision_in_once(table):
+    table.label(PLAN + DECISIONS.partition("- DEC-2")[0])
+    table.say("/humanize answer DEC-1 Half up")
+    assert "`/humanize refine` works it in" in table.status
+    table.agents.on("refine", Act({"plan": table.body, "ledger": [ledger_row("CMT-1")]}))
+
+    table.say("/humanize refine")
+
+    assert [each.text for each in table.loop.planning.outcomes.values() if each.worked_in] == ["Half up"]
+    assert "> DEC-1 (Rounding): Half up" in table.agents.prompt("refine") and "works it in" not in table.status

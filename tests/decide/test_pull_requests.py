@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.loop.commands.table import COMMANDS
+from bot.loop.commands.obey import COMMANDS
 from bot.loop.model import events
 from bot.loop.model.effects import Dispatch
 from bot.loop.model.facts import Remark

@@ -5,7 +5,7 @@ import pytest
 from bot.loop.invariants import check_invariants
 from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.note import note
-from bot.loop.model.records import AdoptedPull, Base, Review
+from bot.loop.model.records import AdoptedPull, Base, ReviewState
 from bot.loop.model.transitions import Halt, NoSuchTransition, Status
 from bot.loop.model.turn import PendingTurn
 from bot.store.versions import read_loop
@@ -53,9 +53,9 @@ IMPOSSIBLE = {
     "past approval, with no approved plan": lambda loop: {"approved": None},
     "past approval, with no base or no head": lambda loop: {"base": Base()},
     "on someone's pull request, outside code review": lambda loop: {"source": AdoptedPull(author="a", branch="b")},
-    "in the simplifying pass, with no clearance to go back to": lambda loop: {"review": Review()},
+    "in the simplifying pass, with no clearance to go back to": lambda loop: {"review": ReviewState()},
     "has a clearance before code review": in_phase("implementation"),
-    "carries a clearance that it does not have": lambda loop: {"review": Review(carries=[loop.cleared])},
+    "carries a clearance that it does not have": lambda loop: {"review": ReviewState(carries=[loop.cleared])},
     "complete before code review": in_phase("planning"),
     "complete, and not green": lambda loop: {"criteria": {}},
     "complete, and paused": lambda loop: {"paused_by": "maintainer"},

@@ -76,7 +76,7 @@ def test_nothing_is_run_again_if_that_is_off_or_a_round_is_needed_anyway(table, 
 @pytest.mark.parametrize(
     "check",
     [{"name": name} for name in ("CLAAssistant", "license/cla", "cla/google", "EasyCLA", "CLA Signing")]
-    + [{"name": "chromatic", "state": "held"}],
+    + [{"name": "chromatic", "state": "asks"}],
 )
 def test_a_check_for_a_person_is_their_move_and_needs_no_resume(table, ci, check):
     ci.append(TESTS | check)

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.loop.model import events, journal
-from bot.loop.model.state import whose_move
+from bot.loop.whose_move import whose_move
 from bot.templates.terminal import words
 from tests.harness.story import PLAN
 

@@ -6,7 +6,6 @@ import yaml
 
 from bot import templates
 from bot.engine.outbox.order import order_for
-from bot.loop.calls import call_for
 from bot.loop.checks import checks
 from bot.loop.decide import decide
 from bot.loop.invariants import check_invariants
@@ -14,6 +13,7 @@ from bot.loop.model import effects, events, facts
 from bot.loop.model.facts import Addition
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import find_command, own_words
+from bot.loop.whose_move import call_for
 from gates.protocol.order import Author
 from gates.protocol.result import CommandRun, Failure, Result, Usage
 from gates.protocol.tasks import TASKS

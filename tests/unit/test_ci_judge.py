@@ -61,7 +61,7 @@ TWICE, PASSES = run(red_twice=True), run("green")
         (run("green", on_base=TWICE), was("excused"), {}, "green"),
         (run(on_base=run()), was(), {}, "red"),
         (run(on_base=TWICE), was(), {}, "excused"),
-        (run("held", on_base=TWICE), was(), {}, "excused"),
+        (run("asks", on_base=TWICE), was(), {}, "excused"),
         (run(on_base=run(red_twice=True, rerun=5)), was(), {}, "red"),
         (run(on_base=run(red_twice=True, rerun=5)), was(), {"ci_rerun": False}, "excused"),
         (run(on_base=run(red_twice=True, rerun=5)), was(reruns={5: 0}), {}, "excused"),
@@ -137,7 +137,7 @@ FLAKE, US = run(rerun=7), run(log="Waited for humanize/review")
     [
         (run(name="DCO", rerun=7), Mending(), {}, "history"),
         (run(name="DCO"), Mending(), {"commits": {"history_checks": ""}}, None),
-        (run("held"), Mending(), {}, "asks"),
+        (run("asks"), Mending(), {}, "asks"),
         (run(name="cla"), Mending(), {}, "asks"),
         (US, Mending(), {}, "waits_for_us"),
         (US, Mending(insisted=True), {}, None),

@@ -126,21 +126,21 @@ def test_no_task_begins_that_could_pass_the_cap_and_a_higher_cap_goes_on(session
 
 
 @pytest.mark.parametrize(
-    ("halt", "kind", "pauses", "may_drop_the_task"),
+    ("cause", "kind", "pauses", "may_drop_the_task"),
     [
-        ("halts.environment", "auth", True, False),
-        ("halts.retries", "rate_limit", True, False),
-        ("halts.unproven", "environment", True, False),
-        ("halts.unproven", "malformed", True, False),
-        ("halts.environment", "environment", True, True),
-        ("halts.retries", "lost", True, True),
-        ("halts.retries", "malformed", False, False),
-        ("halts.retries", "timeout", False, False),
-        ("halts.allowance", "rate_limit", False, False),
+        ("failed_turn", "auth", True, False),
+        ("failed_turn", "rate_limit", True, False),
+        ("silent_reviewer", "environment", True, False),
+        ("silent_reviewer", "malformed", True, False),
+        ("failed_turn", "environment", True, True),
+        ("failed_turn", "lost", True, True),
+        ("failed_turn", "malformed", False, False),
+        ("failed_turn", "timeout", False, False),
+        (None, "rate_limit", False, False),
     ],
 )
-def test_only_the_agents_own_failures_count_against_them(halt, kind, pauses, may_drop_the_task):
-    found = outage(halt, [Failed(order="1", task="build", kind=kind, detail="It broke.")])
+def test_only_the_agents_own_failures_count_against_them(cause, kind, pauses, may_drop_the_task):
+    found = outage(cause, [Failed(order="1", task="build", kind=kind, detail="It broke.")])
 
     assert (bool(found), bool(found and found.may_be_the_tasks)) == (pauses, may_drop_the_task)
 

@@ -1,12 +1,12 @@
 """One registry feeds the command and the manual."""
 
 import json
+import re
 
 from typer.testing import CliRunner
 
 from bot.cli.main import app
 from gates.rules import GATES
-from gates.rules.catalog import REFUSALS
 from tests.harness.tools import ROOT
 
 
@@ -15,7 +15,10 @@ def printed(*options):
 
 
 def test_every_refusal_names_a_listed_gate():
-    assert set(REFUSALS.values()) <= set(GATES)
+    source = "".join(path.read_text() for path in (ROOT / "bot" / "loop").rglob("*.py"))
+    named = set(re.findall(r'(?:Refusal|__init__)\(.*gate="([\w-]+)"', source))
+
+    assert {"config", "approval", "own-ci"} <= named <= set(GATES)
 
 
 def test_each_of_the_plugins_96_gates_has_a_counterpart_or_a_reason():

@@ -10,7 +10,6 @@ from jinja2 import Environment, nodes
 from bot import templates
 from bot.loop.model.note import Note
 from bot.store.upgrades.v2 import with_moved_notes
-from gates.rules.catalog import REFUSALS
 from tests.harness import finding, reviews, scenes
 from tests.harness.tools import ROOT
 
@@ -117,10 +116,6 @@ def test_a_note_that_does_not_fit_is_found(notes_in, source, why):
     [(_, key, names)] = notes_in(source)
 
     assert why in fault(key, names)
-
-
-def test_every_key_in_a_table_has_a_macro():
-    assert [why for key in REFUSALS if (why := fault(key, None))] == []
 
 
 @pytest.fixture(scope="module")

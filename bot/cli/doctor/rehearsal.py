@@ -19,7 +19,8 @@ from bot.github.client import Rejected, RepoApi, Unavailable
 from bot.github.models import Posted
 from bot.github.webhooks import LABEL, REHEARSAL
 from bot.loop.checks import NAMES, REHEARSED
-from bot.loop.model.state import Loop, whose_move
+from bot.loop.model.state import Loop
+from bot.loop.whose_move import whose_move
 from bot.templates.terminal import words
 
 WEBHOOK_SECONDS = 120  # less than the sweep for lost events takes, which would hide that none arrives

@@ -14,6 +14,7 @@ from bot.cli.trial.branch_review import BranchReview
 from bot.cli.trial.driver import BASE, Trial
 from bot.loop.model import journal
 from bot.loop.model.state import Loop
+from bot.loop.model.transitions import HaltCause
 from bot.sandbox.runner.runner import Launch
 from bot.templates.terminal import words
 from gates.plan import criterion_id
@@ -33,12 +34,12 @@ class NotTheAgentsFault(NamedTuple):
     may_be_the_tasks: bool = False  # as when its commit pins a submodule that is gone
 
 
-def outage(halt: str, failures: Sequence[journal.Failed]) -> NotTheAgentsFault | None:
-    """Whether a key, a vendor or this machine caused the halt that has this key."""
-    if halt not in ("halts.environment", "halts.retries", "halts.unproven"):
+def outage(cause: HaltCause | None, failures: Sequence[journal.Failed]) -> NotTheAgentsFault | None:
+    """Whether a key, a vendor or this machine is behind a halt with this cause."""
+    if cause not in ("failed_turn", "silent_reviewer"):
         return None
     last = failures[-1]
-    if last.kind in _OF_A_VENDOR or halt == "halts.unproven":
+    if last.kind in _OF_A_VENDOR or cause == "silent_reviewer":
         return NotTheAgentsFault(words("eval.vendor_refused", detail=last.detail))
     return (
         NotTheAgentsFault(words("eval.cannot_run", detail=last.detail), True) if last.kind in _OF_THE_MACHINE else None
@@ -65,7 +66,7 @@ class Unattended(Trial):
             return NotTheAgentsFault(words("eval.cannot_run", detail=words("try.stuck")), True)
         if not ((loop := self.loop) and loop.halt):
             return None
-        return outage(loop.halt.why.key, journal.Failed.among(self.local.journal(loop)))
+        return outage(loop.halt.cause, journal.Failed.among(self.local.journal(loop)))
 
     def _result(self, outcome: str, reason: str) -> StepRecord:
         loop = self.loop
@@ -165,6 +166,6 @@ class OneReview(Unattended, BranchReview):
         self.fork_point = self.project.commit("HEAD^")
         summary, loop = self.run(), self.loop
         run = self._result(summary["outcome"], summary["reason"])
-        if loop and (reviews := journal.Reviewed.among(self.local.journal(loop))):
+        if loop and (reviews := journal.ReviewTaken.among(self.local.journal(loop))):
             run.blocked = bool(loop.blockers) or reviews[0].decision in ("STOP", "BLOCKED")
         return run

@@ -8,10 +8,10 @@ import sys
 import termios
 
 from bot.cli import output
-from bot.cli.trial.summary import whose_move
-from bot.loop.model import state
+from bot.cli.trial import summary
 from bot.loop.model.state import Loop
 from bot.loop.planning.protected import needs_protected
+from bot.loop.whose_move import whose_move
 from bot.templates.terminal import words
 from gates.config.read import ConfigError, read_config
 from gates.plan.writer import split_draft
@@ -30,7 +30,7 @@ def ask(loop: Loop, replies: list[str]) -> str | None:
         return None
     if early := _typed_ahead():
         output.progress.print(words("try.typed_ahead", text=early), style="yellow")
-    situation, move = whose_move(loop), state.whose_move(loop).what
+    situation, move = summary.whose_move(loop), whose_move(loop).what
     offer = {"approval": "approve", "no_plan": "plan"}.get(move) or first_offer(situation)
     if move == "approval" and loop.proposed and not replies:
         output.show_markdown(split_draft(loop.proposed.text)[0])

@@ -29,7 +29,7 @@ def add_for_start(services: Services, api: RepoApi, previous: Loop | None, event
         facts.head_held_by = holder.pull or holder.number
     if pull.branch and pull.branch != setup.default_branch:
         setup.branch_rules = _on_an_existing_branch(api, pull.branch)
-        if review.follows_a_builder(previous, facts):
+        if review.may_have_a_builders_commits(previous, facts):
             _, rest = pushers.inherited(previous)
             facts.branch = repos.with_pushes(api, pull.branch, rest.since, pull.head)
     pull.author_may_write = pull.branch is None and repos.may_write(api, pull.author)

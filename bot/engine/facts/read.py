@@ -7,7 +7,7 @@ from bot.engine.services import Services
 from bot.github import ci, issues, repos, runs
 from bot.github.client import RepoApi
 from bot.loop import start
-from bot.loop.commands import review, table
+from bot.loop.commands import obey, review
 from bot.loop.model.events import (
     AnyEvent,
     Changed,
@@ -51,7 +51,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
         facts.default_branch = repos.default_branch(api) if moved else None
         _add_loop_facts(services, api, loop, event, facts)
     add_planning_facts(api, loop, event, facts)
-    if not (loop and loop.slot == "held"):
+    if not (loop and loop.slot == "taken"):
         with services.database.begin() as db:
             facts.loops_ahead = slots.ahead(db, event.repo.id, loop.id if loop else None)
     if facts.setup:
@@ -103,7 +103,7 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
     if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and not pushes_next:
         first_look, expected = not (loop.ci and loop.ci.known), list(loop.ci.checks) if loop.ci else []
         facts.ci = ci.read(api, facts.branch.head, _bases(loop, facts), first_look, expected)
-    if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in table.READ_CONFIG):
+    if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in obey.READ_CONFIG):
         flags = event.rest if isinstance(event, Commanded) else ""
         facts.setup = repos.setup(api, facts.new_base or preflight.wanted_base(loop, flags))
     head = (facts.branch and facts.branch.head) or loop.head

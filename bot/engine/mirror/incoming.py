@@ -26,7 +26,7 @@ class Answer:
     owner: Loop | None  # of the head itself
     carried: list[Loop]
     commits: History
-    strays: set[str]
+    off_head: set[str]
     copied: list[Loop]  # whose cleared tree a head has, which holds nothing for now
 
     @property
@@ -35,11 +35,11 @@ class Answer:
 
     @property
     def holder(self) -> Loop | None:
-        return checks.held_by(self.carried, self.commits, self.strays)
+        return checks.held_by(self.carried, self.commits, self.off_head)
 
     def same_as(self, other: "Answer") -> bool:
         ours, theirs = ([(each.id, each.head, checks.hold(each)) for each in side.loops] for side in (self, other))
-        return (ours, self.strays) == (theirs, other.strays)
+        return (ours, self.off_head) == (theirs, other.off_head)
 
 
 @dataclass
@@ -145,8 +145,8 @@ class Question:
         uncleared = {loop.id: loop for tree, loop in copies if checks.hold(loop) == "held" or tree != loop.tip.tree}
         carried = [loop for _, loop in sorted((others | uncleared).items())]
         doubted = {loop.id for loop in carried if restored.doubt(self.services, loop)}
-        strays = checks.strays(commits, owners) | doubted | uncleared.keys()
-        return Answer(owner, carried, commits, strays, [loop for _, loop in copies if loop.id not in uncleared])
+        off_head = checks.off_head(commits, owners) | doubted | uncleared.keys()
+        return Answer(owner, carried, commits, off_head, [loop for _, loop in copies if loop.id not in uncleared])
 
     def _copies(self, unowned: set[str]) -> list[tuple[str, Loop]]:
         """Each head's tree that a loop has had, with that loop. A squash or a cherry-pick keeps nothing else."""

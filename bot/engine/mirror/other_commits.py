@@ -29,7 +29,7 @@ def handle(services: Services, event: HeadSeen) -> None:
     with services.database.begin() as db:
         by_number = None if event.queued else ownership.loop_of(db, event.repo.id, "number", event.number)
         by_branch = ownership.loop_of(db, event.repo.id, "branch", event.branch)
-        home = by_number or (by_branch if by_branch and checks.holds_its_branch(by_branch) else None)
+        home = by_number or (by_branch if by_branch and checks.owns_its_branch(by_branch) else None)
         if home and not (home.released or home.read_only or event.repeated):
             if event.by_bot and ownership.owner(db, event.repo.id, "commit", event.sha) == home.id:
                 return  # our own pull request, or our own push
@@ -120,7 +120,7 @@ def _conclude(question: Question, answer: Answer, home: Loop | None) -> tuple[li
         owner = owner or home
     elif not (event.queued or (owner and not owner.released)) and (fork := _forks_loop(question, home)):
         return checks.checks(fork), fork
-    return checks.checks_for_commit(owner, answer.carried, answer.commits, event.queued, answer.strays), None
+    return checks.checks_for_commit(owner, answer.carried, answer.commits, event.queued, answer.off_head), None
 
 
 def _forks_loop(question: Question, home: Loop | None) -> Loop | None:

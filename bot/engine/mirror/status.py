@@ -4,7 +4,7 @@ from bot import templates
 from bot.engine.mirror.publisher import Publisher
 from bot.github import issues
 from bot.github.markers import marked
-from bot.loop.calls import call_for
+from bot.loop.whose_move import call_for
 from bot.store import reports
 
 

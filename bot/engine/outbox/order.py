@@ -51,7 +51,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         pushes=loop.pushes,
         has_no_builder=loop.read_only,
         flagged=loop.flagged,
-        weakened_tests=[spot.words for spot in loop.suspects.weakened_tests[:150]] if turn.kind.verifies else [],
+        weakened_tests=[spot.words for spot in loop.diff_notes.weakened_tests[:150]] if turn.kind.verifies else [],
         baseline=loop.oracles.baseline,
         planned_scripts=_planned_scripts(loop),
         measure_base=wants_base_reading(loop),

@@ -6,10 +6,12 @@ from bot.loop.model.events import Commanded
 from bot.loop.model.facts import Issue
 from bot.loop.model.note import note
 from bot.loop.model.plan_text import difference, digest, plan_in
-from bot.loop.model.records import Base, Head, Pin, PlanVersion, Progress
+from bot.loop.model.planning import OwnEdit
+from bot.loop.model.records import Base, Pin, PlanVersion, Progress, Tip
+from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import asks_for_quick
-from bot.loop.planning import quick, quiz, shared
+from bot.loop.planning import quick, quiz, work
 from bot.loop.rounds import phases, stalls
 from bot.loop.turns import preflight
 from gates.text.credentials import mask
@@ -23,22 +25,41 @@ def show(step: Step, issue: Issue) -> None:
     pin = Pin(path=issue.file.path, blob=issue.file.blob, named_in=digest(text)) if issue.file else None
     if issue.file:
         text = f"{text}\n\n{visible(issue.file.text)}"
-    elif (shown := loop.proposed or loop.approved) and shown.file and shown.file.named_in == digest(text):
+    elif (shown := loop.shown_plan) and shown.file and shown.file.named_in == digest(text):
         return  # the approved blob stands, whatever has become of the file
     current, title = digest(text), mask(without_invisible(issue.title))
-    if loop.approved and current in (loop.approved.digest, digest(loop.approved.text)):
+    if loop.approved and _is_the_approved_text(loop, loop.approved, current):
         loop.proposed = None
     elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, title):
-        loop.planning.objection = None
-        loop.replaced_text = loop.proposed.text if loop.proposed else None
-        is_an_edit = bool(loop.proposed or loop.approved)  # then a comment of the same second may have come first
-        plan, shown_at = plan_in(issue), step.now if issue.read_at is None else issue.read_at + is_an_edit
-        loop.proposed = PlanVersion(title=title, text=text, digest=current, plan=plan, shown_at=shown_at, file=pin)
-        step.record(journal.PlanShown(digest=current, amendment=loop.approved is not None))
+        version = PlanVersion(title=title, text=text, digest=current, plan=plan_in(issue), shown_at=step.now, file=pin)
+        _propose(step, version, issue.read_at)
     elif loop.proposed.text != text:  # a tick is no edit, but it settles a decision
         plan = loop.proposed.plan.model_copy(update={"decisions": plan_in(issue).decisions})
         loop.proposed = loop.proposed.model_copy(update={"text": text, "plan": plan})
     quick.show_as_criterion(step)
+
+
+def _is_the_approved_text(loop: Loop, approved: PlanVersion, current: str) -> bool:
+    return current in (approved.digest, digest(approved.text)) or _is_own_edit(loop, approved, current)
+
+
+def _is_own_edit(loop: Loop, before: PlanVersion, current: str) -> bool:
+    """Whether the app made the text with this digest from `before`, by writing down maintainers' decisions."""
+    return loop.planning.own_edit == OwnEdit(before=before.digest, after=current)
+
+
+def _propose(step: Step, version: PlanVersion, read_at: float | None) -> None:
+    """Replaces the plan on display. Only an `approve` that is written from now on counts, unless the app edited it."""
+    loop, before = step.loop, step.loop.proposed
+    if read_at is not None:
+        version.shown_at = read_at + 1 if loop.shown_plan else read_at  # a comment of the same second may be older
+    loop.planning.objection = None
+    loop.replaced_text = before.text if before else None
+    loop.proposed = version
+    step.record(journal.PlanShown(digest=version.digest, amendment=loop.approved is not None))
+    quick.show_as_criterion(step)
+    if before and before.title == version.title and _is_own_edit(loop, before, version.digest):
+        loop.proposed.shown_at = before.shown_at
 
 
 def approve(step: Step, command: Commanded) -> None:
@@ -49,24 +70,25 @@ def approve(step: Step, command: Commanded) -> None:
         quick.show_as_criterion(step)
         step.reply(note("guidance.one_criterion"))
         return
-    shared.refuse_if_busy(loop)
+    work.refuse_if_busy(loop)
     if quiz.skip(step, command):
         return
     if proposed is None:
         raise Refusal(note("replies.nothing_to_approve"))
     if command.written_at < proposed.shown_at:
         before = loop.replaced_text or (loop.approved and loop.approved.text)
-        raise Refusal(note("replies.plan_changed", diff=difference(before, proposed.text) if before else ""))
+        diff = difference(before, proposed.text) if before else ""
+        raise Refusal(note("replies.plan_changed", diff=diff), gate="approval")
     if not (proposed.plan.attempted or loop.approved):
         raise Refusal(note("planning.no_plan"))
     if not proposed.plan.ok:
-        raise Refusal(note("obstacles.bad_plan", problems=proposed.plan.problems))
+        raise Refusal(note("obstacles.bad_plan", problems=proposed.plan.problems), gate="plan-readable")
     if loop.planning.undecided(proposed.plan):
-        raise Refusal(note("planning.undecided"))
+        raise Refusal(note("planning.undecided"), gate="plan-readable")
     preflight.load_config(step, command.rest)
     amended = loop.approved is not None
-    loop.approved, loop.proposed = proposed.model_copy(update={"approved_by": step.sender}), None
-    loop.replaced_text = loop.planning.work = loop.planning.objection = None
+    loop.approved = proposed.model_copy(update={"approved_by": step.sender})
+    loop.proposed = loop.replaced_text = loop.planning.work = loop.planning.objection = None
     step.record(journal.Approved(by=step.sender, digest=proposed.digest, amendment=amended))
     if amended:
         _amend(step)
@@ -79,13 +101,14 @@ def _begin(step: Step) -> None:
     loop, setup = step.loop, step.facts.setup
     assert setup and setup.base_sha
     loop.base = Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha)
-    loop.tip, loop.pushes = Head(sha=setup.base_sha), []
+    loop.tip = Tip(sha=setup.base_sha)
+    loop.pushes = []
     step.move("approve")
     step.lift_halt()
 
 
 def _amend(step: Step) -> None:
-    """Goes on under an edited plan. History and spend carry over. What was judged against the old plan does not."""
+    """Goes on under an edited plan. History and spending carry over, and verdicts on the old plan do not."""
     loop = step.loop
     phases.withdraw_verdict(step, afresh=True)
     step.move("amend")

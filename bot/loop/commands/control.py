@@ -8,7 +8,7 @@ from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import PendingTurn
 from bot.loop.next_task import next_task
 from bot.loop.rounds import stalls
-from bot.loop.turns import budget, preflight, workflows
+from bot.loop.turns import budget, preflight
 from gates.text.safe import clip, visible
 
 
@@ -29,7 +29,7 @@ def resume(step: Step, command: Commanded) -> None:
     preflight.load_config(step, command.rest)
     task = next_task(loop)
     pending = task if isinstance(task, PendingTurn) else None
-    workflows.require_safe(step, pending.kind if pending else None)
+    preflight.require_no_exposure(step, pending.kind if pending else None)
     if loop.halt and pending and (limit := budget.limit_reached(loop, pending)):
         raise Refusal(note("replies.still_at_limit", why=limit[1]))
     if loop.halt:
@@ -65,7 +65,8 @@ def release(step: Step, command: Commanded) -> None:
         raise Refusal(note("pulls.nothing_to_release"))
     if not reason:
         raise Refusal(note("pulls.release_needs_reason"))
-    loop.released, loop.dismissed_at = Release(by=step.sender, reason=reason), command.written_at
+    loop.released = Release(by=step.sender, reason=reason)
+    loop.dismissed_at = command.written_at
     step.record(journal.Released(by=step.sender, reason=reason, head=loop.head))
     if loop.outcome not in ("complete", "cancel"):
         end(step, note("pulls.released", release=loop.released))

@@ -20,10 +20,7 @@ PRIORITY = 1  # nominal: a person's finding blocks, and comes first, whatever `b
 
 
 def reviewed(step: Step, review: Reviewed) -> None:
-    """Takes in a writer's review.
-
-    A reply in a thread is talk, unless its review requests changes. A command is obeyed on its own.
-    """
+    """Enters a writer's review as findings, but for its commands. Replies count only if it requests changes."""
     loop = step.loop
     inline = [each for each in step.facts.remarks if review.requests_changes or not each.is_reply]
     remarks = [each for each in (Remark(text=review.body), *inline) if visible(each.text).strip()]

@@ -7,7 +7,7 @@ from bot.loop.model.effects import Reply
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Guidance
-from bot.loop.model.step import Refusal, Step
+from bot.loop.model.step import FlagRefusal, Refusal, Step
 from bot.loop.parse.flags import TAKE_FLAGS, leading_flags, read_as_text, without_flags
 from bot.loop.parse.ids import leading_ids, mentioned_ids
 from bot.loop.rounds import unfinished
@@ -29,7 +29,7 @@ def give(step: Step, command: Commanded) -> None:
 
 
 def beside(step: Step, command: Commanded, was_approved: bool) -> None:
-    """The words that a command had no use for become a note, or its reply says that they did not."""
+    """Keeps as a note the words that a command had no use for, or has the reply say that they were not used."""
     loop, text = step.loop, _spare_words(command, was_approved)
     if text and not preflight.is_approver(loop.config, step.sender):
         turn_down(step)
@@ -55,18 +55,17 @@ def name_what_was_left(step: Step, command: Commanded) -> None:
         _add_to_reply(step, note("replies.read_as_text", done=done, left=list(dict.fromkeys(left))))
 
 
-def refuse(step: Step, command: Commanded, why: Note) -> None:
+def refuse(step: Step, command: Commanded, refusal: Refusal) -> None:
     """Replies with the refusal. A refusal drops the whole comment, and says so if there was more to it."""
-    step.reply(why)
-    if "flag" not in why.data and not step.loop.over and _spare_words(command, step.loop.approved is not None):
+    step.reply(refusal.why)
+    if isinstance(refusal, FlagRefusal) or step.loop.over:
+        return
+    if _spare_words(command, step.loop.approved is not None):
         _add_to_reply(step, note("guidance.unused", over=False))
 
 
 def _spare_words(command: Commanded, was_approved: bool) -> str:
-    """The words that the command has no use for.
-
-    Before approval, those above a command are among the issue's comments.
-    """
+    """The words that the command has no use for. Before approval, those above it are among the issue's comments."""
     above = command.above if was_approved and command.name not in READ_ABOVE else ""
     after = f"{without_flags(command.rest)}\n{command.more}".strip() if command.name in TAKE_FLAGS else ""
     return f"{above}\n\n{command.text if command.name == 'pause' else after}".strip()
@@ -80,7 +79,7 @@ def _add_to_reply(step: Step, more: Note) -> None:
 
 
 def take_unheard(step: Step, plan: str) -> None:
-    """At approval, the comments that the plan does not hold become notes, as the request for approval said."""
+    """Makes notes of the comments that the approved plan lacks, as the request for approval said."""
     step.loop.said = step.facts.additions  # as they are now, since one may have been edited or deleted
     for each in step.loop.unheard(plan):
         if preflight.is_approver(step.loop.config, each.by):
@@ -100,7 +99,7 @@ def keep(step: Step, by: str, text: str, comment: int | None = None) -> bool:
 
 
 def turn_down(step: Step) -> None:
-    """Tells someone that they are no approver. It does so once, since they may only be talking to their colleagues."""
+    """Tells the sender, once, that they are no approver. They may only be talking to their colleagues."""
     if step.sender not in step.loop.turned_down:
         step.loop.turned_down.append(step.sender)
         step.reply(note("guidance.not_an_approver", login=step.sender, approvers=step.loop.config.approvers))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bot.loop.commands import notes, table
+from bot.loop.commands import notes, obey
 from bot.loop.model.events import Commented
 from bot.loop.model.facts import Addition
 from bot.loop.model.note import Note, note
@@ -18,8 +18,10 @@ def commented(step: Step, comment: Commented) -> None:
     loop = step.loop
     if loop.over:
         return
-    is_approver, meant = preflight.is_approver(loop.config, step.sender), misplaced_command(comment.text)
-    if misplaced := meant in table.COMMANDS:
+    is_approver = preflight.is_approver(loop.config, step.sender)
+    meant = misplaced_command(comment.text)
+    misplaced = meant in obey.COMMANDS
+    if misplaced:
         step.reply(note("replies.misplaced_command", name=meant))
     elif is_approver and (_answers(step, comment) or _decides(step, comment) or _takes_the_quiz(step, comment)):
         return
@@ -37,7 +39,7 @@ def commented(step: Step, comment: Commented) -> None:
 
 
 def _answers(step: Step, comment: Commented) -> bool:
-    """A reply to the only open question, or one that names its question. One that calls on a colleague is neither."""
+    """Takes the comment as an answer if it names its question, or only one is open. False if it is to a colleague."""
     waiting = step.loop.open_questions if not step.loop.options.builder_answers else []
     seen = all(each.asked_at and int(each.asked_at) <= comment.written_at for each in waiting)
     named = QUESTION.match(comment.text)
@@ -54,10 +56,7 @@ def _answers(step: Step, comment: Commented) -> bool:
 
 
 def _decides(step: Step, comment: Commented) -> bool:
-    """Takes the comment as a decision, if it is one.
-
-    Only a comment that starts as `DEC-1: ...` does. Any other may be talk about the decision.
-    """
+    """Takes the comment as a decision if it starts as `DEC-1: ...`, and says whether it did."""
     loop, named = step.loop, answered_decision(comment.text)
     pending = [each.id for each in loop.planning.undecided(loop.proposed.plan)] if loop.proposed else []
     if not (named and named.defines and named.id in pending) or comment.text.endswith(("?", "？")):

@@ -4,11 +4,11 @@ from bot.loop.model import journal
 from bot.loop.model.events import Changed, Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
-from bot.loop.model.records import AdoptedPull, Base, Head, Options, PlanVersion, Simplification
+from bot.loop.model.records import AdoptedPull, Base, Options, PlanVersion, Simplification, Tip
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.next_task import is_next
-from bot.loop.parse.flags import refuse_strays, with_flags
+from bot.loop.parse.flags import refuse_misplaced, with_flags
 from bot.loop.rounds import phases, pushers
 from bot.loop.turns import preflight
 from gates.plan import Plan
@@ -26,22 +26,19 @@ def asks_for_one(event: Event) -> bool:
 
 
 def starts(previous: Loop | None, event: Event) -> bool:
-    """Whether the event starts a loop on a pull request.
-
-    The pull request of an issue's loop stays that loop's, even after `cancel`.
-    """
+    """Whether the event starts a loop on a pull request. An issue's loop keeps its own, even after `cancel`."""
     if isinstance(event, Changed):
         return event.lost and (previous is None or previous.released is not None)
     return asks_for_one(event) and (previous is None or (previous.over and previous.adopted is not None))
 
 
-def follows_a_builder(previous: Loop | None, facts: Facts) -> bool:
-    """Then not all that the branch has is people's, and a new loop must not make it so."""
+def may_have_a_builders_commits(previous: Loop | None, facts: Facts) -> bool:
+    """Whether an earlier loop may have pushed to the branch. A new loop must not take such commits as people's."""
     return facts.ahead is not None or bool(previous and not previous.released)
 
 
 def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
-    """Raises `Refusal` where there is to be no loop. A label takes the free pass back even if work cannot begin."""
+    """Starts a loop on the pull request, or raises `Refusal`. A label starts one even if work cannot begin."""
     pull, setup = facts.pull, facts.setup
     assert pull and setup
     sender = event.sender or pull.author  # nobody asks for the loop that stands in for a lost one
@@ -66,27 +63,24 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
         started_at=facts.now,
         approved=version,
         base=Base(branch=setup.base_branch, sha=setup.base_sha, tip=setup.base_sha),
-        tip=Head(sha=pull.head, pushed=True),
+        tip=Tip(sha=pull.head, pushed=True),
         pushes=[Push(after=pull.head)] if pull.branch or pull.author_may_write else [],
         pull=pull.number,
         simplification=Simplification(begun=True),  # a person's code is not ours to tidy
     )
-    if not loop.read_only and follows_a_builder(previous, facts):
+    if not loop.read_only and may_have_a_builders_commits(previous, facts):
         loop.pushes, loop.unattributed = pushers.inherited(previous)
     step = Step(loop, event, facts)
     step.record(journal.Started(by=sender))
     step.move("adopt")
     if isinstance(event, Commanded):
-        refuse_strays(event.rest, event.more)  # `obey` would refuse only once the loop had begun to spend
+        refuse_misplaced(event.rest, event.more)  # `obey` would refuse only once the loop had begun to spend
         _load_config(step, event.rest)
     return step
 
 
 def labelled(step: Step) -> None:
-    """Acts on the label on a pull request.
-
-    Also the label put back, which asks for a review of the head that the labeller saw.
-    """
+    """Takes the label on a pull request, new or put back, as a request to review the head that the labeller saw."""
     loop = step.loop
     if loop.adopted is None:  # the pull request is that of an issue's loop
         if loop.over:
@@ -123,12 +117,12 @@ def review(step: Step, command: Commanded) -> None:
 
 
 def follow_author(step: Step, head: str) -> None:
-    """Takes a new head where we cannot push. It is reviewed only once a writer asks."""
+    """Takes the new head of a branch that the app cannot push to. A writer must ask for its review."""
     loop = step.loop
     if head == loop.head or loop.adopted is None:
         return
     loop.pushes = loop.pushes and [Push(after=head)]  # a stranger's fork has none
-    loop.tip = Head(sha=head, pushed=True)
+    loop.tip = Tip(sha=head, pushed=True)
     loop.brought = head
     _forget_the_builders_work(loop)
     loop.source = loop.adopted.replace(asked_about="")  # or pushing away and back would buy another review

@@ -11,8 +11,8 @@ from typing import Any, Literal
 
 from bot.loop.exposure import triggers
 from bot.loop.exposure.expressions import EVERY_SECRET, asks_for_status, may_hold, secrets_in, value_of
-from bot.loop.exposure.triggers import ON_THE_BRANCH, ON_THE_DEFAULT, ON_THE_MERGE, LoopPush, Run
-from bot.loop.exposure.workflow import Job, Permissions, Step, Workflow, read_workflow
+from bot.loop.exposure.triggers import ON_THE_BRANCH, ON_THE_DEFAULT, ON_THE_MERGE, LoopPush, TriggeredRun
+from bot.loop.exposure.workflow import JobDefinition, JobStep, Permissions, WorkflowFile, read_workflow
 from bot.loop.model.facts import Exposure
 from gates.config.keys import WORKFLOWS_FOLDER
 
@@ -51,7 +51,7 @@ class ActionsSettings:
 
 
 def exposures(commits: Commits, push: LoopPush, settings: ActionsSettings) -> list[Exposure]:
-    """Each job that breaks the rule, once."""
+    """Each job that has both the builder's code and a secret or a token that writes, once."""
     changed = {name: text for name, text in commits.head.items() if text != commits.merge_base.get(name)}
     sources = [  # the base's own are pushed too, once the loop merges it
         (commits.base, ON_THE_BRANCH + ON_THE_MERGE, False),
@@ -102,7 +102,7 @@ def _in_file(scope: _Scope, events: tuple[str, ...], names: Mapping[str, bool]) 
         yield from _in_jobs(workflow, run, scope)
 
 
-def _in_jobs(workflow: Workflow, run: Run, scope: _Scope) -> Iterator[Exposure]:
+def _in_jobs(workflow: WorkflowFile, run: TriggeredRun, scope: _Scope) -> Iterator[Exposure]:
     skipped = _skipped(workflow, run, scope.settings)
     for name, job in workflow.jobs.items():
         if name in skipped:
@@ -119,7 +119,7 @@ def _in_jobs(workflow: Workflow, run: Run, scope: _Scope) -> Iterator[Exposure]:
             yield from _exposure(job, run, inner, secrets)
 
 
-def _exposure(job: Job, run: Run, scope: _Scope, secrets: set[str]) -> Iterator[Exposure]:
+def _exposure(job: JobDefinition, run: TriggeredRun, scope: _Scope, secrets: set[str]) -> Iterator[Exposure]:
     writes, default = _writes(scope.permissions), scope.settings.default_token
     default_token = default if scope.permissions is None and default != "read" else None
     if secrets or writes or default_token:
@@ -134,7 +134,7 @@ def _exposure(job: Job, run: Run, scope: _Scope, secrets: set[str]) -> Iterator[
         )
 
 
-def _skipped(workflow: Workflow, run: Run, settings: ActionsSettings) -> set[str]:
+def _skipped(workflow: WorkflowFile, run: TriggeredRun, settings: ActionsSettings) -> set[str]:
     """The jobs that cannot run: by their `if`, their Environment, or a job that they need."""
     jobs = workflow.jobs.items()
     skipped = {name for name, job in jobs if not (may_hold(job.condition, run.known) and _let_in(job, run, settings))}
@@ -144,12 +144,12 @@ def _skipped(workflow: Workflow, run: Run, settings: ActionsSettings) -> set[str
     return skipped
 
 
-def _environment(job: Job, run: Run) -> str:
+def _environment(job: JobDefinition, run: TriggeredRun) -> str:
     name = value_of(job.environment, run.known)
     return name.lower() if isinstance(name, str) else ""
 
 
-def _let_in(job: Job, run: Run, settings: ActionsSettings) -> bool:
+def _let_in(job: JobDefinition, run: TriggeredRun, settings: ActionsSettings) -> bool:
     """Whether the job's Environment may admit the run. Here `*` also crosses a slash, which errs towards yes."""
     patterns = settings.environments.get(_environment(job, run), ["*"])
     if (ref := run.known.get("github.ref")) is None:
@@ -158,19 +158,19 @@ def _let_in(job: Job, run: Run, settings: ActionsSettings) -> bool:
     return any(fnmatchcase(name, pattern.replace("**/", "*")) for pattern in patterns for name in names)
 
 
-def _called(job: Job, scope: _Scope) -> Workflow | None:
+def _called(job: JobDefinition, scope: _Scope) -> WorkflowFile | None:
     """The workflow that the job calls, if it is in this commit and can be read."""
     name = job.uses.removeprefix(f"./{WORKFLOWS_FOLDER}/")
     return read_workflow(scope.files.get(name)) if len(scope.callers) <= DEEPEST_CALL else None
 
 
-def _passed(job: Job, scope: _Scope) -> dict[str, set[str]]:
+def _passed(job: JobDefinition, scope: _Scope) -> dict[str, set[str]]:
     if isinstance(job.secrets, str):
         return {EVERY_SECRET: {EVERY_SECRET}} if scope.passed is None else dict(scope.passed)
     return {name.upper(): _secrets(value, scope, job) for name, value in job.secrets.items()}
 
 
-def _secrets(section: Any, scope: _Scope, job: Job) -> set[str]:
+def _secrets(section: Any, scope: _Scope, job: JobDefinition) -> set[str]:
     """The secrets that reach the section. In a called workflow they are the caller's, or its own Environment's."""
     named = {name for text in _texts(section) for name in secrets_in(text)} - {"GITHUB_TOKEN"}
     if scope.passed is None:
@@ -193,7 +193,7 @@ def _writes(permissions: Permissions) -> list[str]:
     return sorted(name for name, level in (permissions or {}).items() if level not in ("read", "none"))
 
 
-def _has_the_code(job: Job, run: Run, scope: _Scope) -> bool:
+def _has_the_code(job: JobDefinition, run: TriggeredRun, scope: _Scope) -> bool:
     """Whether a step may bring the builder's code. A job whose steps we cannot see may."""
     if not job.steps:
         return True
@@ -202,7 +202,7 @@ def _has_the_code(job: Job, run: Run, scope: _Scope) -> bool:
     return any(step.uses.lower().partition("@")[0] not in _ONLY_CALL_THE_API for step in job.steps)
 
 
-def _fetches_the_head(step: Step, run: Run, scope: _Scope) -> bool:
+def _fetches_the_head(step: JobStep, run: TriggeredRun, scope: _Scope) -> bool:
     """Whether a step of a run on the default branch may go beyond that branch and the base."""
     if "checkout" in step.uses.lower():
         is_usual = step.uses.lower().startswith("actions/checkout@")

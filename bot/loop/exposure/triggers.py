@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from bot.loop.exposure.expressions import Known
-from bot.loop.exposure.workflow import Filters, Workflow
+from bot.loop.exposure.workflow import Filters, WorkflowFile
 
 # Events, by the commit that their workflows come from and check out.
 ON_THE_BRANCH = ("push", "create", "deployment", "deployment_status")
@@ -30,12 +30,14 @@ class LoopPush:
 
 
 @dataclass(frozen=True)
-class Run:
+class TriggeredRun:
     event: str
     known: Known
 
 
-def runs(workflow: Workflow, events: tuple[str, ...], push: LoopPush, names: Mapping[str, bool]) -> Iterator[Run]:
+def runs(
+    workflow: WorkflowFile, events: tuple[str, ...], push: LoopPush, names: Mapping[str, bool]
+) -> Iterator[TriggeredRun]:
     """The workflow's runs on these events. `names` says of each workflow's name whether the loop starts it.
 
     Filters on paths excuse nothing, since a builder may change any.
@@ -48,10 +50,10 @@ def runs(workflow: Workflow, events: tuple[str, ...], push: LoopPush, names: Map
         known = _known(event, push)
         actions = filters.types or (["opened", "synchronize"] if event in _OF_THE_PULL else [])
         if not actions:
-            yield Run(event, known)
+            yield TriggeredRun(event, known)
         for action in actions:
             if action not in _ONLY_BY_PEOPLE:
-                yield Run(event, {**known, "github.event.action": action})
+                yield TriggeredRun(event, {**known, "github.event.action": action})
 
 
 def _admits(event: str, filters: Filters, push: LoopPush) -> bool:

@@ -23,19 +23,19 @@ class _Section(Model):
         return {key: value for key, value in given.items() if value != ""} if isinstance(given, dict) else given
 
 
-class Step(_Section):
+class JobStep(_Section):
     uses: str = ""
     run: str = ""
     inputs: dict[str, Any] = Field({}, alias="with")
 
 
-class Job(_Section):
+class JobDefinition(_Section):
     condition: str = Field("", alias="if")
     needs: Names = []
     permissions: Permissions = None
     environment: Annotated[str, BeforeValidator(lambda it: it.get("name") if isinstance(it, dict) else it)] = ""
     env: Any = None
-    steps: list[Step] = []
+    steps: list[JobStep] = []
     uses: str = ""  # a workflow that it calls
     secrets: str | dict[str, str] = {}  # that it passes to that workflow
 
@@ -54,18 +54,18 @@ def _as_events(on: Any) -> Any:
     return {event: filters if isinstance(filters, dict) else {} for event, filters in events.items()}
 
 
-class Workflow(_Section):
+class WorkflowFile(_Section):
     name: str = ""
     on: Annotated[dict[str, Filters], BeforeValidator(_as_events)] = {}
     permissions: Permissions = None
     env: Any = None
-    jobs: dict[str, Job] = {}
+    jobs: dict[str, JobDefinition] = {}
 
 
 @lru_cache(512)
-def read_workflow(text: str | None) -> Workflow | None:
+def read_workflow(text: str | None) -> WorkflowFile | None:
     """The workflow, or None if it cannot be read whole. Every scalar stays text, as `on` must."""
     try:
-        return None if text is None else Workflow.model_validate(yaml.load(text, yaml.BaseLoader) or {})
+        return None if text is None else WorkflowFile.model_validate(yaml.load(text, yaml.BaseLoader) or {})
     except (yaml.YAMLError, ValueError, TypeError, RecursionError):
         return None

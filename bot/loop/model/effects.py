@@ -35,7 +35,7 @@ class Instruct(Model):
 
 
 class CloseOrder(Model):
-    """No run may claim it from now on, and it pushes nothing."""
+    """Closes an order: no run may claim it from now on, and it pushes nothing."""
 
     kind: Literal["close_order"] = "close_order"
     order: str

@@ -6,9 +6,9 @@ from gates.model import Frozen, Model
 from gates.protocol.order import Push
 from gates.protocol.result import Result
 
-# "held" ended and asks a person to act, "gated" waits for one before it runs, and the last two judged nothing.
-CiState = Literal["pending", "red", "held", "gated", "green", "cancelled", "void"]
-RED: tuple[CiState, ...] = ("red", "held")
+# "asks" ended and asks a person to act, "gated" waits for one before it runs, and the last two judged nothing.
+CiState = Literal["pending", "red", "asks", "gated", "green", "cancelled", "void"]
+RED: tuple[CiState, ...] = ("red", "asks")
 Mergeable = Literal["yes", "behind", "conflicts", "unknown"]  # "behind": a rule wants the base merged first
 Loss = Literal["suspended", "removed"]
 

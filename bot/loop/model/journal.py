@@ -18,7 +18,7 @@ class Entry(Model):
 
     @classmethod
     def among(cls, stored: Iterable[Any]) -> list[Self]:
-        """Those of this kind, from a journal's rows or from a decision's effects."""
+        """The entries of this kind, from a journal's rows or from a decision's effects."""
         return [cls.model_validate(each.data) for each in stored if getattr(each, "what", None) == cls.what]
 
 
@@ -67,7 +67,7 @@ class QuizTaken(Entry):
     passed: bool
 
 
-class Queued(Entry):
+class SlotWanted(Entry):
     what = "queued"
     ahead: int
 
@@ -113,7 +113,7 @@ class GateFired(Entry):
     reason: str | dict[str, Any]
 
 
-class Pushed(Entry):
+class AppPushed(Entry):
     what = "push"
     head: str
 
@@ -152,7 +152,7 @@ class ReviewAsked(Entry):
     head: str
 
 
-class Reviewed(Entry):
+class ReviewTaken(Entry):
     what = "review"
     task: TaskName
     verdict: str | None
@@ -209,7 +209,7 @@ class Accepted(Entry):
     what = "accepted"
 
 
-class Cleared(Entry):
+class ClearanceMade(Entry):
     what = "cleared"
     head: str
 
@@ -269,5 +269,5 @@ class Adopted(Entry):
     by: str
 
 
-class Suggestion(Entry, Suggested):
+class SuggestionMade(Entry, Suggested):
     what = "suggestion"

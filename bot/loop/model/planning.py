@@ -47,6 +47,14 @@ class Outcome(Model):
     topic: str
     text: str
     by: str
+    worked_in: bool = False  # the plan has been written or refined since
+
+
+class OwnEdit(Model):
+    """The app's last edit of the issue, which wrote down decisions. Both are digests of the issue's text."""
+
+    before: str
+    after: str
 
 
 class Choice(Model):
@@ -69,6 +77,7 @@ class Planning(Model):
     idea: IdeaAnswer | None = None  # the recommended proposal first
     heard: list[int] = []  # the additions that a plan has taken in
     outcomes: dict[str, Outcome] = {}  # by decision
+    own_edit: OwnEdit | None = None
     checked: str | None = None  # the digest of the plan that had its compliance check
     objection: Note | None = None  # why that check sent it back
     quiz: Quiz | None = None
@@ -85,6 +94,11 @@ class Planning(Model):
         """What was decided on this topic. A later plan may use the same id for another matter."""
         given = self.outcomes.get(decision.id)
         return given if given and given.topic == decision.topic else None
+
+    def not_worked_in(self, plan: Plan) -> dict[str, Outcome]:
+        """The outcomes, by decision, that are newer than the plan's criteria."""
+        given = {decision.id: self.outcome(decision) for decision in plan.decisions}
+        return {id: outcome for id, outcome in given.items() if outcome and not outcome.worked_in}
 
     def undecided(self, plan: Plan) -> list[Decision]:
         return [decision for decision in plan.pending if not self.outcome(decision)]

@@ -85,7 +85,7 @@ class Base(Frozen):
     tip: str = ""  # where the branch is now
 
 
-class Head(Frozen):
+class Tip(Frozen):
     sha: str = ""  # the base's commit until the first push
     pushed: bool = False
     tree: str | None = None  # this and the next two are None until a job has measured the commit
@@ -201,7 +201,7 @@ class Diff(Frozen):
 
     head: str
     tree: str
-    merge_base: str | None = None  # the first release did not keep it
+    merge_base: str | None = None  # version 0.1.0 did not store it
     patch_id: str
 
     @staticmethod
@@ -219,10 +219,7 @@ class Basis(Frozen):
 
     @classmethod
     def of(cls, plan: str, config: Config, questions: list[Question]) -> Self:
-        """Digests what a verdict rests on.
-
-        A key that a later version adds under `metric` changes no digest while it has its default.
-        """
+        """Digests what a verdict rests on. A new key under `metric` changes no digest while it has its default."""
         metric = config.metric and config.metric.model_dump(mode="json", exclude_defaults=True)
         rules = [config.setup, config.verify, metric, config.protected, config.block_at]
         answers = {each.id: each.answer for each in questions if each.answer}
@@ -241,8 +238,8 @@ class Clearance(Diff):
         return self.basis.plan
 
 
-class Review(Frozen):
-    """Written only by `clearance.py`."""
+class ReviewState(Frozen):
+    """What `verify` and the reviewer have passed. Only `clearance.py` writes it."""
 
     verified: str | None = None  # the last head on which `verify` passed
     verified_by: str = ""  # the digest of the commands that ran
@@ -266,8 +263,8 @@ class Simplification(Frozen):
     lines: dict[str, Hunks] = {}  # what the pass changed in the cleared tree
 
 
-class Suspects(Frozen):
-    """What the last turn's facts give the reviewer to look at."""
+class DiffNotes(Frozen):
+    """What the last turn's diff gives the reviewer to look at."""
 
     weakened_tests: list[Spot] = []
     said_generated: list[str] = []  # files over the size limit: on their own header's word, or as no source code
@@ -312,8 +309,8 @@ class Reading(Model):
     record: bool  # it bettered the best before it by more than the noise
 
 
-class Refusals(Model):
-    """What the gate refused the loop's jobs, each as the entry under `network` that would allow it."""
+class RefusedHosts(Model):
+    """What the network gate refused the loop's jobs, each as the entry under `network` that would allow it."""
 
     entries: list[str] = []  # the newest first
     halted_for: list[str] = []  # those that stopped `setup`, so that a maintainer has been asked about them

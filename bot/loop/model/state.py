@@ -1,6 +1,6 @@
 """Everything that the app remembers about one loop."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import Field
 
@@ -16,24 +16,24 @@ from bot.loop.model.records import (
     Basis,
     Clearance,
     CriterionState,
+    DiffNotes,
     Finding,
     FromIssue,
     Guidance,
-    Head,
     Merging,
     Options,
     Oracles,
     PlanVersion,
     Progress,
     Question,
-    Refusals,
+    RefusedHosts,
     Rejection,
     Release,
     Repo,
-    Review,
+    ReviewState,
     Round,
     Simplification,
-    Suspects,
+    Tip,
     Trusted,
     Unattributed,
 )
@@ -65,7 +65,7 @@ class Loop(Model):
     signs: bool = False  # a rule on its branch or its base demands signed commits
     linear: bool = False  # a rule on its branch forbids merge commits
     rehearsal: bool = False  # `doctor`'s, with scripted agents, so its checks stand for nothing
-    slot: Literal["held", "wanted"] | None = None  # among the repository's `max_loops`
+    slot: Literal["taken", "wanted"] | None = None  # among the repository's `max_loops`
     released: Release | None = None
     dismissed_at: float | None = None  # when `cancel` or `release` was written, by GitHub's clock
     restored_at: float | None = None  # when GitHub was found to know more, until a maintainer says `resume`
@@ -81,13 +81,13 @@ class Loop(Model):
 
     trusted: Trusted = Trusted()
     base: Base = Base()
-    tip: Head = Head()
+    tip: Tip = Tip()
     pull: int | None = None
     merged: bool = False
     merged_as: str = ""  # the commit that the merge left on the base
     brought: str = ""  # the last head that a person pushed
     assessment: Assessment | None = None
-    review: Review = Review()
+    review: ReviewState = ReviewState()
     simplification: Simplification = Simplification()
     merging: Merging = Merging()
     ci: CiWatch | None = None
@@ -101,7 +101,7 @@ class Loop(Model):
     pushes: list[Push] = []  # by writers
     unattributed: Unattributed | None = None
     flagged: list[str] = []
-    suspects: Suspects = Suspects()
+    diff_notes: DiffNotes = DiffNotes()
     refusal: Note | None = None  # why the reviewer's last COMPLETE did not stand
     criteria: dict[str, CriterionState] = {}
     findings: list[Finding] = []
@@ -111,13 +111,13 @@ class Loop(Model):
     turned_down: list[str] = []  # writers who were told that only approvers guide the agents
     progress: Progress = Progress()
     oracles: Oracles = Oracles()
-    network: Refusals = Refusals()
+    network: RefusedHosts = RefusedHosts()
     postmortem: Postmortem = Postmortem()
     costs: dict[int, Usage] = {}  # by round; 0 is before the first
 
     @property
     def refused_hosts(self) -> list[str]:
-        """What the gate refused, and the config still does not allow."""
+        """The hosts that the network gate refused, and that the config still does not allow."""
         return [each for each in self.network.entries if not allows(self.config.network, each)]
 
     @property
@@ -187,10 +187,7 @@ class Loop(Model):
 
     @property
     def head_is_unvetted(self) -> bool:
-        """Whether the head awaits a writer's word.
-
-        No job may check out a fork's commit until a writer has asked for its review.
-        """
+        """Whether the head is a fork's commit whose review no writer has asked for. No job may check one out."""
         return self.adopted is not None and self.read_only and self.adopted.asked_about != self.head
 
     @property
@@ -218,7 +215,7 @@ class Loop(Model):
 
     @property
     def over(self) -> bool:
-        """Whether it is merged, cancelled or released, so that nothing can start it again."""
+        """Whether the loop is merged, cancelled or released, so that nothing can start it again."""
         return self.merged or self.outcome == "cancel" or self.released is not None
 
     @property
@@ -236,7 +233,7 @@ class Loop(Model):
 
     @property
     def blockers(self) -> list[Finding]:
-        """People's findings first, then by priority."""
+        """The findings that block: people's first, then by priority."""
         blocking = (finding for finding in self.findings if finding.blocks)
         return sorted(blocking, key=lambda finding: (finding.raised_by is None, finding.priority))
 
@@ -292,55 +289,12 @@ class Loop(Model):
             "ruling": self.contested,
             "answer": self.open_questions and not self.options.builder_answers,
         }
-        return None if self.halt else next((reason for reason, holds in reasons.items() if holds), None)
+        return None if self.halt else next((reason for reason, applies in reasons.items() if applies), None)
 
     def unheard(self, plan: str) -> list[Addition]:
-        """The writers' comments that this plan does not hold."""
+        """The writers' comments that this plan lacks."""
         text, heard = " ".join(plan.split()), self.planning.heard
         return [each for each in self.said if each.id not in heard and " ".join(each.text.split()) not in text]
 
     def finding(self, id: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.id == id.strip().upper()), None)
-
-
-class Move(NamedTuple):
-    who: str  # maintainer, author, builder, reviewer, app or nobody
-    what: str  # a halt, a thing that is waited for, or a task
-
-
-def whose_move(loop: Loop) -> Move:
-    """Who must act next, and why. The status comment, the dashboard and `status` all put this into words."""
-    if loop.over:
-        return Move("nobody", "merged" if loop.merged else "released" if loop.released else "cancel")
-    if loop.outcome == "complete":
-        return Move("maintainer", _before_approval(loop) if loop.proposed else _before_merge(loop))
-    if loop.halt:
-        return Move("maintainer", loop.halt.kind)
-    if (waiting := loop.waiting_for) == "approval":
-        return Move("maintainer", _before_approval(loop))
-    if waiting:
-        return Move("author" if waiting == "author" else "maintainer", waiting)
-    planning = (each for each in loop.turns.values() if each.task in ("challenge", "revise") and not each.superseded)
-    turn = loop.turn or next(planning, None)
-    if turn and not turn.awaits_a_runner:
-        return Move("app" if turn.kind.role == "none" else turn.kind.role, turn.task)
-    if loop.phase == "planning" and not (turn or loop.retry or loop.planning.next_step):
-        return Move("maintainer", "planning")
-    return Move("app", "runner" if turn else "place" if loop.slot == "wanted" else "later")
-
-
-def _before_approval(loop: Loop) -> str:
-    plan = loop.proposed.plan if loop.proposed else None
-    steps = {
-        "obstacle": loop.obstacle,
-        "no_plan": plan and not (plan.attempted or loop.approved),
-        "bad_plan": plan and not plan.ok,
-        "undecided": plan and loop.planning.undecided(plan),
-        "objection": loop.planning.objection,
-        "amendment": loop.approved,
-    }
-    return next((step for step, holds in steps.items() if holds), "approval")
-
-
-def _before_merge(loop: Loop) -> str:
-    return "restore" if {"branch", "base"} & {*loop.gone} else "reopen" if "pull" in loop.gone else "complete"

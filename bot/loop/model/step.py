@@ -10,7 +10,7 @@ from bot.loop.model.events import Event
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import Note
 from bot.loop.model.state import Loop
-from bot.loop.model.transitions import Halt, HaltKind, LiftsWhen, Trigger
+from bot.loop.model.transitions import Halt, HaltCause, HaltKind, LiftsWhen, Trigger
 from bot.loop.model.turn import Turn
 from gates.protocol.result import Result
 
@@ -18,9 +18,17 @@ from gates.protocol.result import Result
 class Refusal(Exception):
     """A command cannot be carried out. The loop stays as it was, and the sender is told why."""
 
-    def __init__(self, why: Note) -> None:
+    def __init__(self, why: Note, gate: str | None = None) -> None:
         super().__init__(why.key)
         self.why = why
+        self.gate = gate  # its id in the catalog, for the journal
+
+
+class FlagRefusal(Refusal):
+    """A command's flag is unknown, misplaced or malformed."""
+
+    def __init__(self, why: Note) -> None:
+        super().__init__(why, gate="config")
 
 
 @dataclass
@@ -51,8 +59,11 @@ class Step:
     def move(self, trigger: Trigger) -> None:
         self.loop.status = self.loop.status.after(trigger)
 
-    def halt(self, kind: HaltKind, why: Note, lifts_when: LiftsWhen | None = None) -> None:
-        self.loop.status = self.loop.status.halted(Halt(kind=kind, why=why, at=self.now, lifts_when=lifts_when))
+    def halt(
+        self, kind: HaltKind, why: Note, lifts_when: LiftsWhen | None = None, cause: HaltCause | None = None
+    ) -> None:
+        halt = Halt(kind=kind, why=why, at=self.now, lifts_when=lifts_when, cause=cause)
+        self.loop.status = self.loop.status.halted(halt)
         self.record(journal.Halted(kind=kind, why=why))
 
     def lift_halt(self) -> None:

@@ -8,6 +8,7 @@ from gates.model import Frozen
 Phase = Literal["planning", "approval", "implementation", "code_review", "finalize"]
 HaltKind = Literal["complete", "cancel", "maxiter", "budget", "stop", "blocked", "unexpected"]
 LiftsWhen = Literal["pushed", "ci_mended"]
+HaltCause = Literal["exposed_workflow", "failed_turn", "silent_reviewer"]
 Trigger = Literal["adopt", "plan", "planned", "approve", "send_back", "amend", "accept", "simplify", "reopen"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 
@@ -44,6 +45,7 @@ class Halt(Frozen):
     why: Note
     at: float
     lifts_when: LiftsWhen | None = None  # what mends its cause, so that no `resume` is needed
+    cause: HaltCause | None = None  # where code must tell this halt from others of its kind
 
 
 class Status(Frozen):

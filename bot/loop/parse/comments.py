@@ -44,7 +44,7 @@ class Command(NamedTuple):
 
 
 def find_command(comment: str) -> Command | None:
-    """The first line that starts with it, outside quotes and code."""
+    """The command on the first line that starts with `/humanize`, outside quotes and code."""
     if "/humani" not in fold(comment).lower():
         return None
     lines = _latest_lines(comment)
@@ -79,10 +79,7 @@ def above_command(comment: str) -> str:
 
 
 def own_words(comment: str, may_quote: str) -> str:
-    """The writer's own words.
-
-    Above any command. A reply may quote a stranger, so only quotes from the text `may_quote` are kept.
-    """
+    """The writer's own words above any command. A reply may quote a stranger, so only quotes of `may_quote` stay."""
     text = _unquoted(above_command(comment), plain(may_quote))
     return _until_sign_off(text) or _until_sign_off("".join(_around(_SIGN_OFF, text)))  # written below the quote
 
@@ -92,7 +89,7 @@ def _latest_lines(comment: str) -> list[str]:
 
 
 def _commands(lines: list[str]) -> Iterator[tuple[int, str, str]]:
-    """The line number, the name and the rest of each."""
+    """The line number, the name and the rest of each command."""
     for token in _PARSER.parse("\n".join(lines)):
         is_prose = token.type == "paragraph_open" or (token.type == "heading_open" and token.markup in ("-", "="))
         for number in range(*token.map) if is_prose and token.map and not token.level else ():

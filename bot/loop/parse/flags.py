@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bot.loop.model.note import note
 from bot.loop.model.records import Options
-from bot.loop.model.step import Refusal
+from bot.loop.model.step import FlagRefusal, Refusal
 from gates.config.read import nearest
 
 
@@ -103,14 +103,11 @@ def asks_for_quick(text: str) -> bool:
     return "quick" in _named(text, FLAGS)
 
 
-def refuse_strays(rest: str, more: str) -> None:
-    """Refuses what was plainly meant as a flag and would be passed over.
-
-    That is a flag further down, or a limit without its dashes on the command's line or on a line of its own.
-    """
+def refuse_misplaced(rest: str, more: str) -> None:
+    """Refuses a flag below the command's line, or a limit without its dashes on that line or on one of its own."""
     alone = [line for line in more.split("\n") if _BARE_LIMIT.fullmatch(line.strip("-*` "))]
-    if strays := _named(more, FLAGS) + _bare_limits("\n".join([rest, *alone]), given=rest):
-        raise Refusal(note("replies.stray_flag", flag=strays[0]))
+    if misplaced := _named(more, FLAGS) + _bare_limits("\n".join([rest, *alone]), given=rest):
+        raise FlagRefusal(note("replies.stray_flag", flag=misplaced[0]))
 
 
 def read_as_text(command: str, rest: str, more: str) -> list[str]:
@@ -149,15 +146,15 @@ def _flag(match: re.Match[str] | None, known: Mapping[str, Flag]) -> tuple[str, 
     name = _spelled(match["name"])
     if name not in known:
         if match["dashes"] == "--" or difflib.get_close_matches(name, known, cutoff=0.8):
-            raise Refusal(note("replies.unknown_flag", flag=name, nearest=nearest(name, known)))
+            raise FlagRefusal(note("replies.unknown_flag", flag=name, nearest=nearest(name, known)))
         return None
     if not known[name].parse:
         if match.string.startswith("=", match.end()):
-            raise Refusal(note("replies.flag_takes_no_value", flag=name))
+            raise FlagRefusal(note("replies.flag_takes_no_value", flag=name))
         return name, "", match.end()
     value = _VALUE.match(match.string, match.end())
     if value is None:
-        raise Refusal(note("replies.flag_needs_value", flag=name))
+        raise FlagRefusal(note("replies.flag_needs_value", flag=name))
     return name, value[1].rstrip(".,;!").strip("`'\"“”*"), value.end()
 
 

@@ -9,7 +9,7 @@ from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import AnalyzeData, AskData, PendingTurn, Turn
-from bot.loop.turns import budget, preflight, workflows
+from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import settle, start
 from gates.config.keys import VENDORS
 from gates.plan import PlanTask
@@ -34,7 +34,7 @@ def ask(step: Step, command: Commanded) -> None:
         preflight.load_config(step)
     preflight.require_approver(loop.config, step.sender)
     pending = PendingTurn(task="ask", data=AskData(question=question, agent=named[1].lower() if named else None))
-    workflows.require_safe(step, pending.kind)
+    preflight.require_no_exposure(step, pending.kind)
     if limit := budget.limit_reached(loop, pending):
         raise Refusal(limit[1])
     loop.planning.asking[start(step, pending).id] = command.number or loop.number
@@ -49,10 +49,7 @@ def answered(step: Step, turn: Turn, answer: AskAnswer, result: Result) -> None:
 
 
 def report_failures(step: Step) -> None:
-    """Replies when a side question has failed.
-
-    The loop drops a failed side turn, but whoever asked is still waiting.
-    """
+    """Tells whoever asked that their question's turn has failed. Such a turn is not tried again."""
     asking = step.loop.planning.asking
     failures = {each.order: each for each in journal.Failed.among(step.effects)}
     for order in [order for order in asking if order not in step.loop.turns]:

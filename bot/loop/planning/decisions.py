@@ -1,23 +1,21 @@
-"""`/humanize answer DEC-1 ...`"""
+"""`/humanize answer DEC-1 ...`: settles a plan's decisions, and writes them into the issue."""
 
 from bot.loop.model import journal
 from bot.loop.model.effects import RewriteIssue
 from bot.loop.model.note import note
-from bot.loop.model.planning import Outcome
+from bot.loop.model.plan_text import digest
+from bot.loop.model.planning import Outcome, OwnEdit
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.comments import AGAIN
-from bot.loop.planning import shared
+from bot.loop.planning import work
 from gates.plan import Decision
 from gates.plan.spelling import answered_decision, leading_decision
 from gates.plan.writer import with_outcome
-from gates.text.safe import inert
+from gates.text.safe import inert, visible
 
 
 def is_meant(step: Step, text: str) -> bool:
-    """Whether the text answers a decision.
-
-    With no id, the text is for the plan's decisions only if no agent's question is open.
-    """
+    """Whether the text answers a decision. With no id, it does so only if no agent's question is open."""
     loop = step.loop
     waiting = loop.proposed and loop.planning.undecided(loop.proposed.plan) and not loop.open_questions
     return bool(leading_decision(text) or waiting)
@@ -25,7 +23,7 @@ def is_meant(step: Step, text: str) -> bool:
 
 def answer(step: Step, text: str) -> None:
     loop = step.loop
-    shared.refuse_if_busy(loop)
+    work.refuse_if_busy(loop)
     known = {each.id: each for each in loop.proposed.plan.decisions} if loop.proposed else {}
     undecided = [each.id for each in loop.planning.undecided(loop.proposed.plan)] if loop.proposed else []
     given = _answers(text, undecided[0] if len(undecided) == 1 else "")
@@ -51,10 +49,7 @@ def _answers(text: str, only_open: str) -> dict[str, str]:
 
 
 def _write_down(step: Step, decisions: list[Decision]) -> None:
-    """Writes the outcomes into the issue.
-
-    The outcome counts from now on, and agents are told it, whether or not it reaches the issue.
-    """
+    """Writes the outcomes into the issue. They count, and agents are told them, even if that fails."""
     loop, shown = step.loop, step.facts.issue
     if not shown or shown.file or loop.approved:
         return
@@ -62,5 +57,6 @@ def _write_down(step: Step, decisions: list[Decision]) -> None:
     for decision in sorted(decisions, key=lambda each: -each.line):  # from the bottom, so that line numbers hold
         outcome = loop.planning.outcomes[decision.id]
         body = with_outcome(body, decision, inert(f"{outcome.text} ({outcome.by})"))
-    if body != shown.body and len(body.encode()) <= shared.BODY_BYTES:
+    if body != shown.body and len(body.encode()) <= work.BODY_BYTES:
+        loop.planning.own_edit = OwnEdit(before=digest(visible(shown.body)), after=digest(visible(body)))
         step.do(RewriteIssue(before=shown.body, after=body))

@@ -3,7 +3,7 @@
 from bot.loop.model.events import Commanded, Labelled
 from bot.loop.model.step import Refusal, ResultHandler, Step
 from bot.loop.model.turn import PendingTurn, QuizData
-from bot.loop.planning import ask, decisions, idea, plan, proof, quiz, refine, shared
+from bot.loop.planning import ask, decisions, idea, model_check, plan, quiz, refine, work
 from bot.loop.rounds import questions
 from bot.loop.turns import turn
 from gates.protocol.tasks import TaskName
@@ -20,7 +20,7 @@ RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
     "quiz": quiz.checked,
     "ask": ask.answered,
     "analyze": ask.analyzed,
-    "probe": proof.answered,
+    "probe": model_check.answered,
 }
 
 
@@ -32,45 +32,45 @@ def answer(step: Step, command: Commanded) -> None:
     elif decisions.is_meant(step, text):
         decisions.answer(step, text)
     else:
-        questions.answer(step, command)
+        questions.take_answers(step, text)
 
 
 def proceed(step: Step) -> None:
-    """Runs after every event, before the pending turn starts."""
+    """Moves planning on after an event, before the next turn starts."""
     loop, planning = step.loop, step.loop.planning
     ask.report_failures(step)
     if loop.over:
         planning.work = planning.unwritten = planning.quiz = None
         return
-    proof.follow(step)
+    model_check.follow(step)
     if planning.quiz and (loop.proposed or step.now >= planning.quiz.until):
         planning.quiz = None
     if isinstance(step.event, Labelled) and not step.event.by_template:
         _plan_if_there_is_none(step)
-    idle = not (loop.retry or planning.next_step or planning.unwritten or shared.running(loop, shared.TASKS))
+    idle = not (loop.retry or planning.next_step or planning.unwritten or work.running(loop, work.TASKS))
     if planning.work and planning.work.candidate and idle:
         plan.finish(step)
     if planning.unwritten and step.facts.issue:
-        shared.write_to_issue(step, planning.unwritten, step.facts.issue.body)
+        work.write_to_issue(step, planning.unwritten, step.facts.issue.body)
 
 
 def delays(step: Step, pending: PendingTurn) -> bool:
-    return _awaits_advice(step, pending) or proof.holds(step, pending)
+    return _awaits_advice(step, pending) or model_check.delays(step, pending)
 
 
 def _awaits_advice(step: Step, pending: PendingTurn) -> bool:
-    """Starts the advice that a builder's turn should have first. Each piece is tried once."""
+    """Whether the builder must wait for the quiz or an analysis. Starts whichever is due, and tries each once."""
     loop = step.loop
     if not pending.kind.is_round or pending.task == "finalize" or not loop.approved:
         return False
-    if shared.running(loop, ("quiz", "analyze")):
+    if work.running(loop, ("quiz", "analyze")):
         return True
     if quiz.is_due(loop):
         loop.planning.checked, loop.planning.objection = loop.approved.digest, None
         turn.start(step, PendingTurn(task="quiz", data=QuizData(plan=loop.approved.digest)))
     elif due := ask.analyses_due(loop):
         ask.analyze(step, due)
-    return bool(shared.running(loop, ("quiz", "analyze")))
+    return bool(work.running(loop, ("quiz", "analyze")))
 
 
 def _plan_if_there_is_none(step: Step) -> None:

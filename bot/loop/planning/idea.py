@@ -6,7 +6,7 @@ from bot.loop.model.note import note
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import IdeaData, Turn
 from bot.loop.parse.flags import leading_flags
-from bot.loop.planning import shared
+from bot.loop.planning import work
 from bot.loop.turns.turn import settle
 from gates.plan.answers import IdeaAnswer, Proposal
 from gates.protocol.result import Result
@@ -19,9 +19,9 @@ def idea(step: Step, command: Commanded) -> None:
     flags, guidance = leading_flags(command.text, "idea")
     count = flags.get("n", str(USUAL))
     if count not in map(str, ALLOWED):
-        raise Refusal(note("planning.bad_count", given=count, fewest=ALLOWED[0], most=ALLOWED[-1]))
-    shared.begin(step, guidance)
-    shared.set_next_step(step, "idea", IdeaData(count=int(count)))
+        raise Refusal(note("planning.bad_count", given=count, fewest=ALLOWED[0], most=ALLOWED[-1]), gate="plan-input")
+    work.begin(step, guidance)
+    work.set_next_step(step, "idea", IdeaData(count=int(count)))
 
 
 def explored(step: Step, turn: Turn, answer: IdeaAnswer, result: Result) -> None:
@@ -32,11 +32,11 @@ def explored(step: Step, turn: Turn, answer: IdeaAnswer, result: Result) -> None
     lost_on = [_first_difference(primary, merit(each)) for each in answer.proposals[1:]]
     step.record(journal.Explored(directions=len(answer.proposals)))
     step.reply(note("planning.idea", idea=answer, lost_on=lost_on))
-    shared.end(step)
+    work.end(step)
 
 
 def merit(proposal: Proposal) -> tuple[int, ...]:
-    """Least is best: most evidence, then fit, then the smaller change, then confidence."""
+    """The proposal's sort key. Least is best: most evidence, then fit, then the smaller change, then confidence."""
     cited = len({each.path for each in proposal.evidence})
     return -cited, _BEST_FIRST[proposal.fit], _BEST_FIRST[proposal.size], _BEST_FIRST[proposal.confidence]
 

@@ -10,7 +10,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Turn
 from bot.loop.parse.flags import leading_flags
-from bot.loop.planning import shared
+from bot.loop.planning import work
 from bot.loop.turns import budget
 from bot.loop.turns.turn import settle
 from gates.plan import read_plan, writer
@@ -28,95 +28,89 @@ def plan(step: Step, command: Commanded) -> None:
 
 
 def start(step: Step, guidance: str = "", direct: bool = False, alone: bool = False) -> None:
-    shared.begin(step, guidance).rounds_left = 0 if direct or alone else step.loop.config.planning_rounds
-    shared.set_next_step(step, "plan" if alone else "critique")
+    work.begin(step, guidance).rounds_left = 0 if direct or alone else step.loop.config.planning_rounds
+    work.set_next_step(step, "plan" if alone else "critique")
 
 
 def critiqued(step: Step, turn: Turn, answer: CritiqueAnswer, result: Result) -> None:
     settle(step, turn)
     if not answer.relevant:
         step.reply(note("planning.not_relevant", reason=answer.reason))
-        shared.end(step)
+        work.end(step)
         return
-    job = shared.current(step)
-    job.critique = answer
-    job.questions = {f"Q-{number}": text for number, text in enumerate(answer.questions[:MOST], 1) if text.strip()}
-    shared.set_next_step(step, "plan")
+    run = work.current(step)
+    run.critique = answer
+    run.questions = {f"Q-{number}": text for number, text in enumerate(answer.questions[:MOST], 1) if text.strip()}
+    work.set_next_step(step, "plan")
 
 
 def drafted(step: Step, turn: Turn, answer: PlanAnswer, result: Result) -> None:
     """Takes the first candidate, and each revision of it."""
-    job, text = shared.current(step), shared.publishable(answer.plan)
+    run, text = work.current(step), work.publishable(answer.plan)
     if faults := read_plan(text).problems:
-        shared.reject(step, turn, faults)
+        work.reject(step, turn, faults)
         return
     settle(step, turn)
-    job.unchanged = job.unchanged + 1 if text.split() == job.candidate.split() else 0
-    job.candidate = text
-    _take_questions(job, turn, answer)
-    _take_responses(job, answer)
-    if job.rounds_left and job.unchanged < 2 and _may_spend(step.loop, job):
-        job.rounds_left -= 1
-        shared.set_next_step(step, "challenge")
+    run.unchanged = run.unchanged + 1 if text.split() == run.candidate.split() else 0
+    run.candidate = text
+    _take_questions(run, turn, answer)
+    _take_responses(run, answer)
+    if run.rounds_left and run.unchanged < 2 and _may_spend(step.loop, run):
+        run.rounds_left -= 1
+        work.set_next_step(step, "challenge")
 
 
 def challenged(step: Step, turn: Turn, answer: ChallengeAnswer, result: Result) -> None:
     settle(step, turn)
-    job = shared.current(step)
+    run = work.current(step)
     again = {_key(change.topic) for change in answer.required_changes + answer.unresolved}
-    job.resolved = [each for each in job.resolved + job.disputed if _key(each.topic) not in again]
-    job.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
-    job.challenge, job.converged = answer, not answer.required_changes
-    if job.disputed and _may_spend(step.loop, job):
-        shared.set_next_step(step, "revise")
+    run.resolved = [each for each in run.resolved + run.disputed if _key(each.topic) not in again]
+    run.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
+    run.challenge, run.converged = answer, not answer.required_changes
+    if run.disputed and _may_spend(step.loop, run):
+        work.set_next_step(step, "revise")
 
 
 def finish(step: Step) -> None:
-    """Ends planning with the candidate.
-
-    Also where a failed `challenge` or `revise` ends, so that the candidate that was paid for is kept.
-    """
-    job = shared.current(step)
-    own = read_plan(job.candidate).decisions
-    undecided = _undecided(job)
-    converged = job.converged and not undecided and not any(each.pending for each in own)
+    """Ends planning with the candidate, also after a failed `challenge` or `revise`, so that paid work is kept."""
+    run = work.current(step)
+    own = read_plan(run.candidate).decisions
+    undecided = _undecided(run)
+    converged = run.converged and not undecided and not any(each.pending for each in own)
     status = "converged" if converged else "partially_converged"
-    agreed = job.challenge.agreements[:MOST] if job.challenge else []
+    agreed = run.challenge.agreements[:MOST] if run.challenge else []
     first = max((int(each.id.removeprefix("DEC-")) for each in own), default=0) + 1
-    ours = f"{writer.deliberation(agreed, job.resolved, status)}\n\n{writer.pending_decisions(undecided, first)}"
+    ours = f"{writer.deliberation(agreed, run.resolved, status)}\n\n{writer.pending_decisions(undecided, first)}"
     step.record(journal.Planned(status=status, decisions=len(undecided)))
-    report = note("planning.written", status=status, critiqued=bool(job.critique), challenged=bool(job.challenge))
-    shared.send_to_issue(step, f"{job.candidate}\n\n{inert(ours)}".strip(), report)
+    report = note("planning.written", status=status, critiqued=bool(run.critique), challenged=bool(run.challenge))
+    work.send_to_issue(step, f"{run.candidate}\n\n{inert(ours)}".strip(), report)
 
 
-def _take_questions(job: Work, turn: Turn, answer: PlanAnswer) -> None:
+def _take_questions(run: Work, turn: Turn, answer: PlanAnswer) -> None:
     for settled in answer.settled:
-        if question := job.questions.pop(f"Q-{_number(settled.question)}", None):
-            job.resolved.append(Dispute(topic=question, builder_position=settled.answer))
-    job.questions |= {f"{turn.id}/{index}": text for index, text in enumerate(answer.questions[:MOST]) if text.strip()}
+        if question := run.questions.pop(f"Q-{_number(settled.question)}", None):
+            run.resolved.append(Dispute(topic=question, builder_position=settled.answer))
+    run.questions |= {f"{turn.id}/{index}": text for index, text in enumerate(answer.questions[:MOST]) if text.strip()}
 
 
-def _take_responses(job: Work, answer: PlanAnswer) -> None:
-    """Sorts the requested changes into resolved and disputed.
-
-    A change that the builder passes over in silence counts as refused.
-    """
+def _take_responses(run: Work, answer: PlanAnswer) -> None:
+    """Sorts the requested changes into resolved and disputed. One that the builder passes over counts as refused."""
     responses = {_number(response.change): response for response in answer.responses}
-    changes, job.disputed = job.disputed, []
+    changes, run.disputed = run.disputed, []
     for number, change in enumerate(changes, 1):
         response = responses.get(str(number))
         change.builder_position = response.note if response else ""
-        (job.resolved if response and response.action == "taken" else job.disputed).append(change)
+        (run.resolved if response and response.action == "taken" else run.disputed).append(change)
 
 
-def _undecided(job: Work) -> list[Dispute]:
-    asked = [Dispute(topic=text) for text in job.questions.values()]
-    unresolved = job.challenge.unresolved[:MOST] if job.challenge else []
-    return list({_key(each.topic): each for each in asked + job.disputed + unresolved}.values())
+def _undecided(run: Work) -> list[Dispute]:
+    asked = [Dispute(topic=text) for text in run.questions.values()]
+    unresolved = run.challenge.unresolved[:MOST] if run.challenge else []
+    return list({_key(each.topic): each for each in asked + run.disputed + unresolved}.values())
 
 
-def _may_spend(loop: Loop, job: Work) -> bool:
-    spent, before, config = loop.spent, job.spent_before, loop.config
+def _may_spend(loop: Loop, run: Work) -> bool:
+    spent, before, config = loop.spent, run.spent_before, loop.config
     within_share = spent.usd - before.usd < config.budget_usd * SHARE
     within_tokens = spent.unpriced_tokens - before.unpriced_tokens < config.max_tokens * SHARE
     usd, tokens = budget.left(loop)

@@ -11,7 +11,7 @@ _WORKFLOW = re.compile(r"GitHub Actions|\b(?:CI|release) (?:workflow|job|matrix|
 
 
 def needs_protected(plan: Plan, config: Config) -> dict[str, str]:
-    """For each such criterion's id, the first protected path that it names."""
+    """The first protected path that each criterion names, by the criterion's id."""
     protection, found = Protection(config.protected, {}), {}
     for criterion in plan.criteria:
         words = ((code, word.rstrip(".")) for code, word in _PATH.findall(criterion.text))

@@ -8,11 +8,11 @@ from bot.loop.model.effects import Reply, Timer
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.planning import Choice, Quiz
-from bot.loop.model.records import Base, Head
+from bot.loop.model.records import Base, Tip
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import QuizData, Turn
-from bot.loop.planning import shared
+from bot.loop.planning import work
 from bot.loop.turns import preflight
 from bot.loop.turns.turn import settle
 from gates.plan.answers import QuizAnswer, QuizQuestion
@@ -78,8 +78,8 @@ def answer(step: Step, quiz: Quiz, text: str) -> None:
 
 
 def skip(step: Step, command: Commanded) -> bool:
-    """Skips the quiz for `approve`. `approve` ends the wait. True if that is all that it has to do."""
-    loop, checking = step.loop, shared.running(step.loop, ("quiz",))
+    """Calls off the quiz for an `approve` that has no new plan to approve, and says whether there was a quiz."""
+    loop, checking = step.loop, work.running(step.loop, ("quiz",))
     if loop.proposed or not (checking or loop.planning.quiz):
         return False
     preflight.load_config(step, command.rest)
@@ -101,9 +101,10 @@ def _send_back(step: Step, answer: QuizAnswer) -> None:
     loop = step.loop
     assert loop.approved
     shown_at = (step.facts.issue and step.facts.issue.read_at) or step.now
-    loop.proposed, loop.approved = loop.approved.model_copy(update={"approved_by": None, "shown_at": shown_at}), None
+    loop.proposed = loop.approved.model_copy(update={"approved_by": None, "shown_at": shown_at})
+    loop.approved = None
     step.move("send_back")
-    loop.base, loop.tip = Base(), Head()
+    loop.base, loop.tip = Base(), Tip()
     loop.planning.objection = note("planning.not_compliant", verdict=answer.compliance, reason=answer.reason)
     step.record(journal.SentBack(verdict=answer.compliance))
     step.do(Reply(number=loop.number, note=loop.planning.objection))

@@ -11,7 +11,7 @@ from bot.loop.model.planning import Work
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import RefineData, Turn
 from bot.loop.parse.flags import leading_flags
-from bot.loop.planning import shared
+from bot.loop.planning import work
 from bot.loop.turns.turn import settle
 from gates.plan import Plan, read_plan
 from gates.plan.answers import RefineAnswer
@@ -23,39 +23,42 @@ from gates.protocol.result import Result
 
 def refine(step: Step, command: Commanded) -> None:
     flags, guidance = leading_flags(command.text, "refine")
-    job, shown = shared.begin(step, guidance), step.facts.issue
+    run, shown = work.begin(step, guidance), step.facts.issue
     assert shown and step.loop.proposed
     if not step.loop.proposed.plan.criteria:
-        raise Refusal(note("planning.nothing_to_refine"))
+        raise Refusal(note("planning.nothing_to_refine"), gate="plan-comments")
     try:
         found = scan(shown.file.text if shown.file else shown.body)
     except ScanError as error:
-        raise Refusal(note("planning.bad_comment", problem=str(error))) from error
-    replies = enumerate(job.additions, len(found.comments) + 1)
-    job.comments = found.comments + [PlanComment(id=f"CMT-{n}", text=each.text, by=each.by) for n, each in replies]
-    job.commented = found.plan
-    if not job.comments:
-        raise Refusal(note("planning.no_comments"))
-    shared.set_next_step(step, "refine", RefineData(direct="direct" in flags))
+        raise Refusal(note("planning.bad_comment", problem=str(error)), gate="plan-comments") from error
+    decided = step.loop.planning.not_worked_in(step.loop.proposed.plan)
+    replies = [(each.by, each.text) for each in run.additions]
+    replies += [(each.by, f"{id} ({each.topic}): {each.text}") for id, each in decided.items()]
+    numbered = enumerate(replies, len(found.comments) + 1)
+    run.comments = found.comments + [PlanComment(id=f"CMT-{n}", text=text, by=by) for n, (by, text) in numbered]
+    run.commented = found.plan
+    if not run.comments:
+        raise Refusal(note("planning.no_comments"), gate="plan-comments")
+    work.set_next_step(step, "refine", RefineData(direct="direct" in flags))
 
 
 def refined(step: Step, turn: Turn, answer: RefineAnswer, result: Result) -> None:
-    job, text = shared.current(step), shared.publishable(answer.plan)
+    run, text = work.current(step), work.publishable(answer.plan)
     for row in answer.ledger:
         row.id = re.sub(r"(?i)^\W*cmt\W?0*(\d+)\W*$", r"CMT-\1", row.id)
-    if faults := ledger_faults(job, answer) + plan_faults(job.commented, text):
-        shared.reject(step, turn, faults)
+    if faults := ledger_faults(run, answer) + plan_faults(run.commented, text):
+        work.reject(step, turn, faults)
         return
     settle(step, turn)
     rows = {row.id: row for row in answer.ledger}
-    entries = [{"comment": comment, "row": rows[comment.id]} for comment in job.comments]
+    entries = [{"comment": comment, "row": rows[comment.id]} for comment in run.comments]
     step.record(journal.Refined(comments=len(entries)))
-    report = note("planning.ledger", summary=answer.summary, entries=entries, diff=difference(job.commented, text))
-    shared.send_to_issue(step, text, report, replaces=shared.plan_digest(job.text))
+    report = note("planning.ledger", summary=answer.summary, entries=entries, diff=difference(run.commented, text))
+    work.send_to_issue(step, text, report, replaces=work.plan_digest(run.text))
 
 
-def ledger_faults(job: Work, answer: RefineAnswer) -> list[str]:
-    rows, known = Counter(row.id for row in answer.ledger), [comment.id for comment in job.comments]
+def ledger_faults(run: Work, answer: RefineAnswer) -> list[str]:
+    rows, known = Counter(row.id for row in answer.ledger), [comment.id for comment in run.comments]
     faults = [f"{id} has {rows[id]} rows in the ledger, and needs exactly one." for id in known if rows[id] != 1]
     return faults + [f"The ledger has a row for {id[:40]}, which is no comment." for id in rows if id not in known]
 

@@ -4,14 +4,14 @@ from bot.loop.model import journal
 from bot.loop.model.ci_watch import Mending
 from bot.loop.model.facts import CiRun
 from bot.loop.model.note import note
-from bot.loop.model.records import Rejection, Round, Suspects
+from bot.loop.model.records import DiffNotes, Rejection, Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, PendingTurn, Turn
 from bot.loop.next_task import builder_task
 from bot.loop.rounds import finalize, findings, merge_base, pushers, questions, stalls, verify
 from bot.loop.rounds.attempt import Attempt, judge_attempt
-from bot.loop.turns import budget, workflows
+from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import fail, instruct, settle
 from gates.protocol.answers import BuildAnswer
 from gates.protocol.order import Carry, Instruction
@@ -43,8 +43,8 @@ def adopt(step: Step, attempt: Attempt) -> None:
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
     said_generated = [file.path for file in facts.files if file.let_through]
-    loop.suspects = Suspects(weakened_tests=facts.weakened_tests[:1000], said_generated=said_generated[:50])
-    if why := pushers.not_ours_to_undo(loop, facts, after_a_round=True):
+    loop.diff_notes = DiffNotes(weakened_tests=facts.weakened_tests[:1000], said_generated=said_generated[:50])
+    if why := pushers.another_apps_change(loop, facts, after_a_round=True):
         step.halt("blocked", why)
     _push_or_keep(step, attempt)
 
@@ -65,7 +65,7 @@ def _push_or_keep(step: Step, attempt: Attempt) -> None:
         withheld(step, turn, None)
     elif is_empty:
         landed(step, turn)
-    elif landing.is_withheld or loop.head != turn.sha or workflows.in_the_way(step, turn.kind):
+    elif landing.is_withheld or loop.head != turn.sha or preflight.exposure_in_the_way(step, turn.kind):
         instruct(step, turn, Instruction(action="keep", head=facts.head), [])
     else:
         commits = [commit.sha for commit in facts.commits]
@@ -92,7 +92,7 @@ def landed(step: Step, turn: Turn) -> None:
     settle(step, turn)
     if landing.head != turn.sha:
         loop.tip = loop.tip.replace(pushed=True)
-        step.record(journal.Pushed(head=landing.head))
+        step.record(journal.AppPushed(head=landing.head))
     loop.tip = loop.tip.measured(landing)
     if turn.superseded:
         return

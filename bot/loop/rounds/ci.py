@@ -102,7 +102,8 @@ def delays(step: Step, pending: PendingTurn | Finish) -> bool:
 
 
 def _halt(step: Step, records: CiWatch, verdict: ForAPerson) -> None:
-    run, records.until = verdict.run, 0
+    run = verdict.run
+    records.until = 0
     notes: dict[str, Note] = {
         "history": note("ci.history_check", run=run),
         "asks": note("ci.for_a_person", run=run),
@@ -128,7 +129,8 @@ def _run_again(step: Step, records: CiWatch, verdict: Rerun, red: list[CiRun]) -
 
 
 def _turn_back(step: Step, records: CiWatch, pending: PendingTurn | Finish, red: list[CiRun]) -> None:
-    loop, records.until = step.loop, 0
+    loop = step.loop
+    records.until = 0
     if pending.task in ("finish", "finalize"):  # the cleared tree itself is red, so there is nothing to revert to
         phases.reopen(step)
         loop.simplification = loop.simplification.replace(begun=loop.simplification.begun and pending.task == "finish")
@@ -143,7 +145,7 @@ def _wait(step: Step, records: CiWatch, until: float) -> None:
 
 
 def _go_on(records: CiWatch, was_awaited: bool) -> None:
-    """Ends the wait. What did not appear is no longer expected, and what did not end is not awaited again."""
+    """Ends the wait for CI. A check that did not appear is no longer expected, and an endless one is not awaited."""
     records.until, records.known = 0, True
     for name in records.named("absent"):
         del records.checks[name]

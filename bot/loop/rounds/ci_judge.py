@@ -15,7 +15,7 @@ from gates.text.fingerprint import persists
 
 APPEAR_SECONDS = 120  # CI that skips drafts never appears
 POLL_SECONDS = 120  # the end of a run on the base is no event of the loop's
-WORST_FIRST: list[Standing] = ["red", "held", "pending", "outdated", "excused", "gated", "cancelled", "green", "void"]
+WORST_FIRST: list[Standing] = ["red", "asks", "pending", "outdated", "excused", "gated", "cancelled", "green", "void"]
 UNSEEN = Watched(state="absent")
 UNSETTLED = (*RED, "pending", "endless")
 
@@ -44,7 +44,7 @@ class ForAPerson(NamedTuple):
     why: Literal["history", "asks", "waits_for_us", "unmended"]
 
 
-Verdict = Green | Wait | Rerun | Red | ForAPerson
+CiJudgement = Green | Wait | Rerun | Red | ForAPerson
 
 
 def evidence(ci: Ci, config: Config) -> Ci:
@@ -105,7 +105,7 @@ def red_runs(ci: Ci, watch: CiWatch) -> list[CiRun]:
     return [run for run in ci.runs if run.state in RED and run.name in watch.named(*RED)]
 
 
-def judge(ci: Ci, watch: CiWatch, config: Config, now: float) -> Verdict:
+def judge(ci: Ci, watch: CiWatch, config: Config, now: float) -> CiJudgement:
     """What the head's CI calls for. A job costs less than a round, which saves nothing if another check needs one."""
     red = red_runs(ci, watch)
     for run in red:
@@ -130,11 +130,11 @@ def judge_pending(ci: Ci, watch: CiWatch, config: Config, now: float) -> Wait | 
 
 
 def _for_a_person(run: CiRun, mending: Mending, config: Config) -> ForAPerson | None:
-    """What is known to be no builder's work before a round has been spent on it."""
+    """The reason, if one is known before any round is spent, why no builder can mend the check."""
     pattern = config.commits.history_checks
     if pattern and re.search(pattern, run.name, re.IGNORECASE):
         return ForAPerson(run, "history")
-    if run.state == "held" or _is_among(run.name, config.ci_for_people):
+    if run.state == "asks" or _is_among(run.name, config.ci_for_people):
         return ForAPerson(run, "asks")
     if not mending.insisted and any(name in run.log for name in NAMES):
         return ForAPerson(run, "waits_for_us")

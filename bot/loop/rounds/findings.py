@@ -21,10 +21,7 @@ CONTEXT_LINES = 3
 
 
 def take_responses(step: Step, answer: BuildAnswer) -> None:
-    """Posts the builder's responses, and notes its disputes.
-
-    The builder's word closes nothing. Putting off a blocker is a dispute like any other.
-    """
+    """Posts the builder's responses, which close nothing, and records its disputes. To put off a blocker is one."""
     for id, response in rulings.responses(answer.responses).items():
         finding = step.loop.finding(id)
         if finding is None or not finding.blocks:
@@ -35,7 +32,7 @@ def take_responses(step: Step, answer: BuildAnswer) -> None:
 
 
 def take_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> list[Finding]:
-    """Returns the findings that are new."""
+    """Enters a review in the ledger, and returns the findings that are new."""
     loop = step.loop
     before = list(loop.findings)
     matched = [(new, earlier_finding(new, before)) for new in answer.findings]
@@ -109,10 +106,7 @@ def _repeat(step: Step, old: Finding, new: NewFinding, facts: DiffFacts) -> None
 
 
 def _question_the_waiver(step: Step, finding: Finding) -> None:
-    """Makes a waived finding contested.
-
-    It was given for a lesser fault. The priority has risen, so the same repeat cannot ask twice.
-    """
+    """Contests a waived finding that has come back with a higher priority than it was waived at."""
     finding.ruling = finding.conflicts_with = None
     move(step, finding, "contested")
     step.do(ReplyInThread(finding=finding.id, note=note("review.reopened", why=finding.reviewer_note)))
@@ -151,10 +145,7 @@ def _add(step: Step, new: NewFinding, facts: DiffFacts) -> None:
 
 
 def _serious(loop: Loop, priority: int, lane: str) -> bool:
-    """Whether such a finding blocks.
-
-    The queued lane cannot hide a P0 or P1, nor anything at all under the plugin's rule.
-    """
+    """Whether a finding of this priority and lane blocks. The queued lane hides no P0 or P1, and nothing at P9."""
     threshold = loop.config.block_priority
     return priority <= threshold and (lane != "queued" or priority <= ALWAYS_BLOCKS or threshold == 9)
 
@@ -166,10 +157,7 @@ def _blocks(loop: Loop, new: NewFinding, facts: DiffFacts) -> bool:
 
 
 def _was_reviewed(new: NewFinding, facts: DiffFacts) -> bool:
-    """Whether the finding is about code that was reviewed.
-
-    It lies in a real file, on lines that have not changed since a finished review. In doubt, it does not.
-    """
+    """Whether the finding is surely on lines of a real file that have not changed since a finished review."""
     file = next((file for file in facts.files if file.path == new.path), None)
     if facts.since is None or not new.path or new.path not in facts.named_files:
         return False
@@ -180,10 +168,7 @@ def _was_reviewed(new: NewFinding, facts: DiffFacts) -> bool:
 
 
 def _check_for_a_circle(step: Step, finding: Finding) -> None:
-    """Contests a finding that undoes another's fix.
-
-    Mending one finding brought back both an older tree and an older finding: the two demands conflict.
-    """
+    """Contests a finding that came back with an older tree when another was mended, since the two demands conflict."""
     loop = step.loop
     mended = [each for each in loop.findings if each.status == "fixed" and each.settled_in == loop.round]
     if mended and loop.rounds and loop.rounds[-1].tree_is == "seen" and not finding.is_a_persons:
@@ -205,10 +190,7 @@ _FILLER = re.compile(r"\b(an?|and|are|a[st]|be|by|can|for|from|has|i[nst]|its|ma
 
 
 def earlier_finding(new: NewFinding, ledger: list[Finding]) -> Finding | None:
-    """The finding that this one repeats.
-
-    The reviewer's own pointer wins. Without one we are cautious, since a wrong match would hide a fault.
-    """
+    """The finding that `new` repeats. Without the reviewer's pointer the match is strict, lest it hide a fault."""
     named = finding_id(new.repeats)
     pointed = [old for old in ledger if old.id == named]
     return next(iter(pointed or (old for old in reversed(ledger) if _same(new, old))), None)

@@ -4,7 +4,7 @@ from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.effects import Timer
 from bot.loop.model.note import note
-from bot.loop.model.records import Conflict, Diff, Head, Rejection
+from bot.loop.model.records import Conflict, Diff, Rejection, Tip
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, Landing, MergeData, PendingTurn, Turn
 from bot.loop.rounds import phases, verify
@@ -29,14 +29,11 @@ def watch(step: Step) -> None:
 
 
 def follow(step: Step) -> None:
-    """Moves a loop with no branch to the base's tip.
-
-    Until its first push, a loop works on the base's tip. GitHub refuses a new branch with outdated workflows.
-    """
+    """Moves a loop with no branch to the base's tip, since GitHub refuses a new branch with outdated workflows."""
     loop, branch = step.loop, step.facts.branch
     has_no_branch = loop.approved and not loop.pushed and branch and branch.head is None
     if has_no_branch and not (loop.turn or loop.over) and loop.base.tip != loop.base.sha:
-        loop.base, loop.tip = loop.base.replace(sha=loop.base.tip), Head(sha=loop.base.tip)
+        loop.base, loop.tip = loop.base.replace(sha=loop.base.tip), Tip(sha=loop.base.tip)
 
 
 def comes_first(step: Step, pending: PendingTurn | Finish) -> bool:
@@ -99,7 +96,7 @@ def merged(step: Step, turn: Turn, landing: Landing, earlier: Rejection) -> None
 
 
 def spared_review(step: Step, turn: Turn, result: Result) -> bool:
-    """True if a review's job found that a person had only merged the base, and so called no model."""
+    """Takes in a review whose job found only a clean merge of the base and called no model. False for any other."""
     loop, facts = step.loop, result.facts
     unreviewed = turn.task == "code_review" and result.answer is None and not result.failed_commands
     if not (unreviewed and facts and clearance.is_clean_merge(loop, Diff.of(facts), facts.clean_merge_of)):

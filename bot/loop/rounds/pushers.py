@@ -12,7 +12,7 @@ ASK_AGAIN_SECONDS = (5, 25, 90)  # GitHub's record can be late, and sends no web
 
 
 def moved(loop: Loop) -> None:
-    """Call it while the loop still has its old head."""
+    """Records that the branch has moved by unknown pushes. The loop must still have its old head."""
     loop.unattributed = Unattributed(since=loop.unattributed.since if loop.unattributed else loop.head)
 
 
@@ -36,7 +36,7 @@ def attribute(step: Step) -> None:
         step.do(Timer(at=loop.unattributed.again_at))
 
 
-def not_ours_to_undo(loop: Loop, facts: DiffFacts, after_a_round: bool = False) -> Note | None:
+def another_apps_change(loop: Loop, facts: DiffFacts, after_a_round: bool = False) -> Note | None:
     """The halt for another App's change under `.github/`. That App would only make it again."""
     the_builders = {*loop.flagged, *(facts.touched if after_a_round else [])}
     paths = [spot.path for spot in facts.guarded.breached if spot.path not in the_builders]
@@ -48,8 +48,5 @@ def not_ours_to_undo(loop: Loop, facts: DiffFacts, after_a_round: bool = False) 
 
 
 def are_awaited(loop: Loop, now: float) -> bool:
-    """Whether we still wait to learn who pushed.
-
-    A turn that began meanwhile would have the builder undo a writer's change.
-    """
+    """Whether the pushers are still unknown. A turn that began now might have the builder undo a writer's change."""
     return loop.unattributed is not None and now < loop.unattributed.again_at

@@ -1,7 +1,6 @@
 """Questions that an agent cannot settle, and the answers that people give."""
 
 from bot.loop.model import journal
-from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.records import Question
 from bot.loop.model.state import Loop
@@ -11,16 +10,12 @@ from gates.text.markdown import fenced_lines
 
 
 def take(step: Step, texts: list[str], asked_by: str) -> None:
-    """Records an agent's questions. A question that was asked before does not hold the loop again."""
+    """Records an agent's questions. A question that was asked before does not stop the loop again."""
     questions = step.loop.questions
     for text in (text.strip() for text in texts):
         if text and all(text.casefold() != old.text.casefold() for old in questions):
             questions.append(Question(id=f"Q-{len(questions) + 1}", text=text, asked_by=asked_by, asked_at=step.now))
             step.record(journal.Asked(id=questions[-1].id, asked_by=asked_by))
-
-
-def answer(step: Step, command: Commanded) -> None:
-    take_answers(step, command.text)
 
 
 def take_answers(step: Step, said: str) -> None:
@@ -49,10 +44,7 @@ def _answers(loop: Loop, text: str) -> dict[str, str]:
 
 
 def _is_a_mention(loop: Loop, written: str, id: str) -> bool:
-    """Whether the id begins no answer.
-
-    A sentence may start with a question that is settled, or with a quarter such as `Q4`.
-    """
+    """Whether the id begins a sentence and no answer, as a settled question or a quarter such as `Q4` may."""
     if any(each.id == id for each in loop.questions):
         return ":" not in written and all(each.id != id for each in loop.open_questions)
     return "-" not in written

@@ -32,14 +32,14 @@ def terms(loop: Loop) -> Terms:
 
 
 def turned_back(step: Step, turn: Turn, result: Result) -> bool:
-    """True if the head still holds what a gate objected to. Its job then called no model."""
+    """Turns the round back if the head still has what a gate objected to, and says whether it did."""
     loop, task = step.loop, turn.kind
     if task.writes or not result.facts or not (failed := unmended(result.facts, loop.config, loop.flagged)):
         return False
     settle(step, turn)
     for verdict in failed:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
-    if why := pushers.not_ours_to_undo(loop, result.facts):
+    if why := pushers.another_apps_change(loop, result.facts):
         step.halt("blocked", why, lifts_when="pushed")
         return True
     loop.flagged = sorted({*loop.flagged, *(spot.path for verdict in failed for spot in verdict.spots)})
@@ -80,14 +80,14 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
             step.halt(kind, why)
         elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is ruled on again after the revert
             finalize.halt_once_reverted(step, kind, why)
-    elif run := verify.untouched(loop):
+    elif run := verify.unaffected_failure(loop):
         del loop.oracles.before[run.command]  # `resume` overrules this
         loop.assessment = None
         step.halt("blocked", note("ci.verify_untouched", run=run), lifts_when="pushed")
 
 
 def _doubtful_pass(step: Step, answer: CodeReviewAnswer, result: Result) -> Failure | None:
-    """The failure of a verdict that is not wholly understood, unless it blocks. That is tried on a copy of the loop."""
+    """The failure of a verdict that is not wholly understood, unless it blocks when tried on a copy of the loop."""
     assert result.answer and result.facts
     given = terms(step.loop)
     if not (found := doubts(result.answer, answer, given)):
@@ -102,10 +102,7 @@ def _doubtful_pass(step: Step, answer: CodeReviewAnswer, result: Result) -> Fail
 
 
 def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
-    """Records the reviewer's rulings.
-
-    Silence on a criterion is not a pass. A ruling on a part can lower its whole, but never meet it.
-    """
+    """Records the reviewer's rulings on the criteria. Silence on a criterion is not a pass."""
     ruled = rulings.on_criteria(answer.criteria)
     loop.criteria = {
         id: CriterionState(status=ruled[id].status, evidence=ruled[id].evidence) if id in ruled else CriterionState()
@@ -114,10 +111,7 @@ def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
 
 
 def _is_finished(loop: Loop, answer: CodeReviewAnswer) -> bool:
-    """Whether the review was whole.
-
-    A review that gave up, or passed over a criterion, was no full pass over the change.
-    """
+    """Whether the review covered the whole change: it did not give up, and it ruled on every required criterion."""
     required = set(loop.approved.plan.required if loop.approved else [])
     return answer.decision not in ("STOP", "BLOCKED") and required <= rulings.on_criteria(answer.criteria).keys()
 
@@ -145,7 +139,7 @@ def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
     if loop.rounds:
         loop.rounds[-1].review = answer.summary
     step.record(
-        journal.Reviewed(
+        journal.ReviewTaken(
             task=turn.task, verdict=verdict, decision=answer.decision, criteria=statuses, rejected=rejected
         )
     )

@@ -94,10 +94,7 @@ def _improved(loop: Loop) -> bool:
 
 
 def _churn(loop: Loop, current: Round) -> Note | None:
-    """The stall, if findings keep coming in one place.
-
-    Round after round, a new blocker in the same few lines: the design is at fault, not the lines.
-    """
+    """The stall, if round after round brings a new blocker in the same few lines. Then the design is at fault."""
     for new in loop.blockers:
         if new.round != current.number or not (new.path and new.line):
             continue

@@ -34,11 +34,11 @@ def wants_base_reading(loop: Loop) -> bool:
 
 
 def broken(loop: Loop, failed: list[CommandRun]) -> list[CommandRun]:
-    """Those that the base is not known to fail."""
+    """The failed commands that the base is not known to fail."""
     return [run for run in failed if not loop.oracles.baseline.get(run.command)]
 
 
-def untouched(loop: Loop) -> CommandRun | None:
+def unaffected_failure(loop: Loop) -> CommandRun | None:
     """A command that fails as it did before the round, though the work is otherwise done. It seems to judge no code."""
     if loop.unmet or loop.blockers or not loop.rounds or loop.phase == "finalize":
         return None
@@ -55,10 +55,7 @@ def stall(loop: Loop, current: Round) -> Note | None:
 
 
 def _take_reading(step: Step, metric: Metric, head: str, result: Result) -> None:
-    """Records the metric's value.
-
-    A commit is read once, so that a second review of it cannot draw again from the noise.
-    """
+    """Records the metric's value, once for each commit, so that a second review cannot draw again from the noise."""
     loop, oracles = step.loop, step.loop.oracles
     if result.base_metric is not None and not oracles.readings:
         oracles.readings.append(Reading(round=None, head=loop.base.sha, value=result.base_metric, record=True))

@@ -38,10 +38,7 @@ def awaits_refunds(loop: Loop, pending: PendingTurn) -> bool:
 
 
 def limit_reached(loop: Loop, pending: PendingTurn) -> tuple[HaltKind, Note] | None:
-    """The halt, if a limit keeps this turn from starting.
-
-    Round caps hold back only builders, so the last round is always reviewed.
-    """
+    """The halt, if a limit keeps the turn from starting. Round caps stop only builders, so every round is reviewed."""
     config, task = loop.config, pending.kind
     if task.is_round and not pending.is_retry:
         if loop.round >= config.max_rounds:

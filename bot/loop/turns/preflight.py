@@ -1,7 +1,8 @@
-"""What must be in place before any money is spent: a config, an approver, and no ruleset that refuses our pushes."""
+"""What must be in place before any money is spent: a config, an approver, safe CI, and rulesets that allow pushes."""
 
 import re
 
+from bot.loop.exposure.judge import untrusted
 from bot.loop.model.facts import Rule
 from bot.loop.model.note import Note, note
 from bot.loop.model.records import Options, Trusted
@@ -11,6 +12,7 @@ from bot.loop.parse.flags import with_flags
 from gates.config.commits import HouseRules
 from gates.config.keys import Config
 from gates.config.read import ConfigError, read_config
+from gates.protocol.tasks import Task
 
 
 def load_config(step: Step, flags: str = "") -> None:
@@ -20,30 +22,31 @@ def load_config(step: Step, flags: str = "") -> None:
     loop.checks_only_advise = not setup.has_rulesets
     options = with_flags(loop.options, flags)
     if setup.default_sha is None:
-        raise Refusal(note("obstacles.empty_repository"))
+        raise Refusal(note("obstacles.empty_repository"), gate="preflight")
     if not setup.has_workflow:
-        raise Refusal(note("obstacles.no_workflow", branch=setup.default_branch))
+        raise Refusal(note("obstacles.no_workflow", branch=setup.default_branch), gate="preflight")
     if setup.base_sha is None:
-        raise Refusal(note("obstacles.no_base", branch=setup.base_branch))
+        raise Refusal(note("obstacles.no_base", branch=setup.base_branch), gate="preflight")
     if setup.misnamed_config:
         raise Refusal(note("obstacles.misnamed_config"))
     try:
         config = read_config(setup.config_text, options.overrides)
     except ConfigError as error:
-        raise Refusal(note("obstacles.bad_config", problems=error.problems)) from error
+        raise Refusal(note("obstacles.bad_config", problems=error.problems), gate="config") from error
     require_approver(config, step.event.sender)
     if config.same_vendor and not config.allow_same_vendor:
-        raise Refusal(note("obstacles.same_vendor", vendor=config.builder.vendor))
+        raise Refusal(note("obstacles.same_vendor", vendor=config.builder.vendor), gate="same-vendor")
     signatures = [] if loop.read_only else [rule for rule in setup.base_rules if rule.type == SIGNATURES]
     if setup.branch_in_the_way:
         raise Refusal(note("checkout.branch_in_the_way", branch=loop.branch, other=setup.branch_in_the_way))
-    if why := ruleset_in_the_way(
-        rules := setup.branch_rules + signatures, config.commits, loop.branch, loop.number, setup.app_email
-    ):
-        raise Refusal(why)
-    loop.signs, loop.rehearsal = must_sign(rules, config.commits), setup.rehearsal
+    rules = setup.branch_rules + signatures
+    if why := ruleset_in_the_way(rules, config.commits, loop.branch, loop.number, setup.app_email):
+        raise Refusal(why, gate="rulesets")
+    loop.config, loop.options = config, options
+    loop.obstacle = None
+    loop.rehearsal = setup.rehearsal
+    loop.signs = must_sign(rules, config.commits)
     loop.linear = config.commits.check_rulesets and any(rule.type == LINEAR for rule in setup.branch_rules)
-    loop.config, loop.options, loop.obstacle = config, options, None
     loop.trusted = Trusted(branch=setup.default_branch, sha=setup.default_sha)
 
 
@@ -57,14 +60,8 @@ def wanted_base(loop: Loop | None, flags: str) -> str | None:
         return None
 
 
-FREE_COMMANDS = (
-    "status",
-    "help",
-    "pause",
-    "cancel",
-    "release",
-    "adopt",
-)  # so a new command is restricted until it is listed
+# Any writer may give these. A new command is for approvers until it is listed.
+FREE_COMMANDS = ("status", "help", "pause", "cancel", "release", "adopt")
 
 
 def is_approver(config: Config, login: str) -> bool:
@@ -73,19 +70,31 @@ def is_approver(config: Config, login: str) -> bool:
 
 def require_approver(config: Config, login: str | None) -> None:
     if login and not is_approver(config, login):
-        raise Refusal(note("pulls.not_an_approver", login=login, approvers=config.approvers))
+        raise Refusal(note("pulls.not_an_approver", login=login, approvers=config.approvers), gate="approvers")
 
 
-SIGNATURES, SIGNER = "required_signatures", "noreply@github.com"
+def exposure_in_the_way(step: Step, task: Task | None) -> Note | None:
+    """Why the repository's own CI would give the builder's code a secret or a token. A mere review pushes no code."""
+    loop, trusted = step.loop, step.loop.config.trusted_workflows
+    found = untrusted(step.facts.exposures, trusted)
+    if not found or loop.rehearsal or (loop.adopted and not (task and task.writes)):
+        return None
+    return note("workflows.exposed", found=found, trusted=trusted, branch=loop.branch)
+
+
+def require_no_exposure(step: Step, task: Task | None) -> None:
+    if why := exposure_in_the_way(step, task):
+        raise Refusal(why, gate="own-ci")
+
+
+SIGNATURES = "required_signatures"
+SIGNER = "noreply@github.com"
 LINEAR = "required_linear_history"
 ALWAYS_REFUSE = ("creation", "update", "pull_request", "required_status_checks")
 
 
 def ruleset_in_the_way(rules: list[Rule], house: HouseRules, branch: str, issue: int, email: str) -> Note | None:
-    """Why a ruleset would refuse our pushes, if one would.
-
-    `rules` are those on the loop's own branch, and `email` is the App's.
-    """
+    """Why one of `rules`, which are on the loop's branch, would refuse the app's pushes. `email` is the App's."""
     address = house.identity[1] if house.identity else email
     subjects = {
         "branch_name_pattern": branch,

@@ -51,7 +51,8 @@ def revive(step: Step) -> None:
     """Tries again, once the halt is lifted, the work that could not be delivered."""
     for turn in step.loop.turns.values():
         if turn.stranded and (turn.superseded or not step.loop.halt):
-            turn.stranded, turn.redeliveries, turn.ended_attempts, turn.cancelled = False, 0, 0, False
+            turn.stranded = turn.cancelled = False
+            turn.redeliveries = turn.ended_attempts = 0
             set_deadline(step, turn, 0)
 
 
@@ -60,12 +61,12 @@ def _order(step: Step) -> OrderFacts:
 
 
 def _is_being_signed(turn: Turn) -> bool:
-    """Whether the turn's commits await signing. Its job is done. The outbox reports the push, or its failure."""
+    """Whether the turn's commits await signing. Then its job is done, and the outbox reports the push."""
     return bool(turn.landing and turn.landing.unsigned)
 
 
 def _result_is_waiting(step: Step, turn: Turn) -> bool:
-    """Whether its result came in just now, and is next in the queue."""
+    """Whether the turn's result came in just now, and is next in the queue."""
     return _order(step).result is not None and turn.stage in ("dispatched", "running")
 
 
@@ -73,9 +74,11 @@ def _ended(step: Step, turn: Turn, run: RunFacts) -> None:
     if _is_being_signed(turn) or turn.stranded or run.attempt <= turn.ended_attempts or _result_is_waiting(step, turn):
         return
     order = _order(step)
-    turn.run_url, turn.ended_attempts = run.url, run.attempt
+    turn.run_url = run.url
+    turn.ended_attempts = run.attempt
     if order.run_id and turn.redeliveries < REDELIVERIES and not turn.superseded:
-        turn.redeliveries, turn.cancelled = turn.redeliveries + 1, False
+        turn.redeliveries += 1
+        turn.cancelled = False
         step.record(journal.Redelivered(order=turn.id, conclusion=run.conclusion))
         step.do(Redeliver(order=turn.id, run_id=run.id, attempt=run.attempt))
         set_deadline(step, turn, SLACK_SECONDS)
@@ -106,7 +109,7 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
 
 
 def _has_time_left(step: Step, turn: Turn, began_at: float) -> bool:
-    """With no server the dispatch is the claim, so the limit may have been counted from before a wait for a runner."""
+    """Whether the turn is within its limit, counted from when it got a runner. With no server the claim is earlier."""
     return turn.stage == "running" and not turn.cancelled and step.now < began_at + time_limit(step)
 
 

@@ -11,13 +11,13 @@ SECOND_LOOK_SECONDS = 10  # in case a slot was freed just as we began to wait
 def take(step: Step) -> bool:
     """Whether the loop may start a turn."""
     loop = step.loop
-    if loop.slot != "held" and step.facts.loops_ahead < loop.config.max_loops:
-        loop.slot = "held"
+    if loop.slot != "taken" and step.facts.loops_ahead < loop.config.max_loops:
+        loop.slot = "taken"
     elif loop.slot is None:
         loop.slot = "wanted"
-        step.record(journal.Queued(ahead=step.facts.loops_ahead))
+        step.record(journal.SlotWanted(ahead=step.facts.loops_ahead))
         step.do(Timer(at=step.now + SECOND_LOOK_SECONDS))
-    return loop.slot == "held"
+    return loop.slot == "taken"
 
 
 def give_back(step: Step) -> None:

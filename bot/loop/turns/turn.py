@@ -7,6 +7,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import PendingTurn, Turn, TurnRun
 from bot.loop.turns import budget
 from gates.config.agents import KINDS
@@ -62,7 +63,7 @@ def claimed(step: Step, turn: Turn, event: Claimed) -> None:
 
 
 def begin(step: Step, turn: Turn, at: float) -> None:
-    """Counts the turn's time limit from that moment."""
+    """Counts the turn's time limit from the moment `at`."""
     turn.began_at = at
     set_deadline(step, turn, at - step.now + time_limit(step))
 
@@ -120,12 +121,11 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     elif run and run.trouble == "startup":
         step.halt("blocked", note("refusals.startup", task=turn.task, url=run.url))
     elif failure.kind == "network":
-        step.halt(
-            "blocked", note("network.setup_refused", hosts=loop.refused_hosts, named=loop.config.network, **about)
-        )
+        why = note("network.setup_refused", hosts=loop.refused_hosts, named=loop.config.network, **about)
+        step.halt("blocked", why)
     elif failure.kind in NEEDS_A_PERSON or failure.lasting:
         vendor = KINDS[agent.agent].maker if agent and not agent.takes_role_key else ""
-        step.halt("blocked", note("halts.environment", vendor=vendor, **about))
+        step.halt("blocked", note("halts.environment", vendor=vendor, **about), cause="failed_turn")
     elif turn.attempt < RETRIES:
         return
     elif turn.task == "finalize":
@@ -134,7 +134,8 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     elif failure.kind == "allowance":
         step.halt("budget", note("halts.allowance", **about))
     else:
-        step.halt("blocked" if failure.kind == "quota" else "unexpected", note("halts.retries", **about))
+        kind: HaltKind = "blocked" if failure.kind == "quota" else "unexpected"
+        step.halt(kind, note("halts.retries", **about), cause="failed_turn")
 
 
 def retry(step: Step, turn: Turn, attempt: int, wait: float = 0) -> None:

@@ -13,11 +13,17 @@ MOVED_NOTES = {
     "busy.ruleset": "obstacles.ruleset",
     "busy.waiting_for_ci": "ci.waiting",
 }
+HALT_CAUSES = {"halts.environment": "failed_turn", "halts.retries": "failed_turn", "halts.unproven": "silent_reviewer"}
 
 
 def upgraded(old: State) -> State:
     state: State = with_moved_notes(old)
     state.pop("older_action", None)
+    state["diff_notes"] = state.pop("suspects", {})
+    if state.get("slot") == "held":
+        state["slot"] = "taken"
+    for run in (state.get("rejection") or {}).get("ci", []) + (state.get("ci") or {}).get("was_red", []):
+        run["state"] = "asks" if run["state"] == "held" else run["state"]
     if state.get("pushes") is None:
         state["pushes"] = []
         if state.get("tip", {}).get("pushed"):  # GitHub's record must account for the whole branch
@@ -25,6 +31,7 @@ def upgraded(old: State) -> State:
     if halt := state.get("status", {}).get("halt"):
         by_ci = "ci_mended" if halt["why"]["key"] == "ci.for_a_person" else None
         halt["lifts_when"] = "pushed" if halt.pop("ends_on_push", False) else by_ci
+        halt["cause"] = HALT_CAUSES.get(halt["why"]["key"])
     names = state.pop("ci_names", None)
     if state.get("ci"):
         state["ci"] = _ci_watch(state["ci"], names)
@@ -35,11 +42,11 @@ def upgraded(old: State) -> State:
 def _store_reasons_for(pending: State | None, state: State) -> None:
     """Stores the facts from which the turn that was scheduled, or is under way, follows."""
     live = (each for each in state.get("turns", {}).values() if not each.get("superseded"))
-    turn = next((each for each in live if each["task"] in MEASURED_TASKS), None) or pending or {"task": "finish"}
+    turn: State = next((each for each in live if each["task"] in MEASURED_TASKS), pending or {"task": "finish"})
     task, data = turn["task"], turn.get("data", {})
-    if turn is pending and (turn.get("counted") or task == "replay"):
+    if turn == pending and (turn.get("counted") or task == "replay"):
         state["retry"] = turn | {"is_retry": turn.get("counted", False)}
-    elif turn is pending and (work := state.get("planning", {}).get("work")):
+    elif turn == pending and (work := state.get("planning", {}).get("work")):
         work["next_step"] = turn
     if task == "merge":
         state.setdefault("merging", {})["due"] = data["base"]

@@ -24,7 +24,7 @@ ADDITIONS = 50  # in one run; older ones first, and the rest wait for the next
 def begin(step: Step, guidance: str = "") -> Work:
     loop, planning = step.loop, step.loop.planning
     if loop.adopted or not loop.proposed or loop.approved:
-        raise Refusal(note("planning.too_late", on_pull=loop.adopted is not None))
+        raise Refusal(note("planning.too_late", on_pull=loop.adopted is not None), gate="plan-input")
     refuse_if_busy(loop)
     preflight.load_config(step)
     additions = [each for each in step.facts.additions if each.id not in planning.heard][:ADDITIONS]
@@ -88,10 +88,7 @@ def send_to_issue(step: Step, text: str, report: Note, replaces: str | None = No
 
 
 def write_to_issue(step: Step, plan: Unwritten, body: str) -> None:
-    """Puts the plan in the issue.
-
-    Called at every event until the issue shows the plan. Each try builds on the issue as it is then.
-    """
+    """Tries to put the plan in the issue as it is now. Every event calls this until the issue shows the plan."""
     loop = step.loop
     if plan.mark in body:
         loop.planning.written = plan_digest(plan.text)
@@ -102,7 +99,9 @@ def write_to_issue(step: Step, plan: Unwritten, body: str) -> None:
         step.do(Reply(number=loop.number, note=note("planning.unwritten", why=why, text=plan.text)))
         _conclude(step, plan.report if plan.replaces else None, heard=why != "edited")
     else:
-        plan.tries, plan.tried_on, plan.retry_at = plan.tries + 1, mask(body), step.now + RETRY_SECONDS
+        plan.tries += 1
+        plan.tried_on = mask(body)
+        plan.retry_at = step.now + RETRY_SECONDS
         step.do(RewriteIssue(before=body, after=_composed(step, plan, body)))
         step.do(Timer(at=plan.retry_at))
 
@@ -114,14 +113,11 @@ def _obstacle(step: Step, plan: Unwritten, body: str) -> str | None:
         "long": len(_composed(step, plan, body).encode()) > BODY_BYTES,
         "refused": plan.tries >= TRIES,
     }
-    return next((name for name, holds in obstacles.items() if holds), None)
+    return next((name for name, applies in obstacles.items() if applies), None)
 
 
 def _composed(step: Step, plan: Unwritten, body: str) -> str:
-    """The issue's new body.
-
-    Only a plan that we wrote and nobody touched, or one that is being refined, is replaced and not kept.
-    """
+    """The issue's new body. The old text stays as the draft, unless it is the app's untouched plan or was refined."""
     draft = split_draft(body)[1]
     replaceable = plan.replaces or step.loop.planning.written == plan_digest(body)
     return with_draft(f"{plan.text}\n\n{plan.mark}", draft if replaceable and draft is not None else body)
@@ -129,7 +125,10 @@ def _composed(step: Step, plan: Unwritten, body: str) -> str:
 
 def _conclude(step: Step, report: Note | None, heard: bool) -> None:
     loop = step.loop
-    loop.planning.heard += [addition.id for addition in current(step).additions if addition.id and heard]
+    if heard:
+        loop.planning.heard += [addition.id for addition in current(step).additions if addition.id]
+        for outcome in loop.planning.outcomes.values():
+            outcome.worked_in = True
     if report:
         step.do(Reply(number=loop.number, note=report))
     draft = split_draft(loop.proposed.text)[1] if loop.proposed else None

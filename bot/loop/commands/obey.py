@@ -1,4 +1,4 @@
-"""The comment commands, and who handles each."""
+"""The comment commands, who handles each, and what every one of them must pass first."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,6 @@ from bot.loop.planning import flow as planning
 from bot.loop.planning import quiz
 from bot.loop.turns import preflight
 from gates.config.read import nearest
-from gates.rules.catalog import REFUSALS
 
 
 def _status(step: Step, command: Commanded) -> None:
@@ -60,22 +59,16 @@ def unknown(name: str) -> Note:
     return note("replies.unknown_command", name=name, nearest=nearest(name, COMMANDS))
 
 
-def obey(step: Step, command: Commanded) -> None:
-    """Carries out a comment's first command.
-
-    A comment gives one command. A second must not pass for the first one's text.
-    """
+def carry_out(step: Step, command: Commanded) -> None:
+    """Carries out a comment's first command. A second one is named in a reply, and is not taken as the first's text."""
     more, second = cut_at_second(Command(command.name, command.rest, command.more))
     _attempt(step, command.model_copy(update={"more": more}), below=command.more)
     if second:
         step.reply(note("replies.second_command", command=second))
 
 
-def _spends_unawares(step: Step, command: Commanded) -> bool:
-    """Whether the command must be held back.
-
-    After a restore, only a `resume` that was written once we had said so lets anything start.
-    """
+def _predates_the_restore_notice(step: Step, command: Commanded) -> bool:
+    """Whether the command would spend after a restore. Only a `resume` written after the app's notice may do that."""
     if (since := step.loop.restored_at) is None:
         return False
     return command.written_at <= since if command.name == "resume" else command.name in (*planning.COMMANDS, "review")
@@ -89,21 +82,21 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
             raise Refusal(unknown(command.name))
         if step.loop.over and command.name not in WORK_WHEN_OVER:
             raise Refusal(note("replies.over", merged=step.loop.merged))
-        if _spends_unawares(step, command):
+        if _predates_the_restore_notice(step, command):
             raise Refusal(note("restore.not_obeyed", name=command.name))
         if step.loop.adopted and command.name in review.NEED_A_PLAN:
             raise Refusal(note("pulls.needs_a_plan", name=command.name))
         if command.name not in (*preflight.FREE_COMMANDS, *READ_CONFIG):  # the latter ask the config that they read
             preflight.require_approver(step.loop.config, command.sender)
         if command.name in TAKE_FLAGS:
-            flags.refuse_strays(command.rest, below)
+            flags.refuse_misplaced(command.rest, below)
         COMMANDS[command.name](trial, command)
         notes.beside(trial, command, was_approved=step.loop.approved is not None)
         notes.name_what_was_left(trial, command)
     except Refusal as refusal:
-        notes.refuse(step, command, refusal.why)
-        if gate := REFUSALS.get(refusal.why.key):
-            step.record(journal.GateFired(gate=gate, reason=f"/humanize {command.name}"))
+        notes.refuse(step, command, refusal)
+        if refusal.gate:
+            step.record(journal.GateFired(gate=refusal.gate, reason=f"/humanize {command.name}"))
         return
     step.loop = trial.loop
     step.effects += trial.effects

@@ -1,24 +1,24 @@
-"""No builder is paid until the reviewer's model has answered. The builder proves itself, with its first call."""
+"""Checks that the models answer. No builder is paid until the reviewer's model has answered once."""
 
 from bot.loop.model import journal
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import PendingTurn, Turn
-from bot.loop.planning import shared
+from bot.loop.planning import work
 from bot.loop.turns.turn import settle, start
 from gates.protocol.result import Result
 from gates.protocol.tasks import TASKS
 
-PASSING = ("rate_limit", "quota", "allowance", "lost")  # they say nothing against the model or the key
+TRANSIENT = ("rate_limit", "quota", "allowance", "lost")  # they say nothing against the model or the key
 
 
-def holds(step: Step, pending: PendingTurn) -> bool:
-    """Starts a probe, unless an earlier turn of the reviewer has made that needless."""
+def delays(step: Step, pending: PendingTurn) -> bool:
+    """Whether a builder must wait for the reviewer's model to answer. Starts a `probe` turn if none is under way."""
     loop = step.loop
     if pending.kind.role != "builder" or not _is_unproven(loop):
         return False
-    if not shared.running(loop, ("probe",)):
+    if not work.running(loop, ("probe",)):
         start(step, PendingTurn(task="probe"))
     return True
 
@@ -40,7 +40,7 @@ def note_small_model(step: Step, turn: Turn, result: Result) -> None:
 
 
 def follow(step: Step) -> None:
-    """Runs after every event. A failed probe leaves the builder's turn pending, so that `resume` probes again."""
+    """Records whether the reviewer's model answered in this event, and halts if a `probe` turn failed for good."""
     loop, planning = step.loop, step.loop.planning
     if planning.proven is None and step.facts.setup and step.facts.setup.can_probe:
         planning.proven = ""
@@ -58,14 +58,13 @@ def follow(step: Step) -> None:
 
 def _failed(step: Step, failed: journal.Failed) -> None:
     loop, result = step.loop, step.facts.order.result if step.facts.order else None
-    if failed.kind in PASSING and not (result and result.failure and result.failure.lasting):
+    if failed.kind in TRANSIENT and not (result and result.failure and result.failure.lasting):
         loop.planning.proven = loop.config.reviewer.label  # the review will wait that out, as any turn does
     else:
         run = loop.runs.get(failed.order)
         failure = {"kind": failed.kind, "detail": failed.detail}
-        step.halt(
-            "blocked", note("halts.unproven", agent=loop.config.reviewer.label, failure=failure, url=run and run.url)
-        )
+        why = note("halts.unproven", agent=loop.config.reviewer.label, failure=failure, url=run and run.url)
+        step.halt("blocked", why, cause="silent_reviewer")
 
 
 def _is_unproven(loop: Loop) -> bool:
