@@ -25,7 +25,9 @@ def replay(
 
     They share `verify_minutes`. A command that did not get its whole limit, or could not start, has no exit code.
     """
-    deadline = min(time.monotonic() + turn.order.config.verify_minutes * 60, turn.started + JOB_MINUTES * 60)
+    config = turn.order.config
+    jobs_end = turn.started + min(config.job_minutes, JOB_MINUTES) * 60  # after which a paid answer would be lost
+    deadline = min(time.monotonic() + config.verify_minutes * 60, jobs_end)
     ran: dict[str, tuple[int | None, str]] = {}
     for name, each in replays.items():
         if each.command not in ran:

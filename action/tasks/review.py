@@ -13,6 +13,7 @@ from action.tasks.turn import TurnContext
 from action.tasks.verify import Prepared, consult, failed_setup
 from action.tasks.workbench import ToolRun, Workbench
 from gates.protocol.diff import DiffFacts
+from gates.protocol.evidence import has_lost
 from gates.protocol.result import CommandRun, Report
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import Wording, filled
@@ -48,12 +49,11 @@ def verify(checkout: Checkout) -> list[CommandRun]:
 def replay_kept(turn: TurnContext, copy: Prepared) -> None:
     """Runs the loop's proofs and probes on this head, unless they have run on it, and leaves the copy clean."""
     order, report = turn.order, turn.report
-    if order.verified or not order.replays:
-        report.replayed = order.replays
-        return
-    report.replayed = evidence.replay(turn, copy.working, order.replays)
+    report.replayed = order.replays
+    if order.replays and not order.verified:
+        report.replayed = evidence.replay(turn, copy.working, order.replays)
+        copy.reset()
     report.not_fixed = [id for id in order.claimed_fixed if report.replayed[id].fails]
-    copy.reset()
 
 
 def _ask(turn: TurnContext, copy: Prepared | None = None, notes: str = "") -> list[ToolRun]:
@@ -101,6 +101,6 @@ def _of_old_code(words: Wording, report: Report) -> list[str]:
 def _is_cleared(turn: TurnContext, facts: DiffFacts) -> bool:
     """Whether this is a clean merge of the base that leaves the diff the same, and so needs no model call."""
     cleared = turn.order.cleared
-    if cleared is None or turn.report.failed_commands or turn.report.has_lost_evidence:
+    if cleared is None or turn.report.failed_commands or has_lost(turn.order.replays, turn.report.replayed):
         return False
     return (facts.clean_merge_of, facts.patch_id) == (cleared.head, cleared.patch_id)

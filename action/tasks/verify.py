@@ -126,7 +126,7 @@ class Prepared:
 
 def consult(turn: TurnContext, copy: Prepared) -> None:
     config, report = turn.order.config, turn.report
-    report.verify = []
+    report.verify, report.verified_before = [], turn.order.verified
     if turn.order.verified or not (config.verify or config.metric or config.feedback):
         return
     outcome = copy.judged()

@@ -1,13 +1,14 @@
 """Commands that a reviewer cited. Each stays with the loop, as a criterion's proof or a finding's probe."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from gates.model import Frozen
 
 COMMAND_CHARS = 4000  # a longer command is not run again
-MOST_REPLAYS = 60  # on one head
+MOST_REPLAYS = 100  # that a loop keeps
 TIMED_OUT, NOT_RUN = 124, 125  # as `timeout` has them
-Evidence = Literal["proved", "kept", "read"]
+Shown = Literal["proved", "kept", "read"]
 
 
 class Replay(Frozen):
@@ -25,11 +26,16 @@ class Replay(Frozen):
         return bool(self.exit_code)
 
     @property
-    def evidence(self) -> Evidence:
+    def evidence(self) -> Shown:
         """What the command shows of a criterion."""
         if self.exit_code != 0:
             return "read"
         return "proved" if self.base_exit_code else "kept"
+
+
+def has_lost(before: Mapping[str, Replay], now: Mapping[str, Replay]) -> bool:
+    """Whether a command that passed now fails, so that no earlier verdict may be carried to this head."""
+    return any(each.fails and id in before and before[id].exit_code == 0 for id, each in now.items())
 
 
 def time_limit(took: float, building: float = 0) -> float:

@@ -79,6 +79,7 @@ class Report(Model):
     failure: Failure | None = None
     usage: Usage | None = None  # None if the job died before it could count
     verify: list[CommandRun] | None = None  # None if it never ran
+    verified_before: bool = False  # so this job ran no oracle
     metric: float | None = None
     base_metric: float | None = None
     feedback: list[CommandRun] = []
@@ -97,11 +98,6 @@ class Report(Model):
     @property
     def failed_commands(self) -> list[CommandRun]:
         return [run for run in self.verify or [] if run.exit_code != 0]
-
-    @property
-    def has_lost_evidence(self) -> bool:
-        """Whether a proof or a probe fails, so that no earlier verdict may be carried to this head."""
-        return any(each.fails for each in self.replayed.values())
 
     @property
     def unfit_for_review(self) -> bool:

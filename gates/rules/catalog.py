@@ -58,6 +58,10 @@ enforced("review", "starts another round",
     ("metric", "The `metric` reaches its target. Until then, an implementation round that sets no record is a stall.",
         "Better the number, or change `metric.target` and `/humanize resume`."),
 )
+enforced("review", "turns the round back",
+    ("probes", "A finding that the builder calls fixed passes its probe. After two such rounds the reviewer looks.",
+        "Make the probe pass, or dispute the finding."),
+)
 enforced("review", "widens the review",
     ("alignment", "Every `full_review_round`th round is audited against the whole plan.", "Mend what the audit finds."),
 )

@@ -11,7 +11,7 @@ import sys
 import tarfile
 
 from tests.bench._report import scratch, table, timed
-from tests.harness import GREEN, Story, accepts, builds, finding, reviews
+from tests.harness import GREEN, Act, Story, accepts, builds, finding, reviews
 from tests.harness.desk import AGENTS
 from tests.harness.isolated import isolate
 from tests.harness.models import Models
@@ -37,6 +37,7 @@ printf 'from slugify import *\\ndef test_it():\\n    assert is_slug(slugify("Ça
 MENDED = """sed -i 's/return slugify(text)/return bool(text) and slugify(text)/' slugify/__init__.py
 echo '    assert not is_slug("")' >> test_is_slug.py"""
 PROBE = """.venv/bin/python -c "from slugify import *; print(slugify('影師'), is_slug('')); assert not is_slug('')" """
+PROOF = """.venv/bin/python -c "from slugify import *; assert is_slug(slugify('Ça va'))" """
 
 
 def download(folder):
@@ -62,12 +63,13 @@ def loop(cli, files, wheels):
         registry.pages["/"] = "".join(f'<a href="{wheel.name}">-</a>' for wheel in wheels.glob("*.whl")).encode()
 
         def probes():
-            models.first_steps = [(TOOLS[cli], {"command": PROBE})]
+            models.first_steps = [(TOOLS[cli], {"command": command}) for command in (PROBE, PROOF)]
 
         fault = finding(1, "Empty text is a slug", "slugify/__init__.py", reproduced_by=1)
         story.agents.on("build", builds(shell=FAULTY), builds(shell=MENDED))
         story.agents.on("review", reviews(fault, criteria={"AC-1": "MET", "AC-2": "NOT_MET"}, meanwhile=probes))
-        story.agents.on("review", accepts(meanwhile=probes))
+        proved = [{"id": "AC-1", "status": "MET", "proved_by": 2}, {"id": "AC-2", "status": "MET", "proved_by": 1}]
+        story.agents.on("review", Act({"criteria": proved}, meanwhile=probes))
         story.agents.always("code_review", accepts(meanwhile=probes))
         pip = f"python3 -m pip --python .venv/bin/python install -q --no-index --no-compile --cert ca.pem -f {FILES}/"
         setup = ["python3 -m venv --without-pip .venv", f"{pip} {' '.join(DEPENDENCIES)}"]
@@ -82,6 +84,7 @@ def loop(cli, files, wheels):
         story.run(PLAN)
 
         assert story.outcome == "complete" and story.checks == GREEN, story.status
+        assert story.loop.shown_by("AC-1") == "proved" and "Its probe failed before, and passes" in story.pull["body"]
         assert registry.asked and not story.loop.refused_hosts
         assert "ying-shi True" in models.heard() and "ying-shi False" in models.heard()
         assert "Check that it failed for the right reason" in story.agents.prompt("review")
@@ -91,7 +94,7 @@ def loop(cli, files, wheels):
 
 def row(cli, files, wheels):
     seconds, turns = timed(lambda: loop(cli, files, wheels))
-    return [cli, "reproduced, mended, green", turns, f"{seconds:.0f} s"]
+    return [cli, "probed, mended, proved, green", turns, f"{seconds:.0f} s"]
 
 
 def main():

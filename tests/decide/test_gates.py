@@ -165,7 +165,7 @@ def ci(table, breach):
 
     table.run()
 
-    assert ends(table, breach, "stop") and ("ci" in fired(table)) == breach
+    assert ends(table, breach, "blocked") and ("ci" in fired(table)) == breach
 
 
 @trial
@@ -184,6 +184,17 @@ def completion(table, breach):
     table.run(max_rounds=2)
 
     assert ends(table, breach, "maxiter") and ("completion" in fired(table)) == breach
+
+
+@trial
+def probes(table, breach):
+    table.commands = {"test -f mended": lambda files: "mended" in files}
+    table.agents.on("code_review", reviews(finding(reproduced_by=1)))
+    table.agents.on("fix", builds({"other" if breach else "mended": "x\n"}))
+
+    table.run(max_review_rounds=1)
+
+    assert ends(table, breach, "maxiter") and ("probes" in fired(table)) == breach
 
 
 @trial

@@ -14,6 +14,7 @@ from bot.loop.model.facts import Addition
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import find_command, own_words
 from bot.loop.whose_move import call_for
+from gates.protocol.evidence import Replay, has_lost
 from gates.protocol.order import Author
 from gates.protocol.result import CommandRun, Failure, Result, Usage
 from gates.protocol.tasks import TASKS
@@ -34,6 +35,7 @@ class Table:
         self.usage = Usage(tokens=1000, seconds=60)  # of each turn
         self.verify, self.base_fails = lambda files: True, False
         self.metric = None  # like `verify`, a function of the files
+        self.commands, self.verify_runs = {}, 0  # for the reviewer to cite, each a function of the files
         self.faulty_revert = False  # a revert that lands on some other tree
         self.automatic = True  # else the test moves each job itself, with `work`, `deliver` and `obey`
         self.issue_is_writable = True
@@ -222,6 +224,7 @@ class Table:
             result.failure = Failure(kind="crash" if act.exit_code else "malformed")
         elif not unasked:
             result.answer = answer_of(act, request)
+            self._cite(order, result)
         if task.measures:
             result.facts = self._measure(order, self._commit(order, start, files_of(act, request)))
         return result
@@ -240,16 +243,36 @@ class Table:
         return self.history.measure(order.sha, head, order.since, order.base_sha, order.cleared and order.cleared.head)
 
     def _spares_review(self, order, result):
-        facts = order.cleared and not result.failed_commands and self._measure(order, order.sha)
+        objects = result.failed_commands or has_lost(order.replays, result.replayed)
+        facts = order.cleared and not objects and self._measure(order, order.sha)
         return bool(facts) and (facts.clean_merge_of, facts.patch_id) == (order.cleared.head, order.cleared.patch_id)
 
     def _consult(self, order, sha, result):
         files = self.history.files[sha]
+        result.replayed = {id: self._replay(each, files) for id, each in order.replays.items()}
+        result.not_fixed = [id for id in order.claimed_fixed if result.replayed[id].fails]
+        if order.verified:
+            result.verify, result.verified_before = [], True
+            return
+        self.verify_runs += 1
         run = CommandRun(command="make test", exit_code=0 if self.verify(files) else 1, log="A test failed.")
         run.fails_on_base = bool(run.exit_code) and order.baseline.get(run.command, self.base_fails)
         result.verify = [run]
         if self.metric and not run.exit_code:
             result.metric, result.base_metric = self.metric(files), self.metric(self.history.files[self.history.base])
+
+    def _replay(self, replay, files):
+        return replay.replace(exit_code=int(not self.commands[replay.command](files)))
+
+    def _cite(self, order, result):
+        """The reviewer has run each of `commands`, in order."""
+        for number, command in enumerate(self.commands if order.terms else (), 1):
+            on_head, on_base = (
+                self._replay(Replay(command=command, limit=10), self.history.files[sha])
+                for sha in (order.sha, self.history.base)
+            )
+            result.ran.append(CommandRun(command=command, exit_code=on_head.exit_code))
+            result.cited[number] = on_head.replace(base_exit_code=on_base.exit_code)
 
     def _commit(self, order, start, changes):
         files = self.history.files

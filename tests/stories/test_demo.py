@@ -14,6 +14,9 @@ def test_the_demo_shows_a_gate_a_false_claim_and_a_fixed_finding(shell, flags):
 
     summary = json.loads(done.stdout)
     assert (done.returncode, summary["outcome"], summary["checks"]) == (0, "complete", GREEN)
-    assert summary["findings"] == [{"id": "F-1", "priority": 1, "status": "fixed"}]
+    assert [(each["id"], each["priority"], each["status"]) for each in summary["findings"]] == [("F-1", 1, "fixed")]
+    assert [each["evidence"] for each in summary["criteria"]] == ["proved", "proved"] and summary["findings"][0][
+        "command"
+    ]
     for words in ("GitHub is simulated", "scripted", "Turned back by the gate", "False claim caught: AC-2", "[P1]"):
         assert words in done.stderr

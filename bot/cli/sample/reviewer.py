@@ -1,7 +1,8 @@
 """The demo's reviewer. It has no model, but it does run the code that it judges."""
 
 import json
-import runpy
+import shlex
+import subprocess
 import sys
 from typing import Any
 
@@ -32,37 +33,40 @@ ANALYSIS = {
         }
     ],
 }
+REFUSES_EMPTY = """try:
+    slugify("???")
+except ValueError:
+    pass
+else:
+    raise SystemExit("It gave an empty slug.")"""
+runs: list[bool] = []  # whether each passed
 
 
-def rule_on(id: str) -> dict[str, str]:
+def holds(code: str) -> bool:
+    """Runs Python on the change, as a command that stands alone and so can be cited."""
+    command = f"{shlex.quote(sys.executable)} - <<'END'\nfrom slug import slugify\n{code}\nEND"
+    runs.append(subprocess.run(["humanize-run", command], capture_output=True).returncode == 0)
+    return runs[-1]
+
+
+def rule_on(id: str) -> dict[str, Any]:
     title, wanted = EXAMPLES[id]
-    return {
-        "id": id,
-        "status": "MET" if slugify(title) == wanted else "NOT_MET",
-        "evidence": f"Got {slugify(title)!r}.",
-    }
-
-
-def refuses_empty() -> bool:
-    try:
-        slugify("???")
-    except ValueError:
-        return True
-    return False
+    if holds(f"assert slugify({title!r}) == {wanted!r}"):
+        return {"id": id, "status": "MET", "evidence": f"It gives {wanted!r}.", "proved_by": len(runs)}
+    return {"id": id, "status": "NOT_MET", "evidence": f"It does not give {wanted!r}."}
 
 
 order = json.load(sys.stdin)
 if order["task"] == "postmortem":
     json.dump(ANALYSIS, sys.stdout)
     sys.exit()
-slugify = runpy.run_path("slug.py")["slugify"]
 criteria = [rule_on(id) for id in order["criteria"]]
 answer: dict[str, Any] = {"summary": "I ran the plan's examples.", "criteria": criteria, "findings": []}
 if order["task"] != "code_review":
     done = all(each["status"] == "MET" for each in criteria)
     answer |= {"verdict": "ADVANCED", "decision": "COMPLETE" if done else "CONTINUE"}
-elif refuses_empty():
+elif holds(REFUSES_EMPTY):
     answer["earlier"] = [{"id": id, "status": "fixed"} for id in order["open_findings"]]
 else:
-    answer["findings"] = [EMPTY_SLUG]
+    answer["findings"] = [EMPTY_SLUG | {"reproduced_by": len(runs)}]
 json.dump(answer, sys.stdout)

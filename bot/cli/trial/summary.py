@@ -10,6 +10,7 @@ from bot.sandbox.state.model import Repo
 from bot.templates.terminal import words
 
 Summary = dict[str, Any]
+_OF_A_FINDING = {"id", "priority", "status", "title", "body", "path", "line"}
 
 
 def not_started(outcome: str, reason: str) -> Summary:
@@ -19,6 +20,7 @@ def not_started(outcome: str, reason: str) -> Summary:
         "reason": reason,
         "rounds": 0,
         "checks": dict.fromkeys(NAMES),
+        "criteria": [],
         "findings": [],
         **nothing,
     }
@@ -37,9 +39,16 @@ def summarize(repo: Repo, loop: Loop | None, stuck: bool) -> Summary:
         "branch": loop.branch if loop.pushed else None,
         "head": loop.head or None,
         "checks": {name: checks[name]["conclusion"] if name in checks else None for name in NAMES},
-        "findings": [{"id": each.id, "priority": each.priority, "status": each.status} for each in loop.findings],
+        "criteria": [_criterion(loop, id) for id in (loop.approved.plan.ids if loop.approved else [])],
+        "findings": [each.model_dump(include=_OF_A_FINDING) | {"command": each.seen_in} for each in loop.findings],
         "postmortem": postmortems[0]["body"] if postmortems else None,
     } | stopped
+
+
+def _criterion(loop: Loop, id: str) -> dict[str, str | None]:
+    state, shown, proof = loop.criteria.get(id), loop.shown_by(id), loop.evidence.replays.get(id)
+    command = proof.command if proof and shown in ("proved", "kept") else None
+    return {"id": id, "status": state.status if state else None, "evidence": shown, "command": command}
 
 
 def whose_move(loop: Loop) -> str:

@@ -6,7 +6,7 @@ from bot import templates
 from bot.loop import clearance
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import IdeaData, MergeData, Turn
-from bot.loop.rounds import finalize, review
+from bot.loop.rounds import evidence, finalize, review
 from bot.loop.rounds.verify import wants_base_reading
 from gates.config.keys import Config
 from gates.plan.answers import Exploration
@@ -19,6 +19,7 @@ ANALYSIS_MINUTES = 10
 
 def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned] = (), **context: object) -> Order:
     task, terms = turn.kind, review.terms(loop)
+    is_a_review = task.verifies and not task.writes
     if identity := loop.config.commits.identity:
         author = Author(name=identity[0], email=identity[1])
     return Order(
@@ -50,6 +51,9 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         terms=terms if task.verifies else None,
         pushes=loop.pushes,
         has_no_builder=loop.read_only,
+        replays=evidence.to_replay(loop) if task.measures else {},
+        claimed_fixed=evidence.claimed_fixed(loop) if is_a_review else [],
+        verified=is_a_review and evidence.has_just_passed(loop),
         flagged=loop.flagged,
         weakened_tests=[spot.words for spot in loop.diff_notes.weakened_tests[:150]] if turn.kind.verifies else [],
         baseline=loop.oracles.baseline,

@@ -114,6 +114,6 @@ def _amend(step: Step) -> None:
     step.move("amend")
     step.lift_halt()
     loop.refusal = loop.retry = None
-    loop.criteria = {}
+    loop.criteria = {}  # their proofs go with them
     loop.progress = Progress(trees=loop.progress.trees)
     stalls.start_afresh(loop)

@@ -13,6 +13,7 @@ from gates.model import Frozen, Model
 from gates.plan import Plan
 from gates.protocol.answers import BuildAnswer, CriterionStatus, Lane
 from gates.protocol.diff import DiffFacts, Hunks, Spot
+from gates.protocol.evidence import Replay
 from gates.protocol.order import Carry
 from gates.protocol.result import CommandRun, LeftOut
 from gates.protocol.tasks import TaskName
@@ -307,6 +308,14 @@ class Reading(Model):
     head: str
     value: float
     record: bool  # it bettered the best before it by more than the noise
+
+
+class Evidence(Model):
+    """The commands that reviewers cited, and that run on each later head."""
+
+    replays: dict[str, Replay] = {}  # by the id of a criterion or a finding
+    ran_on: tuple[str, str] | None = None  # the head on which they last ran with no oracle objecting, and its rules
+    sent_back: dict[str, int] = {}  # by finding: how often it was called fixed while its probe failed
 
 
 class RefusedHosts(Model):

@@ -17,6 +17,7 @@ from bot.loop.model.records import (
     Clearance,
     CriterionState,
     DiffNotes,
+    Evidence,
     Finding,
     FromIssue,
     Guidance,
@@ -44,6 +45,7 @@ from gates.config.keys import Config
 from gates.config.network import allows
 from gates.model import Model
 from gates.protocol.answers import PullText
+from gates.protocol.evidence import Shown
 from gates.protocol.order import Push
 from gates.protocol.result import Usage
 
@@ -112,6 +114,7 @@ class Loop(Model):
     progress: Progress = Progress()
     oracles: Oracles = Oracles()
     network: RefusedHosts = RefusedHosts()
+    evidence: Evidence = Evidence()
     postmortem: Postmortem = Postmortem()
     costs: dict[int, Usage] = {}  # by round; 0 is before the first
 
@@ -295,6 +298,13 @@ class Loop(Model):
         """The writers' comments that this plan lacks."""
         text, heard = " ".join(plan.split()), self.planning.heard
         return [each for each in self.said if each.id not in heard and " ".join(each.text.split()) not in text]
+
+    def shown_by(self, criterion: str) -> Shown | None:
+        """How a criterion is known to be met. None if it is not."""
+        if self.criteria.get(criterion, CriterionState()).status != "MET":
+            return None
+        proof = self.evidence.replays.get(criterion)
+        return proof.evidence if proof else "read"
 
     def finding(self, id: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.id == id.strip().upper()), None)

@@ -1,5 +1,6 @@
 """A turn that made commits: its attempt is adopted, pushed or kept, and its round is closed."""
 
+from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.ci_watch import Mending
 from bot.loop.model.facts import CiRun
@@ -9,11 +10,12 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, PendingTurn, Turn
 from bot.loop.next_task import builder_task
-from bot.loop.rounds import finalize, findings, merge_base, pushers, questions, stalls, verify
+from bot.loop.rounds import evidence, finalize, findings, merge_base, pushers, questions, stalls, verify
 from bot.loop.rounds.attempt import Attempt, judge_attempt
 from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import fail, instruct, settle
 from gates.protocol.answers import BuildAnswer
+from gates.protocol.evidence import has_lost
 from gates.protocol.order import Carry, Instruction
 from gates.protocol.result import Failure, Result
 from gates.text.fingerprint import fingerprint
@@ -28,7 +30,11 @@ def delivered(step: Step, turn: Turn, answer: BuildAnswer | None, result: Result
         finalize.keep_the_pass(step, turn)
     else:
         if turn.task == "merge" and loop.cleared:  # a verdict may be carried, but no oracle's result is
-            verify.take(step, facts.head, result)
+            if has_lost(loop.evidence.replays, result.replayed):
+                clearance.void(loop)
+            verify.take(step, turn, facts.head, result)
+        elif turn.task == "revert":
+            evidence.take_replays(loop, turn, facts.head, result)
         adopt(step, judge_attempt(loop, turn, answer, result))
 
 

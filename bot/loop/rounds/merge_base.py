@@ -98,13 +98,15 @@ def merged(step: Step, turn: Turn, landing: Landing, earlier: Rejection) -> None
 def spared_review(step: Step, turn: Turn, result: Result) -> bool:
     """Takes in a review whose job found only a clean merge of the base and called no model. False for any other."""
     loop, facts = step.loop, result.facts
-    unreviewed = turn.task == "code_review" and result.answer is None and not result.failed_commands
+    unreviewed = (
+        turn.task == "code_review" and result.answer is None and not (result.failed_commands or result.not_fixed)
+    )
     if not (unreviewed and facts and clearance.is_clean_merge(loop, Diff.of(facts), facts.clean_merge_of)):
         return False
     settle(step, turn)
     loop.tip = loop.tip.measured(facts)
     clearance.take_verify(loop, turn, facts.head, result.failed_commands)
-    verify.take(step, facts.head, result)
+    verify.take(step, turn, facts.head, result)
     clearance.carry(step, Diff.of(facts), facts.clean_merge_of)
     loop.assess()
     return True

@@ -10,7 +10,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
-from bot.loop.rounds import build, finalize, findings, pushers, questions, stalls, verify
+from bot.loop.rounds import build, evidence, finalize, findings, pushers, questions, stalls, verify
 from bot.loop.turns.turn import fail, settle
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
@@ -56,22 +56,21 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
     settle(step, turn)
     loop.tip = loop.tip.measured(facts)
     clearance.take_verify(loop, turn, facts.head, result.failed_commands)
-    verify.take(step, facts.head, result)
+    verify.take(step, turn, facts.head, result)
     if result.unfit_for_review:
-        broken = verify.broken(loop, result.failed_commands)
-        step.record(journal.GateFired(gate="verify", reason=broken[0].command))
-        build.turn_back(step, Rejection(commands=broken), ["verify"])
+        _send_back(step, result)
         return
     assert answer
     _take_criteria(loop, answer)
+    evidence.take_proofs(loop, answer, result)
     new = findings.take_review(step, answer, facts)
-    _mark_reproduced(new, answer, result.ran)
+    evidence.take_probes(loop, new, answer, result)
     questions.take(step, answer.questions, "reviewer")
     _note_in_round(step, turn, answer)
     if isinstance(answer, ReviewAnswer):
         _take_acceptance(step, answer)
     if not isinstance(answer, ReviewAnswer) or (turn.quick and loop.phase == "code_review"):  # one review is both
-        _take_code_review(step, turn, answer, facts, result.metric)
+        _take_code_review(step, turn, answer, facts, verify.reading(loop, result))
     loop.assess(wants_more=_wants_more(loop))
     _post(step, turn, answer, facts, new, result.ran)
     if why := _reviewer_halt(loop, answer):
@@ -84,6 +83,17 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
         del loop.oracles.before[run.command]  # `resume` overrules this
         loop.assessment = None
         step.halt("blocked", note("ci.verify_untouched", run=run), lifts_when="pushed")
+
+
+def _send_back(step: Step, result: Result) -> None:
+    """Turns back a round that broke a command, or whose fix is none. No reviewer was called."""
+    if broken := verify.broken(step.loop, result.failed_commands):
+        gate, reason, rejection = "verify", broken[0].command, Rejection(commands=broken)
+    else:
+        gate, reason = "probes", ", ".join(result.not_fixed)
+        rejection = Rejection(note=note("review.not_fixed", ids=result.not_fixed))
+    step.record(journal.GateFired(gate=gate, reason=reason))
+    build.turn_back(step, rejection, [gate])
 
 
 def _doubtful_pass(step: Step, answer: CodeReviewAnswer, result: Result) -> Failure | None:
@@ -114,14 +124,6 @@ def _is_finished(loop: Loop, answer: CodeReviewAnswer) -> bool:
     """Whether the review covered the whole change: it did not give up, and it ruled on every required criterion."""
     required = set(loop.approved.plan.required if loop.approved else [])
     return answer.decision not in ("STOP", "BLOCKED") and required <= rulings.on_criteria(answer.criteria).keys()
-
-
-def _mark_reproduced(new: list[Finding], answer: CodeReviewAnswer, ran: list[CommandRun]) -> None:
-    """Notes the command that showed each finding, if that run is in the supervisor's log."""
-    commands = {number: run.command for number, run in enumerate(ran, 1)}
-    cited = {(each.title, each.path, each.line): each.reproduced_by or 0 for each in answer.findings}
-    for finding in new:
-        finding.seen_in = commands.get(cited.get((finding.title, finding.path, finding.line), 0))
 
 
 def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
@@ -209,6 +211,8 @@ def _post(
         round=turn.round,
         summary=answer.summary,
         criteria=loop.criteria,
+        shown={id: loop.shown_by(id) for id in loop.criteria},
+        disproved={id: proof for id, proof in loop.evidence.replays.items() if id in loop.unmet and proof.fails},
         refusal=loop.refusal if isinstance(answer, ReviewAnswer) else None,
         ran=[{"command": run.command[:600], "exit_code": run.exit_code} for run in ran[:100]],
         still_open=[finding.id for finding in loop.blockers if finding not in new],

@@ -5,12 +5,26 @@ from bot.loop.model.note import Note, note
 from bot.loop.model.records import Oracles, Reading, Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
+from bot.loop.model.turn import Turn
+from bot.loop.rounds import evidence
 from gates.config.metric import Metric
 from gates.protocol.result import CommandRun, Result
 from gates.text.fingerprint import fingerprint, persists
 
 
-def take(step: Step, head: str, result: Result) -> None:
+def take(step: Step, turn: Turn, head: str, result: Result) -> None:
+    """Records what the oracles, the proofs and the probes said of this head."""
+    if not result.verified_before:
+        _take_oracles(step, head, result)
+    evidence.take_replays(step.loop, turn, head, result)
+
+
+def reading(loop: Loop, result: Result) -> float | None:
+    """The metric of the commit that was reviewed."""
+    return loop.oracles.readings[-1].value if result.verified_before and loop.oracles.readings else result.metric
+
+
+def _take_oracles(step: Step, head: str, result: Result) -> None:
     loop, oracles, metric = step.loop, step.loop.oracles, step.loop.config.metric
     if loop.rounds and not loop.rounds[-1].judged:
         oracles.before |= {run.command: fingerprint(run.log) for run in oracles.failing}
