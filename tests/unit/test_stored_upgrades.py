@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
+from bot.loop.next_task import next_task
 from bot.store import loops, orders, ownership, tables
 from bot.store.database import Database
 from bot.store.versions import read_loop
@@ -108,3 +109,33 @@ def test_a_halt_still_lifts_itself_and_each_check_gets_a_record(key, ends_on_pus
     states = {name: each.state for name, each in loop.ci.checks.items()}
     assert states == {"lint": "green", "docs": "absent", "jenkins": "endless", "tests": "pending"}
     assert loop.halt.lifts_when == lifts_when and loop.ci.known and loop.ci.checks["tests"].reruns == {7: 9}
+
+
+@pytest.mark.parametrize(
+    ("phase", "pending", "is_retry"),
+    [
+        ("implementation", {"task": "build"}, False),
+        ("implementation", {"task": "review"}, False),
+        ("implementation", {"task": "review", "counted": True, "attempt": 2, "not_before": 9}, True),
+        ("code_review", {"task": "fix", "counted": True, "attempt": 1}, True),
+        ("code_review", {"task": "merge", "data": {"base": "abc", "then": "fix"}}, False),
+        ("finalize", {"task": "finalize"}, False),
+        ("finalize", {"task": "revert"}, False),
+    ],
+)
+def test_the_turn_that_was_scheduled_is_still_the_next(phase, pending, is_retry):
+    state = json.loads((SECOND / "loop.json").read_text())
+
+    task = next_task(read_loop(state | {"status": {"phase": phase}, "turns": {}, "pending": pending}))
+
+    assert (task.task, task.is_retry) == (pending["task"], is_retry)
+    assert (task.attempt, task.not_before) == (pending.get("attempt", 0), pending.get("not_before", 0))
+
+
+def test_a_slot_a_check_and_the_notes_on_the_diff_get_their_new_names():
+    state = json.loads((SECOND / "loop.json").read_text())
+    old = {"slot": "held", "suspects": {"said_generated": ["a"]}, "rejection": {"ci": [{"name": "b", "state": "held"}]}}
+
+    loop = read_loop(state | old | {"turns": {}, "pending": {"task": "build"}})
+
+    assert (loop.slot, loop.diff_notes.said_generated, loop.rejection.ci[0].state) == ("taken", ["a"], "asks")

@@ -66,7 +66,8 @@ def _awaits_advice(step: Step, pending: PendingTurn) -> bool:
     if work.running(loop, ("quiz", "analyze")):
         return True
     if quiz.is_due(loop):
-        loop.planning.checked, loop.planning.objection = loop.approved.digest, None
+        loop.planning.checked = loop.approved.digest
+        loop.planning.objection = None
         turn.start(step, PendingTurn(task="quiz", data=QuizData(plan=loop.approved.digest)))
     elif due := ask.analyses_due(loop):
         ask.analyze(step, due)

@@ -66,7 +66,8 @@ def challenged(step: Step, turn: Turn, answer: ChallengeAnswer, result: Result) 
     again = {_key(change.topic) for change in answer.required_changes + answer.unresolved}
     run.resolved = [each for each in run.resolved + run.disputed if _key(each.topic) not in again]
     run.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
-    run.challenge, run.converged = answer, not answer.required_changes
+    run.challenge = answer
+    run.converged = not answer.required_changes
     if run.disputed and _may_spend(step.loop, run):
         work.set_next_step(step, "revise")
 

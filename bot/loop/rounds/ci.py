@@ -45,7 +45,10 @@ def _take_in(step: Step) -> tuple[Ci, CiWatch] | None:
         return None
     ci, records = ci_judge.evidence(ci, loop.config), loop.ci or CiWatch(head="", since=0)
     if records.head != loop.head:
-        records.head, records.base, records.since, records.until = loop.head, loop.base.tip, step.now, 0
+        records.head = loop.head
+        records.base = loop.base.tip
+        records.since = step.now
+        records.until = 0
         records.checks = ci_judge.for_a_new_head(records.checks)
     may_merge = merge_base.may_be_tried(step) and loop.tip.merge_base != loop.base.tip
     records.checks = ci_judge.observed(ci, records, loop.config, step.now, may_merge)
@@ -141,12 +144,14 @@ def _turn_back(step: Step, records: CiWatch, pending: PendingTurn | Finish, red:
 def _wait(step: Step, records: CiWatch, until: float) -> None:
     if until != records.until:
         step.do(Timer(at=until))
-        records.until, records.timers = until, [*records.timers, until][-TIMERS_KEPT:]
+        records.until = until
+        records.timers = [*records.timers, until][-TIMERS_KEPT:]
 
 
 def _go_on(records: CiWatch, was_awaited: bool) -> None:
     """Ends the wait for CI. A check that did not appear is no longer expected, and an endless one is not awaited."""
-    records.until, records.known = 0, True
+    records.until = 0
+    records.known = True
     for name in records.named("absent"):
         del records.checks[name]
     for name in records.named("pending") if was_awaited else []:

@@ -17,10 +17,7 @@ def moved(loop: Loop) -> None:
 
 
 def inherited(previous: Loop | None) -> tuple[list[Push], Unattributed]:
-    """What the pull request's last loop took as people's, and from where GitHub's record must account for the rest.
-
-    A writer who asked for that loop took on the branch as it was, even if another App had pushed it.
-    """
+    """The pushes that the pull request's last loop took as people's, and from where GitHub must account for more."""
     pushes = list(previous.pushes) if previous else []
     return pushes, Unattributed(since=pushes[-1].after if pushes else "")
 
@@ -30,7 +27,8 @@ def attribute(step: Step) -> None:
     if wait is None or branch is None:
         return
     if not branch.unlisted or (step.now >= wait.again_at and wait.asks == len(ASK_AGAIN_SECONDS)):
-        loop.pushes, loop.unattributed = [*loop.pushes, *(branch.pushes or [])], None
+        loop.pushes = [*loop.pushes, *(branch.pushes or [])]
+        loop.unattributed = None
     elif step.now >= wait.again_at:
         loop.unattributed = wait.replace(asks=wait.asks + 1, again_at=step.now + ASK_AGAIN_SECONDS[wait.asks])
         step.do(Timer(at=loop.unattributed.again_at))

@@ -137,7 +137,9 @@ def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
             dict.fromkeys(criterion_id(claim.criterion) for claim in current.answer.claims) if current.answer else {}
         )
         rejected = [id for id in claimed if statuses.get(id) != "MET"]
-        current.verdict, current.criteria, current.rejected_claims = verdict, statuses, rejected
+        current.verdict = verdict
+        current.criteria = statuses
+        current.rejected_claims = rejected
     if loop.rounds:
         loop.rounds[-1].review = answer.summary
     step.record(

@@ -34,11 +34,13 @@ def _take_oracles(step: Step, head: str, result: Result) -> None:
         oracles.baseline[run.command] = run.fails_on_base
         if run.base_print:
             oracles.before.setdefault(run.command, run.base_print)
-    oracles.head, oracles.feedback = head, result.feedback
+    oracles.head = head
+    oracles.feedback = result.feedback
     oracles.failing = [run for run in result.failed_commands if run.fails_on_base]
     if not _same_measure(oracles.metric, metric):
         oracles.readings = []
-    oracles.metric, oracles.short = metric, False
+    oracles.metric = metric
+    oracles.short = False
     if metric and not result.failed_commands:
         _take_reading(step, metric, head, result)
 

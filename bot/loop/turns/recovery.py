@@ -133,7 +133,8 @@ def is_worth_waiting_for(turn: Turn, run: RunFacts) -> bool:
 def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
     """Waits for a queued run, up to a limit. It spends no retry, since a second run would only join the same queue."""
     turn.queued_since = turn.queued_since or turn.began_at or turn.deadline - START_SECONDS
-    turn.queued_run, turn.began_at = run.id, None
+    turn.queued_run = run.id
+    turn.began_at = None
     if step.now < turn.queued_since + QUEUE_HOURS * 3600:
         set_deadline(step, turn, START_SECONDS)
         return

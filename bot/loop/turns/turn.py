@@ -55,7 +55,9 @@ def set_deadline(step: Step, turn: Turn, seconds: float) -> None:
 def claimed(step: Step, turn: Turn, event: Claimed) -> None:
     if turn.stage != "dispatched":
         return
-    turn.stage, turn.run_id, turn.run_url = "running", event.run_id, event.run_url
+    turn.stage = "running"
+    turn.run_id = event.run_id
+    turn.run_url = event.run_url
     _keep_link(step, turn)
     begin(step, turn, step.now)
     if turn.superseded:
