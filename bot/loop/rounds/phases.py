@@ -25,7 +25,7 @@ def drop_what_is_outdated(step: Step) -> None:
 
 def _clearance_is_spent(loop: Loop) -> bool:
     """Whether the cleared code itself needs a review. A job that got the clearance might call no reviewer."""
-    if loop.cleared is None or not is_next(loop, "code_review"):
+    if loop.cleared is None or loop.blockers or not is_next(loop, "code_review"):
         return False
     was_reverted = loop.phase == "finalize" and loop.simplification.outcome == "ended"
     return was_reverted or loop.head == loop.cleared.head
