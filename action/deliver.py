@@ -8,12 +8,12 @@ from pathlib import Path
 import httpx
 from pydantic import ValidationError
 
-from action.api import Refused, tls
+from action.api import AppClient, Refused, tls
 from action.git.bare import Store
 from action.git.restamp import restamp
 from action.job import Job, log
 from action.measure.diff_facts import measure, named_files
-from action.state_branch import Client, connect
+from action.no_server.client import Client, connect
 from gates.git import GitError
 from gates.limits import BUNDLE_BYTES, RESULT_BYTES
 from gates.protocol.diff import IN_THE_ANSWER, DiffFacts
@@ -39,7 +39,7 @@ def deliver(job: Job) -> None:
         result = _within_limit(result)
         app.submit(result)
         if result.facts and result.facts.head != order.sha:
-            _obey(app, store, order, result.facts.head)
+            _hand_in_commits(app, store, order, result.facts.head)
     log(f"Delivered order {order.id}.")
 
 
@@ -92,7 +92,15 @@ def _add_facts(job: Job, store: Store, order: Order, result: Result) -> None:
         result.failure = result.failure or Failure(kind="malformed", detail=f"The commits cannot be read. {error}")
 
 
-def _obey(app: Client, store: Store, order: Order, head: str) -> None:
+def _hand_in_commits(app: Client, store: Store, order: Order, head: str) -> None:
+    """Pushes or keeps the commits. A conductor decides only once this run has ended, so they go with the result."""
+    if isinstance(app, AppClient):
+        _obey(app, store, order, head)
+    else:
+        app.keep(store.bundle(head, order.sha, order.base_sha))
+
+
+def _obey(app: AppClient, store: Store, order: Order, head: str) -> None:
     instruction = _await_decision(app)
     if instruction.action == "done":
         return
@@ -105,7 +113,7 @@ def _obey(app: Client, store: Store, order: Order, head: str) -> None:
     app.report_push(report)
 
 
-def _await_decision(app: Client) -> Instruction:
+def _await_decision(app: AppClient) -> Instruction:
     deadline = time.monotonic() + DECISION_SECONDS
     while time.monotonic() < deadline:
         instruction = app.instruction()  # the app holds the request for a while

@@ -8,7 +8,7 @@ from action.git.bare import Store
 from action.isolation.scratch import scratch_folder
 from action.job import Job, TurnFailed, log, masking_the_log
 from action.masking import Masker
-from action.state_branch import connect
+from action.no_server.client import connect
 from action.tasks.build import build
 from action.tasks.idea import explore
 from action.tasks.no_agent import merge, replay, revert

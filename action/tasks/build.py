@@ -11,7 +11,7 @@ from action.git.setup_edits import Edit
 from action.job import TurnFailed, log
 from action.measure import secrets
 from action.measure.diff_facts import measure
-from action.state_branch import connect
+from action.no_server.client import connect
 from action.tasks import briefing, evidence
 from action.tasks.turn import TurnContext
 from action.tasks.verify import BaseOracles, failed_setup

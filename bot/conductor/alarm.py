@@ -20,12 +20,8 @@ def next_deadline(db: Connection) -> float | None:
 
 def awaiting_ci(db: Connection, now: float) -> list[Loop]:
     """Loops that have pushed, and whose CI has not shown itself yet."""
-    return [loop for loop in live_loops(db) if loop.ci and loop.ci.until > now and not loop.ci.awaited]
-
-
-def live_loops(db: Connection) -> list[Loop]:
-    ids = db.scalars(select(tables.loops.c.id).where(tables.loops.c.live)).all()
-    return [saved.loop for id in ids if (saved := loops.load(db, id))]
+    live = (saved.loop for saved in loops.everything(db) if not saved.loop.halt)
+    return [loop for loop in live if loop.ci and loop.ci.until > now and not loop.ci.awaited]
 
 
 def _waits_for(loop: Loop, at: float) -> bool:

@@ -1,72 +1,107 @@
 """The state branch, through git. Each save is one commit with no parent, so the branch never grows a history."""
 
-import base64
-import os
+import io
 import re
-import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from gates.protocol.state_branch import REF
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+
+from bot.store import archive
+from gates.git import Git, GitError
+from gates.protocol.state_branch import POSTINGS_FOLDER, REF
 
 MESSAGE = "State [skip ci]"  # for services that build every push to any branch
-PAUSES = (0.2, 1, 4, 10)  # longer in all than GitHub takes to know a new token
-PASSED_VARIABLES = ("PATH", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "GIT_SSL_CAINFO")
-_QUIET = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--filter=blob:none")
 
 
-class Halted(BaseException):
+class MustStop(BaseException):
     """The conductor must do nothing more. It is no `Exception`, since the engine would store that and go on."""
 
 
-class Declined(Halted):
+class Declined(MustStop):
     """A rule of the repository refused the save, and will refuse the next."""
+
+
+def retrying(is_worth_it: Callable[[BaseException], bool], sleep: Callable[[float], None]) -> Retrying:
+    """Repeats a call for longer than GitHub takes to know a new token."""
+    pauses, tries = wait_exponential(0.2, exp_base=4), stop_after_attempt(5)
+    return Retrying(retry=retry_if_exception(is_worth_it), wait=pauses, stop=tries, sleep=sleep, reraise=True)
+
+
+class SavedFiles:
+    """The files of one save, or none without a `sha`. `fetch` brings the blobs that the clone lacks."""
+
+    def __init__(self, git: Git, sha: str | None, fetch: Callable[[list[str]], None] = lambda ids: None) -> None:
+        self._git, self.sha, self._fetch = git, sha, fetch
+        self._ids = {path: entry.id for path, entry in git.tree(sha).items()} if sha else {}
+        self._contents: dict[str, bytes] = {}
+        self.archived: Collection[str] = {path for path in self._ids if path.startswith(f"{archive.FOLDER}/")}
+        self.live = [path for path in self._ids if path not in self.archived]
+
+    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
+        """The contents of those of the files that exist."""
+        present = [path for path in paths if path in self._ids]
+        if unread := [path for path in present if path not in self._contents]:
+            ids = [self._ids[path] for path in unread]
+            self._fetch(ids)
+            output = io.BytesIO(self._git.raw("cat-file", "--batch", stdin=_lines(ids)))
+            for path in unread:
+                size = int(output.readline().split()[2])
+                self._contents[path] = output.read(size + 1)[:-1]
+        return {path: self._contents[path] for path in present}
 
 
 class StateBranch:
     def __init__(self, path: Path, url: str, token: str, environ: Mapping[str, str], sleep: Callable[[float], None]):
-        self.path, self.url, self.sleep = path, url, sleep
-        basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
-        header = {"GIT_CONFIG_KEY_0": f"http.{url}.extraHeader", "GIT_CONFIG_VALUE_0": f"Authorization: Basic {basic}"}
-        passed = {name: environ[name] for name in PASSED_VARIABLES if name in environ}
-        self.env = passed | _QUIET | header | {"GIT_CONFIG_COUNT": "1"}
+        self._git, self._url, self._sleep = Git.quiet(path, environ).with_token(url, token), url, sleep
+        self._tree: str | None = None  # of the save that was loaded
         path.mkdir()
         self._git("init", "--quiet", "--bare", "--template=")
-        listed = (line.split() for line in self._remote("ls-remote", url, REF).decode().splitlines())
+        listed = (line.split() for line in self._remote("ls-remote", url, REF).splitlines())
         self.head = next((sha for sha, ref in listed if ref == REF), None)
 
-    def fetch(self, sha: str) -> None:
-        self._remote("fetch", "--quiet", "--no-tags", "--no-auto-gc", "--depth=1", self.url, sha)
+    def load(self, sha: str | None) -> SavedFiles:
+        """Fetches the list of a save's files. Each file is fetched only once it is read."""
+        if sha:
+            self._remote(*_FETCH, "--depth=1", self._url, sha)
+        self._tree = sha and self._git("rev-parse", f"{sha}^{{tree}}")
+        return SavedFiles(self._git, sha, self._fetch_blobs)
 
-    def read(self, sha: str, path: str) -> bytes:
-        return self._git("cat-file", "blob", f"{sha}:{path}")
+    def save(self, files: Mapping[str, bytes | None]) -> None:
+        """Pushes the loaded save with these files changed, only if the branch is still where we last saw it.
 
-    def save(self, files: Mapping[str, bytes]) -> None:
-        """Pushes these files as the state, only if the branch is still where we last saw it."""
+        None deletes a file. The orders are replaced as a whole.
+        """
         header = f"commit refs/new\nmark :1\ncommitter humanize-bot <> {int(time.time())} +0000\n"
-        stream = f"{header}data {len(MESSAGE)}\n{MESSAGE}\n".encode()
+        stream = [f"{header}data {len(MESSAGE)}\n{MESSAGE}\n".encode()]
+        if self._tree:
+            stream.append(f'M 040000 {self._tree} ""\nD {POSTINGS_FOLDER}\n'.encode())
         for name, content in files.items():
-            stream += f"M 644 inline {name}\ndata {len(content)}\n".encode() + content + b"\n"
-        sha = self._git("fast-import", "--quiet", "--force", stdin=stream + b"\nget-mark :1\n").decode().strip()
+            if content is None:
+                stream.append(f"D {name}\n".encode())
+            else:
+                stream.append(f"M 644 inline {name}\ndata {len(content)}\n".encode() + content + b"\n")
+        try:
+            sha = self._git("fast-import", "--quiet", "--force", stdin=b"".join([*stream, b"\nget-mark :1\n"]))
+        except GitError as error:
+            raise MustStop(f"The state cannot be written. {error}") from error
         lease = f"--force-with-lease={REF}:{self.head or ''}"  # a `+` before the refspec would silently defeat it
-        self._remote("push", "--quiet", lease, self.url, f"{sha}:{REF}")
+        self._remote("push", "--quiet", lease, self._url, f"{sha}:{REF}")
         self.head = sha
 
-    def _remote(self, *args: str) -> bytes:
-        for pause in PAUSES:
-            try:
-                return self._git(*args)
-            except Halted as error:
-                if re.search(r"rejected\].*declined", str(error)):
-                    raise Declined(str(error)) from error
-                if "rejected]" in str(error):
-                    raise
-                self.sleep(pause)
-        return self._git(*args)
+    def _fetch_blobs(self, ids: list[str]) -> None:
+        self._remote("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", self._url, stdin=_lines(ids))
 
-    def _git(self, *args: str, stdin: bytes = b"") -> bytes:
-        done = subprocess.run(["git", *args], cwd=self.path, env=self.env, input=stdin, capture_output=True)
-        if done.returncode != 0:
-            raise Halted(f"git {args[0]} failed on the state branch: {done.stderr.decode(errors='replace').strip()}")
-        return done.stdout
+    def _remote(self, *args: str, stdin: bytes = b"") -> str:
+        again = retrying(lambda error: isinstance(error, GitError) and "rejected]" not in str(error), self._sleep)
+        try:
+            return again(self._git, *args, stdin=stdin)
+        except GitError as error:
+            stop = Declined if re.search(r"rejected\].*declined", str(error)) else MustStop
+            raise stop(f"On the state branch, {error}") from error
+
+
+def _lines(ids: list[str]) -> bytes:
+    return "".join(f"{id}\n" for id in ids).encode()

@@ -1,34 +1,41 @@
-"""One run of the conductor: load the state, take the event, catch up, decide, and save before anything is done."""
+"""One job of the conductor: load the state, take the event, sweep, decide, act and save.
+
+Effects and pushes are saved before they happen. What is only drawn from the state, such as a check or the status
+comment, may run ahead of the last save, since a conductor that follows a dead one draws it all again.
+"""
 
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from bot.conductor import alarm, snapshot, trust
-from bot.conductor.branch import PAUSES, Declined, Halted, StateBranch
-from bot.conductor.catch_up import CatchUp
-from bot.conductor.events import Heard
-from bot.conductor.inbox import Refused, Stepwise
+from bot.conductor import alarm, calls, snapshot, trust
+from bot.conductor.branch import Declined, MustStop, SavedFiles, StateBranch, retrying
+from bot.conductor.declined import MessageDeclined, SavingInbox, set_aside
+from bot.conductor.events import Heard, announce_if_marked
 from bot.conductor.results import Pusher, Results, push_apart
-from bot.conductor.set_aside import set_aside
 from bot.engine import retention
 from bot.engine.engine import Engine
+from bot.engine.inbox.in_process import InProcess
 from bot.engine.jobs import TryAgain
-from bot.engine.services import Chore, Envelope
-from bot.engine.transaction import label_mark
-from bot.github.client import App, Rejected, RepoApi, Unavailable
-from bot.github.no_server import conducting
+from bot.engine.services import Mode
+from bot.engine.sweep import Sweep
+from bot.github import issues
+from bot.github.client import Rejected, RepoApi, Unavailable
 from bot.github.repos import TIMER_FILE
-from bot.loop.model.events import Changed, Claimed
-from bot.store import loops, orders, timers
+from bot.loop.model.events import AnyEvent, Changed, Claimed, Labelled
+from bot.loop.model.state import Loop
+from bot.store import cursors, loops, orders, outbox, upkeep
+from bot.store.published import Published
 from gates.protocol.state_branch import ALARM_FILE, SLEEP_SECONDS, STORE_FILE, Alarm
 
 LINGER_SECONDS = 10  # in all; a job is billed by the minute, so a wait this short is cheaper here than in another
 CI_SECONDS = 4  # for a push's CI to show itself
 AGAIN_SECONDS = 180  # after a conductor that died, or that GitHub did not answer
+UNSAVED_SECONDS = 30  # of a job with much to do, so that a dispatched run need not wait long to be named
+MEMORY_SECONDS = 86400  # before the last sweep. An event that is older has been dealt with, and its id may be forgotten
 log = logging.getLogger(__name__)
 
 
@@ -53,101 +60,128 @@ class Conductor:
         branch: StateBranch,
         file: Path,
         machine: Machine,
-        refused: Sequence[Refused] | None = None,
+        refused: Sequence[MessageDeclined] | None = None,
     ) -> None:
-        """`outside` writes at once. The engine's own way to GitHub saves the state before each write.
+        """`outside` writes at once. The engine's own way to GitHub first saves what the write depends on.
 
         `refused` is None until a save has been. From then on each message is saved alone, to learn whose fault it is.
         """
+        self.outside, self.branch, self.machine, self.clock = outside, branch, machine, machine.clock
         self._refused = refused
         self._declined: Declined | None = None
-        self.outside, self.branch, self.machine, self.clock = outside, branch, machine, machine.clock
-        self._alarm_before = self._load(file)
-        self._saved: dict[str, bytes] = {}
+        self._saved: Mapping[str, bytes | None] = {}
+        self._saved_work: set[str] = set()
+        self._saved_at: float | None = None
         self._unfinished = Alarm(at=self.clock() + AGAIN_SECONDS)
         self._has_backstop = self._must_look_again = False
-        self.inbox = Stepwise(self._checkpoint, refused or ())
-        self.engine = Engine(outside.app.settings, self.clock, self.inbox)
-        self.engine.services.github.close()
-        github = App(outside.app.settings, self.clock, pace=lambda installation, weight: self.save())
-        self.engine.services = replace(self.engine.services, github=github, start_run=self._start_run)
-        self.database, self.api = self.engine.services.database, github.repo(outside.repo)
+        saved = self._load(file)
+        self._alarm_before = Alarm.model_validate_json(saved.read([ALARM_FILE]).get(ALARM_FILE, "{}"))
+        self.inbox = InProcess(threaded=False) if refused is None else SavingInbox(self.save, refused)
+        mode = Mode(has_webhooks=False, start_run=self._start_run, before_write=self._before_write, archive=saved)
+        self.engine = Engine(outside.app.settings, self.clock, self.inbox, mode)
+        self.database, self.api = self.engine.services.database, self.engine.services.github.repo(outside.repo)
         self.results = Results(self.engine, self.api, machine.environ, self.inbox.drain, self.save, machine.pusher)
 
     def run(self, heard: Heard) -> None:
         self.engine.open()
         try:
-            with self.database.begin() as db:
-                for errand in ("resend", "labels"):  # there are no webhooks, and catching up finds labels
-                    timers.cancel(db, Chore(key=errand, errand=errand).name)
+            was_interrupted = self._notice_interruption()
             self._set_aside()
+            self.inbox.drain()
+            if was_interrupted:
+                self._look_at(lambda loop: True)
             self._work(heard)
             self._finish()
         finally:
             self.engine.stop()
 
-    def save(self) -> None:
-        """Saves work that is under way. If we die after this, the timer brings another conductor to finish it."""
-        self._turn_on_the_backstop()
-        self._save(self._unfinished)
+    # Loading
 
-    def _checkpoint(self) -> None:
-        if self._refused is not None:
-            self.save()
-
-    def _set_aside(self) -> None:
-        """Gives up the message that was refused last. If even this save is refused, a rule refuses them all."""
-        if self._refused:
-            set_aside(self.engine.services, self.outside, self._refused[-1], self.machine.run_url)
-        if self._refused is not None:
-            self._turn_on_the_backstop()
-            self._save(self._unfinished, blames=False)
-
-    def _load(self, file: Path) -> Alarm:
+    def _load(self, file: Path) -> SavedFiles:
         sha = trust.last_own_state(self.outside, self.branch.head)
         if sha != self.branch.head:
             log.warning("Someone else changed the state branch. Going on from the App's last save, %s.", sha)
-        if sha is None:
-            return Alarm()
-        self.branch.fetch(sha)
-        snapshot.restore(self.branch.read(sha, STORE_FILE), file)
-        return Alarm.model_validate_json(self.branch.read(sha, ALARM_FILE))
+        saved = self.branch.load(sha)
+        if sha:
+            snapshot.restore(saved.read(saved.live)[STORE_FILE], file)
+        return saved
+
+    def _notice_interruption(self) -> bool:
+        """Whether the last conductor died. If so, whatever it may have posted is looked for first."""
+        if cursors.read(self.database, cursors.UNDER_WAY) is None:
+            cursors.move(self.database, cursors.UNDER_WAY, self.clock())
+            return False
+        cursors.move(self.database, cursors.INTERRUPTED, self.clock())
+        outbox.mark_all_attempted(self.database)
+        for saved in loops.everything(self.database):
+            Published(self.database, saved.loop.id).distrust()
+        return True
+
+    def _set_aside(self) -> None:
+        """Gives up the message that was refused last. If even this save is refused, a rule refuses them all."""
+        if not isinstance(self.inbox, SavingInbox):
+            return
+        self.inbox.drop_refused()
+        if self._refused:
+            set_aside(self.engine.services, self.outside, self._refused[-1], self.machine.run_url)
+        self._turn_on_the_backstop()
+        self._save(self._unfinished, blames=False)
+
+    # Working
 
     def _work(self, heard: Heard) -> None:
-        catch_up = CatchUp(self.engine, self.api, self.inbox.drain)
+        sweep = Sweep(self.engine.services, self._submit, self.api)
         self.results.announced = {heard.ended.id: heard.ended} if heard.ended else {}
-        self.inbox.drain()
-        self._try(lambda: catch_up.people(heard))
+        self._try(lambda: self._hear(sweep, heard))
+        self._look_at(lambda loop: not (loop.over or loop.turn))
         lingered = 0.0
         while True:
             self._try(self.results.collect)  # before the timers, which would take a run that has ended for a lost one
             if self._fire_timers():
                 continue
-            self._read_back_the_plans()
-            self._try(catch_up.heads)
-            self._try(self._label_the_loops)
+            self._look_at(lambda loop: loop.planning.unwritten and not loop.halt)  # our own edit starts no conductor
+            self._try(sweep.heads)
             if (pause := self._linger(LINGER_SECONDS - lingered)) is None:
-                return
+                break
             lingered += pause
+        self._try(self._label_the_loops)
+
+    def _hear(self, sweep: Sweep, heard: Heard) -> None:
+        """Takes the job's own event, and all that people did since the last sweep."""
+        happening = heard.happening
+        if heard.event and not happening and not loops.was_applied(self.database, heard.event.id):
+            self._submit(heard.event)
+        is_old = happening and happening.at < self._swept_at() - MEMORY_SECONDS  # as when an old run is started again
+        sweep.people(None if is_old else happening, heard.reviewed)
+
+    def _swept_at(self) -> float:
+        return cursors.read(self.database, cursors.swept(self.api.repo.id)) or 0
+
+    def _submit(self, event: AnyEvent) -> None:
+        if isinstance(event, Labelled):
+            announce_if_marked(self.database, self.api, event)
+        self.engine.submit(event)
+        self.inbox.drain()
+
+    def _look_at(self, is_wanted: Callable[[Loop], object]) -> None:
+        """Has each of those loops read its issue, its pull request and its CI afresh."""
+        for loop in (saved.loop for saved in loops.everything(self.database) if is_wanted(saved.loop)):
+            self.engine.services.tell(loop, Changed(id=f"look-{time.time_ns()}", repo=self.api.repo))
+        self.inbox.drain()
 
     def _label_the_loops(self) -> None:
-        """The workflows know a loop's events by its label, and a command can start one without it."""
-        with self.database.begin() as db:
-            marks = {loop.number: label_mark(loop.repo.id, loop.number) for loop in alarm.live_loops(db)}
-            unlabelled = [number for number, mark in marks.items() if not loops.noted_at(db, mark)]
-        for number in unlabelled:
-            with suppress(Rejected):  # the issue is gone, which its loop will find
-                conducting.label(self.api, number)
-            with self.database.begin() as db:
-                loops.note_again(db, marks[number], self.clock())
+        """Keeps the label on the loops, since the workflows know a loop's events by it.
 
-    def _read_back_the_plans(self) -> None:
-        """A plan counts once its issue shows it, and the App's own edit starts no conductor."""
-        with self.database.begin() as db:
-            writing = [loop for loop in alarm.live_loops(db) if loop.planning.unwritten]
-        for loop in writing:
-            self.engine.submit(Changed(id=f"{loop.id}-plan-{time.time_ns()}", repo=self.api.repo, number=loop.number))
-        self.inbox.drain()
+        Where putting it on again asks for something, a person may leave it off, unless the loop waits for an answer.
+        """
+        for loop in (saved.loop for saved in loops.everything(self.database) if not saved.loop.over):
+            labelled = cursors.labelled(loop.repo.id, loop.number)
+            never_had_it = cursors.read(self.database, labelled) is None
+            if never_had_it or loop.open_questions or not (loop.adopted or loop.obstacle):
+                with suppress(Rejected):  # the issue is gone, which its loop will find
+                    issues.keep_labelled(self.api, loop.number)
+            if never_had_it:
+                cursors.move(self.database, labelled, self.clock())
 
     def _fire_timers(self) -> bool:
         self.engine.tick()
@@ -164,10 +198,7 @@ class Conductor:
         if pause is None or pause > at_most:
             return None
         self.machine.sleep(pause)
-        for loop in awaiting:
-            look = Changed(id=f"{loop.id}-ci-{time.time_ns()}", repo=self.api.repo)
-            self.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=look))
-        self.inbox.drain()
+        self._look_at(lambda loop: loop in awaiting)
         return pause
 
     def _try(self, part: Callable[[], None]) -> None:
@@ -179,20 +210,70 @@ class Conductor:
         except Rejected as error:
             log.warning("GitHub refused a part of catching up: %s", error)
 
+    def _start_run(self, api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> None:
+        """Dispatches the order's run.
+
+        The dispatch's reply is the claim. Saving it is what lets that run, and no other, begin.
+        """
+        id = inputs["order"]
+        if (status := orders.status(self.database, id)) is None or status.run_id:
+            return
+        run_id = calls.start_turn(api, ref, inputs, tried_before)
+        url = f"{self.machine.environ['GITHUB_SERVER_URL']}/{api.repo.name}/actions/runs/{run_id}"
+        orders.claim(self.database, id, run_id, 1, url)
+        self.engine.submit(Claimed(id=f"{id}-claimed", repo=api.repo, order=id, run_id=run_id, run_url=url))
+
+    # Saving
+
+    def save(self) -> None:
+        """Saves work that is under way. If we die after this, the timer brings another conductor to finish it."""
+        self._turn_on_the_backstop()
+        self._save(self._unfinished)
+
+    def _before_write(self, installation: int, weight: str) -> None:
+        """Saves before the job's first write, and before a later one if a loop or an effect has come since."""
+        is_recent = self._saved_at is not None and self.clock() < self._saved_at + UNSAVED_SECONDS
+        if self._refused is not None or not (is_recent and self._work_in_hand() <= self._saved_work):
+            self.save()
+
+    def _work_in_hand(self) -> set[str]:
+        with self.database.begin() as db:
+            return outbox.marks(db) | loops.ids(db)
+
     def _finish(self) -> None:
         now = self.clock()
         retention.prune(self.engine.services)
+        upkeep.forget_events(self.database, self.api.repo.id, before=self._swept_at() - 2 * MEMORY_SECONDS)
         with self.database.begin() as db:
             times = [alarm.next_deadline(db), now + AGAIN_SECONDS if self._must_look_again else None]
+            cursors.clear(db, cursors.UNDER_WAY)
+            if not (self._must_look_again or upkeep.has_retries(db)):
+                cursors.clear(db, cursors.INTERRUPTED)
+            archived = snapshot.shrink(db, now)
         at = min(filter(None, times), default=None)
         wanted = Alarm(at=at, armed=at is not None and at <= now + SLEEP_SECONDS)
         if at is not None:
             self._turn_on_the_backstop()
-        self._save(wanted)
+        self._save(wanted, archived)
         if at is None:
-            self._insist(lambda: conducting.switch(self.outside, TIMER_FILE, on=False))
+            self._about_the_timer(lambda: calls.switch(self.outside, TIMER_FILE, on=False))
         elif wanted.armed and (wanted != self._alarm_before or at <= now):
-            self._insist(lambda: conducting.start(self.outside, self.machine.environ["GITHUB_REF"]))
+            self._about_the_timer(lambda: calls.start(self.outside, self.machine.environ["GITHUB_REF"]))
+
+    def _save(self, wanted: Alarm, archived: Mapping[str, bytes | None] = {}, blames: bool = True) -> None:
+        if self._declined:  # nothing may follow it, even on the way out
+            raise self._declined
+        with self.database.begin() as db:
+            files = {**snapshot.files(db, wanted), **archived}
+        try:
+            if files != self._saved:
+                self.branch.save(files)
+        except Declined as error:
+            if blames and self._refused is not None and self.inbox.line:
+                self._declined = MessageDeclined(error, self.inbox.line[0].message, self.results.collecting)
+            self._declined = self._declined or error
+            raise self._declined from None
+        self._saved, self._saved_work, self._saved_at = files, self._work_in_hand(), self.clock()
 
     def _turn_on_the_backstop(self) -> None:
         """Turns on the timer's schedule.
@@ -201,44 +282,11 @@ class Conductor:
         """
         try:
             if not self._has_backstop:
-                self._insist(lambda: conducting.switch(self.outside, TIMER_FILE, on=True))
+                self._about_the_timer(lambda: calls.switch(self.outside, TIMER_FILE, on=True))
         except Rejected as error:
-            raise Halted(f"{TIMER_FILE} cannot be turned on. Run `humanize-bot setup` in a clone. {error}") from error
+            raise MustStop(f"{TIMER_FILE} cannot be turned on. Run `humanize-bot setup` in a clone. {error}") from error
         self._has_backstop = True
 
-    def _insist(self, call: Callable[[], None]) -> None:
-        """Repeats a call about the timer. That is harmless, and without the timer nothing would try again later."""
-        for pause in PAUSES:
-            with suppress(Unavailable):
-                return call()
-            self.machine.sleep(pause)
-        return call()
-
-    def _save(self, wanted: Alarm, blames: bool = True) -> None:
-        if self._declined:  # nothing may follow it, even on the way out
-            raise self._declined
-        with self.database.begin() as db:
-            files = snapshot.files(db, wanted)
-        try:
-            if files != self._saved:
-                self.branch.save(files)
-        except Declined as error:
-            message = self.inbox.in_hand if blames and self._refused is not None else None
-            self._declined = Refused(error, message, self.results.collecting) if message else error
-            raise self._declined from None
-        self._saved = files
-
-    def _start_run(self, api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> None:
-        """Dispatches the order's run.
-
-        The dispatch's reply is the claim. Saving it is what lets that run, and no other, begin.
-        """
-        id = inputs["order"]
-        with self.database.begin() as db:
-            if (status := orders.status(db, id)) is None or status.run_id:
-                return
-        run_id = conducting.start_turn(api, ref, inputs, tried_before)
-        url = f"{self.machine.environ['GITHUB_SERVER_URL']}/{api.repo.name}/actions/runs/{run_id}"
-        with self.database.begin() as db:
-            orders.claim(db, id, run_id, 1, url)
-        self.engine.submit(Claimed(id=f"{id}-claimed", repo=api.repo, order=id, run_id=run_id, run_url=url))
+    def _about_the_timer(self, call: Callable[[], None]) -> None:
+        """Makes a call, and repeats it through an outage. Without the timer, nothing would try again later."""
+        retrying(lambda error: isinstance(error, Unavailable), self.machine.sleep)(call)

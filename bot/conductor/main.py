@@ -9,14 +9,13 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from bot import templates
-from bot.conductor import trust
-from bot.conductor.branch import Declined, Halted, StateBranch
+from bot.conductor import calls, trust
+from bot.conductor.branch import Declined, MustStop, StateBranch
 from bot.conductor.conductor import Conductor, Machine
+from bot.conductor.declined import MessageDeclined
 from bot.conductor.events import Heard, hear
-from bot.conductor.inbox import Refused
 from bot.github import apps, issues, repos
 from bot.github.client import App, Rejected, RepoApi, Unavailable
-from bot.github.no_server import conducting
 from bot.loop.model.events import AnyEvent
 from bot.loop.model.note import note
 from bot.loop.model.records import Repo
@@ -33,7 +32,7 @@ def conduct(machine: Machine) -> int:
     try:
         with ExitStack() as cleanup:
             _conduct(machine, Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="humanize-"))), cleanup)
-    except (Halted, Rejected, Unavailable, TooNew) as error:
+    except (MustStop, Rejected, Unavailable, TooNew) as error:
         log.error("The conductor stops here. %s", error)
         return 1
     return 0
@@ -50,8 +49,8 @@ def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
         public_url=url,
         database_url=f"sqlite:///{file}",
         github_api_url=environ["GITHUB_API_URL"],
-        keep_days=0,  # orders are most of the state, and a loop that is over needs none
-        write_seconds=0,  # a save of the state comes between any two writes
+        keep_days=0,  # the state may be public, and a loop that is over needs no orders
+        write_seconds=0,  # one job at a time makes few writes
     )
     github = App(settings, machine.clock)
     cleanup.callback(github.close)
@@ -63,23 +62,23 @@ def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
         _tell(api, heard.event, str(refusal))
         raise
     token = github.push_token(api.repo)
-    cleanup.callback(conducting.revoke, api, token)
+    cleanup.callback(calls.revoke, api, token)
     branch = StateBranch(folder / "state.git", f"{url}.git", token, environ, machine.sleep)
     try:
         _run(api, branch, file, machine, heard)
     except Declined:
         _tell(api, heard.event, templates.say(note("conductor.declined", branch=BRANCH, url=machine.run_url), None))
-        conducting.switch(api, repos.TIMER_FILE, on=False)  # each try would be billed, and end the same way
+        calls.switch(api, repos.TIMER_FILE, on=False)  # each try would be billed, and end the same way
         raise
 
 
 def _run(api: RepoApi, branch: StateBranch, file: Path, machine: Machine, heard: Heard) -> None:
     """Runs the conductor. After a refused save it starts again from the last good one, as it would after dying."""
-    refused: list[Refused] | None = None
+    refused: list[MessageDeclined] | None = None
     while True:
         try:
             return Conductor(api, branch, file, machine, refused).run(heard)
-        except Refused as one:
+        except MessageDeclined as one:
             refused = [*(refused or []), one]
         except Declined:
             if refused is not None:  # no message is to blame
@@ -91,15 +90,15 @@ def _run(api: RepoApi, branch: StateBranch, file: Path, machine: Machine, heard:
 
 def _repo(github: App, name: str, id: int) -> Repo:
     if not apps.is_a_private_key(github.settings.private_key.get_secret_value()):
-        raise Halted(NO_KEY)
+        raise MustStop(NO_KEY)
     try:
         installation = apps.installation_on(github, name)
     except Rejected as error:
         if error.status != 401:
             raise
-        raise Halted(f"{NO_KEY} {error}") from error
+        raise MustStop(f"{NO_KEY} {error}") from error
     if installation is None or installation.suspended_at:
-        raise Halted(NOT_INSTALLED)
+        raise MustStop(NOT_INSTALLED)
     return Repo(id=id, name=name, installation=installation.id)
 
 

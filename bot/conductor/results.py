@@ -12,22 +12,22 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from bot.conductor.branch import PASSED_VARIABLES
+from bot.conductor import calls
 from bot.conductor.snapshot import taken_orders
 from bot.engine.engine import Engine
 from bot.engine.jobs import Caller
 from bot.github import runs
 from bot.github.client import RepoApi
 from bot.github.models import WorkflowRun
-from bot.github.no_server import conducting
 from bot.loop.model.events import RunEnded
 from bot.loop.model.ids import OrderId
 from bot.loop.model.note import note
 from bot.store import loops, orders
 from bot.templates import say
+from gates.git import PASSED_VARIABLES
 from gates.protocol.order import PROTOCOL, Instruction
 from gates.protocol.result import Failure, PushReport, Result, Usage
-from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, Delivery, Push, Pushed, unzipped
+from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, DeliveredResult, Push, Pushed, unzipped
 
 _FOR_THE_PUSH = (*PASSED_VARIABLES, "GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "HUMANIZE_ISOLATION")
 Pusher = Callable[[Mapping[str, str]], Pushed]
@@ -77,8 +77,8 @@ class Results:
                 return
             status, saved = orders.status(db, order), loops.load(db, OrderId(order).loop)
         assert status and saved
-        caller, archive, reported = Caller(order, status, saved.loop), conducting.delivered(self.api, run.id), False
-        if run.conclusion != "success" and conducting.never_began(run, conducting.jobs_of(self.api, run.id)):
+        caller, archive, reported = Caller(order, status, saved.loop), calls.delivered(self.api, run.id), False
+        if run.conclusion != "success" and calls.never_began(run, calls.jobs_of(self.api, run.id)):
             reported = self._spent_nothing(caller, run)
         elif archive and (result := _result(archive)):
             if not caller.status.has_result:
@@ -90,12 +90,11 @@ class Results:
         if not reported:
             about = {"run_id": run.id, "attempt": run.run_attempt, "run_url": run.html_url, "order": order}
             self.engine.submit(RunEnded(id=id, repo=self.api.repo, conclusion=run.conclusion or "", **about))
-        with services.database.begin() as db:
-            loops.note_once(db, self.collecting, services.clock())
+        loops.note_once(services.database, self.collecting, services.clock())
         self.drain()
 
     def _spent_nothing(self, caller: Caller, run: WorkflowRun) -> bool:
-        """The dispatch was its claim, so without a report it would be charged its whole allowance."""
+        """Reports that the run spent nothing. Otherwise its claim would cost the whole allowance."""
         if not caller.status.has_result:
             cause = facts.cause if (facts := runs.facts(self.api, caller.order_id, run.id)) else ""
             detail = f"Its run ended as `{run.conclusion}` before it took the order. {cause}".strip()
@@ -132,14 +131,14 @@ class Results:
                 ).model_dump_json(),
             }
             pushed = self.pusher(environ)
-        conducting.revoke(self.api, instruction.token)
+        calls.revoke(self.api, instruction.token)
         return pushed
 
 
 def _result(archive: bytes) -> Result | None:
     """The artifact's result. If an action of another protocol could not take the order, it says what to update."""
     try:
-        result = Delivery.model_validate_json(unzipped(archive, RESULT_FILE) or "")
+        result = DeliveredResult.model_validate_json(unzipped(archive, RESULT_FILE) or "")
     except ValidationError:
         return None
     if result.protocol != PROTOCOL and result.failure and result.failure.kind == "lost":

@@ -1,5 +1,6 @@
 """The store as the files of the state branch, and back."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -7,9 +8,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from bot.conductor.branch import SavedFiles
+from bot.engine.inbox.timers import at_rest
 from bot.engine.services import Chore
-from bot.store import inbox, orders, tables, timers
+from bot.loop.model.state import Loop
+from bot.store import archive, inbox, loops, orders, tables, timers, upkeep
+from bot.store.database import Database
 from gates.protocol.state_branch import ALARM_FILE, STORE_FILE, Alarm, Posting, posting_file
+
+HALTED_SECONDS = 7 * 86400  # after which a halted loop is put away, until something happens to it
 
 
 def restore(text: bytes, file: Path) -> None:
@@ -22,8 +29,55 @@ def restore(text: bytes, file: Path) -> None:
         link.executescript(text.decode())
 
 
+def restore_archive(saved: SavedFiles, database: Database) -> None:
+    """Adds every loop of the archive to the database, for a reader that wants them all."""
+    with database.begin() as db:
+        for text in saved.read(path for path in saved.archived if path.startswith(archive.LOOPS_FOLDER)).values():
+            archive.put_back(db, json.loads(text))
+
+
+def restore_whole(saved: SavedFiles, file: Path) -> None:
+    """Builds a database with today's tables, and with every loop."""
+    restore(saved.read([STORE_FILE]).get(STORE_FILE, b""), file)
+    with closing(Database(f"sqlite:///{file}")) as database:
+        database.migrate()
+        restore_archive(saved, database)
+
+
+def shrink(db: Connection, now: float) -> dict[str, bytes | None]:
+    """Deletes what no turn needs, and puts away the loops at rest. Returns the archive's files that change."""
+    stored = loops.everything(db)
+    upkeep.empty_settled_orders(db, unsettled=[order for saved in stored for order in saved.loop.turns])
+    awake = {saved.loop.key for saved in stored if not _is_at_rest(saved, now)}
+    for loop, revision, updated_at in stored:
+        if loop.over and not loop.turns and (bare := _without_answers(loop)) != loop:
+            loops.save(db, bare, revision, updated_at)
+        if loop.key not in awake:
+            at_rest(db, loop)
+    return archive.put_away(db, {saved.loop.key for saved in stored} - awake)
+
+
+def _is_at_rest(saved: loops.Saved, now: float) -> bool:
+    """Whether the loop is over, or has long been halted. One that is green must go on watching its pull request."""
+    loop = saved.loop
+    is_green = loop.outcome == "complete" and "pull" not in loop.gone
+    is_long_halted = loop.halt is not None and not is_green and saved.updated_at < now - HALTED_SECONDS
+    return not loop.turns and (loop.over or is_long_halted)
+
+
+def _without_answers(loop: Loop) -> Loop:
+    """The loop with only those parts of the builder's answers that GitHub shows, or that `stats` counts."""
+    bare = loop.model_copy(deep=True)
+    for answer in (each.answer for each in bare.rounds if each.answer):
+        answer.memo = answer.summary = ""
+        answer.responses = []
+        for claim in answer.claims:
+            claim.evidence = ""
+    return bare
+
+
 def files(db: Connection, alarm: Alarm) -> dict[str, bytes]:
-    """The store, and what the jobs read of it."""
+    """The files of what is live: the store, and what the jobs read of it."""
     link = db.connection.driver_connection
     assert isinstance(link, sqlite3.Connection)
     texts = {STORE_FILE: "\n".join(link.iterdump()), ALARM_FILE: alarm.model_dump_json()}
@@ -36,13 +90,13 @@ def files(db: Connection, alarm: Alarm) -> dict[str, bytes]:
 
 
 def taken_orders(db: Connection) -> dict[str, int]:
-    """Those of the turns under way, each with its run. One that was called off still reports its cost."""
+    """The orders of the turns under way, each with its run. One that was called off still reports its cost."""
     turns = db.scalars(select(tables.loops.c.state["turns"]).where(tables.loops.c.state["turns"].as_string() != "{}"))
     return _runs_of(db, [id for each in turns.all() for id in each])
 
 
 def carried_orders(db: Connection) -> dict[str, int]:
-    """Those whose commits a loop has yet to go on from, each with its run."""
+    """The orders whose commits a loop has yet to go on from, each with its run."""
     carried = tables.loops.c.state[("rejection", "carry", "order")].as_string()
     return _runs_of(db, db.scalars(select(carried).where(carried.is_not(None))).all())
 
@@ -52,7 +106,7 @@ def hand_over(db: Connection) -> None:
     for place, each in enumerate(inbox.open_unhandled(db)):
         timers.put(db, f"moved-{each.seq}", place, each.message)
         inbox.drop_unhandled(db, each)
-    sweep = Chore(key="pulls", errand="pulls")  # of those that are opened before `serve` runs
+    sweep = Chore(key="moved", errand="sweep")  # for what happens before `serve` runs
     timers.put(db, sweep.name, 0, sweep.message)
 
 

@@ -3,15 +3,15 @@
 from typing import NoReturn
 
 from bot import templates
-from bot.conductor.branch import Halted
+from bot.conductor import calls
+from bot.conductor.branch import MustStop
 from bot.github import repos
 from bot.github.client import RepoApi
-from bot.github.no_server import conducting
 from bot.loop.model.note import note
 from gates.protocol.state_branch import BRANCH, is_locked
 
 
-class Unguarded(Halted):
+class Unguarded(MustStop):
     """No ruleset keeps others from writing the state."""
 
 
@@ -27,7 +27,7 @@ def last_own_state(api: RepoApi, head: str | None) -> str | None:
     A ruleset can be off for a while, or let others by, and the App may not read who. So what anyone else has written,
     put back or deleted is passed over. The log can lag, so a head newer than our last entry rests on the ruleset.
     """
-    log = conducting.activity(api)
+    log = calls.activity(api)
     newest = next(log, None)
     if newest is None:
         return head
@@ -36,13 +36,13 @@ def last_own_state(api: RepoApi, head: str | None) -> str | None:
     if ours := next((entry.after for entry in log if _is_ours(api, entry)), None):
         return ours if head in (None, newest.after) else _lagging()
     if head:
-        raise Halted(templates.say(note("conductor.foreign", branch=BRANCH), None))
+        raise MustStop(templates.say(note("conductor.foreign", branch=BRANCH), None))
     return None
 
 
 def _lagging() -> NoReturn:
-    raise Halted(templates.say(note("conductor.lagging", branch=BRANCH), None))
+    raise MustStop(templates.say(note("conductor.lagging", branch=BRANCH), None))
 
 
-def _is_ours(api: RepoApi, entry: conducting.Activity) -> bool:
+def _is_ours(api: RepoApi, entry: repos.Activity) -> bool:
     return entry.actor is not None and entry.actor.login == api.app.login

@@ -14,7 +14,7 @@ from bot.engine.inbox.route import followers, route
 from bot.engine.inbox.timers import chores
 from bot.engine.jobs import Jobs
 from bot.engine.outbox import untitled_runs
-from bot.engine.services import Chore, Inbox, Services
+from bot.engine.services import Chore, Inbox, Mode, Services
 from bot.engine.write_pace import Pacer
 from bot.github.client import App
 from bot.github.rate_limits import LONGEST_REST_SECONDS
@@ -23,20 +23,28 @@ from bot.loop.model.records import Repo
 from bot.settings import Settings
 from bot.store import timers, upkeep
 from bot.store.database import Database
-from bot.store.ownership import Glance
+from bot.store.ownership import OwnerLookup
 from bot.store.replicas import Alone, Replica
 
 TICK_SECONDS = 0.5
 JUMP_SECONDS = 5
+SERVED = Mode()
 log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, settings: Settings, clock: Callable[[], float] = time.time, inbox: Inbox | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Callable[[], float] = time.time,
+        inbox: Inbox | None = None,
+        mode: Mode = SERVED,
+    ) -> None:
         """The inbox is on DBOS, unless another is given."""
-        database = Database(settings.database_url)
+        database = Database(settings.database_url, mode.archive)
         pacer = Pacer(database, clock, settings.write_seconds) if settings.write_seconds else None
-        self.services = Services(settings, database, App(settings, clock, pacer), clock, inbox or _on_dbos())
+        github = App(settings, clock, mode.before_write or pacer)
+        self.services = Services(settings, database, github, clock, inbox or _on_dbos(), mode)
         self.draining = False  # told to stop, and answering its last requests
         self._stopping, self._ticking = Event(), Lock()
         self._threads: list[Thread] = []
@@ -54,13 +62,13 @@ class Engine:
             self._repeat(Watch(self._presence, self.services.settings.takeover_seconds).look)
 
     def open(self) -> None:
-        """`start`, for a caller that fires the timers itself, with `tick`."""
-        settings, database = self.services.settings, self.services.database
+        """Migrates the database and starts the inbox, for a caller that fires the timers itself with `tick`."""
+        database = self.services.database
         self._presence = Alone(database) if database.is_sqlite else Replica(database)
         was_down = database.migrate()
-        self._glance = Glance(database)
+        self._owners = OwnerLookup(database)
         with database.begin() as db:
-            chores(db, settings, self.services.clock(), was_down)
+            chores(db, self.services, was_down)
         self.services.inbox.start(database, self._handle, self._presence.name)
 
     def stop(self) -> None:
@@ -68,7 +76,7 @@ class Engine:
         for thread in self._threads:
             thread.join()
         self.services.inbox.stop()
-        self._glance.close()
+        self._owners.close()
         self._presence.close()
         self.services.github.close()
         self.services.database.close()
@@ -84,7 +92,7 @@ class Engine:
     def ignores(self, event: AnyEvent) -> bool:
         """True if `submit` is sure to drop it. Unlike `submit`, this never blocks."""
         about_code = isinstance(event, Changed) and event.number is None and not (event.moved or event.forced)
-        return about_code and self._glance.is_nobodys(event.repo.id, event.sha, event.branch)
+        return about_code and self._owners.is_nobodys(event.repo.id, event.sha, event.branch)
 
     def submit(self, event: AnyEvent, delivery: str | None = None) -> bool:
         """Returns once the event is stored, or False at once if it concerns no loop."""
@@ -116,8 +124,9 @@ class Engine:
         """
         now, before = self.services.clock(), self._ticked_at
         if before is None or now < before - JUMP_SECONDS:
-            with self.services.database.begin() as db:
-                upkeep.call_forward(db, now, beyond=now + LONGEST_REST_SECONDS if before is None else now)
+            upkeep.call_forward(
+                self.services.database, now, beyond=now + LONGEST_REST_SECONDS if before is None else now
+            )
         self._ticked_at = now
 
     def _fire_some(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bot import logs, metrics
-from bot.engine import missed_events
+from bot.engine import overtaken
 from bot.engine.facts import access
 from bot.engine.inbox import retry, timers
 from bot.engine.mirror import other_commits
@@ -46,15 +46,13 @@ class Handling:
 
     def _decide_all(self, envelopes: list[dict[str, Any]]) -> float | None:
         """Returns when to come back, if an event has to wait. None may pass it: `resume` must follow `pause`."""
-        with self.services.database.begin() as db:
-            before = inbox.of(db, self.key)
+        before = inbox.of(self.services.database, self.key)
         ids = {each.envelope["event"]["id"] for each in before}
         line = before + [InboxEntry(each) for each in envelopes if each["event"]["id"] not in ids]
         while line and line[0].retry_at <= self.services.clock():
             line[:1] = self._decide(line[0])
         if line != before:
-            with self.services.database.begin() as db:
-                inbox.replace(db, self.key, line)
+            inbox.replace(self.services.database, self.key, line)
         return line[0].retry_at if line else None
 
     def _decide(self, first: InboxEntry) -> list[InboxEntry]:
@@ -63,7 +61,7 @@ class Handling:
         with logs.about(event=event["id"], delivery=first.envelope.get("delivery"), order=event.get("order")):
             try:
                 envelope = Envelope.model_validate(first.envelope)
-                if not envelope.caught_up and (earlier := missed_events.before(self.services, envelope)):
+                if not envelope.caught_up and (earlier := overtaken.before(self.services, envelope)):
                     return [InboxEntry(each.caught().message) for each in (*earlier, envelope)]
                 self._decided(envelope, self._apply(envelope))
             except Exception as error:
@@ -92,8 +90,7 @@ class Handling:
         if loop and (published := Published(self.services.database, loop.id)).value(UNREAD):
             published.forget(UNREAD)
         if loop and isinstance(envelope.event, Commanded):  # its sender may have mended what GitHub refused
-            with self.services.database.begin() as db:
-                outbox.hurry(db, self.key, BLOCKING_TRIES)
+            outbox.hurry(self.services.database, self.key, BLOCKING_TRIES)
         metrics.EVENTS.labels(envelope.event.kind, "decided").inc()
         with logs.about(loop=loop.id if loop else None):
             log.info("Decided a %s event.", envelope.event.kind)
@@ -111,8 +108,7 @@ class Handling:
 
     def _show_refusal(self, loop_id: str | None, error: Exception) -> None:
         """While GitHub refuses a read, the loop cannot even decide to halt. Its reconciling tries again."""
-        with self.services.database.begin() as db:
-            saved = loops.load(db, loop_id) if loop_id and isinstance(error, Rejected) else None
+        saved = loops.load(self.services.database, loop_id) if loop_id and isinstance(error, Rejected) else None
         if saved and not saved.loop.over:
             Published(self.services.database, saved.loop.id).put(UNREAD, {"what": "read", "words": str(error)})
             self.touched[saved.loop.id] = saved.loop

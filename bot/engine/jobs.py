@@ -17,7 +17,7 @@ from bot.github.repos import WORKFLOW_PATH
 from bot.loop.model.events import AnyEvent, Claimed, Delivered, EffectFailed, PushReported
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
-from bot.store import hosts, loops, orders
+from bot.store import loops, orders, repositories
 from bot.templates import say
 from gates.limits import LOG_CHARS
 from gates.model import Model
@@ -27,7 +27,7 @@ from gates.text.safe import tail
 
 
 class JobError(Exception):
-    """Its text is for the job's log."""
+    """A refusal, whose text is for the job's log."""
 
 
 class WrongProtocol(JobError):
@@ -63,7 +63,7 @@ class ClaimRequest(Model):
 @dataclass(frozen=True)
 class Caller:
     order_id: str
-    status: orders.Status
+    status: orders.OrderStatus
     loop: Loop
 
     @property
@@ -122,18 +122,15 @@ class Jobs:
         return order
 
     def order(self, caller: Caller) -> Order:
-        with self.services.database.begin() as db:
-            return orders.body(db, caller.order_id)
+        return orders.body(self.services.database, caller.order_id)
 
     def kept_bundle(self, order_id: str) -> bytes | None:
-        with self.services.database.begin() as db:
-            return orders.kept(db, order_id)
+        return orders.kept(self.services.database, order_id)
 
     def take_result(self, caller: Caller, result: Result) -> None:
         if result.learned:
-            hosts.keep(self.services.database, caller.loop.repo.id, result.learned)
-        with self.services.database.begin() as db:
-            orders.submit(db, caller.order_id, result)
+            repositories.keep_hosts(self.services.database, caller.loop.repo.id, result.learned)
+        orders.submit(self.services.database, caller.order_id, result)
         self.submit(Delivered(id=f"{caller.order_id}-delivered", repo=caller.loop.repo, order=caller.order_id))
 
     def instruction(self, caller: Caller) -> Instruction | None:
@@ -141,8 +138,7 @@ class Jobs:
 
         None until the result is decided. A closed order pushes nothing, even if it was told to before.
         """
-        with self.services.database.begin() as db:
-            status = orders.status(db, caller.order_id)
+        status = orders.status(self.services.database, caller.order_id)
         assert status
         decided = status.instruction
         if not (status.open or (decided and decided.action == "keep")):
@@ -162,8 +158,7 @@ class Jobs:
             raise NothingToDo("The app did not ask for a bundle.")
 
     def keep_bundle(self, caller: Caller, content: bytes) -> None:
-        with self.services.database.begin() as db:
-            orders.keep(db, caller.order_id, content)
+        orders.keep(self.services.database, caller.order_id, content)
 
     def take_push_report(self, caller: Caller, report: PushReport) -> None:
         error = report.error and tail(report.error, LOG_CHARS)

@@ -13,7 +13,7 @@ from gates.config.keys import Config
 from gates.model import Model
 
 
-class Glimpse(Model):
+class LoopWithLinks(Model):
     """A loop, and what it has made on GitHub."""
 
     loop: Loop
@@ -21,13 +21,13 @@ class Glimpse(Model):
     journal: list[str]  # only the kinds of its entries
 
 
-def glimpses(database: Database, repo_id: int, number: int | None = None) -> list[Glimpse]:
-    """Of the newest loops, newest first."""
+def newest_loops(database: Database, repo_id: int, number: int | None = None) -> list[LoopWithLinks]:
+    """The newest loops of the repository, or of one issue, newest first."""
     with database.begin() as db:
         ids = loops.recent_ids(db, repo_id, key_of(repo_id, number) if number else None)
         found = [(saved.loop, loops.entries(db, id)) for id in ids if (saved := loops.load(db, id))]
     return [
-        Glimpse(
+        LoopWithLinks(
             loop=loop,
             links={name: kept.value for name, kept in Published(database, loop.id).known.items()},
             journal=[entry.what for entry in entries],
@@ -37,11 +37,11 @@ def glimpses(database: Database, repo_id: int, number: int | None = None) -> lis
 
 
 def scripted_config(theirs: Config, signs: bool) -> str:
-    """Their runners and their rules for commits, which are part of what is rehearsed.
+    """The rehearsal's config: scripted agents, with the repository's own runners and rules for commits.
 
     A rule that demands signatures on their base does not cover the throwaway one, so the config asks for them.
     """
-    script = Path(__file__).with_name("understudy.py").read_text(encoding="utf-8")
+    script = Path(__file__).with_name("rehearsal_agent.py").read_text(encoding="utf-8")
     agents = {
         role: {"agent": "command", "vendor": f"scripted {role}", "run": ["python3", "-I", "-c", script, role]}
         for role in ("builder", "reviewer")

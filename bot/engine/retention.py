@@ -14,7 +14,7 @@ from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
 from bot.loop.model.records import Repo
 from bot.loop.model.step import Step
-from bot.store import loops, slots, upkeep
+from bot.store import loops, repositories, slots, upkeep
 from bot.store.published import Published
 
 DAY = 86400
@@ -24,13 +24,11 @@ log = logging.getLogger(__name__)
 def prune(services: Services) -> None:
     settings, now = services.settings, services.clock()
     if settings.keep_days is not None:
-        with services.database.begin() as db:
-            quiet = upkeep.with_orders(db, before=now - settings.keep_days * DAY)
+        quiet = upkeep.with_orders(services.database, before=now - settings.keep_days * DAY)
         for id in chain(*quiet.values()):
             _prune(services, id)
     if settings.keep_uninstalled_days is not None:
-        with services.database.begin() as db:
-            repositories = upkeep.with_orders(db, before=now)
+        repositories = upkeep.with_orders(services.database, before=now)
         for repo, ids in repositories.items():
             since = _uninstalled_since(services, repo, ids)
             if since is not None and now >= since + settings.keep_uninstalled_days * DAY:
@@ -66,16 +64,14 @@ def _forget_old_checks(published: Published, head: str) -> None:
 
 
 def _uninstalled_since(services: Services, repo_id: int, ids: list[str]) -> float | None:
-    """Since when GitHub has said so at each look. A suspension is not that."""
-    with services.database.begin() as db:
-        newest = loops.load(db, ids[-1])
+    """The time since which each look has found the App uninstalled. A suspension does not count."""
+    newest = loops.load(services.database, ids[-1])
     assert newest
-    noted = Published(services.database, f"repository-{repo_id}")
-    if not _is_removed(services, newest.loop.repo):
-        noted.forget("uninstalled")
-    elif not noted.value("uninstalled"):
-        noted.put("uninstalled", {"since": services.clock()})
-    return (noted.value("uninstalled") or {}).get("since")
+    since = None
+    if _is_removed(services, newest.loop.repo):
+        since = repositories.uninstalled_since(services.database, repo_id) or services.clock()
+    repositories.keep_uninstalled_since(services.database, repo_id, since)
+    return since
 
 
 def _is_removed(services: Services, repo: Repo) -> bool:

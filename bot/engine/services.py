@@ -4,14 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Protocol, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from bot.github import runs
 from bot.github.client import App, RepoApi
+from bot.github.rate_limits import Throttle
 from bot.loop.model.events import AnyEvent
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.settings import Settings
+from bot.store.archive import Files
 from bot.store.database import Database
 from bot.store.masking import masked
 from gates.model import Model
@@ -41,7 +43,7 @@ class Envelope(Message):
         return self.model_copy(update={"caught_up": True})
 
 
-ChoreName = Literal["retry", "mirror", "reconcile", "resend", "labels", "prune", "pulls"]
+ChoreName = Literal["retry", "mirror", "reconcile", "resend", "sweep", "prune"]
 
 
 class Chore(Message):
@@ -50,7 +52,14 @@ class Chore(Message):
     errand: ChoreName  # which chore; stored messages and timers have this key
     repo: Repo | None = None
     installation: int | None = None
+    all_again: bool = False  # of a sweep: even the heads that have not changed
     tries: int = 0
+
+    @field_validator("errand", mode="before")
+    @classmethod
+    def _upgraded(cls, name: str) -> str:
+        """The chore's name today. A queue that 0.1.0 left may hold the two that became the sweep."""
+        return "sweep" if name in ("labels", "pulls") else name
 
     @property
     def name(self) -> str:
@@ -86,15 +95,28 @@ class Inbox(Protocol):
 
 
 @dataclass(frozen=True)
+class Mode:
+    """All that the engine does otherwise with no server. The defaults are those of `serve`."""
+
+    has_webhooks: bool = True  # so failed ones are resent, and the sweep runs on a timer
+    start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start
+    before_write: Throttle | None = None  # in place of the pace of writes
+    archive: Files | None = None
+
+
+@dataclass(frozen=True)
 class Services:
     settings: Settings
     database: Database
     github: App
     clock: Callable[[], float]
     inbox: Inbox
+    mode: Mode
     compared: set[str] = field(default_factory=set)  # what `mirror.restored` has found to be in step with GitHub
-    start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start
     has_ci: bool = True  # False where the repository's own workflows never run, as under `try`
+
+    def assign(self, chore: Chore) -> None:
+        self.inbox.enqueue(chore.key, chore.name, chore.message)
 
     def tell(self, loop: Loop, event: AnyEvent) -> None:
         self.inbox.send(Envelope(key=loop.key, loop_id=loop.id, event=event))

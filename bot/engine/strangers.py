@@ -8,13 +8,12 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from bot.engine.services import Envelope, Services
-from bot.github import missed_events, repos
+from bot.github import history, repos
 from bot.github.client import Rejected, Unavailable
-from bot.github.no_server import conducting
 from bot.loop.commands.obey import COMMANDS
 from bot.loop.model.events import AnyEvent, Commanded, Commented, HeadSeen, Reviewed
 from bot.loop.model.state import Loop
-from bot.store import loops, timers
+from bot.store import cursors, timers
 
 HOUR = 3600
 REPLIES = (2, 20)  # in an hour: to one person, and in the installation
@@ -49,11 +48,11 @@ def with_its_text(services: Services, event: AnyEvent) -> AnyEvent:
     """Reads a withheld event again from GitHub. An edit could put words in a writer's mouth, so it must have none."""
     assert event.number
     api, since = services.github.repo(event.repo), getattr(event, "written_at", 0)
-    said = missed_events.comments(api, {event.number: event.on_pull}, since)
+    said = list(history.comments_on(api, event.number, event.on_pull, since))
     if event.on_pull:
-        said += [each for each, edited in conducting.feedback(api, event.number, since) if not edited]
-    if found := next((each for each in said if each.id == event.id), None):
-        return found
+        said += history.feedback(api, event.number, since)
+    if found := next((each for each in said if each.event.id == event.id and not each.was_edited()), None):
+        return found.event
     raise Reworded(event.id)
 
 
@@ -79,6 +78,6 @@ def must_wait(services: Services, event: HeadSeen, home: Loop | None) -> bool:
 
 def _within(db: Connection, share: str, who: object, limits: tuple[int, int], now: float) -> bool:
     def take(name: str, limit: int) -> bool:
-        return any(loops.note_once(db, f"{name}-{int(now // HOUR)}-{place}", now) for place in range(limit))
+        return cursors.count_up(db, f"{name}-{int(now // HOUR)}", limit, now)
 
     return take(f"{share}-{who}", limits[0]) and take(share, limits[1])

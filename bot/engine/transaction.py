@@ -13,13 +13,13 @@ from bot.engine.services import Envelope, Services
 from bot.loop.decide import decide
 from bot.loop.invariants import check_invariants
 from bot.loop.model.effects import CloseOrder, Dispatch, Effect, Instruct, Record, Stored, Timer
-from bot.loop.model.events import Commanded, Event, Labelled, Woke
+from bot.loop.model.events import Commanded, Labelled, Woke
 from bot.loop.model.facts import Facts
 from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import Turn
 from bot.stats.all_loops import for_prompt
-from bot.store import hosts, loops, orders, outbox, ownership, slots, timers
+from bot.store import cursors, loops, orders, outbox, ownership, repositories, slots, timers
 from gates.protocol.order import Order
 
 log = logging.getLogger(__name__)
@@ -50,8 +50,7 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
     if event.withheld and facts.sender_may_write:
         event, facts = access.look(services, before, strangers.with_its_text(services, event))
     if isinstance(event, Labelled) and not before:
-        with services.database.begin() as db:
-            facts.dismissed_at = loops.noted_at(db, _cancel_mark(event))
+        facts.dismissed_at = cursors.read(services.database, cursors.cancelled(event.repo.id, event.number))
     loop, effects = decide(before, event, facts)
     loop = loop and loops.as_stored(loop)
     if loop and (broken := check_invariants(loop, facts.now)):
@@ -65,9 +64,9 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
         if effects and event.sender and not (facts.sender_may_write or strangers.may_be_answered(db, event, facts.now)):
             effects = []
         if isinstance(event, Labelled):
-            loops.note_again(db, label_mark(event.repo.id, event.number), facts.now)
+            cursors.move(db, cursors.labelled(event.repo.id, event.number), facts.now)
         if isinstance(event, Commanded) and event.name == "cancel" and facts.sender_may_write and not loop:
-            loops.note_again(db, _cancel_mark(event), event.written_at)
+            cursors.move(db, cursors.cancelled(event.repo.id, event.number), event.written_at)
         if loop and loop != before:
             _save_loop(db, loop, saved, facts.now)
             changed(db, before, loop, facts.now, services.settings.reconcile_seconds)
@@ -80,7 +79,7 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
 
 
 def _order(services: Services, loop: Loop, turn: Turn) -> Order:
-    author, learned = services.github.author(loop.repo), hosts.of(services.database, loop.repo.id)
+    author, learned = services.github.author(loop.repo), repositories.hosts(services.database, loop.repo.id)
     return order_for(loop, turn, author, learned, **for_prompt(services.database, loop, turn))
 
 
@@ -120,16 +119,6 @@ def _save_effect(db: Connection, envelope: Envelope, loop: Loop | None, mark: st
 
 def mark_of(event_id: str, index: int) -> str:
     return hashlib.sha256(f"{event_id}/{index}".encode()).hexdigest()[:24]
-
-
-def label_mark(repo_id: int, number: int | None) -> str:
-    """Under this name we note when a label there was last heard of."""
-    return f"labelled-{repo_id}-{number}"
-
-
-def _cancel_mark(event: Event) -> str:
-    """Under this name we note a `cancel` that found no loop, since its label may still be on the way."""
-    return f"cancelled-{event.repo.id}-{event.number}"
 
 
 def save_slot(db: Connection, before: Loop | None, loop: Loop, event_id: str, now: float) -> None:

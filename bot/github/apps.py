@@ -6,7 +6,7 @@ from itertools import takewhile
 import jwt
 
 from bot.github.client import App, Rejected
-from bot.github.models import Delivery, HookConfig, Installation, Registration, Repository
+from bot.github.models import AppRegistration, HookConfig, HookDelivery, Installation, Repository
 from bot.github.tokens import private_key
 from bot.loop.model.records import Repo
 
@@ -19,8 +19,8 @@ def is_a_private_key(text: str) -> bool:
     return True
 
 
-def registration(app: App) -> Registration:
-    return Registration.model_validate(app.call("GET", "/app"))
+def registration(app: App) -> AppRegistration:
+    return AppRegistration.model_validate(app.call("GET", "/app"))
 
 
 def hook_config(app: App) -> HookConfig:
@@ -29,6 +29,13 @@ def hook_config(app: App) -> HookConfig:
 
 def installations(app: App) -> Iterator[Installation]:
     return map(Installation.model_validate, app.listed("/app/installations"))
+
+
+def repositories(app: App, installation: int) -> Iterator[Repo]:
+    """The installation's repositories that the app serves."""
+    for each in map(Repository.model_validate, app.listed("/installation/repositories", installation, "repositories")):
+        if not each.archived and app.settings.serves(each.full_name):
+            yield Repo(id=each.id, name=each.full_name, installation=installation)
 
 
 def installation_on(app: App, name: str) -> Installation | None:
@@ -41,14 +48,14 @@ def installation_on(app: App, name: str) -> Installation | None:
 
 
 def repository(app: App, name: str, installation: int) -> Repo:
-    """The one that this name leads to now."""
+    """The repository that this name leads to now."""
     found = Repository.model_validate(app.call("GET", f"/repos/{name}", installation))
     return Repo(id=found.id, name=found.full_name, installation=installation)
 
 
-def failed_deliveries(app: App, since: float = 0) -> Iterator[Delivery]:
+def failed_deliveries(app: App, since: float = 0) -> Iterator[HookDelivery]:
     """The webhooks that failed, newest first. GitHub's own filter may leave out those that timed out."""
-    listed = map(Delivery.model_validate, app.listed("/app/hook/deliveries"))
+    listed = map(HookDelivery.model_validate, app.listed("/app/hook/deliveries"))
     recent = takewhile(lambda each: each.delivered_at.timestamp() > since, listed)
     return (each for each in recent if not 200 <= each.status_code < 300)
 

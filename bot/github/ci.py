@@ -52,7 +52,7 @@ class Found(NamedTuple):
 
 
 def read(api: RepoApi, head: str, bases: list[str], first_look: bool, known: Sequence[str] = ()) -> Ci:
-    """`bases` begin with the base's tip. `known` are the checks that the last head had."""
+    """The head's CI. `bases` begin with the base's tip. `known` are the checks that the last head had."""
     found = _found(api, head, rerun_on=[head, bases[0]])
     ci = Ci(head=head, runs=[each.run for each in found])
     if red := [each for each in found if each.run.state in RED]:
@@ -108,7 +108,7 @@ def _between_jobs(api: RepoApi, sha: str, sources: list[Source]) -> list[CiRun]:
 
 
 def rerun(api: RepoApi, run_id: int) -> None:
-    """Its failed jobs, unless it has been run again already."""
+    """Runs the failed jobs again, unless the run is past its first attempt."""
     if WorkflowRun.model_validate(api.get(f"/actions/runs/{run_id}")).run_attempt == 1:
         start_again(api, f"/actions/runs/{run_id}/rerun-failed-jobs")
 

@@ -22,7 +22,7 @@ from bot.github import tokens
 from bot.github.errors import RateLimited, of_graphql, of_reply
 from bot.github.errors import Rejected as Rejected
 from bot.github.errors import Unavailable as Unavailable
-from bot.github.rate_limits import RateLimits, Replies, Reply, Throttle, weigh
+from bot.github.rate_limits import CachedReply, RateLimits, Replies, Throttle, weigh
 from bot.loop.model.records import Repo
 from bot.settings import Settings
 from gates.protocol.order import Author
@@ -44,7 +44,7 @@ class App:
         self._signer = tokens.Signer(settings.app_id, settings.private_key.get_secret_value())
         self._pool = Pool(settings.github_api_url)
         self._app = self._client(None)
-        self._tokens: dict[int, tokens.Token] = {}
+        self._tokens: dict[int, tokens.InstallationToken] = {}
         self._minting: dict[int, Lock] = {}
         self._replies = Replies()
         self._heard = local()
@@ -74,7 +74,7 @@ class App:
             return json.loads(last.body)
         found = _json(reply)
         if "etag" in reply.headers and isinstance(found, dict | list):
-            self._replies.put(key, Reply(reply.headers["etag"], reply.content))
+            self._replies.put(key, CachedReply(reply.headers["etag"], reply.content))
         return found
 
     def listed(self, path: str, installation: int | None = None, key: str = "", **params: Any) -> Iterator[Json]:
@@ -139,13 +139,15 @@ class App:
         headers = {"Authorization": f"Bearer {self._signer.token()}", **options.get("headers", {})}
         return self._send(self._app, method, path, options | {"headers": headers})
 
-    def _token(self, installation: int) -> tokens.Token:
+    def _token(self, installation: int) -> tokens.InstallationToken:
         clock = self._manners.clock
         with self._minting.setdefault(installation, Lock()):
             token = self._tokens.get(installation)
             if token is None or not token.is_younger_than(tokens.LIFE_SECONDS, clock()):
                 reply = self._as_the_app("POST", f"/app/installations/{installation}/access_tokens", {})
-                token = self._tokens[installation] = tokens.Token(self._client(_json(reply)["token"]), clock())
+                token = self._tokens[installation] = tokens.InstallationToken(
+                    self._client(_json(reply)["token"]), clock()
+                )
         return token
 
     def _is_known(self, client: GitHub[Any]) -> bool:

@@ -5,7 +5,8 @@ from functools import cache
 from bot.github import repos
 from bot.github.client import RepoApi
 from bot.github.markers import find_marked
-from bot.github.models import Content, Posted, Written
+from bot.github.models import Content, Conversation, Posted, Written
+from bot.github.webhooks import LABEL, is_our_label
 from bot.loop.model.facts import Addition, PlanFile
 from bot.loop.parse.comments import own_words
 from gates.limits import PLAN_BYTES
@@ -62,6 +63,12 @@ def find(api: RepoApi, mark: str) -> Written | None:
 
 def assign(api: RepoApi, number: int, login: str | None) -> None:
     api.send("POST", f"/issues/{number}/assignees", assignees=[login])
+
+
+def keep_labelled(api: RepoApi, number: int) -> None:
+    """Puts our label on the issue, unless it has it."""
+    if not any(map(is_our_label, Conversation.model_validate(api.get(f"/issues/{number}")).labels)):
+        api.send("POST", f"/issues/{number}/labels", labels=[LABEL])
 
 
 def comment(api: RepoApi, number: int, body: str) -> Posted:

@@ -77,6 +77,11 @@ class Comment(Written):
     updated_at: datetime | None = None
 
 
+class ListedComment(Comment):
+    issue_url: str
+    html_url: str
+
+
 class ThreadComment(Comment):
     path: str
     line: int | None = None
@@ -85,7 +90,7 @@ class ThreadComment(Comment):
     pull_request_review_id: int | None = None
 
 
-class Review(Written):
+class PullReview(Written):
     state: str
     submitted_at: datetime | None = None  # None while it is pending
 
@@ -127,6 +132,7 @@ class Side(Commit):
 class PullHeads(Numbered):
     head: Side
     base: Side
+    updated_at: datetime | None = None
     user: User | None = None
     labels: list[Label] = []
 
@@ -184,7 +190,7 @@ class WorkflowRun(Identified):
     actor: User | None = None
 
 
-class Job(Identified):
+class ListedJob(Identified):
     name: str
     conclusion: str | None = None
     status: str = "completed"
@@ -201,7 +207,7 @@ class Access(Model):
     events: list[str] = []
 
 
-class Registration(Access):
+class AppRegistration(Access):
     slug: str
 
 
@@ -215,7 +221,7 @@ class HookConfig(Model):
     secret: str | None = None  # masked
 
 
-class Delivery(Identified):
+class HookDelivery(Identified):
     guid: str
     event: str
     status_code: int
@@ -251,12 +257,8 @@ class CommentHook(Sent):
     comment: Comment
 
 
-class Head(Model):
-    sha: str | None  # None in a webhook that we rebuilt
-
-
 class HookedPull(Conversation):
-    head: Head
+    head: Commit
 
 
 class PullHook(LabelHook):
@@ -268,7 +270,7 @@ class HeadHook(Model):
     pull_request: PullHeads
 
 
-class SubmittedReview(Review):
+class SubmittedReview(PullReview):
     submitted_at: datetime
 
 

@@ -62,7 +62,7 @@ class RateLimits:
         self._rests[key] = _Rest(now, now + limit.retry_after, strikes)
 
 
-class Reply(NamedTuple):
+class CachedReply(NamedTuple):
     etag: str
     body: bytes
 
@@ -71,16 +71,16 @@ class Replies:
     """The last reply to each read. Those that were used longest ago make room."""
 
     def __init__(self) -> None:
-        self._kept: dict[str, Reply] = {}
+        self._kept: dict[str, CachedReply] = {}
         self._bytes, self._lock = 0, Lock()
 
-    def get(self, key: str) -> Reply | None:
+    def get(self, key: str) -> CachedReply | None:
         with self._lock:
             if key in self._kept:
                 self._kept[key] = self._kept.pop(key)
             return self._kept.get(key)
 
-    def put(self, key: str, reply: Reply) -> None:
+    def put(self, key: str, reply: CachedReply) -> None:
         with self._lock:
             self._drop(key)
             self._kept[key] = reply

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from bot.github import pulls
 from bot.github.client import Rejected, RepoApi, settled
-from bot.github.models import Content, GitCommit, IssueDetails, PullDetails, Ref, Repository
+from bot.github.models import Content, GitCommit, IssueDetails, PullDetails, Ref, Repository, User
 from bot.loop.model.facts import Branch, Issue, Mergeable, Pull, Rule, Setup
 from gates.config.keys import CONFIG_PATH
 from gates.model import Model
@@ -80,18 +80,14 @@ def branch(api: RepoApi, name: str) -> Branch:
     return Branch(head=Ref.model_validate(found).object.sha if found else None)
 
 
-class Actor(Model):
-    type: str = "User"
-
-
 class Activity(Model):
     before: str
     after: str
-    actor: Actor | None = None
+    actor: User | None = None
 
 
 def with_pushes(api: RepoApi, name: str, old: str, new: str) -> Branch:
-    """With the pushes that took it from `old` to `new`, without those of Apps and workflows. No `old` means all."""
+    """The branch, with the pushes by people that took it from `old` to `new`. No `old` means all."""
     listed = api.find("/activity", ref=f"refs/heads/{name}", per_page=100) or []
     return pushes_in([Activity.model_validate(each) for each in listed], old, new)
 
@@ -120,7 +116,7 @@ def tip(api: RepoApi, name: str) -> str:
 
 
 def branch_in_the_way(api: RepoApi, name: str) -> str | None:
-    """One whose name is a folder of this one's, or lies in it as in a folder."""
+    """A branch whose name is a folder of this one's, or lies in it as in a folder."""
     above = (name[:index] for index, letter in enumerate(name) if letter == "/")
     if found := next((each for each in above if branch(api, each).head), None):
         return found

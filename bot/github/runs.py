@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from bot.github.client import Rejected, RepoApi, Unavailable, settled
-from bot.github.models import Annotation, Job, WorkflowRun
+from bot.github.models import Annotation, ListedJob, WorkflowRun
 from bot.github.repos import WORKFLOW_FILE, WORKFLOW_PATH
 from bot.logs import redacted
 from bot.loop.model.facts import RunFacts
@@ -102,7 +102,7 @@ def facts(api: RepoApi, order: str, run_id: int | None, lost_work: bool = False)
     )
 
 
-def _work_with_a_runner(api: RepoApi, run_id: int) -> Job | None:
+def _work_with_a_runner(api: RepoApi, run_id: int) -> ListedJob | None:
     begun = (job for job in _jobs(api, run_id) if job.status in ("in_progress", "completed"))
     return next((job for job in begun if job.name == "work"), None)
 
@@ -123,5 +123,5 @@ def annotations(api: RepoApi, job: int) -> list[Annotation]:
     return [Annotation.model_validate(each) for each in api.find(f"/check-runs/{job}/annotations") or []]
 
 
-def _jobs(api: RepoApi, run_id: int) -> list[Job]:
-    return [Job.model_validate(each) for each in api.get(f"/actions/runs/{run_id}/jobs")["jobs"]]
+def _jobs(api: RepoApi, run_id: int) -> list[ListedJob]:
+    return [ListedJob.model_validate(each) for each in api.get(f"/actions/runs/{run_id}/jobs")["jobs"]]

@@ -55,7 +55,7 @@ class Signer:
 
 
 @dataclass
-class Token:
+class InstallationToken:
     client: GitHub[Any]
     minted_at: float
     refused: set[str] = field(default_factory=set)  # calls whose refusal was confirmed

@@ -21,6 +21,7 @@ from bot.github.models import (
     Hook,
     InstallationHook,
     IssueHook,
+    Label,
     LabelHook,
     MergeGroupHook,
     PullHeads,
@@ -30,10 +31,12 @@ from bot.github.models import (
     RunHook,
     Sent,
     StatusHook,
+    SubmittedReview,
     Suite,
     SuiteHook,
     ThreadComment,
     ThreadHook,
+    User,
 )
 from bot.github.pulls import group_of, own_branch
 from bot.github.runs import is_ours, order_of
@@ -100,20 +103,17 @@ def _issue(payload: Json, common: Json) -> AnyEvent | None:
     hook = _fit(IssueHook, payload)
     issue = hook.issue
     if _puts_on_our_label(hook):
-        return Labelled(**common, **_labelling(hook, issue), number=issue.number, by_template=_is_new(hook))
-    labelled = any(label.name.lower() == LABEL for label in issue.labels)
+        return of_label(common, issue, hook.sender, _time(issue), on_pull=False)
+    labelled = any(map(is_our_label, issue.labels))
     return Changed(**common, number=issue.number, labelled=labelled) if changed else None
 
 
-def _is_new(hook: IssueHook) -> bool:
-    """Whether the sender has only just opened the issue.
-
-    A template's label arrives as its author's, in the moment when the issue is made.
-    """
-    issue = hook.issue
-    if not (issue.created_at and issue.updated_at and issue.user) or issue.user.login != hook.sender.login:
-        return False
-    return issue.updated_at.timestamp() - issue.created_at.timestamp() <= TEMPLATE_SECONDS
+def of_label(common: Json, subject: Conversation, sender: User, at: float | None, on_pull: bool) -> Labelled:
+    """The event for our label. A template's label arrives as its author's, in the moment when the issue is made."""
+    by_its_author = subject.user is not None and subject.user.login == sender.login
+    at_once = at and subject.created_at and at - subject.created_at.timestamp() <= TEMPLATE_SECONDS
+    about = {"number": subject.number, "on_pull": on_pull, "sender": sender.login, "put_on_at": at}
+    return Labelled(**common, **about, by_template=bool(by_its_author and at_once and not on_pull))
 
 
 def _comment(payload: Json, common: Json) -> AnyEvent | None:
@@ -122,13 +122,19 @@ def _comment(payload: Json, common: Json) -> AnyEvent | None:
         return _deleted(_fit(CommentHook, payload), common)
     if _action(payload) != "created" or not _by_a_person(hook := _fit(CommentHook, payload)):
         return None
+    on_pull = hook.issue.pull_request is not None
+    return of_comment(common["repo"], hook.issue.number, on_pull, hook.comment, hook.sender.login)
+
+
+def of_comment(repo: Repo, number: int, on_pull: bool, comment: Comment, sender: str) -> AnyEvent | None:
     about = {
-        "id": f"comment-{common['repo'].id}-{hook.comment.id}",  # the same, however we come to hear of it
-        "number": hook.issue.number,
-        "on_pull": hook.issue.pull_request is not None,
-        "sender": hook.sender.login,
+        "id": f"comment-{repo.id}-{comment.id}",
+        "repo": repo,
+        "number": number,
+        "on_pull": on_pull,
+        "sender": sender,
     }
-    return _command_in(hook.comment, common | about) or _plain_words(hook.comment, common | about)
+    return _command_in(comment, about) or _plain_words(comment, about)
 
 
 def _plain_words(comment: Comment, about: Json) -> Commented | None:
@@ -152,7 +158,7 @@ def _pull(payload: Json, common: Json) -> AnyEvent | None:
     pull, action = hook.pull_request, hook.action
     about = {**common, "number": pull.number, "on_pull": True}
     if _puts_on_our_label(hook):
-        return Labelled(**about, **_labelling(hook, pull), sha=pull.head.sha)
+        return of_label(common | {"sha": pull.head.sha}, pull, hook.sender, _time(pull), on_pull=True)
     if action in ("opened", "synchronize", "reopened") or "base" in hook.changes:
         by_bot = action in ("opened", "synchronize") and not _by_a_person(hook)
         return head_of(_fit(HeadHook, payload).pull_request, common | {"pushed": action == "synchronize"}, by_bot)
@@ -168,9 +174,12 @@ def head_of(pull: PullHeads, common: Json, by_bot: bool = False) -> HeadSeen:
 def review(payload: Json, common: Json) -> AnyEvent | None:
     if _action(payload) != "submitted" or not _by_a_person(hook := _fit(ReviewHook, payload)):
         return None
-    review = hook.review
+    return of_review(common["repo"], hook.pull_request.number, hook.review, hook.sender.login)
+
+
+def of_review(repo: Repo, number: int, review: SubmittedReview, sender: str) -> Reviewed | Commanded | None:
     body, state = review.body or "", review.state.lower()
-    who = {"repo": common["repo"], "number": hook.pull_request.number, "on_pull": True, "sender": hook.sender.login}
+    who = {"repo": repo, "number": number, "on_pull": True, "sender": sender}
     command = _command(body, review.submitted_at, who | {"id": f"review-{review.id}-command"})
     if state == "approved":
         return command
@@ -187,9 +196,12 @@ def review(payload: Json, common: Json) -> AnyEvent | None:
 def thread_comment(payload: Json, common: Json) -> AnyEvent | None:
     if _action(payload) != "created" or not _by_a_person(hook := _fit(ThreadHook, payload)):
         return None
-    about: Json = {"number": hook.pull_request.number, "on_pull": True, "sender": hook.sender.login}
-    about |= {"id": f"thread-comment-{hook.comment.id}", "repo": common["repo"]}
-    return _command_in(hook.comment, about | place_of(hook.comment))
+    return of_thread_comment(common["repo"], hook.pull_request.number, hook.comment, hook.sender.login)
+
+
+def of_thread_comment(repo: Repo, number: int, comment: ThreadComment, sender: str) -> Commanded | None:
+    about = {"id": f"thread-comment-{comment.id}", "repo": repo, "number": number, "on_pull": True, "sender": sender}
+    return _command_in(comment, about | place_of(comment))
 
 
 def place_of(comment: ThreadComment) -> Json:
@@ -293,28 +305,32 @@ def _action(payload: Json) -> str:
     return action if isinstance(action, str) else _fit(Acted, payload).action
 
 
-def _by_a_person(hook: Sent) -> bool:
-    return hook.sender.type == "User" or _may_be_doctors(hook)
+def is_a_person(sender: User, issue: Conversation | None = None, comment: Comment | None = None) -> bool:
+    """Whether the sender is a person, or may be `doctor --rehearse` on that issue.
 
-
-def _may_be_doctors(hook: Sent) -> bool:
-    """Whether this may be a rehearsal's.
-
-    `doctor --rehearse` acts as the App, and marks what it writes. The engine asks whether it was announced.
+    `doctor` acts as the App, and marks what it writes. The engine asks whether the rehearsal was announced.
     """
-    if not isinstance(hook, IssueHook | CommentHook) or not hook.issue.user:
-        return False
-    texts = [hook.issue.body, *([hook.comment.body] if isinstance(hook, CommentHook) else [])]
-    return hook.issue.user.login == hook.sender.login and all((text or "").endswith(REHEARSAL) for text in texts)
+    if sender.type == "User":
+        return True
+    is_their_issue = issue and issue.user and issue.user.login == sender.login
+    return bool(is_their_issue) and all((each.body or "").endswith(REHEARSAL) for each in (issue, comment) if each)
+
+
+def is_our_label(label: Label | None) -> bool:
+    return label is not None and label.name.strip().lower() == LABEL
+
+
+def _by_a_person(hook: Sent) -> bool:
+    issue = hook.issue if isinstance(hook, IssueHook | CommentHook) else None
+    return is_a_person(hook.sender, issue, hook.comment if isinstance(hook, CommentHook) else None)
 
 
 def _puts_on_our_label(hook: LabelHook) -> bool:
-    ours = hook.label is not None and hook.label.name.strip().lower() == LABEL
-    return ours and hook.action == "labeled" and _by_a_person(hook)
+    return hook.action == "labeled" and is_our_label(hook.label) and _by_a_person(hook)
 
 
-def _labelling(hook: Sent, subject: Conversation) -> Json:
-    return {"sender": hook.sender.login, "put_on_at": subject.updated_at.timestamp() if subject.updated_at else None}
+def _time(subject: Conversation) -> float | None:
+    return subject.updated_at.timestamp() if subject.updated_at else None
 
 
 def _command(text: str, written: datetime, about: Json) -> Commanded | None:

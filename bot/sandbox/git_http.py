@@ -36,6 +36,7 @@ def serve_git(hub: Hub, request: Request, body: bytes) -> Response:
     env = {
         "GIT_PROJECT_ROOT": str(repo.git.path.parent),
         "GIT_HTTP_EXPORT_ALL": "1",
+        "GIT_CONFIG_PARAMETERS": "'uploadpack.allowFilter=true'",  # GitHub serves partial clones
         "GIT_PROTOCOL": request.headers.get("git-protocol", ""),
         "PATH_INFO": f"/{repo.git.path.name}/{rest}",
         "REMOTE_USER": token.user["login"],

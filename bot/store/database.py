@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from alembic import command
 from alembic.config import Config
@@ -19,13 +20,17 @@ from bot.store.versions import TooNew
 
 _MIGRATING = 0x68756D616E697A65  # an advisory lock's key
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 
 class Unusable(Exception):
     """The app cannot start on this database."""
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, archive: object = None) -> None:
+        """`archive` holds the loops at rest, as `archive.Files`."""
         self.url = re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", url)
         self.is_sqlite = self.url.startswith("sqlite")
         options = {"timeout": 30} if self.is_sqlite else {}
@@ -36,6 +41,7 @@ class Database:
             max_overflow=40,
             pool_size=10,
             hide_parameters=True,
+            execution_options={"archive": archive},
             json_serializer=lambda value: json.dumps(masked(value), separators=(",", ":")),
         )
 
@@ -64,6 +70,19 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def transactional(query: Callable[Concatenate[Connection, P], T]) -> Callable[Concatenate[Database | Connection, P], T]:
+    """Lets a query take the database too, and then run in a transaction of its own."""
+
+    @wraps(query)
+    def run(store: Database | Connection, /, *args: P.args, **options: P.kwargs) -> T:
+        if isinstance(store, Connection):
+            return query(store, *args, **options)
+        with store.begin() as db:
+            return query(db, *args, **options)
+
+    return run
 
 
 def upsert(db: Connection, table: Table, **values: Any) -> None:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Column, Connection, Integer, MetaData, String, Table, delete, insert, inspect, select, text
 
+from bot.store.database import transactional
 from bot.store.tables import held_events
 
 # What the in-process inbox has yet to handle. Like DBOS's tables, this one is outside the schema.
@@ -31,11 +32,13 @@ class InboxEntry(NamedTuple):
     retry_at: float = 0
 
 
+@transactional
 def of(db: Connection, key: str) -> list[InboxEntry]:
     found = select(*held_events.c[*InboxEntry._fields]).where(held_events.c.key == key).order_by(held_events.c.place)
     return [InboxEntry(*row) for row in db.execute(found)]
 
 
+@transactional
 def replace(db: Connection, key: str, events: list[InboxEntry]) -> None:
     db.execute(delete(held_events).where(held_events.c.key == key))
     if events:
@@ -55,6 +58,7 @@ class Unhandled(NamedTuple):
     message: dict[str, Any]
 
 
+@transactional
 def open_unhandled(db: Connection) -> list[Unhandled]:
     """Returns what earlier runs left, oldest first."""
     _unhandled.create(db, checkfirst=True)
@@ -70,10 +74,12 @@ def take_from_dbos(db: Connection) -> None:
         db.execute(text("UPDATE workflow_status SET status = 'CANCELLED' WHERE status IN ('PENDING', 'ENQUEUED')"))
 
 
+@transactional
 def add_unhandled(db: Connection, key: str, message: dict[str, Any]) -> Unhandled:
     seq = db.execute(insert(_unhandled).values(key=key, message=message).returning(_unhandled.c.seq)).scalar_one()
     return Unhandled(seq, key, message)
 
 
+@transactional
 def drop_unhandled(db: Connection, row: Unhandled) -> None:
     db.execute(delete(_unhandled).where(_unhandled.c.seq == row.seq))

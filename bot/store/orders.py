@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, insert, select, update
 
 from bot.loop.model.state import Loop
-from bot.store.database import insert_once
+from bot.store.database import insert_once, transactional
 from bot.store.tables import links, orders, used_tokens
 from bot.store.versions import read_loop
 from bot.templates import job_wording
@@ -14,7 +14,7 @@ from gates.protocol.result import Result
 
 
 @dataclass(frozen=True)
-class Status:
+class OrderStatus:
     loop_id: str
     open: bool
     run_id: int | None
@@ -29,21 +29,24 @@ def add(db: Connection, loop_id: str, order: Order) -> None:
     db.execute(insert(orders).values(id=order.id, loop_id=loop_id, body=stored, open=True))
 
 
+@transactional
 def body(db: Connection, id: str) -> Order:
     """The order in this version's protocol and words, whichever version stored it."""
     stored = db.execute(select(orders.c.body).where(orders.c.id == id)).scalar_one()
     return Order.model_validate(stored | {"protocol": PROTOCOL, "wording": job_wording()})
 
 
-def status(db: Connection, id: str) -> Status | None:
+@transactional
+def status(db: Connection, id: str) -> OrderStatus | None:
     columns = orders.c["loop_id", "open", "run_id", "run_attempt", "instruction", "run_url"]
     row = db.execute(select(*columns, orders.c.result.is_not(None).label("done")).where(orders.c.id == id)).first()
     if row is None:
         return None
     instruction = Instruction.model_validate(row.instruction) if row.instruction else None
-    return Status(row.loop_id, row.open, row.run_id, row.run_attempt, instruction, row.run_url, row.done)
+    return OrderStatus(row.loop_id, row.open, row.run_id, row.run_attempt, instruction, row.run_url, row.done)
 
 
+@transactional
 def claim(db: Connection, id: str, run_id: int, run_attempt: int, run_url: str) -> bool:
     """Gives the order to a run. The first claim wins. The winner may repeat its claim, in case our reply was lost."""
     free = orders.c.run_id.is_(None) | ((orders.c.run_id == run_id) & (orders.c.run_attempt == run_attempt))
@@ -69,6 +72,7 @@ def instruct(db: Connection, id: str, instruction: Instruction) -> None:
     db.execute(update(orders).where(orders.c.id == id).values(instruction=instruction.model_dump()))
 
 
+@transactional
 def submit(db: Connection, id: str, result: Result) -> None:
     """Stores the order's result. The first result stands."""
     first = update(orders).where(orders.c.id == id, orders.c.result.is_(None))
@@ -80,10 +84,12 @@ def result(db: Connection, id: str) -> Result | None:
     return Result.model_validate(stored) if stored else None
 
 
+@transactional
 def keep(db: Connection, id: str, bundle: bytes) -> None:
     db.execute(update(orders).where(orders.c.id == id).values(bundle=bundle))
 
 
+@transactional
 def kept(db: Connection, id: str) -> bytes | None:
     bundle: bytes | None = db.scalar(select(orders.c.bundle).where(orders.c.id == id))
     return bundle

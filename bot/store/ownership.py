@@ -4,24 +4,30 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from sqlalchemy import ColumnElement, Connection, Text, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from bot.loop.model.state import Loop
-from bot.store import loops, tables
-from bot.store.database import Database, upsert
+from bot.store import archive, loops, tables
+from bot.store.database import Database, transactional, upsert
 from bot.store.tables import links, owners
 
 NAMES_AT_ONCE = 500
 
 
+@transactional
 def own(db: Connection, loop: Loop, kind: str, name: str | int) -> None:
     """Records a `branch`, a `commit`, a `tree` or a pull request's `number` as the loop's, for good."""
+    archive.recall_owners(db, [f"{kind}:{name}"])  # or an earlier owner would come back with its claim
     upsert(db, owners, repo_id=loop.repo.id, name=f"{kind}:{name}", loop_id=loop.id)
 
 
+@transactional
 def owner(db: Connection, repo_id: int, kind: str, name: str | int | None) -> str | None:
     found = (owners.c.repo_id == repo_id) & (owners.c.name == f"{kind}:{name}")
-    return None if name is None else db.scalar(select(owners.c.loop_id).where(found))
+    if name is None:
+        return None
+    id: str | None = db.scalar(select(owners.c.loop_id).where(found))
+    return owner(db, repo_id, kind, name) if id is None and archive.recall_owners(db, [f"{kind}:{name}"]) else id
 
 
 def follow_base(db: Connection, loop: Loop) -> None:
@@ -67,9 +73,10 @@ def _under(db: Connection, prefix: str) -> ColumnElement[bool]:
     return owners.c.name.startswith(f"{prefix}:", autoescape=True)
 
 
+@transactional
 def any_loop(db: Connection, repo_id: int, but: str | None = None) -> bool:
     others = (tables.loops.c.repo_id == repo_id, tables.loops.c.id != (but or ""))
-    return db.scalar(select(tables.loops.c.id).where(*others).limit(1)) is not None
+    return archive.has_loops(db) or db.scalar(select(tables.loops.c.id).where(*others).limit(1)) is not None
 
 
 def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> dict[str, Loop]:
@@ -77,6 +84,7 @@ def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> dict[str,
     ids: dict[str, str] = {}
     for start in range(0, len(commits), NAMES_AT_ONCE):
         names = [f"commit:{sha}" for sha in commits[start : start + NAMES_AT_ONCE]]
+        archive.recall_owners(db, names)
         rows = db.execute(select(owners).where(owners.c.repo_id == repo_id, owners.c.name.in_(names)))
         ids |= {row.name.removeprefix("commit:"): row.loop_id for row in rows}
     saved = {id: loops.load(db, id) for id in set(ids.values())}
@@ -84,7 +92,7 @@ def owners_of(db: Connection, repo_id: int, commits: Sequence[str]) -> dict[str,
 
 
 def hand_over(db: Connection, old: Loop, new: Loop) -> None:
-    """The old loop's commits and trees, and the watches of the pull requests that wait on them."""
+    """Gives the new loop the old one's commits and trees, and the watches of the pull requests that wait on them."""
     is_content = owners.c.name.startswith("commit:") | owners.c.name.startswith("tree:")
     commits = (owners.c.repo_id == old.repo.id, owners.c.loop_id == old.id, is_content)
     db.execute(update(owners).where(*commits).values(loop_id=new.id))
@@ -93,12 +101,9 @@ def hand_over(db: Connection, old: Loop, new: Loop) -> None:
 
 def touched_by_access(db: Connection, installation: int, repo_ids: Sequence[int]) -> list[str]:
     """Loops that are live or cut off: in those repositories, or in the whole installation if none is named."""
-    # As text, since PostgreSQL's JSON operators fail on any row that holds a NUL. Quotes within strings are escaped.
-    state = tables.loops.c.state.cast(Text)
-    installed = state.contains(f'"installation":{installation}}}')
-    where = tables.loops.c.repo_id.in_(repo_ids) if repo_ids else installed
-    wanted = tables.loops.c.live | state.contains('"cut_off":true', autoescape=True)
-    return list(db.scalars(select(tables.loops.c.id).where(where, wanted)))
+    stored = tables.loops.c
+    where = stored.repo_id.in_(repo_ids) if repo_ids else stored.installation == installation
+    return list(db.scalars(select(stored.id).where(where, stored.live | stored.cut_off)))
 
 
 def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
@@ -115,6 +120,7 @@ def record_what_it_owns(db: Connection, loop: Loop, is_new: bool) -> None:
             own(db, loop, "tree", loop.tip.tree)
 
 
+@transactional
 def take_commits(db: Connection, loop: Loop, commits: Iterable[str]) -> None:
     for sha in commits:
         take_commit(db, loop, sha)
@@ -132,6 +138,7 @@ def take_commit(db: Connection, loop: Loop, sha: str) -> None:
         own(db, loop, "commit", sha)
 
 
+@transactional
 def loop_of(db: Connection, repo_id: int, kind: str, name: str | int | None) -> Loop | None:
     id = owner(db, repo_id, kind, name)
     saved = loops.load(db, id) if id else None
@@ -147,8 +154,8 @@ SELECT 1 FROM owners WHERE repo_id = :repo AND name > 'held:' || :branch || ':' 
 LIMIT 1"""
 
 
-class Glance:
-    """It never waits, so the event loop may call it. It is for one thread only."""
+class OwnerLookup:
+    """Asks SQLite who owns a commit without ever waiting, so the event loop may call it. For one thread only."""
 
     def __init__(self, database: Database) -> None:
         file = database.engine.url.database

@@ -39,14 +39,9 @@ class Published:
             db.execute(delete(links).where(links.c.loop_id == self.loop_id, links.c.name == name))
         self.known.pop(name, None)
 
-
-def announce_rehearsal(database: Database, repo_id: int, number: int, config: str) -> None:
-    """Marks an issue for `doctor`.
-
-    Every loop on that issue is a rehearsal, and has this config in place of the repository's.
-    """
-    Published(database, f"rehearsal-{repo_id}-{number}").put("config", {"text": config})
-
-
-def rehearsal_config(database: Database, repo_id: int, number: int | None) -> str | None:
-    return (Published(database, f"rehearsal-{repo_id}-{number}").value("config") or {}).get("text")
+    def distrust(self) -> None:
+        """Has the next mirror look for the status comment, the pull request and the checks, and write them again."""
+        for name in ("status", "pull"):
+            self.put(name, self.value(name))
+        for name in [name for name in self.known if name.startswith("check:")]:
+            self.forget(name)

@@ -9,6 +9,8 @@ from sqlalchemy import Connection, func, select
 from bot.loop.model.journal import SuggestionMade
 from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
+from bot.store import archive
+from bot.store.database import transactional
 from bot.store.loops import Entry
 from bot.store.tables import journal, loops
 from bot.store.versions import read_loop
@@ -50,18 +52,20 @@ def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop,
         yield from ((loop, entries[id]) for id, loop in states(db, batch) if not loop.rehearsal)
 
 
-def costs_of_completed(db: Connection, repo_id: int, newest: int = 20) -> list[float]:
-    """In dollars, cheapest first: of those among a repository's last loops that built a plan, at a known price."""
-    ended = select(loops.c.state).where(loops.c.repo_id == repo_id, loops.c.live.is_(False))
-    found = map(read_loop, db.scalars(ended.order_by(loops.c.updated_at.desc()).limit(newest)))
-    return sorted(
-        each.spent.usd for each in found if each.outcome == "complete" and each.spent.usd and not each.adopted
-    )
+@transactional
+def costs_of_completed(db: Connection, repo_id: int) -> list[float]:
+    """The dollars that each of a repository's last loops took to build a plan, if known, cheapest first."""
+    ended = select(*loops.c["id", "updated_at", "state"]).where(loops.c.repo_id == repo_id, loops.c.live.is_(False))
+    rows = db.execute(ended.order_by(loops.c.updated_at.desc()).limit(archive.COSTS_KEPT))
+    costs = archive.costs(db) | {id: [at, archive.cost_of_plan(read_loop(state))] for id, at, state in rows}
+    return sorted(usd for _, usd in sorted(costs.values())[-archive.COSTS_KEPT :] if usd)
 
 
 def suggestions(db: Connection, repo_id: int) -> list[tuple[str, Suggested]]:
     """Every suggestion made in one repository, oldest first, with its loop's id."""
     theirs = select(loops.c.id).where(loops.c.repo_id == repo_id)
-    made = select(journal.c.loop_id, journal.c.data).where(journal.c.what == SuggestionMade.what)
-    rows = db.execute(made.where(journal.c.loop_id.in_(theirs)).order_by(journal.c.seq))
-    return [(row.loop_id, Suggested.model_validate(row.data)) for row in rows]
+    made = select(journal).where(journal.c.what == SuggestionMade.what, journal.c.loop_id.in_(theirs))
+    rows = [dict(row) for row in db.execute(made.order_by(journal.c.seq)).mappings()]
+    at_hand = {row["loop_id"] for row in rows}
+    rows += [row for id, archived in archive.suggestions(db).items() if id not in at_hand for row in archived]
+    return [(row["loop_id"], Suggested.model_validate(row["data"])) for row in sorted(rows, key=lambda row: row["at"])]

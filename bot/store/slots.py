@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, delete, select
 
 from bot.loop.model.state import Loop
-from bot.store.database import insert_once
+from bot.store.database import insert_once, transactional
 from bot.store.tables import places
 
 
@@ -11,6 +11,7 @@ class Taken(Exception):
     """Another loop took the last slot since we looked."""
 
 
+@transactional
 def ahead(db: Connection, repo_id: int, loop_id: str | None) -> int:
     """Loops at work, and those that have waited longer than this one."""
     queue = _queue(db, repo_id)

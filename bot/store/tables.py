@@ -12,6 +12,7 @@ from sqlalchemy import (
     String,
     Table,
     UniqueConstraint,
+    false,
 )
 
 metadata = MetaData()
@@ -29,6 +30,8 @@ loops = Table(
     Column("live", Boolean, nullable=False, index=True),
     Column("updated_at", Double, nullable=False),
     Column("state", Json, nullable=False),
+    Column("installation", BigInteger, nullable=False, server_default="0"),
+    Column("cut_off", Boolean, nullable=False, server_default=false()),
 )
 
 applied_events = Table(
@@ -36,6 +39,29 @@ applied_events = Table(
     metadata,
     Column("id", String, primary_key=True),
     Column("at", Double, nullable=False, index=True),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("at", Double, nullable=False),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("value", Integer, nullable=False),
+    Column("at", Double, nullable=False),  # of its first count
+)
+
+repository_notes = Table(
+    "repository_notes",
+    metadata,
+    Column("repo_id", BigInteger, primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("value", Json, nullable=False),
 )
 
 orders = Table(

@@ -5,7 +5,8 @@ from threading import Lock
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, update
 
-from bot.store.database import Database, upsert
+from bot.store import cursors
+from bot.store.database import Database, transactional, upsert
 from bot.store.tables import applied_events, held_events, links, loops, orders, outbox, timers, used_tokens
 
 KEEP_SECONDS = 30 * 86400  # well past the time in which an event can still be sent or found again
@@ -13,8 +14,10 @@ PROOF_BYTES = 2**16
 _proving = Lock()
 
 
+@transactional
 def prune(db: Connection, now: float, real_now: float, bundles: bool = True) -> None:
     db.execute(delete(applied_events).where(applied_events.c.at < now - KEEP_SECONDS))
+    cursors.prune(db, now - KEEP_SECONDS)
     db.execute(delete(used_tokens).where(used_tokens.c.expires_at < real_now - 3600))
     if not bundles:
         return
@@ -23,6 +26,20 @@ def prune(db: Connection, now: float, real_now: float, bundles: bool = True) -> 
     db.execute(update(orders).where(orders.c.bundle.is_not(None), orders.c.loop_id.in_(over)).values(bundle=None))
 
 
+@transactional
+def forget_events(db: Connection, repo_id: int, before: float) -> None:
+    """Forgets the ids of older events, except those of a loop's own turns, which start with the repository's."""
+    db.execute(
+        delete(applied_events).where(applied_events.c.at < before, ~applied_events.c.id.startswith(f"{repo_id}-"))
+    )
+
+
+def empty_settled_orders(db: Connection, unsettled: list[str]) -> None:
+    """Deletes the prompt and the answer of every other order. Its run stays known, for the commits in its artifact."""
+    db.execute(update(orders).where(orders.c.id.not_in(unsettled)).values(body={}, result=None))
+
+
+@transactional
 def with_orders(db: Connection, before: float) -> dict[int, list[str]]:
     """Halted loops that still have orders and have not changed since then, by repository, oldest first."""
     wanted = (~loops.c.live, loops.c.updated_at <= before, exists().where(orders.c.loop_id == loops.c.id))
@@ -51,6 +68,7 @@ def prove_a_write(database: Database) -> None:
             db.execute(delete(links).where(links.c.loop_id == "", links.c.name == "ready"))
 
 
+@transactional
 def call_forward(db: Connection, now: float, beyond: float) -> None:
     """Makes due whatever is only a retry and waits past `beyond`, which a clock that ran fast leaves behind."""
     for table in (held_events, outbox):
@@ -58,6 +76,11 @@ def call_forward(db: Connection, now: float, beyond: float) -> None:
     db.execute(update(timers).where(timers.c.at > beyond, timers.c.name.endswith(":again")).values(at=now))
     late = (timers.c.at > beyond + timers.c.every, timers.c.every.is_not(None))
     db.execute(update(timers).where(*late).values(at=now + timers.c.every))
+
+
+def has_retries(db: Connection) -> bool:
+    """Whether anything has failed, and waits to be tried again."""
+    return db.scalar(select(timers.c.name).where(timers.c.name.endswith(":again")).limit(1)) is not None
 
 
 def counts(db: Connection, now: float) -> dict[str, int]:

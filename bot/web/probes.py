@@ -6,11 +6,11 @@ import jwt
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from bot.engine import tickets
-from bot.engine.rehearsal import Glimpse, glimpses
+from bot.engine.rehearsal import LoopWithLinks, newest_loops
 from bot.loop.model.ids import LoopId, key_of
 from bot.loop.model.state import Loop
 from bot.store import loops, orders
-from bot.store.published import announce_rehearsal
+from bot.store.repositories import announce_rehearsal
 from bot.web.common import TheEngine
 from gates.model import Model
 from gates.protocol.order import Order
@@ -69,5 +69,5 @@ def announce(repo_id: int, number: int, given: Announcement, engine: TheEngine) 
 
 
 @router.get("/loops/{repo_id}")
-def newest(repo_id: int, engine: TheEngine, number: int | None = None) -> list[Glimpse]:
-    return glimpses(engine.services.database, repo_id, number)
+def newest(repo_id: int, engine: TheEngine, number: int | None = None) -> list[LoopWithLinks]:
+    return newest_loops(engine.services.database, repo_id, number)

@@ -12,7 +12,7 @@ from gates.protocol.result import Result
 
 BRANCH = "humanize-state"
 REF = f"refs/heads/{BRANCH}"
-STORE_FILE, ALARM_FILE = "store.sql", "alarm.json"
+STORE_FILE, ALARM_FILE, POSTINGS_FOLDER = "store.sql", "alarm.json", "orders"
 CONDUCTOR_FILE, TIMER_FILE = "humanize-conductor.yml", "humanize-timer.yml"
 LOCKS = ("creation", "update", "deletion")  # the rules that must be in force on the branch
 RESULT_ARTIFACT, RESULT_FILE, BUNDLE_FILE = "humanize-result", "result.json", "commits.bundle"
@@ -29,7 +29,7 @@ class Posting(Model):
     carry_run_id: int | None = None  # whose artifact holds the commits that the order carries
 
 
-class Delivery(Result):
+class DeliveredResult(Result):
     """The result in a run's artifact."""
 
     protocol: int = 1  # of the action that delivered it; the first named none
@@ -54,7 +54,7 @@ class Pushed(Model):
 
 
 def posting_file(order_id: str) -> str:
-    return f"orders/{order_id}.json"
+    return f"{POSTINGS_FOLDER}/{order_id}.json"
 
 
 def is_locked(rule_types: Iterable[str]) -> bool:

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from bot.engine.mirror import checks as mirror_checks
 from bot.engine.mirror import holds, other_commits
-from bot.engine.mirror.incoming import Question
+from bot.engine.mirror.incoming import Incoming
 from bot.loop import checks, sync
 from bot.loop.model.records import Basis
 from tests.bench._report import scratch, table
@@ -18,12 +18,12 @@ from tests.harness.world import World
 SEEDS, LOOPS = range(1, 7), 7
 
 
-def only_its_own_pull(question):
-    return {question.event.number: question.event.base or "main"}
+def only_its_own_pull(incoming):
+    return {incoming.event.number: incoming.event.base or "main"}
 
 
-def only_the_groups_commits(question):
-    return {question.event.sha: question._brought_by(question.event.sha)}
+def only_the_groups_commits(incoming):
+    return {incoming.event.sha: incoming._brought_by(incoming.event.sha)}
 
 
 def without(target, name, stand_in, *moves):
@@ -43,12 +43,12 @@ B = Branchings
 STACKS = B.propose_it_elsewhere, B.push_more
 RULES = {
     "own-head": without(mirror_checks, "checks", lambda loop, holder: checks.checks(loop), *STACKS),
-    "every-base": without(Question, "_bases", property(only_its_own_pull), *STACKS),
+    "every-base": without(Incoming, "_bases", property(only_its_own_pull), *STACKS),
     "side-branch": without(checks, "held_by", merged_is_cleared(checks.held_by), B.merge_it),
     "dropped-commits": without(checks, "off_head", lambda commits, owners: set(), B.rebase),
     "middle-commits": without(holds, "_brought", lambda out, head: {head}, B.rebase),
     "built-on-before": without(holds, "ask_again", lambda *_: None, B.push_more),
-    "queue": without(Question, "_heads", property(only_the_groups_commits), B.enqueue_some),
+    "queue": without(Incoming, "_heads", property(only_the_groups_commits), B.enqueue_some),
     "other-base": without(sync, "_forget_the_old_base", lambda step: None, B.rewind_the_base, B.retarget),
     "rewound-base": without(other_commits, "_base_was_rewound", lambda *_: None, B.rewind_the_base),
     "config": without(Basis, "of", any_config_will_do(Basis.of), B.change_the_config),

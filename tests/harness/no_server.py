@@ -6,8 +6,8 @@ from functools import wraps
 from threading import local
 
 from action.job import Job
-from action.push import outcome
-from action.state_branch import BranchClient
+from action.no_server.client import BranchClient
+from action.no_server.push import outcome
 from bot.cli.trial.no_server import NoServer
 from bot.conductor.branch import StateBranch
 from bot.conductor.results import push_apart

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from bot.conductor.calls import RunJob, never_began
 from bot.conductor.results import push_apart
 from bot.github.models import WorkflowRun
-from bot.github.no_server.conducting import RunJob, never_began
 from tests.harness import builds
 from tests.harness.nektos import known_to_tools
 from tests.harness.tools import ROOT, installed
@@ -64,7 +64,7 @@ def test_the_apps_key_and_the_model_keys_never_meet():
 def test_every_library_that_the_conductor_imports_is_pinned_by_hash():
     distributions = packages_distributions()
     imports = re.compile(r"(?m)^ *(?:from|import) (\w+)")
-    program = "import sys, bot.conductor.main, action.main, action.push; print(*sys.modules)"
+    program = "import sys, bot.conductor.main, action.main, action.no_server.push; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True).split()
     ours = [file for name in loaded if (file := ROOT / f"{name.replace('.', '/')}.py").exists()]
     foreign = {name for file in ours for name in imports.findall(file.read_text())} & distributions.keys()

@@ -9,7 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import inspect
 
-from action import api, state_branch
+from action import api
+from action.no_server import client
 from bot.loop.model.state import STATE_VERSION
 from bot.store import versions
 from bot.store.database import Database
@@ -84,7 +85,7 @@ def test_an_action_that_is_newer_than_the_app_is_refused_unpaid(story, monkeypat
 
 @pytest.mark.no_server
 def test_an_action_that_is_newer_than_the_conductor_is_refused_unpaid(story, monkeypatch):
-    monkeypatch.setattr(state_branch, "PROTOCOL", state_branch.PROTOCOL + 1)
+    monkeypatch.setattr(client, "PROTOCOL", client.PROTOCOL + 1)
 
     story.run()
 

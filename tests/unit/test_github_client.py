@@ -13,7 +13,7 @@ from bot.engine.write_pace import reserve
 from bot.github import tokens
 from bot.github.client import App, Rejected, Unavailable
 from bot.github.errors import NotYet
-from bot.github.rate_limits import KEPT_BYTES, Replies, Reply
+from bot.github.rate_limits import KEPT_BYTES, CachedReply, Replies
 from bot.loop.model.records import Repo
 from bot.sandbox import keys
 from bot.settings import Settings
@@ -134,7 +134,7 @@ def test_a_read_is_conditional_and_a_changed_answer_replaces_the_kept_one(api, g
 def test_kept_replies_are_bounded():
     replies = Replies()
     for name in "abc":
-        replies.put(name, Reply("tag", bytes(KEPT_BYTES // 3)))
+        replies.put(name, CachedReply("tag", bytes(KEPT_BYTES // 3)))
         replies.get("a")
 
     assert [name for name in "abc" if replies.get(name)] == ["a", "c"]

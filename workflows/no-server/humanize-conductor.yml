@@ -6,11 +6,11 @@ name: humanize conductor
 # and nothing here reads a pull request's code.
 on: # zizmor: ignore[dangerous-triggers]
   issues:
-    types: [labeled, edited, closed, reopened, deleted, transferred]
+    types: [labeled, unlabeled, edited, closed, reopened, deleted, transferred]
   issue_comment:
     types: [created, deleted]
   pull_request_target:
-    types: [opened, synchronize, reopened, edited, labeled, closed]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled, closed]
   push:
     branches: ["HUMANIZE_BRANCH"]
   check_run:
@@ -19,7 +19,7 @@ on: # zizmor: ignore[dangerous-triggers]
     types: [completed]
   status:
   workflow_run:
-    workflows: [humanize, humanize relay, "**"]
+    workflows: [humanize, humanize relay, "**", "!humanize conductor*", "!humanize timer*"]
     types: [completed]
   workflow_dispatch:
 
@@ -30,6 +30,7 @@ jobs:
     name: humanize conductor
     # A skipped job costs nothing. These lines drop the App's own doings, and what concerns no loop.
     # A workflow's own pushes and pull requests start nothing, so those that may make them are listed by path.
+    # Red CI does not say whether its pull request has a loop, so it counts on every one.
     if: >-
       github.event_name == 'workflow_dispatch'
       || github.event_name == 'push'
@@ -39,19 +40,26 @@ jobs:
         || !startsWith(github.event.workflow_run.path, '.github/workflows/humanize-') && (
           github.event.workflow_run.actor.login == 'HUMANIZE_APP[bot]'
           || startsWith(github.event.workflow_run.head_branch, 'humanize/')
+          || contains(fromJSON('["failure", "timed_out"]'), github.event.workflow_run.conclusion) && (
+            github.event.workflow_run.event == 'pull_request'
+            || github.event.workflow_run.head_branch != github.event.repository.default_branch)
           || contains(fromJSON('HUMANIZE_PUSHERS'), github.event.workflow_run.path)))
-      || github.event_name == 'check_suite' && github.event.check_suite.app.slug != 'HUMANIZE_APP'
-        && startsWith(github.event.check_suite.head_branch, 'humanize/')
-      || github.event_name == 'status' && github.event.state != 'pending'
-        && contains(join(github.event.branches.*.name, ' '), 'humanize/')
+      || github.event_name == 'check_suite' && github.event.check_suite.app.slug != 'HUMANIZE_APP' && (
+        startsWith(github.event.check_suite.head_branch, 'humanize/')
+        || contains(fromJSON('["failure", "timed_out"]'), github.event.check_suite.conclusion)
+          && github.event.check_suite.head_branch != github.event.repository.default_branch)
+      || github.event_name == 'status' && github.event.state != 'pending' && (
+        contains(join(github.event.branches.*.name, ' '), 'humanize/')
+        || github.event.state != 'success'
+          && !contains(github.event.branches.*.name, github.event.repository.default_branch))
       || github.event_name == 'issue_comment' && github.event.sender.type == 'User'
         && (contains(github.event.comment.body, '/humanize')
           || github.event.comment.author_association != 'NONE' && github.event.issue.state == 'open' && (
             contains(github.event.issue.labels.*.name, 'humanize')
             || github.event.issue.user.login == 'HUMANIZE_APP[bot]'))
       || github.event.sender.login != 'HUMANIZE_APP[bot]' && (
-        github.event.action == 'labeled' && github.event.label.name == 'humanize'
-        || github.event_name == 'issues' && github.event.action != 'labeled'
+        contains(github.event.action, 'labeled') && github.event.label.name == 'humanize'
+        || github.event_name == 'issues' && !contains(github.event.action, 'labeled')
           && contains(github.event.issue.labels.*.name, 'humanize')
         || github.event_name == 'pull_request_target' && (
           contains(fromJSON('["opened", "synchronize", "reopened"]'), github.event.action)

@@ -12,10 +12,10 @@ from bot.cli.setup import files
 from bot.cli.setup.examine import lacking_keys, rulesets_in_the_way
 from bot.cli.setup.target import CONDUCTOR_PATH, Target, TheApp
 from bot.cli.status.clone import Copy
-from bot.engine.rehearsal import Glimpse, glimpses
-from bot.github import repos
-from bot.github.no_server import administration, conducting
-from bot.github.no_server.administration import POLICIES, RULESETS, is_as_wanted, named
+from bot.conductor import calls
+from bot.engine.rehearsal import LoopWithLinks, newest_loops
+from bot.github import administration, repos
+from bot.github.administration import POLICIES, RULESETS, is_as_wanted, named
 from bot.github.webhooks import LABEL
 from bot.store.database import Database
 from bot.templates.terminal import words
@@ -40,10 +40,10 @@ class Conducted:
     def announce(self, number: int) -> None:
         """The issue's mark does that."""
 
-    def look(self, number: int) -> Glimpse | None:
+    def look(self, number: int) -> LoopWithLinks | None:
         self.copy.refresh(after=1)
         with closing(Database(f"sqlite:///{self.copy.file}")) as database:
-            return next(iter(glimpses(database, self.repo_id, number)), None)
+            return next(iter(newest_loops(database, self.repo_id, number)), None)
 
 
 def diagnoses(target: Target, wants_a_run: bool, rehearse_seconds: float | None = None) -> Iterator[Diagnosis]:
@@ -106,7 +106,7 @@ def _conductor(target: Target, app: TheApp) -> Iterator[Diagnosis]:
     ended = (run for run in administration.recent_runs(api, CONDUCTOR_FILE) if run.conclusion in ("success", "failure"))
     last, is_on = next(ended, None), administration.workflow_states(api).get(CONDUCTOR_PATH) == "active"
     yield _either(is_on and not (last and last.conclusion == "failure"), "conductor", is_on=is_on, run=last)
-    saved = next(conducting.activity(api), None)
+    saved = next(calls.activity(api), None)
     by = saved and saved.actor and saved.actor.login
     yield _found("ok" if by == f"{app.slug}[bot]" else "warn", "saved", by=by, slug=app.slug, branch=BRANCH)
 

@@ -13,7 +13,7 @@ import httpx
 from bot import templates
 from bot.cli.common import CannotStart
 from bot.cli.doctor.findings import Diagnosis, finding
-from bot.engine.rehearsal import Glimpse, scripted_config
+from bot.engine.rehearsal import LoopWithLinks, scripted_config
 from bot.github import ci, issues, pulls, repos
 from bot.github.client import Rejected, RepoApi, Unavailable
 from bot.github.models import Posted
@@ -48,7 +48,7 @@ class Stage(Protocol):
 
     def announce(self, number: int) -> None: ...
 
-    def look(self, number: int) -> Glimpse | None: ...
+    def look(self, number: int) -> LoopWithLinks | None: ...
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ class Served:
         config = {"config": scripted_config(self.model.config, self.model.signs)}
         self.server.put(f"/probes/rehearsals/{self.api.repo.id}/{number}", json=config).raise_for_status()
 
-    def look(self, number: int) -> Glimpse | None:
+    def look(self, number: int) -> LoopWithLinks | None:
         reply = self.server.get(f"/probes/loops/{self.api.repo.id}", params={"number": number})
-        return next(map(Glimpse.model_validate, reply.raise_for_status().json()), None)
+        return next(map(LoopWithLinks.model_validate, reply.raise_for_status().json()), None)
 
 
 class Rehearsal:
@@ -128,7 +128,7 @@ class Rehearsal:
     def _say(self, command: str) -> None:
         self._said.append(issues.comment(self.api, self.number, f"{command}\n\n{REHEARSAL}").id)
 
-    def _is_approved(self, seen: Glimpse) -> bool:
+    def _is_approved(self, seen: LoopWithLinks) -> bool:
         """Whether the approval was taken. A reply to an approval that was not taken says why."""
         for comment in self.api.pages(f"/issues/{self.number}/comments"):
             is_a_reply = comment["id"] > self._said[-1] and comment["user"]["login"] == self.stage.login
@@ -136,14 +136,16 @@ class Rehearsal:
                 raise RehearsalFailed(comment["body"].partition("<!--")[0].strip())
         return seen.loop.approved is not None
 
-    def _is_ready_to_merge(self, seen: Glimpse) -> bool:
+    def _is_ready_to_merge(self, seen: LoopWithLinks) -> bool:
         """Whether the pull request is ready as GitHub shows it, and not as the app believes."""
         runs = ci.our_runs(self.api, seen.loop.head)
         passed = {name for name, run in runs.items() if run.conclusion == "success"}
         is_draft = pulls.get(self.api, seen.links["pull"]["number"]).draft
         return passed == {name + REHEARSED for name in NAMES} and not is_draft
 
-    def _await(self, done: Callable[[Glimpse], object], seconds: float = float("inf"), strict: bool = True) -> None:
+    def _await(
+        self, done: Callable[[LoopWithLinks], object], seconds: float = float("inf"), strict: bool = True
+    ) -> None:
         deadline, pause = time.monotonic() + min(seconds, self.seconds), 0.1
         while not ((seen := self._look()) and done(seen)):
             if strict and seen and (why := _trouble(seen)):
@@ -156,7 +158,7 @@ class Rehearsal:
                 raise RehearsalFailed(words("doctor.step_too_slow", move=move, url=turn and turn.run_url))
             time.sleep(pause := min(pause * 1.05, LONGEST_PAUSE))
 
-    def _look(self) -> Glimpse | None:
+    def _look(self) -> LoopWithLinks | None:
         return self.stage.look(self.number)
 
     def _clean_up(self) -> list[str]:
@@ -173,7 +175,7 @@ class Rehearsal:
                 left.append(f"{name}: {error}")
         return left
 
-    def _end_the_loop(self) -> Glimpse | None:
+    def _end_the_loop(self) -> LoopWithLinks | None:
         """Cancels the loop, and waits for its end. A halt opens the postmortem again, so closing that must wait."""
         with suppress(RehearsalFailed, *TROUBLE):
             if self.number and self._look():
@@ -187,14 +189,14 @@ class Rehearsal:
         issues.edit(self.api, number, state="closed")
 
 
-def _trouble(seen: Glimpse) -> str | None:
+def _trouble(seen: LoopWithLinks) -> str | None:
     loop = seen.loop
     if why := loop.obstacle or (loop.halt.why if loop.halt and loop.outcome != "complete" else None):
         return templates.say(why, loop)
     return next((each["words"] for name, each in seen.links.items() if name.startswith("refused:")), None)
 
 
-def _has_ended(seen: Glimpse) -> bool:
+def _has_ended(seen: LoopWithLinks) -> bool:
     is_told = seen.links.get("state:postmortem") == {"halts": seen.loop.halts}
     has_none = not seen.loop.approved or "refused:publish_postmortem" in seen.links
     return seen.loop.over and not seen.loop.turns and (is_told or has_none)

@@ -10,7 +10,7 @@ from sqlalchemy import make_url
 
 from bot.cli.doctor.examination import Examination
 from bot.cli.doctor.findings import Diagnosis
-from bot.engine.rehearsal import Glimpse
+from bot.engine.rehearsal import LoopWithLinks
 from bot.logs import redacted
 from bot.templates.terminal import words
 
@@ -34,7 +34,7 @@ def _of_the_server(examination: Examination) -> dict[str, object]:
     settings, metrics, loops = examination.settings, [], []
     with suppress(httpx.HTTPError, ValueError), examination.connect() as server:  # the findings say what is wrong
         if repo := examination.repo:
-            loops = [Glimpse.model_validate(each) for each in _get(server, f"/probes/loops/{repo.id}").json()]
+            loops = [LoopWithLinks.model_validate(each) for each in _get(server, f"/probes/loops/{repo.id}").json()]
         lines = _get(server, "/metrics").text.splitlines()
         metrics = [line for line in lines if line.startswith("humanize_") and "_created" not in line]
     shown = settings.model_dump(include=SHOWN) | {"database": make_url(settings.database_url).drivername}

@@ -5,8 +5,7 @@ from urllib.parse import quote
 
 import workflows
 from bot.cli.setup.target import Target, TheApp
-from bot.github import repos
-from bot.github.no_server import administration
+from bot.github import administration, repos
 from bot.loop.checks import NAMES
 from gates.config.keys import Config
 from gates.protocol.state_branch import BRANCH

@@ -18,10 +18,10 @@ from bot.cli.setup import examine, files
 from bot.cli.setup.app_page import AppPage
 from bot.cli.setup.target import CONDUCTOR_PATH, SETUP_BRANCH, Target, TheApp, confirm, say
 from bot.cli.status.clone import fetch_the_state
-from bot.github import apps, missed_events, pulls, repos
+from bot.conductor import calls
+from bot.github import administration, apps, pulls, repos
+from bot.github.administration import POLICIES, RULESETS
 from bot.github.client import App, Rejected
-from bot.github.no_server import administration, conducting
-from bot.github.no_server.administration import POLICIES, RULESETS
 from bot.github.webhooks import LABEL
 from bot.loop.checks import NAMES
 from bot.templates.terminal import words
@@ -79,7 +79,7 @@ class Installer:
         if not target.about.private:  # only there does GitHub block an event, and the plan Pro has no policies
             administration.put(api, POLICIES, no_server.policy())
         if changed and target.file(CONDUCTOR_PATH):  # our pull request needs its checks too
-            conducting.switch(api, CONDUCTOR_FILE, on=True)
+            calls.switch(api, CONDUCTOR_FILE, on=True)
         if changed and not self._is_merged():
             return
         self._require_the_checks(app)
@@ -126,9 +126,7 @@ class Installer:
         with closing(self._as_the_app(app, key)) as github:
             while (installation := apps.installation_on(github, name)) is None:
                 time.sleep(LOOK_SECONDS)
-            if others := [
-                each.name for each in missed_events.repositories(github, installation.id) if each.name != name
-            ]:
+            if others := [each.name for each in apps.repositories(github, installation.id) if each.name != name]:
                 say("too_many", others=others, link=self._install_link(app))
 
     def _install_link(self, app: TheApp) -> str:
@@ -176,9 +174,9 @@ class Installer:
             since = (run for run in administration.recent_runs(api, CONDUCTOR_FILE) if run.id not in earlier)
             return any(run.conclusion in ("failure", "startup_failure") for run in since)
 
-        conducting.switch(api, CONDUCTOR_FILE, on=True)
+        calls.switch(api, CONDUCTOR_FILE, on=True)
         earlier = {run.id for run in administration.recent_runs(api, CONDUCTOR_FILE)}
-        conducting.start(api, self.target.branch, CONDUCTOR_FILE)  # after a repair, it also takes up what waited
+        calls.start(api, self.target.branch, CONDUCTOR_FILE)  # after a repair, it also takes up what waited
         if not is_ready():
             say("conducting")
             if not _wait(is_ready, CHECKS_SECONDS, unless=has_failed):

@@ -1,25 +1,27 @@
 """The two ways out of the mode with no server: removing it, and moving its loops to `serve`."""
 
-import base64
+import os
+import time
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import workflows
 from bot.cli.common import CannotStart
 from bot.cli.setup import examine
 from bot.cli.setup.target import SETUP_BRANCH, Target, TheApp, confirm, say
 from bot.cli.status.clone import forget_the_state
-from bot.conductor import snapshot
-from bot.github import repos
+from bot.conductor import calls, snapshot
+from bot.conductor.branch import MustStop, StateBranch
+from bot.github import administration, repos
+from bot.github.administration import POLICIES, RULESETS
 from bot.github.client import Rejected
-from bot.github.no_server import administration, conducting
-from bot.github.no_server.administration import POLICIES, RULESETS
 from bot.loop.checks import NAMES
 from bot.store import orders
 from bot.store.database import Database
 from bot.templates.terminal import words
 from bot.urls import public_url
-from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, CONDUCTOR_FILE, STORE_FILE, unzipped
+from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, CONDUCTOR_FILE, unzipped
 from workflows import no_server
 
 REMOVE_BRANCH, SERVE_BRANCH = "humanize-remove", "humanize-serve"
@@ -81,7 +83,7 @@ def move_to_serve(target: Target, given_url: str, file: Path, yes: bool) -> None
     except BaseException:
         file.unlink(missing_ok=True)
         _switch(target, on=True)
-        conducting.start(target.api, target.branch, CONDUCTOR_FILE)  # for what happened meanwhile
+        calls.start(target.api, target.branch, CONDUCTOR_FILE)  # for what happened meanwhile
         raise
     events = workflows.manifest()["default_events"]
     about = {"page": target.app_page(app), "app": app, "events": events, "has_environments": target.has_rulesets}
@@ -103,7 +105,7 @@ def _delete_if_the_plan_has(target: Target, kind: str, name: str) -> None:
 def _switch(target: Target, on: bool) -> None:
     for file in (CONDUCTOR_FILE, repos.TIMER_FILE):
         if target.file(f"{no_server.FOLDER}/{file}"):
-            conducting.switch(target.api, file, on)
+            calls.switch(target.api, file, on)
 
 
 def _copy_the_state(target: Target, app: TheApp, file: Path) -> None:
@@ -114,16 +116,20 @@ def _copy_the_state(target: Target, app: TheApp, file: Path) -> None:
     api = target.api
     if any(run.status != "completed" for run in administration.recent_runs(api, CONDUCTOR_FILE)):
         raise CannotStart(words("setup.busy"))
-    head, saved = repos.branch(api, BRANCH).head, next(conducting.activity(api), None)
+    head, saved = repos.branch(api, BRANCH).head, next(calls.activity(api), None)
     if not (saved and saved.after == head and saved.actor and saved.actor.login == f"{app.slug}[bot]"):
         raise CannotStart(words("setup.not_the_apps", branch=BRANCH))
-    store = repos.content(api, STORE_FILE, ref=saved.after)
-    assert store
-    snapshot.restore(base64.b64decode(api.get(f"/git/blobs/{store.sha}")["content"]), file)
+    with TemporaryDirectory(prefix="humanize-") as folder:
+        url = f"{target.website}/{target.about.full_name}.git"
+        try:
+            branch = StateBranch(Path(folder) / "state.git", url, target.person.token, os.environ, time.sleep)
+            snapshot.restore_whole(branch.load(saved.after), file)
+        except MustStop as error:
+            raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=error)) from error
     with closing(Database(f"sqlite:///{file}")) as database, database.begin() as db:
         if snapshot.taken_orders(db):
             raise CannotStart(words("setup.busy"))
         for order, run_id in snapshot.carried_orders(db).items():  # `serve` keeps their commits in its database
-            if bundle := unzipped(conducting.delivered(api, run_id) or b"", BUNDLE_FILE):
+            if bundle := unzipped(calls.delivered(api, run_id) or b"", BUNDLE_FILE):
                 orders.keep(db, order, bundle)
         snapshot.hand_over(db)

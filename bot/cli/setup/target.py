@@ -16,11 +16,10 @@ import typer
 
 from bot.cli.common import CannotStart
 from bot.cli.project import Project, repo_name
-from bot.github import manifest, pulls, repos
+from bot.github import administration, manifest, pulls, repos
+from bot.github.administration import About, AsPerson
 from bot.github.client import Rejected, RepoApi
 from bot.github.models import Posted
-from bot.github.no_server import administration
-from bot.github.no_server.administration import About, AsPerson
 from bot.settings import Settings
 from bot.templates.terminal import words
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE

@@ -7,14 +7,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import Self
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
 from bot.conductor import snapshot
-from bot.store.database import Database
+from bot.conductor.branch import SavedFiles
 from bot.store.versions import TooNew
 from bot.templates.terminal import words
 from gates.git import GitError
-from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF, STORE_FILE
+from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF
 from workflows.no_server import FOLDER
 
 FETCH_SECONDS = 10
@@ -50,10 +52,8 @@ class Copy:
     def _load(self, sha: str) -> None:
         draft = self.file.with_name(f"{sha}.sqlite")
         try:
-            snapshot.restore(self.project.git.raw("cat-file", "blob", f"{sha}:{STORE_FILE}"), draft)
-            with closing(Database(f"sqlite:///{draft}")) as database:
-                database.migrate()
-        except (GitError, sqlite3.Error, UnicodeError, TooNew) as error:
+            snapshot.restore_whole(SavedFiles(self.project.git, sha), draft)
+        except (GitError, sqlite3.Error, SQLAlchemyError, ValueError, LookupError, TooNew) as error:
             raise CannotStart(words("setup.cannot_fetch", branch=BRANCH, cause=error)) from error
         with closing(sqlite3.connect(draft)) as new, closing(sqlite3.connect(self.file)) as kept:
             new.backup(kept)

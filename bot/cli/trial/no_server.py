@@ -1,5 +1,6 @@
 """The mode with no server on this machine: the sandbox starts the shipped workflows, and keeps the state branch."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,9 +9,10 @@ from threading import Lock
 from typing import Self
 
 from action.job import Job
-from action.timer import timer
+from action.no_server.timer import timer
 from bot.cli.trial.local import Local
 from bot.conductor import snapshot
+from bot.conductor.branch import SavedFiles
 from bot.conductor.conductor import Machine
 from bot.conductor.main import conduct
 from bot.loop.model.ids import key_of
@@ -21,6 +23,7 @@ from bot.sandbox.state.model import Repo
 from bot.sandbox.state.settings import Environment
 from bot.store import loops
 from bot.store.database import Database
+from gates.git import Git
 from gates.protocol.state_branch import BRANCH, STORE_FILE
 from workflows import no_server
 
@@ -99,8 +102,10 @@ class NoServer(Local):
         with self._copying:
             if (sha := repo.branches.get(BRANCH)) and sha not in self._copies:
                 file = self.root / f"{sha}.sqlite"
-                snapshot.restore(repo.git.read(sha, STORE_FILE) or b"", file)
+                saved = SavedFiles(Git.quiet(repo.git.path, os.environ), sha)
+                snapshot.restore(saved.read([STORE_FILE])[STORE_FILE], file)
                 self._copies[sha] = Database(f"sqlite:///{file}")
+                snapshot.restore_archive(saved, self._copies[sha])
             return self._copies.get(sha or "")
 
     def loop(self, repo: Repo, number: int) -> Loop | None:

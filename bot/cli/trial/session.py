@@ -23,7 +23,7 @@ from bot.cli.trial.machine import LocalMachine
 from bot.cli.trial.summary import Summary
 from bot.cli.trial.watching import watching
 from bot.loop.model.state import Loop
-from bot.store import hosts
+from bot.store import repositories
 from bot.templates.terminal import words
 from gates.config.read import read_config
 from gates.protocol.order import Learned
@@ -138,9 +138,9 @@ def _hosts_kept(trial: Trial, file: Path) -> Iterator[None]:
     database, repo = trial.local.engine.services.database, trial.repo.id
     with suppress(OSError, ValidationError):  # they are then learned again
         for learned in reversed(_LISTS.validate_json(file.read_bytes())):
-            hosts.keep(database, repo, learned)
+            repositories.keep_hosts(database, repo, learned)
     yield
-    if lists := hosts.of(database, repo):
+    if lists := repositories.hosts(database, repo):
         with suppress(OSError):
             file.parent.mkdir(mode=0o700, exist_ok=True)
             file.write_bytes(_LISTS.dump_json(lists))

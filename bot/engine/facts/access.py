@@ -1,8 +1,8 @@
 """Follows a repository that was renamed or transferred, and notices when the App can no longer reach it."""
 
 from bot.engine.facts.read import order_facts, read_facts
-from bot.engine.services import Envelope, Services
-from bot.github import apps, missed_events, pulls, webhooks
+from bot.engine.services import Chore, Services
+from bot.github import apps
 from bot.github.client import App, Rejected
 from bot.loop.model.events import AccessChanged, AnyEvent, Changed
 from bot.loop.model.facts import Facts, Loss
@@ -42,19 +42,10 @@ def changed(services: Services, event: AccessChanged) -> None:
         moved = Changed(id=f"{event.id}-{loop.id}", repo=named.get(loop.repo.id, loop.repo), moved=True)
         services.tell(loop, moved)
     if event.gained:
-        for repo in event.repos or missed_events.repositories(services.github, event.repo.installation):
-            if services.settings.serves(repo.name):
-                _catch_up(services, repo, event.id)
-
-
-def _catch_up(services: Services, repo: Repo, event_id: str) -> None:
-    """Queues a look at every open pull request.
-
-    Pull requests that were opened while the App was away would wait for its checks for ever.
-    """
-    for pull in pulls.open_pulls(services.github.repo(repo)):
-        seen = webhooks.head_of(pull, {"id": f"{event_id}-{repo.id}-{pull.number}", "repo": repo})
-        services.inbox.send(Envelope(key=seen.key, event=seen))
+        for repo in event.repos or apps.repositories(services.github, event.repo.installation):
+            if services.settings.serves(repo.name):  # its pull requests would wait for their checks for ever
+                about = {"repo": repo, "installation": repo.installation, "all_again": True}
+                services.assign(Chore(key=f"sweep-repository-{repo.id}", errand="sweep", **about))
 
 
 def locate(github: App, repo: Repo) -> Repo | Loss:

@@ -23,8 +23,7 @@ def add_for_start(services: Services, api: RepoApi, previous: Loop | None, event
     pull = facts.pull = current(pull, repos.branch(api, pull.branch) if pull.branch else None)
     setup = facts.setup = repos.setup(api, pull.base)
     setup.app_email = services.github.author(event.repo).email
-    with services.database.begin() as db:
-        holder = ownership.loop_of(db, event.repo.id, "commit", pull.head)
+    holder = ownership.loop_of(services.database, event.repo.id, "commit", pull.head)
     if holder and not holder.released:
         facts.head_held_by = holder.pull or holder.number
     if pull.branch and pull.branch != setup.default_branch:

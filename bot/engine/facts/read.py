@@ -26,7 +26,8 @@ from bot.loop.model.state import Loop
 from bot.loop.planning.flow import READ_ADDITIONS
 from bot.loop.turns import preflight
 from bot.store import orders, slots
-from bot.store.published import Published, rehearsal_config
+from bot.store.published import Published
+from bot.store.repositories import rehearsal_config
 from gates.plan.files import named_file
 from gates.protocol.result import Result
 from gates.text.safe import visible
@@ -52,8 +53,7 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
         _add_loop_facts(services, api, loop, event, facts)
     add_planning_facts(api, loop, event, facts)
     if not (loop and loop.slot == "taken"):
-        with services.database.begin() as db:
-            facts.loops_ahead = slots.ahead(db, event.repo.id, loop.id if loop else None)
+        facts.loops_ahead = slots.ahead(services.database, event.repo.id, loop.id if loop else None)
     if facts.setup:
         facts.setup.base_rules = repos.rules(api, facts.setup.base_branch) or []
         if rehearsal := rehearsal_config(services.database, event.repo.id, loop.number if loop else event.number):

@@ -18,7 +18,7 @@ from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, SetEn
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import metrics
-from bot.engine.inbox.retry import insist
+from bot.engine.inbox.retry import until_stored
 from bot.engine.services import Envelope, Handler
 from bot.store import inbox
 from bot.store.database import Database
@@ -212,7 +212,7 @@ def _run(message: dict[str, Any]) -> None:
     with _turn_of(message["key"], id):
         _intake.give_way()
         # Out of DBOS's sight. It would record an enqueue as a step, and skip whichever comes first in a rerun.
-        Context().run(_rescue.once, id, lambda: insist(_handle, message, lambda: bool(_handlers)))
+        Context().run(_rescue.once, id, lambda: until_stored(lambda: _handle(message), lambda: bool(_handlers)))
 
 
 @contextmanager

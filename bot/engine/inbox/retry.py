@@ -4,11 +4,9 @@ import logging
 import time
 from collections.abc import Callable
 from itertools import count
-from typing import Any
 
 from sqlalchemy.exc import OperationalError
 
-from bot.engine.services import Handler
 from bot.github.errors import NotYet, Unavailable
 from bot.store.versions import TooNew
 
@@ -30,7 +28,7 @@ def next_try(error: Exception, tries: int) -> tuple[int, float | None]:
 
 
 def after(what: str, error: Exception, tries: int) -> tuple[int, float | None]:
-    """`next_try`, logged."""
+    """Logs the failure, and returns its `next_try`."""
     tries, wait = next_try(error, tries)
     if wait is None:
         log.error("%s is given up after %d tries: %s", what, tries, error, exc_info=error)
@@ -50,14 +48,14 @@ def after_refusal(tries: int) -> float | None:
     return float(min(60 * 4 ** min(tries, 9), 86400)) if tries < REFUSAL_TRIES else None
 
 
-def insist(handler: Handler, message: dict[str, Any], running: Callable[[], bool]) -> None:
-    """Calls the handler until it succeeds.
+def until_stored(handle: Callable[[], None], running: Callable[[], bool]) -> None:
+    """Handles a message, and tries again for as long as the database cannot be used.
 
     The handler fails only if it cannot store its own failure. The inbox must not drop the event for that.
     """
     for attempt in count():
         try:
-            handler(message)
+            handle()
             return
         except Exception as error:
             if not running() or (attempt >= 100 and not isinstance(error, OperationalError)):

@@ -2,12 +2,11 @@
 
 from sqlalchemy import Connection
 
-from bot.engine.services import Chore, ChoreName, Envelope
+from bot.engine.services import Chore, ChoreName, Envelope, Services
 from bot.loop.model.effects import Timer
 from bot.loop.model.events import Woke
 from bot.loop.model.state import Loop
-from bot.settings import Settings
-from bot.store import timers
+from bot.store import cursors, timers
 
 DAY = 86400
 LISTENING_SECONDS = 5  # after a start, until the port is open and a resent webhook can arrive
@@ -42,9 +41,18 @@ def reconciled(db: Connection, loop: Loop, quiet: float, now: float, every: floa
         timers.put(db, chore.name, now + min(quiet / 4, 7 * DAY), chore.message, every)
 
 
-def chores(db: Connection, settings: Settings, now: float, was_down: bool) -> None:
-    every = settings.reconcile_seconds
-    periods: dict[ChoreName, float] = {"resend": every / 2, "labels": every * 3, "prune": DAY}
+def at_rest(db: Connection, loop: Loop) -> None:
+    timers.cancel(db, _reconcile(loop).name)
+
+
+def chores(db: Connection, services: Services, was_down: bool) -> None:
+    """Sets the timers of the chores that repeat."""
+    every, now = services.settings.reconcile_seconds, services.clock()
+    periods: dict[ChoreName, float] = {"prune": DAY}
+    if services.mode.has_webhooks:
+        periods |= {"resend": every / 2, "sweep": every}
+        if cursors.read(db, cursors.FIRST_SWEEP) is None:
+            cursors.move(db, cursors.FIRST_SWEEP, now - every)
     for name, period in periods.items():
         chore = Chore(key=name, errand=name)
         first = min(LISTENING_SECONDS, period) if was_down and name == "resend" else period

@@ -1,7 +1,7 @@
 """Reports the three checks on the loop's head."""
 
 from bot.engine.mirror.check_runs import post
-from bot.engine.mirror.incoming import Question
+from bot.engine.mirror.incoming import Incoming
 from bot.engine.mirror.other_commits import ask_again
 from bot.engine.mirror.publisher import Publisher
 from bot.github import ci
@@ -14,12 +14,11 @@ from bot.store import ownership
 def publish_checks(out: Publisher) -> None:
     loop = out.loop
     seen = HeadSeen(id="", repo=loop.repo, sha=loop.head, number=loop.pull, base=loop.base_branch, repeated=True)
-    with out.services.database.begin() as db:
-        is_ours = ownership.owner(db, loop.repo.id, "commit", loop.head) == loop.id
+    is_ours = ownership.owner(out.services.database, loop.repo.id, "commit", loop.head) == loop.id
     if loop.released or (loop.head_is_unvetted and not is_ours):
         _hand_over(out, seen)
     elif is_ours:  # checks belong to commits, and this may be another loop's
-        answers = Question(out.services, out.api, seen, asker=loop.id).answers() if hold(loop) == loop.head else [None]
+        answers = Incoming(out.services, out.api, seen, asker=loop.id).answers() if hold(loop) == loop.head else [None]
         for answer in answers:
             for check in checks(loop, answer.holder if answer else None):
                 _publish(out, check)

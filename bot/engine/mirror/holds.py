@@ -27,8 +27,7 @@ def take_commits(out: Publisher) -> None:
         older, merged_in = pull.number < (loop.pull or 0), pull.head.sha in ours
         if (older or (merged_in and loop.brought)) and head not in theirs[pull.number]:
             ours -= theirs[pull.number]  # they are that pull request's, and it is not ours to block
-    with out.services.database.begin() as db:
-        ownership.take_commits(db, loop, sorted(ours))
+    ownership.take_commits(out.services.database, loop, sorted(ours))
     for pull in others:
         if ours & theirs[pull.number]:
             ask_again(out.services, webhooks.head_of(pull, {"id": "", "repo": loop.repo}))
@@ -38,7 +37,7 @@ def take_commits(out: Publisher) -> None:
 
 
 def _brought(out: Publisher, head: str) -> set[str]:
-    """What the default branch has is nobody's to take."""
+    """The commits that the head brings, without those of the default branch, which are nobody's to take."""
     bases = {out.loop.base_branch, out.loop.default_branch} - {""}
     return {head} | set.intersection(*(set(pulls.between(out.api, base, head)) for base in bases))
 

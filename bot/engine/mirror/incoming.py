@@ -22,7 +22,7 @@ from bot.store.published import Published
 
 
 @dataclass(frozen=True)
-class Answer:
+class Holders:
     owner: Loop | None  # of the head itself
     carried: list[Loop]
     commits: History
@@ -37,14 +37,14 @@ class Answer:
     def holder(self) -> Loop | None:
         return checks.held_by(self.carried, self.commits, self.off_head)
 
-    def same_as(self, other: "Answer") -> bool:
+    def same_as(self, other: "Holders") -> bool:
         ours, theirs = ([(each.id, each.head, checks.hold(each)) for each in side.loops] for side in (self, other))
         return (ours, self.off_head) == (theirs, other.off_head)
 
 
 @dataclass
-class Question:
-    """Each thing is asked of GitHub once, and only when the answer turns on it."""
+class Incoming:
+    """Finds the loops that hold what a head brings in. GitHub is asked each thing once, and only if it matters."""
 
     services: Services
     api: RepoApi
@@ -53,7 +53,7 @@ class Question:
     asker: str | None = None  # the loop whose own head it is
     _trees: dict[str, str] = field(default_factory=dict)
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self) -> Iterator[Holders]:
         """The answer, and then another for as long as it changed while the caller wrote the last."""
         answer = self._answer()
         while True:
@@ -65,7 +65,7 @@ class Question:
 
     @cached_property
     def open_pulls(self) -> list[PullHeads]:
-        """Those that have this head. GitHub's list may not yet show the retargeting that it has just told us of."""
+        """The pull requests with this head. GitHub's list may not yet show a retargeting that it has announced."""
         event = self.event
 
         def is_behind(found: list[PullHeads]) -> bool:
@@ -130,13 +130,12 @@ class Question:
         new = {sha for each in found for sha in (self._commits if each is None else each)}
         return {sha: parents for sha, parents in self._commits.items() if sha in new}
 
-    def _answer(self) -> Answer:
-        with self.services.database.begin() as db:
-            worth_asking = ownership.any_loop(db, self.event.repo.id, but=self.asker)
+    def _answer(self) -> Holders:
+        worth_asking = ownership.any_loop(self.services.database, self.event.repo.id, but=self.asker)
         answer = self._among(self._commits if worth_asking else {})
         return self._among(self._not_landed) if answer.holder else answer
 
-    def _among(self, commits: History) -> Answer:
+    def _among(self, commits: History) -> Holders:
         with self.services.database.begin() as db:
             owner = ownership.loop_of(db, self.event.repo.id, "commit", self.event.sha)
             owners = ownership.owners_of(db, self.event.repo.id, list(commits))
@@ -146,7 +145,7 @@ class Question:
         carried = [loop for _, loop in sorted((others | uncleared).items())]
         doubted = {loop.id for loop in carried if restored.doubt(self.services, loop)}
         off_head = checks.off_head(commits, owners) | doubted | uncleared.keys()
-        return Answer(owner, carried, commits, off_head, [loop for _, loop in copies if loop.id not in uncleared])
+        return Holders(owner, carried, commits, off_head, [loop for _, loop in copies if loop.id not in uncleared])
 
     def _copies(self, unowned: set[str]) -> list[tuple[str, Loop]]:
         """Each head's tree that a loop has had, with that loop. A squash or a cherry-pick keeps nothing else."""
@@ -164,7 +163,7 @@ class Question:
             self._trees[sha] = repos.tree_of(self.api, sha)
         return self._trees[sha]
 
-    def _watch(self, answer: Answer) -> None:
+    def _watch(self, answer: Holders) -> None:
         event = self.event.asked_again()
         for loop in answer.loops:
             if loop.id != self.asker:

@@ -9,7 +9,7 @@ from bot import templates
 from bot.engine import strangers
 from bot.engine.mirror import restored
 from bot.engine.mirror.check_runs import OF_A_COMMIT, post
-from bot.engine.mirror.incoming import Answer, Question
+from bot.engine.mirror.incoming import Holders, Incoming
 from bot.engine.services import Envelope, Services
 from bot.github import ci, pulls, webhooks
 from bot.github.client import RepoApi
@@ -60,7 +60,7 @@ def groups(api: RepoApi) -> list[HeadSeen]:
 
 
 def _base_was_rewound(services: Services, api: RepoApi, event: HeadSeen) -> None:
-    """What it lost, each head that still has it would now bring in. GitHub rebuilds its queue by itself."""
+    """Has the base's open heads judged again, since they may bring in the commits that the base lost."""
     for pull in pulls.open_pulls(api):
         if event.base in (pull.base.ref, pull.base.repo and pull.base.repo.default_branch):
             ask_again(services, webhooks.head_of(pull, {"id": "", "repo": event.repo}))
@@ -85,12 +85,12 @@ def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None
         if not runs:
             return None
         anew = False
-    question = Question(services, api, event, seen_before=bool(runs) or event.repeated)
-    lost = restored.find_lost(services, api, event, question.open_pulls if runs else [])
-    for answer in question.answers():
+    incoming = Incoming(services, api, event, seen_before=bool(runs) or event.repeated)
+    lost = restored.find_lost(services, api, event, incoming.open_pulls if runs else [])
+    for answer in incoming.answers():
         if _reports_on(answer.owner, event.sha):
             continue
-        found, about = (checks.checks_for_lost(), None) if lost else _conclude(question, answer, home)
+        found, about = (checks.checks_for_lost(), None) if lost else _conclude(incoming, answer, home)
         for check in found:
             latest = None if anew else runs.get(check.name)
             runs[check.name] = _write(api, event.sha, check, templates.say(check.note, about), latest)
@@ -100,7 +100,8 @@ def _report(services: Services, api: RepoApi, event: HeadSeen, home: Loop | None
 def _write(api: RepoApi, sha: str, check: Check, text: str, latest: CheckRun | None) -> CheckRun:
     """Writes one check run.
 
-    A stranger can turn a conclusion again and again, as by retargeting. An edit is not among the hour's writes.
+    Our own run is edited, since GitHub's hourly limit counts only new ones, and a stranger can change a conclusion
+    again and again by retargeting.
     """
     if latest and latest.conclusion:
         check = checks.concluded(check)
@@ -110,37 +111,37 @@ def _write(api: RepoApi, sha: str, check: Check, text: str, latest: CheckRun | N
     return post(api, sha, ci.check_fields(check, text), over, by=OF_A_COMMIT)
 
 
-def _conclude(question: Question, answer: Answer, home: Loop | None) -> tuple[list[Check], Loop | None]:
+def _conclude(incoming: Incoming, answer: Holders, home: Loop | None) -> tuple[list[Check], Loop | None]:
     """The commit's checks, with the loop that their words are about.
 
     A fork's loop leaves a head to whoever else proposes it.
     """
-    event, owner = question.event, answer.owner
+    event, owner = incoming.event, answer.owner
     if home and (home.released or not home.read_only):
         owner = owner or home
-    elif not (event.queued or (owner and not owner.released)) and (fork := _forks_loop(question, home)):
+    elif not (event.queued or (owner and not owner.released)) and (fork := _forks_loop(incoming, home)):
         return checks.checks(fork), fork
     return checks.checks_for_commit(owner, answer.carried, answer.commits, event.queued, answer.off_head), None
 
 
-def _forks_loop(question: Question, home: Loop | None) -> Loop | None:
+def _forks_loop(incoming: Incoming, home: Loop | None) -> Loop | None:
     """The loop that waits for a writer's word on this head, unless another repository's pull request has it too."""
-    if not (home or question.seen_before):
+    if not (home or incoming.seen_before):
         return None
-    with question.services.database.begin() as db:
-        if not ownership.any_loop(db, question.event.repo.id):
+    with incoming.services.database.begin() as db:
+        if not ownership.any_loop(db, incoming.event.repo.id):
             return None
-    proposed, sha = question.open_pulls, question.event.sha
-    with question.services.database.begin() as db:
-        found = [ownership.loop_of(db, question.event.repo.id, "number", pull.number) for pull in proposed]
+    proposed, sha = incoming.open_pulls, incoming.event.sha
+    with incoming.services.database.begin() as db:
+        found = [ownership.loop_of(db, incoming.event.repo.id, "number", pull.number) for pull in proposed]
     waiting = (loop for loop in found if loop and loop.head_is_unvetted and not loop.released)
     fork = next((loop for loop in waiting if loop.head == sha and checks.hold(loop) == "held"), None)
     sources = {pull.head.repo and pull.head.repo.id for pull in proposed}
     if fork is None or len(sources) == 1:
         return fork
-    if question.event.repo.id in sources:  # a writer's commit keeps its pass when their branch moves on
+    if incoming.event.repo.id in sources:  # a writer's commit keeps its pass when their branch moves on
         return None
-    with question.services.database.begin() as db:  # the pass must go when that pull request does
+    with incoming.services.database.begin() as db:  # the pass must go when that pull request does
         for pull in proposed:
             ownership.hold_head(db, fork, pull.head.sha, pull.base.ref, pull.number)
     return None

@@ -21,8 +21,7 @@ def publish_postmortem(out: Publisher) -> None:
     loop = out.loop
     if not (loop.halt and (loop.approved or loop.orders)) or loop.options.privacy:
         return
-    with out.services.database.begin() as db:
-        journal = loops.entries(db, loop.id)
+    journal = loops.entries(out.services.database, loop.id)
     figures = figures_of(loop, journal)
     context = {
         "made_before": all_loops.made_before(out.services.database, loop),
@@ -37,8 +36,7 @@ def publish_postmortem(out: Publisher) -> None:
             return
     title, body = templates.postmortem(loop, figures=figures, journal=journal, undelivered=sent_away, **context)
     issue = _file(out, out.api, HERE, f"postmortem:{loop.id}", title, body)
-    with out.services.database.begin() as db:
-        ownership.own(db, loop, "postmortem", issue["number"])
+    ownership.own(out.services.database, loop, "postmortem", issue["number"])
     _open_or_close(out, out.api, HERE, figures)
 
 

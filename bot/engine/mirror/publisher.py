@@ -14,7 +14,7 @@ from bot.github.markers import marked
 from bot.github.models import Posted
 from bot.loop.model.note import Note
 from bot.loop.model.state import Loop
-from bot.store import ownership
+from bot.store import cursors, ownership
 from bot.store.published import Published
 
 
@@ -48,9 +48,12 @@ class Publisher:
         if kept and kept.value and kept.digest == digest:
             return kept.value
         stored = Posted.model_validate(kept.value) if kept and kept.value else None
-        old = (find() or stored) if kept and not (stored and kept.digest) else stored
-        if kept and old:
+        if kept:
             self.published.put(name, kept.value)
+        is_in_doubt = (kept and not (stored and kept.digest)) or cursors.read(
+            self.services.database, cursors.INTERRUPTED
+        )
+        old = (find() or stored) if is_in_doubt else stored
         made = self._updated(old, update)
         if made is None:
             self.published.put(name, None)
@@ -87,8 +90,7 @@ class Publisher:
             find=lambda: next(iter(pulls.of_branch(api, loop.branch)), None),
         )
         if loop.pull is None:
-            with self.services.database.begin() as db:
-                ownership.own(db, loop, "number", pull["number"])
+            ownership.own(self.services.database, loop, "number", pull["number"])
         return pull
 
     def _title(self, text: str) -> str:

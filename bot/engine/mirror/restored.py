@@ -18,7 +18,7 @@ from bot.loop.model.facts import Ahead
 from bot.loop.model.ids import LoopId, key_of
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
-from bot.store import loops, ownership
+from bot.store import cursors, loops, ownership
 from bot.store.published import Published
 
 _STAMP = re.compile(r"<!-- humanize:revision:(\d{1,9}):(\d{1,9}) -->\s*\Z")
@@ -26,29 +26,29 @@ _LOOPS_BRANCH = re.compile(r"humanize/issue-\d+(-\d+)?")
 
 
 def stamp(services: Services, loop: Loop) -> str:
-    with services.database.begin() as db:
-        return "\n" + markers.mark(f"revision:{loops.revision(db, loop.id)}:{loop.orders}")
+    return "\n" + markers.mark(f"revision:{loops.revision(services.database, loop.id)}:{loop.orders}")
 
 
 def ahead_of(services: Services, repo: Repo, id: LoopId) -> Ahead | None:
     """What GitHub shows of this loop, if the database has an earlier state of it or none."""
     if id in services.compared:
         return None
+    if cursors.read(services.database, cursors.INTERRUPTED) and loops.revision(services.database, id):
+        return None  # it shows what a conductor decided and did not live to save, which is being decided again
     comment = None
     with suppress(Rejected):  # the issue is gone, or our access is; the decision finds out which
         comment = issues.find_comment(services.github.repo(repo), id.number, f"status:{id}")
     shown = _STAMP.search(comment.body or "") if comment else None
-    with services.database.begin() as db:
-        ours = loops.revision(db, id)
+    ours = loops.revision(services.database, id)
     if comment is None or ours >= (int(shown[1]) if shown else 1):
         services.compared.add(id)
         return None
-    _distrust(Published(services.database, id))
+    Published(services.database, id).distrust()
     return Ahead(orders=int(shown[2]) if shown else 0)
 
 
 def doubt(services: Services, loop: Loop) -> bool:
-    """True if the loop is behind GitHub and does not know it yet. It is then told."""
+    """Whether the loop is behind GitHub and does not know it yet. If so, the loop is told."""
     if loop.over or loop.restored_at or not ahead_of(services, loop.repo, loop.id):
         return False
     told = Changed(id=f"{loop.id}-behind-{time.time_ns()}", repo=loop.repo)
@@ -104,17 +104,8 @@ def _lost_its_review(services: Services, repo: Repo, number: int) -> bool:
 
     A released loop holds nothing, so it does not stand in for a later one.
     """
-    with services.database.begin() as db:
-        known = ownership.loop_of(db, repo.id, "number", number)
+    known = ownership.loop_of(services.database, repo.id, "number", number)
     if known and not known.released:
         return False
     generation = known.generation + 1 if known and known.adopted else 1
     return ahead_of(services, repo, LoopId.of(repo.id, number, generation)) is not None
-
-
-def _distrust(published: Published) -> None:
-    """What we remember having written may have been written over, and more may be there."""
-    for name in ("status", "pull"):
-        published.put(name, published.value(name))
-    for name in [name for name in published.known if name.startswith("check:")]:
-        published.forget(name)

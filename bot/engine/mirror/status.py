@@ -13,8 +13,7 @@ def publish_status(out: Publisher) -> None:
     if "issue" in loop.gone:  # GitHub would redirect it to the issue's new home
         return
     if loop.waiting_for == "approval" and not loop.approved:
-        with out.services.database.begin() as db:
-            earlier = reports.costs_of_completed(db, loop.repo.id)
+        earlier = reports.costs_of_completed(out.services.database, loop.repo.id)
     out.comment("status", earlier_costs=earlier)
 
 

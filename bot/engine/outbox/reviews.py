@@ -8,12 +8,12 @@ from bot.github.markers import marked
 from bot.loop.model.effects import PostReview, ReplyInThread
 from bot.loop.model.note import note
 from bot.loop.model.records import Finding
-from bot.store.outbox import Queued
+from bot.store.outbox import QueuedEffect
 
 PART_BYTES = 30_000  # the rest of a body is for its summary and criteria
 
 
-def post(out: Publisher, queued: Queued, effect: PostReview) -> None:
+def post(out: Publisher, queued: QueuedEffect, effect: PostReview) -> None:
     number = out.pull()["number"]
     if not (queued.attempted and pulls.find_review(out.api, number, queued.mark)):
         try:
@@ -46,7 +46,7 @@ def _without_a_thread(out: Publisher, effect: PostReview, inline: list[str]) -> 
     return parts
 
 
-def reply(out: Publisher, queued: Queued, effect: ReplyInThread) -> None:
+def reply(out: Publisher, queued: QueuedEffect, effect: ReplyInThread) -> None:
     """Replies in the finding's thread.
 
     A finding in a review's body has no thread. If a person raised it, they are answered in the conversation.
@@ -60,7 +60,7 @@ def reply(out: Publisher, queued: Queued, effect: ReplyInThread) -> None:
         say(out.api, queued, number, thread, out.say(words))
 
 
-def say(api: RepoApi, queued: Queued, number: int, thread: int | None, text: str) -> None:
+def say(api: RepoApi, queued: QueuedEffect, number: int, thread: int | None, text: str) -> None:
     if thread:
         if not (queued.attempted and pulls.find_thread_comments(api, number, [queued.mark])):
             pulls.reply_in_thread(api, number, thread, marked(text, queued.mark))
@@ -68,7 +68,7 @@ def say(api: RepoApi, queued: Queued, number: int, thread: int | None, text: str
         issues.comment(api, number, marked(text, queued.mark))
 
 
-def _send(out: Publisher, number: int, queued: Queued, effect: PostReview, inline: list[str]) -> None:
+def _send(out: Publisher, number: int, queued: QueuedEffect, effect: PostReview, inline: list[str]) -> None:
     body = templates.say(effect.note, out.loop, in_body=_without_a_thread(out, effect, inline)[0])
     comments = [_comment(out, id) for id in inline]
     pulls.post_review(out.api, number, effect.sha, marked(body, queued.mark), comments)

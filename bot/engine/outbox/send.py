@@ -30,7 +30,7 @@ from bot.loop.model.events import AnyEvent, EffectFailed, PushReported
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import loops, outbox
-from bot.store.outbox import Queued
+from bot.store.outbox import QueuedEffect
 from bot.store.published import Published
 
 BLOCKING_TRIES = 5  # failures, after which later effects may pass it
@@ -43,8 +43,7 @@ class Sender:
 
     def drain(self, key: str, repo: Repo) -> float | None:
         """Returns when to come back. Runs and words each keep their order, but neither waits for the other."""
-        with self.services.database.begin() as db:
-            effects = outbox.queued_effects(db, key)
+        effects = outbox.queued_effects(self.services.database, key)
         stopped, waiting = set(), []
         for queued in effects:
             lane = isinstance(queued.effect, Dispatch | CancelRun | Redeliver | RerunCi | Sign | MoveBranch)
@@ -56,11 +55,10 @@ class Sender:
                     stopped.add(lane)
         return min(waiting, default=None)
 
-    def _try(self, repo: Repo, queued: Queued) -> Queued | None:
+    def _try(self, repo: Repo, queued: QueuedEffect) -> QueuedEffect | None:
         """Returns the effect if it is still to be done."""
         services, kind, outcome = self.services, queued.effect.kind, "done"
-        with services.database.begin() as db:
-            outbox.mark_attempted(db, queued.seq)
+        outbox.mark_attempted(services.database, queued.seq)
         try:
             loop = self._loop(queued.loop_id)
             perform(services, services.github.repo(loop.repo if loop else repo), loop, queued)
@@ -74,15 +72,14 @@ class Sender:
             if wait is not None:
                 return self._postpone(queued._replace(tries=tries, retry_at=services.clock() + wait))
             outcome = self._report(repo, queued, f"The app could not do its `{kind}`: {type(error).__name__}.")
-        with services.database.begin() as db:
-            outbox.drop_effect(db, queued.seq)
+        outbox.drop_effect(services.database, queued.seq)
         if queued.tries >= BLOCKING_TRIES and (loop := self._loop(queued.loop_id)):
             Published(services.database, loop.id).forget(f"refused:{kind}")
             self.known[loop.id] = loop
         metrics.EFFECTS.labels(kind, outcome).inc()
         return None
 
-    def _keep(self, queued: Queued, error: Rejected) -> Queued | None:
+    def _keep(self, queued: QueuedEffect, error: Rejected) -> QueuedEffect | None:
         """Keeps a refused effect for later, if it is worth that.
 
         The status comment says why, and it is tried again until someone has mended that. Others may pass it.
@@ -95,20 +92,18 @@ class Sender:
         self.known[loop.id] = loop
         return self._postpone(queued._replace(tries=tries, retry_at=self.services.clock() + wait))
 
-    def _postpone(self, queued: Queued) -> Queued:
-        with self.services.database.begin() as db:
-            outbox.postpone(db, queued)
+    def _postpone(self, queued: QueuedEffect) -> QueuedEffect:
+        outbox.postpone(self.services.database, queued)
         metrics.EFFECTS.labels(queued.effect.kind, "postponed").inc()
         return queued
 
     def _loop(self, id: str | None) -> Loop | None:
         if id is None or id in self.known:
             return self.known.get(id or "")
-        with self.services.database.begin() as db:
-            saved = loops.load(db, id)
+        saved = loops.load(self.services.database, id)
         return saved.loop if saved else None
 
-    def _report(self, repo: Repo, queued: Queued, error: str) -> str:
+    def _report(self, repo: Repo, queued: QueuedEffect, error: str) -> str:
         if isinstance(effect := queued.effect, Sign | MoveBranch):
             self.submit(PushReported(id=f"{queued.mark}-failed", repo=repo, order=effect.order, error=error, kept=True))
             with suppress(Unavailable):
@@ -122,7 +117,7 @@ class Sender:
         return "given_up"
 
 
-def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued) -> None:
+def perform(services: Services, api: RepoApi, loop: Loop | None, queued: QueuedEffect) -> None:
     match effect := queued.effect:
         case Reply():
             reviews.say(api, queued, effect.number, effect.thread, templates.say(effect.note, loop))
@@ -151,7 +146,7 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: Queued)
             reviews.reply(Publisher(services, api, loop), queued, effect)
 
 
-def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effect: Dispatch) -> None:
+def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: QueuedEffect, effect: Dispatch) -> None:
     turn = loop.turns.get(effect.order)
     if turn is None or turn.superseded:
         return
@@ -166,5 +161,5 @@ def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: Queued, effe
     }
     if label := loop.config.runner.label(turn.kind.role):
         inputs["runner"] = label
-    if run_id := services.start_run(api, turn.ref or loop.default_branch, inputs, queued.attempted):
+    if run_id := services.mode.start_run(api, turn.ref or loop.default_branch, inputs, queued.attempted):
         untitled_runs.dispatched(services, loop, turn.id, run_id)

@@ -12,16 +12,14 @@ from bot.store.published import Published, order_of_run
 
 def dispatched(services: Services, loop: Loop, order: str, run_id: int) -> None:
     Published(services.database, loop.id).put(f"run:{order}", {"id": run_id, "order": order}, str(run_id))
-    with services.database.begin() as db:
-        has_ended = loops.was_applied(db, f"untitled-{run_id}")
+    has_ended = loops.was_applied(services.database, f"untitled-{run_id}")
     if has_ended:
         woke = Woke(id=f"{order}-untitled", repo=loop.repo, order=order)
         services.tell(loop, woke)
 
 
 def ended(services: Services, run_id: int) -> str | None:
-    """Its order, if that is known yet."""
-    with services.database.begin() as db:
-        loops.note_once(db, f"untitled-{run_id}", services.clock())
+    """Notes the run's end, and returns its order if that is known yet."""
+    loops.note_once(services.database, f"untitled-{run_id}", services.clock())
     with services.database.begin() as db:
         return order_of_run(db, run_id)

@@ -71,5 +71,11 @@ class Workflow:
 
 
 def _matches(name: str, patterns: list[str]) -> bool:
-    """Whether a workflow's pattern matches. One star stops at a slash."""
-    return any(re.fullmatch(re.escape(each).replace(r"\*\*", ".*").replace(r"\*", "[^/]*"), name) for each in patterns)
+    """Whether the name passes a filter. The last pattern that fits decides, and one with `!` excludes."""
+    fitting = [each for each in patterns if _fits(name, each.removeprefix("!"))]
+    return bool(fitting) and not fitting[-1].startswith("!")
+
+
+def _fits(name: str, pattern: str) -> bool:
+    """Whether the pattern fits the name. One star stops at a slash."""
+    return bool(re.fullmatch(re.escape(pattern).replace(r"\*\*", ".*").replace(r"\*", "[^/]*"), name))

@@ -1,23 +1,24 @@
-"""Finds a loop's events that happened but never reached the queue. Each has the id that it would have had."""
+"""Finds the events that another has overtaken on the way to its loop. Each has the id that it would have had."""
 
 from itertools import takewhile
 
 from bot import metrics
 from bot.engine import strangers
 from bot.engine.services import Envelope, Services
+from bot.engine.sweep import COMMENT_SECONDS, place_of
 from bot.engine.transaction import load
-from bot.github import missed_events
+from bot.github import history
 from bot.github.client import Rejected
 from bot.loop.model.events import AnyEvent, Claimed, Commanded, Delivered, PushReported, RunEnded, Woke
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import Turn
-from bot.store import loops, orders
+from bot.store import cursors, loops, orders
 
-COMMENT_SECONDS = 14 * 86400  # less than the time for which we remember the ones that were obeyed
+SWEPT_SECONDS = 3600  # before the last sweep, in which what it found may still be in the queue
 
 
 def before(services: Services, envelope: Envelope) -> list[Envelope]:
-    """What must be decided first for this event to be understood."""
+    """The events that must be decided before this one."""
     event = envelope.event
     if not isinstance(event, Commanded | RunEnded | PushReported | Woke):
         return []
@@ -27,32 +28,24 @@ def before(services: Services, envelope: Envelope) -> list[Envelope]:
         return []
     loop = saved.loop
     if isinstance(event, Commanded):
-        at = event.written_at
-        said = _comments(services, loop)
-        found = list(takewhile(lambda each: each.id != event.id and getattr(each, "written_at", at) <= at, said))
+        found = _comments_before(services, loop, event)
     else:
         found = _of_job(services, loop, loop.turns[event.order]) if event.order in loop.turns else []
     return _unapplied(services, loop, found)
 
 
-def everything(services: Services, loop: Loop) -> list[Envelope]:
-    """The loop's missed comments, and wakings for the rest.
-
-    The wakings read the runs, the branch, the issue and the pull request afresh.
-    """
-    said = [] if loop.over or loop.cut_off else _unapplied(services, loop, _comments(services, loop, feedback=True))
-    now = services.clock()
-    wakings = [Woke(id=f"{order or loop.id}-at-{now}", repo=loop.repo, order=order) for order in loop.turns or [None]]
-    return [each.caught() for each in said] + [Envelope(key=loop.key, loop_id=loop.id, event=each) for each in wakings]
-
-
-def _comments(services: Services, loop: Loop, feedback: bool = False) -> list[AnyEvent]:
-    numbers = {loop.number: False} | ({loop.pull: True} if loop.pull else {})
-    since = max(loop.started_at, services.clock() - COMMENT_SECONDS)
-    api = services.github.repo(loop.repo)
+def _comments_before(services: Services, loop: Loop, command: Commanded) -> list[AnyEvent]:
+    """The loop's comments that were written before the command, and that no sweep has dealt with long ago."""
+    swept = cursors.read(services.database, cursors.swept(loop.repo.id)) or 0
+    since = max(loop.started_at, swept - SWEPT_SECONDS, services.clock() - COMMENT_SECONDS)
+    api, numbers = services.github.repo(loop.repo), {loop.number: False} | ({loop.pull: True} if loop.pull else {})
     try:
-        reviews = missed_events.feedback(api, loop.pull, since) if feedback and loop.pull else []
-        return reviews + missed_events.comments(api, numbers, since)
+        said = [
+            each for number, on_pull in numbers.items() for each in history.comments_on(api, number, on_pull, since)
+        ]
+        in_order = sorted(said, key=place_of)
+        earlier = takewhile(lambda each: each.event.id != command.id and each.at <= command.written_at, in_order)
+        return [each.event for each in earlier if not each.was_edited()]
     except Rejected:
         return []  # the issue is gone, or our access is; the decision finds out which
 
@@ -62,8 +55,7 @@ def _of_job(services: Services, loop: Loop, turn: Turn) -> list[AnyEvent]:
 
     The job API stores a claim or a result first and queues its event second, and can die in between.
     """
-    with services.database.begin() as db:
-        status = orders.status(db, turn.id)
+    status = orders.status(services.database, turn.id)
     if status is None or status.run_id is None or turn.stranded:
         return []
     found: list[AnyEvent] = []

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from action.api import Refused
 from action.job import Job, log
-from action.state_branch import call, read
+from action.no_server.client import call, read
 from gates.protocol.state_branch import ALARM_FILE, CONDUCTOR_FILE, SLEEP_SECONDS, TIMER_FILE, Alarm
 
 LOOK_SECONDS = 10  # an event may make the wait needless, and each minute is billed

@@ -3,41 +3,17 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import httpx
 
-from bot.github import missed_events, runs
-from bot.github.client import Json, Rejected, RepoApi, Unavailable
-from bot.github.models import Comment, Conversation, Job, PullHeads, User, WorkflowRun
-from bot.github.repos import TIMER_FILE
-from bot.github.webhooks import LABEL, shrink
-from bot.loop.model.events import AnyEvent, Commanded, Reviewed
-from bot.loop.model.records import Repo
+from bot.github import runs
+from bot.github.client import Rejected, RepoApi, Unavailable
+from bot.github.models import ListedJob, WorkflowRun
+from bot.github.repos import TIMER_FILE, Activity
 from gates.model import Model
 from gates.protocol import state_branch
 
 _GITHUBS_STEPS = ("Set up job", "Post ", "Stop containers", "Complete job", "Complete runner")
-_EDITS = """
-query($owner: String!, $name: String!, $number: Int!) {
-  repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-    reviews(last: 100) { nodes { fullDatabaseId lastEditedAt } }
-  } }
-}"""
-
-
-class Activity(Model):
-    after: str
-    actor: User | None = None
-
-
-class ListedComment(Comment):
-    issue_url: str
-    html_url: str
-
-
-class ListedPull(PullHeads):
-    updated_at: datetime
 
 
 class JobStep(Model):
@@ -45,15 +21,9 @@ class JobStep(Model):
     conclusion: str | None = None
 
 
-class RunJob(Job):
+class RunJob(ListedJob):
     runner_id: int | None = None
     steps: list[JobStep] = []
-
-
-def event(repo: Repo, name: str, id: str, /, **payload: object) -> AnyEvent | None:
-    """What the App's webhook would have made of it."""
-    where = {"repository": {"id": repo.id, "full_name": repo.name}, "installation": {"id": repo.installation}}
-    return shrink(name, id, payload | where)
 
 
 # The state branch, and tokens
@@ -75,7 +45,7 @@ def revoke(api: RepoApi, token: str) -> None:
 
 
 def start_turn(api: RepoApi, ref: str, inputs: dict[str, str], tried_before: bool) -> int:
-    """The run's id. Anyone with a write token can start one with the same title, so ours is the App's."""
+    """Starts the turn's run, and returns its id. A run with the same title counts only if the App started it."""
     found = runs.find_run(api, inputs["order"]) if tried_before else None
     by_us = found and found.actor and found.actor.login == api.app.login
     if found and by_us and found.status != "completed" and found.run_attempt == 1:
@@ -133,42 +103,3 @@ def relayed_pull(run: WorkflowRun) -> int | None:
     """The pull request that a relay's title points at. Its author may have chosen it."""
     match = re.search(r"#(\d{1,9})$", run.display_title or "")
     return int(match[1]) if match else None
-
-
-# What people wrote
-
-
-def commands(api: RepoApi, since: float) -> Iterator[tuple[AnyEvent, bool]]:
-    """Those in any conversation, oldest first, each with whether it was edited."""
-    listed = api.pages("/issues/comments", since=datetime.fromtimestamp(since, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
-    for comment in sorted(map(ListedComment.model_validate, listed), key=lambda each: each.id):
-        on_pull: Json | None = {} if re.search(r"/pull/\d+#", comment.html_url) else None
-        issue = Conversation(number=int(comment.issue_url.rpartition("/")[2]), pull_request=on_pull)
-        about = {"action": "created", "sender": comment.user, "comment": comment.model_dump(), "issue": issue}
-        if comment.user and (found := event(api.repo, "issue_comment", "", **about)):
-            yield found, comment.created_at.timestamp() < int(since) or missed_events.was_edited(api, comment)
-
-
-def feedback(api: RepoApi, number: int, since: float) -> Iterator[tuple[AnyEvent, bool]]:
-    """The same for reviews, their threads and their own text. Only GraphQL says whether one was edited."""
-    found, recent = {}, missed_events.recent_reviews(api, number, since)
-    yield from ((each, False) for each in missed_events.reviewed(api, number, recent))
-    yield from missed_events.in_threads(api, number, since, recent)
-    for review in recent:
-        about = {"sender": review.user, "review": review.model_dump(), "pull_request": {"number": number}}
-        said = event(api.repo, "pull_request_review", "", action="submitted", **about)
-        if isinstance(command := said.command if isinstance(said, Reviewed) else said, Commanded):
-            found[str(review.id)] = command
-    if found:
-        owner, name = api.repo.name.split("/")
-        nodes = api.graphql(_EDITS, owner=owner, name=name, number=number)["repository"]["pullRequest"]["reviews"]
-        as_written = {str(each["fullDatabaseId"]) for each in nodes["nodes"] if each["lastEditedAt"] is None}
-        yield from ((command, id not in as_written) for id, command in found.items())
-
-
-def label(api: RepoApi, number: int) -> None:
-    api.send("POST", f"/issues/{number}/labels", labels=[LABEL])
-
-
-def open_pulls(api: RepoApi) -> list[ListedPull]:
-    return [ListedPull.model_validate(each) for each in api.pages("/pulls", state="open")]

@@ -10,9 +10,9 @@ import httpx
 from action.api import AppClient, Refused, through_an_outage, tls
 from action.job import Job
 from gates.protocol import state_branch
-from gates.protocol.order import PROTOCOL, Instruction, Order
-from gates.protocol.result import Failure, PushReport, Report, Result, Usage
-from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, RESULT_FILE, Delivery, Posting
+from gates.protocol.order import PROTOCOL, Order
+from gates.protocol.result import Failure, Report, Result, Usage
+from gates.protocol.state_branch import BRANCH, BUNDLE_FILE, RESULT_FILE, DeliveredResult, Posting
 
 CLAIM_PAUSES = (0.2, 0.5, 1, 1, 2, 2, 3, 5, 5, 10, 10, 20, 30, 30, 60, 60, 60)  # five minutes
 NOT_NAMED = "The order is closed, or the conductor did not name this run in time. Nothing was spent."
@@ -27,7 +27,7 @@ class _OtherProtocol(Refused):
 
 
 class BranchClient:
-    """It answers to the same calls as `AppClient`."""
+    """Takes a turn's order from the state branch, and leaves its result in the artifact."""
 
     def __init__(self, job: Job) -> None:
         self.job, self.folder = job, job.artifact.with_name("result")
@@ -69,21 +69,11 @@ class BranchClient:
 
     def submit(self, result: Result) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        delivery = Delivery(**dict(result), protocol=PROTOCOL)
+        delivery = DeliveredResult(**dict(result), protocol=PROTOCOL)
         (self.folder / RESULT_FILE).write_text(delivery.model_dump_json(), encoding="utf-8")
-
-    def instruction(self) -> Instruction:
-        """Always says to keep the commits.
-
-        The conductor decides once this run has ended, so the commits always go with the result.
-        """
-        return Instruction(action="keep")
 
     def keep(self, bundle: bytes) -> None:
         (self.folder / BUNDLE_FILE).write_bytes(bundle)
-
-    def report_push(self, report: PushReport) -> None:
-        """Does nothing, since nothing was pushed."""
 
     def _check_trust(self) -> None:
         """Refuses unless the App started the run and the state branch is locked.

@@ -38,6 +38,7 @@ class AsPerson(App):
         super().__init__(
             Settings(app_id=0, private_key=nothing, webhook_secret=nothing, public_url="", github_api_url=api_url)
         )
+        self.token = token
         headers = {"Authorization": f"Bearer {token}", "X-GitHub-Api-Version": API_VERSION}
         self._link = httpx.Client(base_url=api_url, headers=headers, timeout=60, follow_redirects=True)
 

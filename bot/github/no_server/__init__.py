@@ -1,1 +1,0 @@
-"""The calls that only the mode with no server makes."""
