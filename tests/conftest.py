@@ -17,6 +17,7 @@ SLOW_STORIES = {
     *(
         "eval",
         "try",
+        "review_command",
         "local_isolation",
         "manifest_flow",
         "rehearsal",

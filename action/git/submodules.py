@@ -37,9 +37,10 @@ class Submodules:
         if not any(store.texts(".gitmodules", base, *others)):
             return
         workspace = self.job.environ.get("GITHUB_WORKSPACE")
+        empty = self.job.environ.get("HUMANIZE_EMPTY_SUBMODULES", "").splitlines()  # as the user of `review` has them
         self.on_base = list(_declared(store, base, self.job.clone_url))
         for module in (*self.on_base, *(each for sha in others for each in _declared(store, sha, self.job.clone_url))):
-            if module not in self.modules:
+            if module not in self.modules and module.path not in empty:
                 self.modules.append(module)
                 self._mirror(module, Path(workspace) if workspace else None, DEPTH)
 

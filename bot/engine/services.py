@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import Field, field_validator
 
-from bot.github import runs
-from bot.github.client import App, RepoApi
+from bot.github.client import App
 from bot.github.rate_limits import Throttle
 from bot.loop.model.events import AnyEvent
-from bot.loop.model.records import Repo
+from bot.loop.model.records import EarlierReview, Repo
 from bot.loop.model.state import Loop
 from bot.settings import Settings
 from bot.store.archive import Files
@@ -99,7 +98,6 @@ class Mode:
     """All that the engine does otherwise with no server. The defaults are those of `serve`."""
 
     has_webhooks: bool = True  # so failed ones are resent, and the sweep runs on a timer
-    start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start
     before_write: Throttle | None = None  # in place of the pace of writes
     archive: Files | None = None
 
@@ -113,6 +111,7 @@ class Services:
     inbox: Inbox
     mode: Mode
     compared: set[str] = field(default_factory=set)  # what `mirror.restored` has found to be in step with GitHub
+    earlier_review: EarlierReview | None = None  # only under `review`
     has_ci: bool = True  # False where the repository's own workflows never run, as under `try`
 
     def assign(self, chore: Chore) -> None:

@@ -169,26 +169,6 @@ def test_ctrl_c_keeps_what_the_builder_had_written(shell, agents):
     assert shell.git("show", "humanize/issue-1:half.py") == "paid"
 
 
-def test_review_reports_on_the_branch_at_hand_and_fixes_it_only_when_asked(shell, agents):
-    assert "nothing to review" in shell.bot("review").stderr
-    shell.git("checkout", "--quiet", "-b", "sums")
-    shell.write({"calc.py": "total = 0\n"})
-    shell.git("add", "calc.py")
-    shell.git("commit", "--quiet", "--message=Add sums")
-    agents.on("code_review", reviews(finding(1)), reviews(finding(1)))
-
-    done = shell.bot("review")
-
-    assert (done.returncode, agents.tasks) == (1, ["code_review"]), done.stderr
-    assert "F-1 [P1] The total is wrong (calc.py:1)" in done.stdout and "Add sums" in agents.prompt("code_review")
-    assert shell.git("branch", "--format=%(refname:short)").split() == ["main", "sums"]
-    summary = json.loads(shell.bot("review", "--fix", "--json").stdout)
-    assert (summary["checks"], shell.git("rev-parse", f"{summary['branch']}^")) == (
-        GREEN,
-        shell.git("rev-parse", "sums"),
-    )
-
-
 @pytest.mark.parametrize("how", ["interrupt", "kill"])
 def test_it_goes_on_after_an_interruption_without_paying_again(shell, agents, how):
     reviewing, stopped = Event(), Event()

@@ -43,44 +43,55 @@ def try_plan(
     read_only: ReadOnly = None,
 ) -> None:
     """Run a plan on a local repository, with your own agents. It is taken as approved, and a branch is left there."""
+    from bot.cli import output
     from bot.cli.trial import session
     from bot.cli.trial.machine import LocalMachine
 
     if fix is not None and (fresh or not fix.strip()):
         raise typer.BadParameter("It takes your request in words, and cannot go with --fresh.", param_hint="--fix")
     machine = partial(LocalMachine.at, repo, no_isolation, read_only)
-    _carry_out(lambda: session.run(plan, machine(), config, fresh, verbose, quick=quick, request=fix or ""), as_json)
+    run = partial(session.run, quick=quick, request=fix or "")
+    summary, next_steps = _unless_refused(lambda: run(plan, machine(), config, fresh, verbose), as_json)
+    output.finish(summary, as_json, next_steps)
 
 
 def review(
+    paths: Annotated[list[Path] | None, typer.Argument(help="Review only the changes under these.")] = None,
     repo: Repository = Path(),
     base: Annotated[str | None, typer.Option(help="What to compare with. By default, the default branch.")] = None,
     config: ConfigFile = None,
+    focus: Annotated[str, typer.Option(metavar="TEXT", help="What the reviewer should look at most closely.")] = "",
+    committed: Annotated[bool, typer.Option("--committed", help="Leave out uncommitted work.")] = False,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Forget the findings of this branch's last review.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Have the builder mend what blocks, on a new branch.")] = False,
+    sarif: Annotated[Path | None, typer.Option(dir_okay=False, help="Also write the findings there, as SARIF.")] = None,
     as_json: AsJson = False,
     verbose: Verbose = False,
     no_isolation: NoIsolation = False,
     read_only: ReadOnly = None,
 ) -> None:
-    """Review the branch at hand, with your own agents and no plan. Exits 1 if anything blocks."""
-    from bot.cli.trial import session
+    """Review the work at hand, committed or not, with your own agents and no plan. Exits 1 if anything blocks."""
+    from bot.cli.trial import branch_review
     from bot.cli.trial.machine import LocalMachine
 
-    _carry_out(
-        lambda: session.review(LocalMachine.at(repo, no_isolation, read_only), base, config, fix, verbose), as_json
-    )
+    options = branch_review.ReviewOptions(base, config, paths or (), focus, committed, fresh, fix, sarif, verbose)
+    machine = partial(LocalMachine.at, repo, no_isolation, read_only)
+    summary, report = _unless_refused(lambda: branch_review.review(machine(), options), as_json)
+    typer.echo(f"\n{report}", err=as_json)
+    if as_json:
+        typer.echo(json.dumps(summary, indent=2))
+    raise typer.Exit(0 if summary["outcome"] == "complete" else 1)
 
 
-def _carry_out(run: Callable[[], tuple[dict[str, Any], str]], as_json: bool) -> None:
+def _unless_refused(run: Callable[[], tuple[dict[str, Any], str]], as_json: bool) -> tuple[dict[str, Any], str]:
     from bot.cli import output
     from bot.cli.common import BadInput, CannotStart
     from bot.cli.trial.summary import not_started
 
     try:
-        summary, next_steps = run()
+        return run()
     except CannotStart as error:
         if as_json:
             outcome = "waiting" if isinstance(error, BadInput) else "blocked"
             typer.echo(json.dumps(not_started(outcome, str(error)), indent=2))
         output.refuse(str(error))
-    output.finish(summary, as_json, next_steps)

@@ -16,7 +16,7 @@ from bot import templates
 from bot.cli import output
 from bot.cli.common import CannotStart
 from bot.cli.project import Project
-from bot.cli.trial import asking, branch_review, full_disk, inputs, workspace
+from bot.cli.trial import asking, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
 from bot.cli.trial.machine import LocalMachine
@@ -57,41 +57,13 @@ def run(
         dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
         output.progress.print(words("try.begin", resumed=space.resumed, start=space.record.start, dirty=dirty))
         with full_disk.watched(space.root) as disk, on_this_machine(space.root, machine, project) as local:
-            local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, space.record.base)
-            trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, _announce_wait)
+            local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = base_names(project, space.record.base)
+            trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, announce_wait)
             trial.on_plan, trial.request, trial.check_disk = asking.show_contract, request, disk.check
             trial.quick, trial.on_resume = quick, asking.show_limits
-            summary, loop = _run(trial, space, verbose), trial.loop
+            summary, loop = follow(trial, space, verbose), trial.loop
         kept = _keep_texts(space, summary, loop)
-    return summary, _afterword(_findings(loop), _refusals(loop), _next_steps(space, summary, loop, kept))
-
-
-def review(
-    machine: LocalMachine, base: str | None, config_file: Path | None, fixes: bool, verbose: bool
-) -> tuple[Summary, str]:
-    """Reviews the branch at hand. Only a run that fixes can be gone on with."""
-    project = machine.project
-    base, point = branch_review.fork_point(project, base)
-    trusted = None if config_file else branch_review.config_of_the_base(project, base, point)
-    config, head = inputs.config_text(project, config_file, builds=fixes, text=trusted), project.commit("HEAD")
-    dirty = bool(project.ask("status", "--porcelain", "--untracked-files=no"))
-    machine.get_ready()
-    with workspace.opened(project, f"\0review {point} {head} {fixes}", fresh=not fixes) as space:
-        about = {"config": read_config(config), "fixes": fixes, "dirty": dirty}
-        output.progress.print(words("review.begin", base=base, point=point, **about))
-        with full_disk.watched(space.root) as disk, on_this_machine(space.root, machine, project) as local:
-            local.sandbox.runner.env["HUMANIZE_BASE_NAMES"] = _base_names(project, re.sub("^origin/(HEAD)?", "", base))
-            title, text = branch_review.described(project, point)
-            trial = branch_review.BranchReview(local, project, title, text, config, output.show_entry)
-            trial.fork_point, trial.fixes, trial.on_wait = point, fixes, _announce_wait
-            trial.ask, trial.check_disk = asking.ask if fixes else trial.ask, disk.check
-            summary, loop = _run(trial, space, verbose, unless_at=head), trial.loop
-        if not fixes or summary["outcome"] in ("complete", "cancel"):
-            space.discard()
-    if loop and not fixes and loop.outcome == "maxiter":  # the cap that keeps the builder out
-        summary |= {"outcome": "waiting", "reason": words("review.not_cleared", loop_=loop), "postmortem": None}
-    fixed = words("review.fixed", branch=summary["branch"]) if summary["branch"] else ""
-    return summary, _afterword(_findings(loop), _refusals(loop), fixed)
+    return summary, _afterword(_findings(loop), refusals(loop), _next_steps(space, summary, loop, kept))
 
 
 def on_this_machine(root: Path, machine: LocalMachine, project: Project) -> Local:
@@ -109,14 +81,14 @@ def on_this_machine(root: Path, machine: LocalMachine, project: Project) -> Loca
     return local
 
 
-def _base_names(project: Project, branch: str) -> str:
+def base_names(project: Project, branch: str) -> str:
     """What the user's scripts may call the base, as in `git diff origin/main...HEAD`."""
     default = project.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
     return f"{default} {branch}"
 
 
-def _run(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: str = "") -> Summary:
-    """Leaves a branch, unless the work is still at that commit."""
+def follow(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: str = "") -> Summary:
+    """Runs the trial in view of the user, and leaves a branch unless the work is still at `unless_at`."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     if (loop := trial.loop) and (commit := space.users_own_commit()):
@@ -146,7 +118,7 @@ def _hosts_kept(trial: Trial, file: Path) -> Iterator[None]:
             file.write_bytes(_LISTS.dump_json(lists))
 
 
-def _announce_wait(until: float) -> None:
+def announce_wait(until: float) -> None:
     output.progress.print(words("try.waiting", until=time.strftime("%H:%M:%S", time.localtime(until))))
 
 
@@ -167,7 +139,7 @@ def _findings(loop: Loop | None) -> str:
     return words("try.findings", blocking=loop.blockers if loop else [], queued=queued)
 
 
-def _refusals(loop: Loop | None) -> str:
+def refusals(loop: Loop | None) -> str:
     return (
         words("try.refused", hosts=loop.refused_hosts, named=loop.config.network) if loop and loop.refused_hosts else ""
     )

@@ -67,6 +67,11 @@ class Workspace:
         name = hashlib.sha256(os.fsencode(self.project.top)).hexdigest()[:16]
         return self.root.parent.with_name("hosts") / f"{name}.json"
 
+    def review_file(self, branch: str) -> Path:
+        """Where the findings of the branch's last `review` are kept."""
+        name = hashlib.sha256(os.fsencode(f"{self.project.top}\0{branch}")).hexdigest()[:16]
+        return self.root.parent.with_name("reviews") / f"{name}.json"
+
     def finish(self) -> Path:
         """Sets a complete run aside, so that the same command starts over and only a further request finds it."""
         kept = _finished(self.root)

@@ -4,7 +4,7 @@ from bot.loop.model import journal
 from bot.loop.model.events import Changed, Commanded, Event, Labelled
 from bot.loop.model.facts import Facts
 from bot.loop.model.note import note
-from bot.loop.model.records import AdoptedPull, Base, Options, PlanVersion, Simplification, Tip
+from bot.loop.model.records import AdoptedPull, Base, EarlierReview, Options, PlanVersion, Simplification, Tip
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.next_task import is_next
@@ -70,6 +70,9 @@ def start(previous: Loop | None, event: Event, facts: Facts) -> Step:
     )
     if not loop.read_only and may_have_a_builders_commits(previous, facts):
         loop.pushes, loop.unattributed = pushers.inherited(previous)
+    if facts.earlier_review:
+        earlier = EarlierReview(**facts.earlier_review).model_copy(deep=True)
+        loop.findings, loop.evidence.replays = earlier.findings, earlier.probes
     step = Step(loop, event, facts)
     step.record(journal.Started(by=sender))
     step.move("adopt")

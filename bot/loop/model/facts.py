@@ -162,6 +162,7 @@ class Facts(Model):
     ci: Ci | None = None
     setup: Setup | None = None
     exposures: list[Exposure] = []
+    earlier_review: dict[str, Any] | None = None  # an `EarlierReview`
     order: OrderFacts | None = None
     cut_off: Loss | None = None  # then nothing could be read on GitHub
     default_branch: str | None = None

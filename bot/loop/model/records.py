@@ -318,6 +318,14 @@ class Evidence(Model):
     sent_back: dict[str, int] = {}  # by finding: how often it was called fixed while its probe failed
 
 
+class EarlierReview(Model):
+    """What `humanize-bot review` found on this branch the last time. A new loop starts with it."""
+
+    base: str
+    findings: list[Finding]
+    probes: dict[str, Replay]
+
+
 class RefusedHosts(Model):
     """What the network gate refused the loop's jobs, each as the entry under `network` that would allow it."""
 

@@ -98,6 +98,7 @@ class Loop(Model):
     turns: dict[str, Turn] = {}
     runs: dict[str, TurnRun] = {}  # by order
     orders: int = 0
+    opening_review: str = ""  # the summary of a review that followed no round
     rounds: list[Round] = []
     rejection: Rejection | None = None
     pushes: list[Push] = []  # by writers

@@ -142,6 +142,8 @@ def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
         current.rejected_claims = rejected
     if loop.rounds:
         loop.rounds[-1].review = answer.summary
+    else:
+        loop.opening_review = answer.summary
     step.record(
         journal.ReviewTaken(
             task=turn.task, verdict=verdict, decision=answer.decision, criteria=statuses, rejected=rejected
