@@ -38,6 +38,10 @@ class Turns(dict):
     def __missing__(self, id):
         return self.others[id]
 
+    def __or__(self, ci_runs):
+        """Every run, as GitHub lists a commit's. That is how the app tells its own jobs from CI."""
+        return {**self, **self.others, **ci_runs}
+
 
 class Conducted(NoServer):
     """The jobs' own code, in this process, and with no real wait."""
