@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import Field, field_validator
 
-from bot.github.client import App
+from bot.github import runs
+from bot.github.client import App, RepoApi
 from bot.github.rate_limits import Throttle
 from bot.loop.model.events import AnyEvent
 from bot.loop.model.records import EarlierReview, Repo
@@ -98,6 +99,7 @@ class Mode:
     """All that the engine does otherwise with no server. The defaults are those of `serve`."""
 
     has_webhooks: bool = True  # so failed ones are resent, and the sweep runs on a timer
+    start_run: Callable[[RepoApi, str, dict[str, str], bool], int | None] = runs.start
     before_write: Throttle | None = None  # in place of the pace of writes
     archive: Files | None = None
 
