@@ -12,17 +12,22 @@ from typing import NamedTuple
 from action.agents.session import Session
 from action.git.diff import read_objects
 from action.job import log
+from gates.lessons.review_rules import REVIEW_PATH
 from gates.protocol.tasks import TASKS
+from gates.text.markdown import fence
 from gates.text.safe import clip
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 INSTRUCTION_CHARS = 100_000
 RULES_FOLDER = ".claude/rules"
+COPILOT_PATH = ".github/copilot-instructions.md"
+GUIDE_CHARS = 30_000  # for each file that only one role gets
 SKILL_FOLDERS = (".gemini/skills", ".codex/skills", ".agents/skills", ".claude/skills")
 SKILL_BYTES = 50 * 2**20  # for each
 MOST_LINKS = 500  # that are followed from one folder
 _one_at_a_time = Lock()  # git locks the index
 _FRONT_MATTER = re.compile(r"---(.*?)\n---", re.DOTALL)
+_PULL_TEMPLATE = re.compile(r"(?:\.github/|docs/)?pull_request_template(?:\.md|\.txt)?", re.IGNORECASE)
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]*\w)")
 
 
@@ -33,8 +38,26 @@ class _File(NamedTuple):
 
 
 def instructions(session: Session) -> str:
+    """What the default branch tells every agent, and then what it tells only a reviewer or only a builder."""
+    paths, task, words = _paths(session), TASKS[session.order.task], session.order.wording
+    guides = {}
+    if task.verifies:
+        guides = {REVIEW_PATH: words.review_rules}
+    elif task.role == "builder":
+        guides = {COPILOT_PATH: words.copilot_instructions}
+    if task.is_round and (templates := list(filter(_PULL_TEMPLATE.fullmatch, paths))):
+        guides[min(templates, key=_githubs_order)] = words.pull_template
+    texts = {path: _read(session, path).decode(errors="replace").strip() for path in guides if path in paths}
+    own = [f"{guides[path]}\n\n{fence(clip(text, GUIDE_CHARS), 'markdown')}" for path, text in texts.items() if text]
+    return "\n\n".join(filter(None, [_for_every_agent(session, paths), *own]))
+
+
+def _githubs_order(template: str) -> int:
+    return [".github", "", "docs"].index(posixpath.dirname(template).lower())
+
+
+def _for_every_agent(session: Session, paths: list[str]) -> str:
     """Every CLAUDE.md, AGENTS.md and rule, nearest the root first, and the files that they import with `@path`."""
-    paths = _paths(session)
     named = [path for path in paths if PurePosixPath(path).name in INSTRUCTION_FILES]
     rules = [path for path in paths if f"/{RULES_FOLDER}/" in path]
     rules += [f"{RULES_FOLDER}/{file.path}" for file in _files_in(session, RULES_FOLDER)]

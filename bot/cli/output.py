@@ -11,6 +11,7 @@ from bot import templates
 from bot.loop.model.note import note
 from bot.store.loops import Entry
 from gates.text.hidden import without_invisible
+from gates.text.markdown import with_plain_code
 from gates.text.safe import visible
 
 STYLES = {
@@ -26,7 +27,8 @@ progress = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 
 def show_entry(entry: Entry) -> None:
-    if text := templates.say(note("journal.line", what=entry.what, round=entry.round, data=entry.data), None):
+    line = note("journal.line", what=entry.what, round=entry.round, data=entry.data)
+    if text := with_plain_code(templates.say(line, None)):
         progress.print(
             ("" if entry.what in ("dispatch", "approved", "halt") else "  ") + without_invisible(text),
             style=STYLES.get(entry.what),

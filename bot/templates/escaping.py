@@ -7,6 +7,7 @@ cuts first, then cleans, and then frames. Our own words, from a macro, are `Mark
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, nodes, pass_context
@@ -15,7 +16,7 @@ from jinja2.filters import make_attrgetter
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from gates.text import markdown
+from gates.text import markdown, pasteable
 from gates.text.hidden import without_invisible
 from gates.text.safe import JOINER, clip, inert, tail
 
@@ -25,14 +26,16 @@ _LIVE_FENCE = re.compile(rf"(?:```|~~~)[ \t]*+(?=(?:suggestion|{markdown.DRAWN})
 
 @dataclass(frozen=True)
 class Dialect:
-    in_fence: Callable[[str], str]
+    in_line: Callable[[str], str]
     in_prose: Callable[[str], str]
+    as_span: Callable[[str], str]
+    as_block: Callable[[str, str], str]  # given the code and its language
     guard: str  # goes before a mark that would open a block
 
     def text(self, value: Any) -> Markup:
         if isinstance(value, Markup):
             return value
-        line = self.in_prose(markdown.one_line("" if value is None else str(value)))
+        line = self.in_line(markdown.one_line("" if value is None else str(value)))
         indent = len(line) - len(line.lstrip())
         return Markup(line[:indent] + self.guard + line[indent:] if markdown.opens_a_block(line) else line)
 
@@ -51,14 +54,14 @@ class Dialect:
         return Markup(" ".join(text.split()).replace("|", "\\|"))
 
     def code(self, value: Any) -> Markup:
-        return Markup(markdown.span(self.in_prose(line(value, 300))))
+        return Markup(self.as_span(line(value, 300)))
 
     def command(self, value: Any) -> Markup:
         """Quotes a shell command for a prompt, in which every line and space counts."""
-        return Markup(markdown.span(markdown.hanging(self.in_prose(str(value)))))
+        return Markup(self.as_span(markdown.hanging(without_invisible(str(value)))))
 
     def fenced(self, value: Any, language: str = "text", limit: int = 6000) -> Markup:
-        return Markup(markdown.fence(self.in_fence(tail(str(value).strip("\n"), limit)), language))
+        return Markup(self.as_block(tail(str(value).strip("\n"), limit), language))
 
     def quoted(self, value: Any, limit: int = 4000) -> Markup:
         return Markup(markdown.quote(self._lines(value, limit)))
@@ -101,10 +104,22 @@ def _without_links(text: str) -> str:
     """Makes the text inert, and breaks its links and the fences that GitHub does not show as code.
 
     A link's words could hide its address, and a definition would make links of our own brackets. A `suggestion` is
-    offered as a writer's commit, which would hold our joiners.
+    offered as a writer's commit.
     """
     return _LIVE_FENCE.sub(rf"\g<0>{JOINER}", _LINK.sub(rf"\g<0>{JOINER}", inert(text)))
 
 
-GITHUB = Dialect(in_fence=inert, in_prose=_without_links, guard=JOINER)
-PROMPT = Dialect(in_fence=without_invisible, in_prose=without_invisible, guard="\\")
+GITHUB = Dialect(
+    in_line=partial(pasteable.line, clean=_without_links),
+    in_prose=partial(pasteable.document, clean=_without_links),
+    as_span=partial(pasteable.span, clean=_without_links),
+    as_block=pasteable.block,
+    guard=JOINER,
+)
+PROMPT = Dialect(
+    in_line=without_invisible,
+    in_prose=without_invisible,
+    as_span=lambda code: markdown.span(without_invisible(code)),
+    as_block=lambda code, language: markdown.fence(without_invisible(code), language),
+    guard="\\",
+)

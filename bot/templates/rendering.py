@@ -27,6 +27,7 @@ from gates.text.safe import JOINER, inert
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
 TITLE_CHARS = 220  # GitHub takes 256, and a house rule may add to it
+_FENCE_OR_GAP = re.compile(r"^(`{3,}+)[^`\n]*\n.*?^\1$|\n{3,}", re.MULTILINE | re.DOTALL)
 
 
 def _environment(dialect: Dialect) -> Environment:
@@ -118,7 +119,8 @@ def _postmortem_form() -> dict[str, Any]:
 
 
 def _tidy(text: str) -> str:
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+    """Shortens each run of blank lines, but for those in code."""
+    return _FENCE_OR_GAP.sub(lambda found: found[0] if found[1] else "\n\n", text).strip()
 
 
 def _fit(text: str) -> str:

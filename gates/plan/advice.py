@@ -29,12 +29,18 @@ _SWITCHES_BRANCH = re.compile(
     r" (?:a |the )?(?:new |feature |separate )*(?:\S+ )?(?:branch|worktree)\b",
     re.IGNORECASE,
 )
+_CITATION = re.compile(
+    r"(?<![\w&/.-])(?:(?:[\w.-]{1,100}/[\w.-]{1,100})?#|GH-|(?:issue|PR|pull request) )[1-9]\d*\b"
+    r"|https?://[^\s/]+/[\w.-]+/[\w.-]+/(?:issues|pull|discussions)/\d+",
+    re.IGNORECASE | re.ASCII,
+)
 _FORBIDS = re.compile(r"\b(?:not|never|no|don't|without|avoid)\b", re.IGNORECASE)
 _DRAWING = re.compile(rf"(?:```|~~~)[ \t]*+(?:{DRAWN})\b|^[ \t>]*+\$\$|\\[hv]?phantom\b", re.IGNORECASE | re.MULTILINE)
 
 
 def advise(plan: Plan, lines: list[Line]) -> list[str]:
-    return [*_on_criteria(plan), *_on_lines(plan, lines), *_on_strays(plan, lines), *_on_tasks(plan)]
+    about_criteria = [*_on_criteria(plan), *_on_citations(plan, lines)]
+    return [*about_criteria, *_on_lines(plan, lines), *_on_strays(plan, lines), *_on_tasks(plan)]
 
 
 def on_drawings(text: str) -> list[str]:
@@ -60,6 +66,23 @@ def _on_criteria(plan: Plan) -> Iterator[str]:
     for criterion in plan.criteria:
         if not _CONCRETE.search(criterion.text) and (vague := _VAGUE.search(criterion.text)):
             yield f'Line {criterion.line}: {criterion.id} is vague ("{vague[0].strip(". ")}"). Say what to test.'
+
+
+def _on_citations(plan: Plan, lines: list[Line]) -> Iterator[str]:
+    """Warns of each criterion that cites an issue, in its own words or in the lines below it."""
+    starts = {criterion.line: criterion for criterion in plan.criteria}
+    texts = {criterion.line: [criterion.text] for criterion in plan.criteria}
+    current: list[str] = []
+    for line in lines:
+        if line.number in starts or line.kind == "heading":
+            current = texts.get(line.number, [])
+        current.append(line.text)
+    for number, criterion in starts.items():
+        if cited := dict.fromkeys(_CITATION.findall(_CODE.sub("", "\n".join(texts[number])))):
+            yield (
+                f"Line {number}: {criterion.id} cites {', '.join(list(cited)[:10])}, which the agents are not given. "
+                "Copy what it relies on into the plan."
+            )
 
 
 def _on_lines(plan: Plan, lines: list[Line]) -> Iterator[str]:

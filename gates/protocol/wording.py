@@ -27,6 +27,9 @@ class Wording(Model):
     not_in_the_diff: str
     markers: str
     instructions: str
+    review_rules: str
+    copilot_instructions: str
+    pull_template: str
     skills: str
     answer_rule: str
     mend_answer: str

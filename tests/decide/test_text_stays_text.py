@@ -51,6 +51,12 @@ def html(markdown):
     return github_flavored_markdown_to_html(markdown, Options.CMARK_OPT_UNSAFE)
 
 
+def acts(markdown):
+    """Something is live on the page outside code, or in the source, which bots read."""
+    prose = re.sub(r"<code>.*?</code>", "", html(markdown), flags=re.DOTALL)
+    return LIVE.search(prose) or re.search(r"<!-- h|@octocat|^[ >]*/lgtm|Fixes \\?#", markdown, re.MULTILINE)
+
+
 def escapes(markdown):
     """The payload made a heading outside a quote, or left a fence open over what follows."""
     page, found = html(markdown + "\n\nThe end."), 1
@@ -112,7 +118,7 @@ def test_no_field_acts_on_github(played, payload):
 
     assert sum("SPOOF" in text for text in texts) > 100
     for text in set(texts):
-        assert not escapes(text) and not LIVE.search(html(text)), text
+        assert not escapes(text) and not acts(text), text
 
 
 @pytest.mark.parametrize("payload", PAYLOADS, ids=range(len(PAYLOADS)))
@@ -134,14 +140,14 @@ def test_a_new_template_is_safe_without_trying(shape, payload):
         environment.filters |= templates.filters.FILTERS
         text = environment.from_string("{{ " + shape + " }}\n\n[P1]").render(v=payload)
 
-        assert not escapes(text) and (dialect is PROMPT or not LIVE.search(html(text))), text
+        assert not escapes(text) and (dialect is PROMPT or not acts(text)), text
 
 
 @pytest.mark.parametrize("payload", PAYLOADS, ids=range(len(PAYLOADS)))
 def test_prose_keeps_its_shape_but_cannot_act_or_run_on(payload):
-    page = html(GITHUB.prose(payload) + "\n\n[P1]")
+    text = GITHUB.prose(payload) + "\n\n[P1]"
 
-    assert not LIVE.search(page) and page.endswith("<p>[P1]</p>\n")
+    assert not acts(text) and html(text).endswith("<p>[P1]</p>\n")
 
 
 @pytest.mark.parametrize("label", [r"a\]b", r"a\[b", "a\\]\nb", "a\\\\"])

@@ -13,7 +13,7 @@ from bot.templates import job_wording
 def session_with(jobs):
     """Makes a default branch of these files and links."""
 
-    def session(files, links):
+    def session(files, links, task="build"):
         entries = [("100644", *each) for each in files.items()] + [("120000", *each) for each in links.items()]
         script = "commit refs/heads/linked\ncommitter a <a@example.invalid> 0 +0000\ndata 0\n"
         script += "".join(f"M {mode} inline {path}\ndata {len(text)}\n{text}\n" for mode, path, text in entries)
@@ -22,7 +22,7 @@ def session_with(jobs):
             SimpleNamespace(environ=jobs.environ, clone_url=str(jobs.origin.path), read_token=""), jobs.root / "s"
         )
         store.fetch(sha := jobs.origin.run("rev-parse", "linked"))
-        return SimpleNamespace(store=store, order=SimpleNamespace(trusted_sha=sha, wording=job_wording()))
+        return SimpleNamespace(store=store, order=SimpleNamespace(task=task, trusted_sha=sha, wording=job_wording()))
 
     return session
 
@@ -66,3 +66,25 @@ def test_rules_are_instructions(session_with):
     text = trusted.instructions(session_with(files, {".claude/rules/shared": "../../shared"}))
 
     assert [words in text for words in files.values()] == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("task", "given"),
+    [
+        ("build", ["Use tabs.", "## Why"]),
+        ("plan", ["Use tabs."]),
+        ("review", ["No floats."]),
+        ("code_review", ["No floats."]),
+    ],
+)
+def test_each_role_gets_what_a_contributor_in_it_would_read(session_with, task, given):
+    files = {
+        "docs/review.md": "No floats.",
+        ".github/copilot-instructions.md": "Use tabs.",
+        ".github/PULL_REQUEST_TEMPLATE.md": "## Why",
+        "docs/pull_request_template.md": "## Unused",
+    }
+
+    text = trusted.instructions(session_with(files, {"REVIEW.md": "docs/review.md"}, task))
+
+    assert [words for words in files.values() if words in text] == given

@@ -126,3 +126,18 @@ def test_an_optional_label_speaks_only_for_the_list_that_follows_it(label):
     plan = read_plan(f"{HEAD}- It lists rooms\n\n{wishes}\nIn any case this must hold.\n\n- It checks the login\n")
 
     assert (plan.required, len(plan.ids)) == (["AC-1", "AC-4"], 4)
+
+
+@pytest.mark.parametrize(
+    ("words", "cited"),
+    [
+        ("It rounds as #7 lays down.", ["#7"]),
+        ("It rounds.\n  - As in other/repo#7.", ["other/repo#7"]),
+        ("It follows [the rule](https://github.com/a/b/issues/7).", ["https://github.com/a/b/issues/7"]),
+        ("It prints `#7`.\n\n## Notes\n\nSee #7.", []),
+    ],
+)
+def test_the_approver_is_warned_of_an_issue_that_a_criterion_cites(words, cited):
+    warnings = read_plan(f"## Acceptance Criteria\n\n- AC-1: {words}\n").warnings
+
+    assert [each.split()[4].rstrip(",") for each in warnings if "AC-1 cites" in each] == cited

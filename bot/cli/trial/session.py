@@ -27,8 +27,8 @@ from bot.store import repositories
 from bot.templates.terminal import words
 from gates.config.read import read_config
 from gates.protocol.order import Learned
+from gates.text import pasteable
 from gates.text.hidden import without_invisible
-from gates.text.safe import inert
 
 _LISTS = TypeAdapter(list[Learned])
 
@@ -126,7 +126,11 @@ def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None)
     """Writes what a loop on GitHub would leave there, and returns where each text is."""
     described = loop.pull_text.description if loop and loop.pull_text else ""
     planned = loop.shown_plan.text if loop and loop.shown_plan and loop.planning.written else ""
-    texts = {"postmortem": summary["postmortem"], "pull-request": inert(described).strip(), "plan": planned}
+    texts = {
+        "postmortem": summary["postmortem"],
+        "pull-request": pasteable.document(described).strip(),
+        "plan": planned,
+    }
     folder = space.finish() if summary["outcome"] in ("complete", "cancel") else space.root
     files = {name: folder / f"{name}.md" for name, text in texts.items() if text}
     for name, file in files.items():

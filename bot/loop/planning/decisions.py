@@ -11,7 +11,8 @@ from bot.loop.planning import work
 from gates.plan import Decision
 from gates.plan.spelling import answered_decision, leading_decision
 from gates.plan.writer import with_outcome
-from gates.text.safe import inert, visible
+from gates.text import pasteable
+from gates.text.safe import visible
 
 
 def is_meant(step: Step, text: str) -> bool:
@@ -56,7 +57,7 @@ def _write_down(step: Step, decisions: list[Decision]) -> None:
     body = shown.body
     for decision in sorted(decisions, key=lambda each: -each.line):  # from the bottom, so that line numbers hold
         outcome = loop.planning.outcomes[decision.id]
-        body = with_outcome(body, decision, inert(f"{outcome.text} ({outcome.by})"))
+        body = with_outcome(body, decision, pasteable.line(f"{outcome.text} ({outcome.by})"))
     if body != shown.body and len(body.encode()) <= work.BODY_BYTES:
         loop.planning.own_edit = OwnEdit(before=digest(visible(shown.body)), after=digest(visible(body)))
         step.do(RewriteIssue(before=shown.body, after=body))

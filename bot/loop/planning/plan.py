@@ -16,7 +16,7 @@ from bot.loop.turns.turn import settle
 from gates.plan import read_plan, writer
 from gates.plan.answers import ChallengeAnswer, CritiqueAnswer, Dispute, PlanAnswer
 from gates.protocol.result import Result
-from gates.text.safe import inert
+from gates.text import pasteable
 
 SHARE = 0.25  # of the budget; once a plan has cost this much, it is written as it stands
 MOST = 12  # questions or changes taken from one answer
@@ -84,7 +84,7 @@ def finish(step: Step) -> None:
     ours = f"{writer.deliberation(agreed, run.resolved, status)}\n\n{writer.pending_decisions(undecided, first)}"
     step.record(journal.Planned(status=status, decisions=len(undecided)))
     report = note("planning.written", status=status, critiqued=bool(run.critique), challenged=bool(run.challenge))
-    work.send_to_issue(step, f"{run.candidate}\n\n{inert(ours)}".strip(), report)
+    work.send_to_issue(step, f"{run.candidate}\n\n{pasteable.document(ours)}".strip(), report)
 
 
 def _take_questions(run: Work, turn: Turn, answer: PlanAnswer) -> None:

@@ -13,9 +13,10 @@ from bot.loop.turns.turn import fail
 from gates.plan.writer import ends_in_code, split_draft, unwrapped, with_draft
 from gates.protocol.result import Failure
 from gates.protocol.tasks import TaskName
+from gates.text import pasteable
 from gates.text.credentials import mask
 from gates.text.hidden import without_invisible
-from gates.text.safe import inert, visible
+from gates.text.safe import visible
 
 TASKS = ("idea", "critique", "plan", "challenge", "revise", "refine")
 ADDITIONS = 50  # in one run; older ones first, and the rest wait for the next
@@ -63,7 +64,7 @@ def running(loop: Loop, tasks: tuple[str, ...]) -> list[Turn]:
 
 def publishable(markdown: str) -> str:
     """An agent's plan as it may stand in an issue: nothing hidden, nothing live, and no draft of its own making."""
-    text = inert(visible(split_draft(unwrapped(markdown))[0])).strip()
+    text = pasteable.document(visible(split_draft(unwrapped(markdown))[0])).strip()
     return f"{text}\n```" if ends_in_code(text) else text
 
 

@@ -19,6 +19,7 @@ from bot.stats.overview import state_of
 from bot.store.loops import Entry
 from bot.templates.filters import FILTERS
 from bot.templates.terminal import words
+from gates.text.markdown import with_plain_code
 from gates.text.safe import JOINER
 
 HEADERS = {
@@ -63,13 +64,15 @@ def timeline(loop: Loop, journal: Sequence[Entry]) -> dict[int, list[tuple[Entry
     rounds = defaultdict(list)
     for entry in journal:
         if text := templates.say(note("journal.line", what=entry.what, round=entry.round, data=entry.data), loop):
-            rounds[entry.round].append((entry, text.replace(JOINER, "").removeprefix(f"Round {entry.round}: ")))
+            rounds[entry.round].append(
+                (entry, with_plain_code(text).replace(JOINER, "").removeprefix(f"Round {entry.round}: "))
+            )
     return rounds
 
 
 def _status(loop: Loop) -> Markup:
     """The status comment's own words."""
-    return Markup(_MARKDOWN.render(templates.say(note("replies.status"), loop)))
+    return Markup(_MARKDOWN.render(with_plain_code(templates.say(note("replies.status"), loop))))
 
 
 _PAGES = Environment(
