@@ -1,4 +1,4 @@
-"""The analysis that follows a halt, and `adopt`, which acts on one of its suggestions."""
+"""The analysis that follows a halt, and `adopt`, which acts on one of its suggestions or on a waiver."""
 
 import re
 from datetime import UTC, datetime
@@ -11,14 +11,16 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.suggestions import Suggested
 from bot.loop.model.turn import PendingTurn, PostmortemData, Turn
-from bot.loop.parse.ids import leading_ids
+from bot.loop.parse.ids import ids_to_adopt
 from bot.loop.turns import budget
 from bot.loop.turns.turn import settle, start
 from gates.config.edit import setting
 from gates.lessons.file import is_blank, write_lesson
+from gates.lessons.review_rules import rule_from_waiver
 from gates.protocol.answers import Analysis, Suggestion
 from gates.protocol.result import Result
 from gates.protocol.tasks import TaskName
+from gates.protocol.verdict import finding_id
 from gates.text.safe import clip, visible
 
 TASK: TaskName = "postmortem"
@@ -58,7 +60,11 @@ def delivered(step: Step, turn: Turn, answer: Analysis, result: Result) -> None:
 
 def adopt(step: Step, command: Commanded) -> None:
     known = {each.id: each for each in step.loop.postmortem.suggestions}
-    ids, _ = leading_ids(command.text, "S", bare=True)
+    ids, _ = ids_to_adopt(command.text or step.thread_finding or "")
+    if ids and finding_id(ids[0]):
+        for id in ids:
+            _adopt_waiver(step, command, id)
+        return
     if not ids or not set(ids) <= known.keys():
         raise Refusal(note("postmortems.unknown", known=list(known)))
     for id in ids:
@@ -67,6 +73,16 @@ def adopt(step: Step, command: Commanded) -> None:
         known[id].adopted_by = step.sender
         step.record(journal.Adopted(id=id, by=step.sender))
         step.do(Adopt(number=command.number or step.loop.number, suggestion=id))
+
+
+def _adopt_waiver(step: Step, command: Commanded, id: str) -> None:
+    finding = step.loop.finding(id)
+    ruling = finding.ruling if finding and finding.status == "waived" else None
+    if not (finding and ruling) or finding_id(ruling.reason):  # an id alone names the rival that was preferred
+        raise Refusal(note("postmortems.not_waived", id=id))
+    rule = rule_from_waiver(finding.title, ruling.reason)
+    step.record(journal.Adopted(id=id, by=step.sender))
+    step.do(Adopt(number=command.number or step.loop.number, suggestion=id, rule=rule))
 
 
 def is_settled(loop: Loop) -> bool:

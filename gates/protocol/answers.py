@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from gates.model import Model
 
 CriterionStatus = Literal["MET", "PARTIAL", "NOT_MET", "DEFERRED", "BLOCKED"]
+NoteStatus = Literal["followed", "not_followed", "asks_nothing"]
 Lane = Literal["mainline", "blocking", "queued"]
 Decision = Literal["CONTINUE", "COMPLETE", "STOP", "BLOCKED"]
 Pressure = Literal["review tail", "convergence", "scope", "artifact state", "evidence", "nothing much"]
@@ -98,11 +99,18 @@ class EarlierRuling(Model):
     note: str = Field("", description="Why, if it stays open or is withdrawn.")
 
 
+class NoteRuling(Model):
+    id: str
+    status: NoteStatus
+    evidence: str = Field("", description="Where the change follows the note, or where it does not.")
+
+
 class CodeReviewAnswer(Model):
     summary: str = Field(pattern=r"\S")
     criteria: list[CriterionRuling] = Field(description="One for every criterion of the plan.")
     findings: list[NewFinding] = Field(description="Every new finding. An empty list says that you found none.")
     earlier: list[EarlierRuling] = Field([], description="One for every open finding of the ledger.")
+    notes: list[NoteRuling] = Field([], description="One for every note of the maintainers.")
     questions: list[str] = Field([], description="Only what a maintainer must decide before work can go on.")
     decision: Decision | None = Field(None, description="STOP or BLOCKED to end the loop; else null.")
 

@@ -10,6 +10,7 @@ from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 
 DOUBTS_KEY = "not_understood"  # holds a job's doubts. No schema has this key, so the app doubts the verdict too
 _FINDING = re.compile(r"[\W_]*F[-_ #]{0,3}(\d{1,6})[\W_]*", re.IGNORECASE)
+_NOTE = re.compile(r"[\W_]*N[-_ #]{0,3}(\d{1,6})[\W_]*", re.IGNORECASE)
 _OPENING = re.compile(r'\{(?=\s*")')
 _ID = re.compile(r'"id"\s*:\s*"([^"]{1,40})"')
 _OBJECTION = re.compile(
@@ -24,6 +25,7 @@ class Terms(Model):
 
     criteria: list[str] = []
     findings: list[str] = []  # the whole ledger
+    notes: list[int] = []  # their numbers
     required: list[str] = []
     priority: int = 1  # a finding this severe blocks wherever it lies
     lenient: bool = True  # false for the simplifying pass, whose revert can turn a block into a pass
@@ -33,7 +35,8 @@ def schema_of(shape: type[Model], terms: Terms) -> dict[str, Any]:
     """The JSON Schema of an answer. A verdict's allows only the order's ids."""
     schema = shape.model_json_schema()
     if issubclass(shape, CodeReviewAnswer):
-        for key, ids in (("criteria", terms.criteria), ("earlier", terms.findings)):
+        notes = [f"N-{number}" for number in terms.notes]
+        for key, ids in (("criteria", terms.criteria), ("earlier", terms.findings), ("notes", notes)):
             rulings = schema["properties"][key]
             if ids:
                 schema["$defs"][rulings["items"]["$ref"].removeprefix("#/$defs/")]["properties"]["id"]["enum"] = ids
@@ -52,6 +55,12 @@ def finding_id(text: str | None) -> str:
     """`f1` and `**F-01**` are F-1. Empty for anything but one whole id."""
     found = text and _FINDING.fullmatch(plain(text))
     return f"F-{int(found[1])}" if found else ""
+
+
+def note_number(text: str) -> int:
+    """`n1` and `**N-01**` are 1. Zero for anything but one whole id."""
+    found = _NOTE.fullmatch(plain(text))
+    return int(found[1]) if found else 0
 
 
 def doubts(written: dict[str, Any], verdict: CodeReviewAnswer, terms: Terms | None) -> list[str]:
@@ -103,4 +112,6 @@ def _unknown_ids(verdict: CodeReviewAnswer, terms: Terms) -> list[str]:
     criteria = [each.id for each in verdict.criteria if whole_criterion_id(each.id) not in terms.criteria]
     pointers = [id for each in verdict.findings for id in (each.repeats, each.reverses) if id]
     findings = [each.id for each in verdict.earlier] + pointers
-    return criteria + [id for id in findings if finding_id(id) not in terms.findings]
+    newest = max(terms.notes, default=0)  # an older one may have been dropped since the order
+    notes = [each.id for each in verdict.notes if not 0 < note_number(each.id) <= newest]
+    return criteria + [id for id in findings if finding_id(id) not in terms.findings] + notes

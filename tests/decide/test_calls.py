@@ -49,7 +49,7 @@ def test_completion_says_that_a_note_came_too_late():
     table.say("/humanize note Use integers.")
     table.deliver(review)
 
-    assert "no agent has acted on it" in table.calls[0]
+    assert "no agent has read them" in table.calls[0]
 
 
 def test_the_move_comes_first_however_much_is_cut():

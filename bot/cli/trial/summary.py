@@ -8,6 +8,7 @@ from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.sandbox.state.model import Repo
 from bot.templates.terminal import words
+from gates.text.markdown import with_plain_code
 
 Summary = dict[str, Any]
 _OF_A_FINDING = {"id", "priority", "status", "title", "body", "path", "line"}
@@ -34,7 +35,7 @@ def summarize(repo: Repo, loop: Loop | None, stuck: bool) -> Summary:
     postmortems = [issue for issue in repo.issues.values() if f"humanize:postmortem:{loop.id}" in (issue["body"] or "")]
     return {
         "outcome": loop.outcome or "waiting",
-        "reason": whose_move(loop),
+        "reason": with_plain_code(whose_move(loop)),
         "rounds": loop.round,
         "branch": loop.branch if loop.pushed else None,
         "head": loop.head or None,

@@ -134,7 +134,7 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: QueuedE
         case Dispatch() if loop:
             _dispatch(services, api, loop, queued, effect)
         case Adopt() if loop:
-            outcome = adopt.adopt(Publisher(services, api, loop), effect.suggestion)
+            outcome = adopt.adopt(Publisher(services, api, loop), effect)
             reviews.say(api, queued, effect.number, None, templates.say(outcome, loop))
         case Recheck() if loop:
             checks.recheck(Publisher(services, api, loop), effect.anew)

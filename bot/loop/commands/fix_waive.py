@@ -61,8 +61,7 @@ def waive(step: Step, command: Commanded) -> None:
 
 def _about_its_thread(step: Step, command: Commanded) -> Commanded:
     """Puts the id of the thread's finding before a ruling that names none."""
-    theirs = (each.id for each in step.loop.findings if command.thread and each.thread == command.thread)
-    id = step.facts.thread_finding or next(theirs, None)
+    id = step.thread_finding
     if id is None or leading_ids(command.text, "F")[0]:
         return command
     return command.model_copy(update={"rest": f"{id} {command.rest}"})
@@ -126,4 +125,4 @@ def _named(step: Step, command: Commanded) -> tuple[list[Finding], str]:
 def _rule(step: Step, finding: Finding, ruling: Ruling) -> None:
     finding.ruling = ruling
     step.record(journal.Ruled(id=finding.id, ruling=ruling))
-    step.do(ReplyInThread(finding=finding.id, note=note("review.ruling", ruling=ruling)))
+    step.do(ReplyInThread(finding=finding.id, note=note("review.ruling", ruling=ruling, id=finding.id)))

@@ -9,12 +9,12 @@ from bot.loop.model.note import Note, note
 from bot.loop.model.records import Guidance
 from bot.loop.model.step import FlagRefusal, Refusal, Step
 from bot.loop.parse.flags import TAKE_FLAGS, leading_flags, read_as_text, without_flags
-from bot.loop.parse.ids import leading_ids, mentioned_ids
+from bot.loop.parse.ids import ids_to_adopt, mentioned_ids
 from bot.loop.rounds import unfinished
 from bot.loop.turns import preflight
 from gates.text.safe import clip
 
-KEPT, CHARS = 40, 8000  # what a prompt holds
+KEPT, CHARS = 40, 8000  # what a prompt holds, of notes and of plain comments each
 READ_ABOVE = ("fix", "waive", "ask", "note")  # these take the words above them as their own
 TAKE_NO_WORDS = ("status", "help", "adopt")
 
@@ -37,7 +37,7 @@ def beside(step: Step, command: Commanded, was_approved: bool) -> None:
         keep(step, step.sender, text)
         if command.name == "resume" and loop.waiting_for in ("answer", "ruling"):  # they may be meant as that
             step.reply(note("guidance.taken", restarts=False, now=False))
-    if command.name in TAKE_NO_WORDS and re.search(r"\w", leading_ids(command.text, "S", bare=True)[1]):
+    if command.name in TAKE_NO_WORDS and re.search(r"\w", ids_to_adopt(command.text)[1]):
         _add_to_reply(step, note("guidance.unused", over=loop.over))
 
 
@@ -92,8 +92,12 @@ def keep(step: Step, by: str, text: str, comment: int | None = None) -> bool:
     loop = step.loop
     if comment and any(each.comment == comment for each in loop.guidance):
         return False
-    new = Guidance(by=by, text=clip(text, CHARS), comment=comment, round=loop.round, halts=loop.halts)
-    loop.guidance = [*loop.guidance, new][-KEPT:]
+    number = loop.guidance[-1].number + 1 if loop.guidance else 1
+    new = Guidance(number=number, by=by, text=clip(text, CHARS), comment=comment, round=loop.round, halts=loop.halts)
+    loop.guidance = before = [*loop.guidance, new]
+    loop.guidance = loop.latest_notes(KEPT)
+    for dropped in (each for each in before if not each.comment and each not in loop.guidance):
+        step.reply(note("guidance.dropped", dropped=dropped, kept=KEPT))
     step.record(journal.Noted(by=by, text=clip(text, 500)))
     return True
 

@@ -119,7 +119,8 @@ class Adopt(Model):
 
     kind: Literal["adopt"] = "adopt"
     number: int
-    suggestion: str
+    suggestion: str  # its id, or that of a waived finding
+    rule: str = ""  # for a finding, the line for `REVIEW.md`
 
 
 class RewriteIssue(Model):

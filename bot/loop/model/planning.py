@@ -22,6 +22,7 @@ class Work(Model):
     unchanged: int = 0  # revisions in a row that changed nothing
     critique: CritiqueAnswer | None = None
     challenge: ChallengeAnswer | None = None  # the last one
+    advice: list[str] = []  # what any challenge offered and did not require
     candidate: str = ""
     questions: dict[str, str] = {}  # for a maintainer, by id
     resolved: list[Dispute] = []
@@ -70,6 +71,13 @@ class Quiz(Model):
     missed: bool = False
 
 
+class Place(Model):
+    """Where a question was asked."""
+
+    number: int
+    thread: int | None = None
+
+
 class Planning(Model):
     work: Work | None = None
     unwritten: Unwritten | None = None
@@ -82,7 +90,7 @@ class Planning(Model):
     objection: Note | None = None  # why that check sent it back
     quiz: Quiz | None = None
     analyses: dict[str, str | None] = {}  # by the task's text; None if it was asked for and did not come
-    asking: dict[str, int] = {}  # by order: where the answer goes
+    asking: dict[str, Place] = {}  # by order: where the answer goes
     proven: str | None = None  # the label of the reviewer that is known to answer; None if no proof is sought
     refused_small_model: str = ""  # its name, if the builder's last turn had to do without it
 

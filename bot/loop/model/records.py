@@ -11,7 +11,7 @@ from gates.config.keys import Config
 from gates.config.metric import Metric
 from gates.model import Frozen, Model
 from gates.plan import Plan
-from gates.protocol.answers import BuildAnswer, CriterionStatus, Lane
+from gates.protocol.answers import BuildAnswer, CriterionStatus, Lane, NoteStatus
 from gates.protocol.diff import DiffFacts, Hunks, Spot
 from gates.protocol.evidence import Replay
 from gates.protocol.order import Carry
@@ -153,6 +153,7 @@ class Finding(Model):
     seen_in: str | None = None  # the command, from the supervisor's log, that reproduced it
     reviewer_note: str = ""
     disputes: list[str] = []
+    rebuttals: list[str] = []  # the reviewer's last reasons for keeping it open after a dispute
     conflicts_with: str | None = None
     ruling: Ruling | None = None
     settled_in: int | None = None  # the round in which it stopped being open
@@ -179,12 +180,19 @@ class Question(Model):
 class Guidance(Frozen):
     """A maintainer's note to both agents. It is no finding, and no part of a clearance's basis."""
 
+    number: int
     by: str
     text: str
     round: int
     read: bool = False  # it has been in a builder's or a reviewer's prompt
     comment: int | None = None  # the id of a plain comment
     halts: int = 0
+    status: NoteStatus | None = None  # by the last review, if it said
+    evidence: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"N-{self.number}"
 
 
 class Progress(Model):

@@ -295,6 +295,12 @@ class Loop(Model):
         }
         return None if self.halt else next((reason for reason, applies in reasons.items() if applies), None)
 
+    def latest_notes(self, count: int) -> list[Guidance]:
+        """The last `count` notes that came by a command and the last `count` plain comments, so talk displaces none."""
+        given = [each for each in self.guidance if not each.comment][-count:]
+        talk = [each for each in self.guidance if each.comment][-count:]
+        return sorted(given + talk, key=lambda each: each.number)
+
     def unheard(self, plan: str) -> list[Addition]:
         """The writers' comments that this plan lacks."""
         text, heard = " ".join(plan.split()), self.planning.heard

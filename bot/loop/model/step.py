@@ -46,6 +46,12 @@ class Step:
     def sender(self) -> str:
         return self.event.sender or ""
 
+    @property
+    def thread_finding(self) -> str | None:
+        """The id of the finding, the reviewer's or a person's, in whose thread the event was written."""
+        theirs = (each.id for each in self.loop.findings if self.event.thread and each.thread == self.event.thread)
+        return self.facts.thread_finding or next(theirs, None)
+
     def do(self, effect: Effect) -> None:
         self.effects.append(effect)
 

@@ -38,6 +38,9 @@ class QuizData(TaskData):
 
 class AskData(TaskData):
     question: str
+    finding: str | None = None  # this and the next two are what its thread is about
+    path: str | None = None
+    line: int | None = None
 
 
 class AnalyzeData(TaskData):

@@ -25,6 +25,12 @@ def leading_ids(text: str, kind: str, bare: bool = False) -> tuple[list[str], st
     return list(dict.fromkeys(ids)), text[position:]
 
 
+def ids_to_adopt(text: str) -> tuple[list[str], str]:
+    """The findings, or else the suggestions, that `text` starts with, and the words after them."""
+    findings = leading_ids(text, "F")
+    return findings if findings[0] else leading_ids(text, "S", bare=True)
+
+
 def mentioned_ids(text: str) -> list[str]:
     """Every id in the text. The numbers that run on from one, as in `F-1 and 2`, count as more of its kind."""
     return [

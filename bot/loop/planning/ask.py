@@ -6,6 +6,7 @@ from bot.loop.model import journal
 from bot.loop.model.effects import Reply
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
+from bot.loop.model.planning import Place
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import AnalyzeData, AskData, PendingTurn, Turn
@@ -33,11 +34,13 @@ def ask(step: Step, command: Commanded) -> None:
     if loop.obstacle or not loop.approved:  # an approved loop's config is frozen
         preflight.load_config(step)
     preflight.require_approver(loop.config, step.sender)
-    pending = PendingTurn(task="ask", data=AskData(question=question, agent=named[1].lower() if named else None))
+    agent = named[1].lower() if named else None
+    data = AskData(question=question, agent=agent, finding=step.thread_finding, path=command.path, line=command.line)
+    pending = PendingTurn(task="ask", data=data)
     preflight.require_no_exposure(step, pending.kind)
     if limit := budget.limit_reached(loop, pending):
         raise Refusal(limit[1])
-    loop.planning.asking[start(step, pending).id] = command.number or loop.number
+    loop.planning.asking[start(step, pending).id] = Place(number=command.number or loop.number, thread=command.thread)
 
 
 def answered(step: Step, turn: Turn, answer: AskAnswer, result: Result) -> None:
@@ -45,7 +48,8 @@ def answered(step: Step, turn: Turn, answer: AskAnswer, result: Result) -> None:
     agent = step.loop.config.agent_for("reviewer", turn.data.agent)
     assert agent
     said = note("planning.answer", question=turn.data_as(AskData).question, by=agent.label, answer=answer.answer)
-    step.do(Reply(number=step.loop.planning.asking.pop(turn.id), note=said))
+    place = step.loop.planning.asking.pop(turn.id)
+    step.do(Reply(number=place.number, thread=place.thread, note=said))
 
 
 def report_failures(step: Step) -> None:
@@ -53,9 +57,10 @@ def report_failures(step: Step) -> None:
     asking = step.loop.planning.asking
     failures = {each.order: each for each in journal.Failed.among(step.effects)}
     for order in [order for order in asking if order not in step.loop.turns]:
-        number = asking.pop(order)
+        place = asking.pop(order)
         if failure := failures.get(order):
-            step.do(Reply(number=number, note=note("planning.no_answer", kind=failure.kind, detail=failure.detail)))
+            said = note("planning.no_answer", kind=failure.kind, detail=failure.detail)
+            step.do(Reply(number=place.number, thread=place.thread, note=said))
 
 
 def analyses_due(loop: Loop) -> list[PlanTask]:

@@ -2,12 +2,13 @@
 
 from bot.loop.model import journal
 from bot.loop.model.effects import RewriteIssue
+from bot.loop.model.facts import Issue
 from bot.loop.model.note import note
 from bot.loop.model.plan_text import digest
 from bot.loop.model.planning import Outcome, OwnEdit
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.comments import AGAIN
-from bot.loop.planning import work
+from bot.loop.planning import refine, work
 from gates.plan import Decision
 from gates.plan.spelling import answered_decision, leading_decision
 from gates.plan.writer import with_outcome
@@ -35,7 +36,8 @@ def answer(step: Step, text: str) -> None:
             raise Refusal(note("replies.empty_answer", id=id))
         loop.planning.outcomes[id] = Outcome(topic=known[id].topic, text=outcome, by=step.sender)
         step.record(journal.Answered(id=id, by=step.sender))
-    _write_down(step, [known[id] for id in given])
+    if step.facts.issue:
+        refine.work_in_decisions(step, _write_down(step, step.facts.issue, [known[id] for id in given]))
 
 
 def _answers(text: str, only_open: str) -> dict[str, str]:
@@ -49,15 +51,17 @@ def _answers(text: str, only_open: str) -> dict[str, str]:
     return given
 
 
-def _write_down(step: Step, decisions: list[Decision]) -> None:
-    """Writes the outcomes into the issue. They count, and agents are told them, even if that fails."""
-    loop, shown = step.loop, step.facts.issue
-    if not shown or shown.file or loop.approved:
-        return
+def _write_down(step: Step, shown: Issue, decisions: list[Decision]) -> Issue:
+    """Writes the outcomes into the issue, and returns it as it will be. They count even if the write fails."""
+    loop = step.loop
+    if shown.file or loop.approved:
+        return shown
     body = shown.body
     for decision in sorted(decisions, key=lambda each: -each.line):  # from the bottom, so that line numbers hold
         outcome = loop.planning.outcomes[decision.id]
         body = with_outcome(body, decision, pasteable.line(f"{outcome.text} ({outcome.by})"))
-    if body != shown.body and len(body.encode()) <= work.BODY_BYTES:
-        loop.planning.own_edit = OwnEdit(before=digest(visible(shown.body)), after=digest(visible(body)))
-        step.do(RewriteIssue(before=shown.body, after=body))
+    if body == shown.body or len(body.encode()) > work.BODY_BYTES:
+        return shown
+    loop.planning.own_edit = OwnEdit(before=digest(visible(shown.body)), after=digest(visible(body)))
+    step.do(RewriteIssue(before=shown.body, after=body))
+    return shown.model_copy(update={"body": body})

@@ -3,6 +3,7 @@
 import re
 
 from bot.loop.model import journal
+from bot.loop.model.effects import Reply
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import note
 from bot.loop.model.planning import Work
@@ -68,6 +69,7 @@ def challenged(step: Step, turn: Turn, answer: ChallengeAnswer, result: Result) 
     run.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
     run.challenge = answer
     run.converged = not answer.required_changes
+    run.advice = list(dict.fromkeys(run.advice + [each for each in answer.improvements if each.strip()]))
     if run.disputed and _may_spend(step.loop, run):
         work.set_next_step(step, "revise")
 
@@ -83,6 +85,8 @@ def finish(step: Step) -> None:
     first = max((int(each.id.removeprefix("DEC-")) for each in own), default=0) + 1
     ours = f"{writer.deliberation(agreed, run.resolved, status)}\n\n{writer.pending_decisions(undecided, first)}"
     step.record(journal.Planned(status=status, decisions=len(undecided)))
+    if run.advice:
+        step.do(Reply(number=step.loop.number, note=note("planning.advice", advice=run.advice)))
     report = note("planning.written", status=status, critiqued=bool(run.critique), challenged=bool(run.challenge))
     work.send_to_issue(step, f"{run.candidate}\n\n{pasteable.document(ours)}".strip(), report)
 

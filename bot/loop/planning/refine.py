@@ -5,6 +5,7 @@ from collections import Counter
 
 from bot.loop.model import journal
 from bot.loop.model.events import Commanded
+from bot.loop.model.facts import Issue
 from bot.loop.model.note import note
 from bot.loop.model.plan_text import difference
 from bot.loop.model.planning import Work
@@ -19,6 +20,9 @@ from gates.plan.comments import PlanComment, ScanError, has_markers, scan
 from gates.plan.lines import read_lines
 from gates.plan.sections import title_of
 from gates.protocol.result import Result
+from gates.text.safe import visible
+
+_OF_SCOPE = re.compile(r"(?<![a-z])(?:AC-?\d|criteri(?:on|a)\b|(?:in|of|the) scope\b)|验收标准", re.IGNORECASE)
 
 
 def refine(step: Step, command: Commanded) -> None:
@@ -28,18 +32,44 @@ def refine(step: Step, command: Commanded) -> None:
     if not step.loop.proposed.plan.criteria:
         raise Refusal(note("planning.nothing_to_refine"), gate="plan-comments")
     try:
-        found = scan(shown.file.text if shown.file else shown.body)
+        _gather_comments(step, run, shown.file.text if shown.file else shown.body)
     except ScanError as error:
         raise Refusal(note("planning.bad_comment", problem=str(error)), gate="plan-comments") from error
+    if not run.comments:
+        raise Refusal(note("planning.no_comments"), gate="plan-comments")
+    work.set_next_step(step, "refine", RefineData(direct="direct" in flags))
+
+
+def work_in_decisions(step: Step, issue: Issue) -> None:
+    """Refines the plan once its last decision is made, if a decision or its answer speaks of the criteria or scope."""
+    loop, shown = step.loop, step.loop.proposed
+    if not shown or not shown.plan.ok or loop.approved or loop.obstacle or loop.planning.undecided(shown.plan):
+        return
+    decided = loop.planning.not_worked_in(shown.plan)
+    bearing = [id for id, each in decided.items() if _OF_SCOPE.search(f"{each.topic} {each.text}")]
+    if not bearing:
+        return
+    run = Work(title=shown.title, text=shown.text if issue.file else visible(issue.body), spent_before=loop.spent)
+    try:
+        _gather_comments(step, run, issue.file.text if issue.file else issue.body)
+    except ScanError as error:
+        step.reply(note("planning.bad_comment", problem=str(error)))
+        return
+    work.enter(step, run)
+    work.set_next_step(step, "refine", RefineData(direct=True))
+    step.reply(note("planning.working_in", ids=bearing))
+
+
+def _gather_comments(step: Step, run: Work, plan: str) -> None:
+    """Gives the run the comments in the plan, the replies to it, and the decisions that it has yet to take in."""
+    assert step.loop.proposed
+    found = scan(plan)
     decided = step.loop.planning.not_worked_in(step.loop.proposed.plan)
     replies = [(each.by, each.text) for each in run.additions]
     replies += [(each.by, f"{id} ({each.topic}): {each.text}") for id, each in decided.items()]
     numbered = enumerate(replies, len(found.comments) + 1)
     run.comments = found.comments + [PlanComment(id=f"CMT-{n}", text=text, by=by) for n, (by, text) in numbered]
     run.commented = found.plan
-    if not run.comments:
-        raise Refusal(note("planning.no_comments"), gate="plan-comments")
-    work.set_next_step(step, "refine", RefineData(direct="direct" in flags))
 
 
 def refined(step: Step, turn: Turn, answer: RefineAnswer, result: Result) -> None:

@@ -32,11 +32,16 @@ def begin(step: Step, guidance: str = "") -> Work:
     if guidance:
         additions.append(Addition(id=0, by=step.sender, text=guidance))
     title = without_invisible(step.facts.issue.title) if step.facts.issue else loop.proposed.title
-    planning.work = Work(title=title, text=loop.proposed.text, additions=additions, spent_before=loop.spent)
+    return enter(step, Work(title=title, text=loop.proposed.text, additions=additions, spent_before=loop.spent))
+
+
+def enter(step: Step, run: Work) -> Work:
+    """Moves the loop into planning, for this run."""
+    step.loop.planning.work = run
     step.move("plan")
     step.lift_halt()
-    loop.retry = None
-    return planning.work
+    step.loop.retry = None
+    return run
 
 
 def refuse_if_busy(loop: Loop) -> None:

@@ -16,6 +16,7 @@ from gates.protocol.verdict import finding_id
 from gates.text.stems import stems
 
 DISPUTES_TO_ESCALATE = 2
+REBUTTALS = 2  # as many as the disputes that a ruling shows
 ALWAYS_BLOCKS = 1  # P0 and P1 block even in code that an earlier review passed
 CONTEXT_LINES = 3
 
@@ -37,7 +38,9 @@ def take_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> list[
     before = list(loop.findings)
     matched = [(new, earlier_finding(new, before)) for new in answer.findings]
     repeated = {old.id for _, old in matched if old}
-    for id, ruling in rulings.on_findings(answer.earlier).items():
+    answered = _answered_by_the_builder(loop)
+    ruled = rulings.on_findings(answer.earlier)
+    for id, ruling in ruled.items():
         finding = loop.finding(id)
         if finding and finding.id not in repeated:
             _rule(step, finding, ruling)
@@ -47,6 +50,8 @@ def take_review(step: Step, answer: CodeReviewAnswer, facts: DiffFacts) -> list[
         else:
             _add(step, new, facts)
     _escalate(step)
+    for finding in (each for each in before if each.id in answered):
+        _reply_to_the_builder(step, finding, ruled.get(finding.id), is_repeated=finding.id in repeated)
     return loop.findings[len(before) :]
 
 
@@ -72,6 +77,24 @@ def in_diff(finding: Finding, facts: DiffFacts) -> bool:
     file = next((file for file in facts.files if file.path == finding.path), None)
     line = finding.line or 0
     return file is not None and 0 < line <= file.lines and near(file.hunks, line, CONTEXT_LINES - 1)
+
+
+def _answered_by_the_builder(loop: Loop) -> set[str]:
+    """The open findings whose threads were told in the last round that the reviewer will rule."""
+    answer = loop.rounds[-1].answer if loop.rounds and not loop.rounds[-1].review else None
+    responses = rulings.responses(answer.responses) if answer else {}
+    return {each.id for each in loop.findings if each.status == "open" and each.id in responses}
+
+
+def _reply_to_the_builder(step: Step, finding: Finding, ruling: EarlierRuling | None, is_repeated: bool) -> None:
+    """Gives the reviewer's side in the thread. That of a fixed finding is resolved, and needs no more words."""
+    if not (finding.blocks or finding.status == "withdrawn"):
+        return
+    why = finding.reviewer_note if is_repeated else ruling.note if ruling else ""
+    if why and finding.blocks and finding.disputes:
+        finding.rebuttals = [*finding.rebuttals, why][-REBUTTALS:]
+    said = note("review.ruled", id=finding.id, status=finding.status, why=why)
+    step.do(ReplyInThread(finding=finding.id, note=said))
 
 
 def _rule(step: Step, finding: Finding, ruling: EarlierRuling) -> None:

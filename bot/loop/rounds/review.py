@@ -10,7 +10,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
-from bot.loop.rounds import build, evidence, finalize, findings, pushers, questions, stalls, verify
+from bot.loop.rounds import build, evidence, finalize, findings, notes, pushers, questions, stalls, verify
 from bot.loop.turns.turn import fail, settle
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
@@ -25,6 +25,7 @@ def terms(loop: Loop) -> Terms:
     return Terms(
         criteria=plan.ids if plan else [],
         findings=[each.id for each in loop.findings],
+        notes=[each.number for each in loop.guidance],
         required=plan.required if plan else [],
         priority=min(loop.config.block_priority, findings.ALWAYS_BLOCKS),
         lenient=loop.phase != "finalize",
@@ -71,6 +72,7 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
         _take_acceptance(step, answer)
     if not isinstance(answer, ReviewAnswer) or (turn.quick and loop.phase == "code_review"):  # one review is both
         _take_code_review(step, turn, answer, facts, verify.reading(loop, result))
+    notes.take_rulings(loop, answer.notes)
     loop.assess(wants_more=_wants_more(loop))
     _post(step, turn, answer, facts, new, result.ran)
     if why := _reviewer_halt(loop, answer):

@@ -32,6 +32,10 @@ def upgraded(old: State) -> State:
         by_ci = "ci_mended" if halt["why"]["key"] == "ci.for_a_person" else None
         halt["lifts_when"] = "pushed" if halt.pop("ends_on_push", False) else by_ci
         halt["cause"] = HALT_CAUSES.get(halt["why"]["key"])
+    for number, guidance in enumerate(state.get("guidance", []), 1):
+        guidance["number"] = number
+    asking = state.get("planning", {}).get("asking", {})
+    asking |= {order: {"number": number} for order, number in asking.items()}
     names = state.pop("ci_names", None)
     if state.get("ci"):
         state["ci"] = _ci_watch(state["ci"], names)
