@@ -16,7 +16,7 @@ from gates.text.safe import JOINER, inert, triggers
 Clean = Callable[[str], str]
 
 _HELD = "\ufdd0"  # a noncharacter, which stands for a piece of code while the prose around it is cleaned
-_ESCAPE_OR_SPAN = re.compile(r"\\.|(`++)(?:(.+?)(?<!`)\1(?!`))?", re.DOTALL)
+_ESCAPE_OR_SPAN = re.compile(r"\\.|(`++)(?:(.{1,5000}?)(?<!`)\1(?!`))?", re.DOTALL)
 _FENCE_MARK = re.compile("```|~~~")
 _LANGUAGE = re.compile(rf"(?!(?:suggestion|{markdown.DRAWN})\b)[\w+#.-]{{1,24}}", re.IGNORECASE | re.ASCII)
 
