@@ -117,6 +117,7 @@ class Runner:
             "ref": ref,
             "head_branch": head[0],
             "head_sha": head[1],
+            "check_suite_id": id,
             "run_attempt": 0,
             "actor": payload["sender"],
             "created_at": self.hub.timestamp(),
@@ -211,6 +212,7 @@ class Runner:
         check = {
             "name": run.workflow.jobs[name].get("name", name),
             "head_sha": run.json["head_sha"],
+            "check_suite": {"id": run.json["id"]},
             "app": ACTIONS_APP,
         }
         if run.json["event"].startswith("pull_request"):
