@@ -20,7 +20,7 @@ from gates.text import markdown, pasteable
 from gates.text.hidden import without_invisible
 from gates.text.safe import JOINER, clip, inert, tail
 
-_LINK = re.compile(r"\](?=\()|^[\s\d>*+.)-]*+(?:\[(?:\\.|[^\[\]])*+|[^\[\]\n]*+)\](?=:)", re.MULTILINE)
+_LINK = re.compile(r"\](?=\()|^[ \t\d>*+.)-]*+(?:\[(?:\\.|[^\[\]])*+|[^\[\]\n]*+)\](?=:)", re.MULTILINE)
 _LIVE_FENCE = re.compile(rf"(?:```|~~~)[ \t]*+(?=(?:suggestion|{markdown.DRAWN})\b)", re.IGNORECASE)
 
 
