@@ -24,7 +24,7 @@ def why_not_green(loop: Loop) -> Reason | None:
     reasons: dict[Reason, object] = {
         "blockers": loop.blockers,
         "other_diff": (loop.tip.tree, loop.tip.patch_id) != (cleared.tree, cleared.patch_id),
-        "unmet": loop.unmet or set(loop.approved.plan.required) - set(cleared.met),
+        "unmet": loop.unmet or set(loop.required) - set(cleared.met),
         "unverified": not is_verified(loop),
         "oracles": (loop.config.metric and cleared.metric is None) or _oracles_object(loop),
         "plan_edited": loop.proposed,
@@ -65,10 +65,33 @@ def take_code_review(loop: Loop, head: str) -> None:
 
 def make(step: Step, turn: Turn, facts: DiffFacts, metric: float | None) -> None:
     """Records a clearance, since the reviewer of this turn found nothing in the way."""
-    met = [id for id, state in step.loop.criteria.items() if state.status == "MET"]
-    clearance = Clearance(**dict(Diff.of(facts)), basis=turn.basis, met=met, metric=metric)
-    step.loop.review = step.loop.review.replace(clearance=clearance, carries=[])
-    step.record(journal.ClearanceMade(head=facts.head))
+    _enter(step, _verdict(step.loop, turn, facts, metric))
+
+
+def set_aside(loop: Loop, turn: Turn, facts: DiffFacts, metric: float | None) -> None:
+    """Keeps the verdict of a code review that found nothing in the way but unmet criteria. It clears nothing yet."""
+    loop.review = loop.review.replace(but_for_criteria=_verdict(loop, turn, facts, metric))
+
+
+def take_deferral(step: Step) -> bool:
+    """Makes a clearance of the verdict that was set aside, if it is of the head and meets what is required."""
+    loop, verdict = step.loop, step.loop.review.but_for_criteria
+    if verdict is None or (verdict.head, verdict.basis) != (loop.head, loop.basis):
+        return False
+    if loop.blockers or set(loop.required) - set(verdict.met):
+        return False
+    _enter(step, verdict)
+    return True
+
+
+def _verdict(loop: Loop, turn: Turn, facts: DiffFacts, metric: float | None) -> Clearance:
+    met = [id for id, state in loop.criteria.items() if state.status == "MET"]
+    return Clearance(**dict(Diff.of(facts)), basis=turn.basis, met=met, metric=metric)
+
+
+def _enter(step: Step, clearance: Clearance) -> None:
+    step.loop.review = step.loop.review.replace(clearance=clearance, carries=[], but_for_criteria=None)
+    step.record(journal.ClearanceMade(head=clearance.head))
 
 
 def carriable(loop: Loop) -> Diff | None:

@@ -97,7 +97,7 @@ def _worth_analysing(loop: Loop) -> bool:
         return False
     if loop.cut_off or (loop.halt and loop.halt.cause == "exposed_workflow"):
         return False
-    return loop.postmortem.analyses < MOST_ANALYSES and any(each.answer for each in loop.rounds)
+    return loop.postmortem.analyses < MOST_ANALYSES and any(each.answer or each.head for each in loop.rounds)
 
 
 def _checked(step: Step, given: Suggestion) -> Suggested:

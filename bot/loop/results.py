@@ -48,7 +48,9 @@ def delivered(step: Step, turn: Turn) -> None:
     if not failure and merge_base.spared_review(step, turn, result):
         return
     answer = failure or _answer(turn, result)
-    if isinstance(answer, Failure):
+    if limit := unfinished.cut_off_with_progress(step.loop, turn, result):
+        build.cut_off(step, turn, limit, result)
+    elif isinstance(answer, Failure):
         unfinished.save(step, turn, result.facts)
         _failed(step, turn, answer, result)
     else:

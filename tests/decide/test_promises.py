@@ -59,6 +59,7 @@ COMMANDS = [
     "cancel",
 ]
 COMMANDS += ["review", "fix Rename it", "answer Q-1 Rightwards", "resume --block-at P3", "release It is urgent"]
+COMMANDS += ["defer AC-2 Later"]
 CI = [None, lambda files: "red" if files.get("calc.py") == "other\n" else "green", lambda files: "pending"]
 choices = st.integers(0, len(BUILDS) - 1)
 
@@ -79,6 +80,7 @@ class Promises(RuleBasedStateMachine):
         table.pull, table.must_be_current = {}, must_be_current
         table.config = {"max_rounds": MAX_ROUNDS, "budget_usd": BUDGET}
         self.worked, self.delivered, self.released = [], [], False
+        self.missed, self.deferred = {}, set()  # the criteria that each such review missed, and those taken out
         self.cleared = []  # each commit that the reviewer really cleared, with its order
         if source == "issue":
             table.run()
@@ -121,6 +123,7 @@ class Promises(RuleBasedStateMachine):
 
     @rule(command=st.sampled_from(COMMANDS))
     def command(self, command):
+        self.deferred |= {"AC-2"} if command.startswith("defer") else set()
         self.released |= command.startswith("release")
         self.table.say(f"/humanize {command}")
 
@@ -175,14 +178,15 @@ class Promises(RuleBasedStateMachine):
         if order.task == "code_review" and answer and not result.failed_commands:
             met = {each["id"] for each in answer["criteria"] if each["status"] == "MET"}
             waived = {each.title for each in self.table.loop.findings if each.status == "waived"}
-            if met >= set(order.criteria) and all(
-                f["priority"] > 1 or f["title"] in waived for f in answer["findings"]
-            ):
+            if all(f["priority"] > 1 or f["title"] in waived for f in answer["findings"]):
                 self.cleared.append(order)
+                self.missed[order.id] = set(order.criteria) - met
 
     def was_judged_by_the_present(self, order):
         loop = self.table.loop
         same_plan = self.table.on_pull or ("And be quick." in order.prompt) == (self.table.body != PLAN)
+        if self.missed[order.id] - self.deferred:
+            return False
         same_rules = (order.config.verify, order.config.block_at) == (loop.config.verify, loop.config.block_at)
         return (
             same_plan and same_rules and all(f"{each.answer}" in order.prompt for each in loop.questions if each.answer)
@@ -204,6 +208,7 @@ class Promises(RuleBasedStateMachine):
                 "promise 1"
             )
             assert table.on_pull or table.loop.approved.digest == digest(table.body), "promise 1"
+            assert all(f"{id} deferred" in table.check_text("review") for id in table.loop.deferred), "promise 1"
             assert table.verify(table.history.files[table.head]), "promise 1"
 
     @invariant()

@@ -49,7 +49,8 @@ def summarize(repo: Repo, loop: Loop | None, stuck: bool) -> Summary:
 def _criterion(loop: Loop, id: str) -> dict[str, str | None]:
     state, shown, proof = loop.criteria.get(id), loop.shown_by(id), loop.evidence.replays.get(id)
     command = proof.command if proof and shown in ("proved", "kept") else None
-    return {"id": id, "status": state.status if state else None, "evidence": shown, "command": command}
+    status = "DEFERRED" if id in loop.deferred else state.status if state else None
+    return {"id": id, "status": status, "evidence": shown, "command": command}
 
 
 def whose_move(loop: Loop) -> str:

@@ -87,6 +87,9 @@ def approve(step: Step, command: Commanded) -> None:
         raise Refusal(note("planning.undecided"), gate="plan-readable")
     preflight.load_config(step, command.rest)
     amended = loop.approved is not None
+    loop.deferred = {
+        id: each for id, each in loop.deferred.items() if _wording(proposed, id) == _wording(loop.approved, id)
+    }
     loop.approved = proposed.model_copy(update={"approved_by": step.sender})
     loop.proposed = loop.replaced_text = loop.planning.work = loop.planning.objection = None
     step.record(journal.Approved(by=step.sender, digest=proposed.digest, amendment=amended))
@@ -95,6 +98,10 @@ def approve(step: Step, command: Commanded) -> None:
     else:
         notes.take_unheard(step, proposed.text)
         _begin(step)
+
+
+def _wording(version: PlanVersion | None, id: str) -> list[str]:
+    return [each.text for each in version.plan.criteria if each.id == id] if version else []
 
 
 def _begin(step: Step) -> None:

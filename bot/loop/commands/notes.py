@@ -15,7 +15,7 @@ from bot.loop.turns import preflight
 from gates.text.safe import clip
 
 KEPT, CHARS = 40, 8000  # what a prompt holds, of notes and of plain comments each
-READ_ABOVE = ("fix", "waive", "ask", "note")  # these take the words above them as their own
+READ_ABOVE = ("fix", "waive", "defer", "ask", "note")  # these take the words above them as their own
 TAKE_NO_WORDS = ("status", "help", "adopt")
 
 

@@ -16,7 +16,7 @@ from gates.protocol.order import Push
 from gates.text.hidden import without_invisible
 from gates.text.safe import visible
 
-NEED_A_PLAN = ("idea", "plan", "refine", "approve")
+NEED_A_PLAN = ("idea", "plan", "refine", "approve", "defer")
 
 
 def asks_for_one(event: Event) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar, Self
 
 from bot.loop.model.note import Note
-from bot.loop.model.records import FindingStatus, Ruling
+from bot.loop.model.records import FindingStatus, Limit, Ruling
 from bot.loop.model.suggestions import Suggested
 from bot.loop.model.transitions import HaltKind
 from gates.model import Model
@@ -102,6 +102,12 @@ class Failed(Entry):
     detail: str
 
 
+class CutOff(Entry):
+    what = "cut_off"
+    by: Limit
+    commits: int
+
+
 class SmallModelRefused(Entry):
     what = "small_model"
     model: str
@@ -174,6 +180,13 @@ class Ruled(Entry):
     what = "ruling"
     id: str
     ruling: Ruling
+
+
+class Deferred(Entry):
+    what = "deferred"
+    id: str
+    by: str
+    reason: str
 
 
 class Asked(Entry):

@@ -19,6 +19,7 @@ from gates.protocol.result import CommandRun, LeftOut
 from gates.protocol.tasks import TaskName
 from gates.rules import Verdict
 
+Limit = Literal["allowance", "timeout"]  # of one turn
 FindingStatus = Literal["open", "contested", "fixed", "withdrawn", "queued", "waived"]
 
 
@@ -124,12 +125,20 @@ class Round(Model):
     weakened_tests: list[Spot] = []  # of those that earlier rounds wrote
     left_out: list[LeftOut] = []
     too_large: bool = False  # to deliver
+    cut_off_by: Limit | None = None  # so it has commits, and no answer
     stall: Note | None = None
 
 
 class CriterionState(Model):
     status: CriterionStatus = "NOT_MET"
     evidence: str = ""
+
+
+class Deferral(Frozen):
+    """A maintainer has taken a criterion out of what this loop must meet."""
+
+    by: str
+    reason: str
 
 
 class Ruling(Model):
@@ -254,6 +263,7 @@ class ReviewState(Frozen):
     verified_by: str = ""  # the digest of the commands that ran
     first: str | None = None  # the head of the first code review
     clearance: Clearance | None = None
+    but_for_criteria: Clearance | None = None  # of a code review that missed only criteria, should they be deferred
     carries: list[Diff] = []  # each a clean merge of the base into the one before
 
 
@@ -263,6 +273,7 @@ class Assessment(Frozen):
     head: str
     round: int  # the last that had landed. A later one may answer a finding and change no code
     wants_more: bool  # the builder has work to do even if no finding blocks
+    for_criteria: bool = False  # a review ruled on this code, and that work is only the criteria that it missed
 
 
 class Simplification(Frozen):

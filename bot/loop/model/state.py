@@ -16,6 +16,7 @@ from bot.loop.model.records import (
     Basis,
     Clearance,
     CriterionState,
+    Deferral,
     DiffNotes,
     Evidence,
     Finding,
@@ -107,6 +108,7 @@ class Loop(Model):
     diff_notes: DiffNotes = DiffNotes()
     refusal: Note | None = None  # why the reviewer's last COMPLETE did not stand
     criteria: dict[str, CriterionState] = {}
+    deferred: dict[str, Deferral] = {}  # by criterion
     findings: list[Finding] = []
     questions: list[Question] = []
     said: list[Addition] = []  # writers' comments on the issue, until approval
@@ -250,9 +252,22 @@ class Loop(Model):
         return [question for question in self.questions if question.answer is None]
 
     @property
+    def required(self) -> list[str]:
+        """The criteria that this loop must meet."""
+        return [id for id in self.approved.plan.required if id not in self.deferred] if self.approved else []
+
+    @property
     def unmet(self) -> list[str]:
-        required = self.approved.plan.required if self.approved else []
-        return [id for id in required if self.criteria.get(id, CriterionState()).status != "MET"]
+        return [id for id in self.required if self.criteria.get(id, CriterionState()).status != "MET"]
+
+    @property
+    def blocked_criteria(self) -> list[str]:
+        return [id for id in self.required if self.criteria.get(id, CriterionState()).status == "BLOCKED"]
+
+    @property
+    def closes_its_issue(self) -> bool:
+        """Whether a merge of the pull request, as it is now, is to close the issue."""
+        return bool(self.approved and not (self.adopted or self.unmet or self.deferred))
 
     @property
     def landed_round(self) -> int:
@@ -264,9 +279,11 @@ class Loop(Model):
         found = self.assessment
         return found if found and (found.head, found.round) == (head, self.landed_round) else None
 
-    def assess(self, head: str | None = None, wants_more: bool = False) -> None:
+    def assess(self, head: str | None = None, wants_more: bool = False, for_criteria: bool = False) -> None:
         """Records that the open findings stand for this commit, which is the head unless another is named."""
-        self.assessment = Assessment(head=head or self.head, round=self.landed_round, wants_more=wants_more)
+        self.assessment = Assessment(
+            head=head or self.head, round=self.landed_round, wants_more=wants_more, for_criteria=for_criteria
+        )
 
     @property
     def needs_a_builder(self) -> bool:
@@ -308,7 +325,7 @@ class Loop(Model):
 
     def shown_by(self, criterion: str) -> Shown | None:
         """How a criterion is known to be met. None if it is not."""
-        if self.criteria.get(criterion, CriterionState()).status != "MET":
+        if criterion in self.deferred or self.criteria.get(criterion, CriterionState()).status != "MET":
             return None
         proof = self.evidence.replays.get(criterion)
         return proof.evidence if proof else "read"

@@ -8,7 +8,7 @@ from gates.model import Frozen
 Phase = Literal["planning", "approval", "implementation", "code_review", "finalize"]
 HaltKind = Literal["complete", "cancel", "maxiter", "budget", "stop", "blocked", "unexpected"]
 LiftsWhen = Literal["pushed", "ci_mended"]
-HaltCause = Literal["exposed_workflow", "failed_turn", "silent_reviewer"]
+HaltCause = Literal["exposed_workflow", "failed_turn", "silent_reviewer", "blocked_criteria"]
 Trigger = Literal["adopt", "plan", "planned", "approve", "send_back", "amend", "accept", "simplify", "reopen"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import SerializeAsAny, ValidationInfo, field_validator
 
 from bot.loop.model.ids import OrderId
-from bot.loop.model.records import Basis, Diff
+from bot.loop.model.records import Basis, Diff, Limit
 from gates.model import Frozen, Model
 from gates.protocol.result import CommandRun, Usage
 from gates.protocol.tasks import TASKS, Task, TaskName
@@ -17,7 +17,7 @@ class TaskData(Frozen):
 
     agent: str | None = None  # named by a maintainer, in place of the role's own
     faults: list[str] = []  # what was wrong with the last try's answer
-    cut_off_by: Literal["allowance", "timeout"] | None = None  # what ended the last try
+    cut_off_by: Limit | None = None  # what ended the last try
 
 
 class MergeData(TaskData):

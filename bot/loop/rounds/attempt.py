@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.loop.model.records import Diff
+from bot.loop.model.records import Diff, Limit
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import Landing, Turn
 from gates.protocol.answers import BuildAnswer
@@ -15,10 +15,11 @@ class Attempt(NamedTuple):
     """A turn's work, with the gates' verdicts on it."""
 
     turn: Turn
-    answer: BuildAnswer | None  # None if no agent took the turn
+    answer: BuildAnswer | None  # None if no agent took the turn, or it was cut off
     facts: DiffFacts
     left_out: list[LeftOut]
     landing: Landing
+    cut_off_by: Limit | None = None
 
 
 def judge_attempt(loop: Loop, turn: Turn, answer: BuildAnswer | None, result: Result) -> Attempt:

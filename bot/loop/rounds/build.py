@@ -1,11 +1,13 @@
 """A turn that made commits: its attempt is adopted, pushed or kept, and its round is closed."""
 
+from itertools import takewhile
+
 from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.ci_watch import Mending
 from bot.loop.model.facts import CiRun
 from bot.loop.model.note import note
-from bot.loop.model.records import DiffNotes, Rejection, Round
+from bot.loop.model.records import DiffNotes, Limit, Rejection, Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, PendingTurn, Turn
@@ -19,6 +21,8 @@ from gates.protocol.evidence import has_lost
 from gates.protocol.order import Carry, Instruction
 from gates.protocol.result import Failure, Result
 from gates.text.fingerprint import fingerprint
+
+UNREVIEWED_IN_A_ROW = 2  # rounds that were cut off. The next is reviewed, so that stalls can be told from progress
 
 
 def delivered(step: Step, turn: Turn, answer: BuildAnswer | None, result: Result) -> None:
@@ -38,13 +42,20 @@ def delivered(step: Step, turn: Turn, answer: BuildAnswer | None, result: Result
         adopt(step, judge_attempt(loop, turn, answer, result))
 
 
+def cut_off(step: Step, turn: Turn, limit: Limit, result: Result) -> None:
+    """Takes the commits of a builder that reached a limit as its round, which then has no answer."""
+    attempt = judge_attempt(step.loop, turn, None, result)
+    step.record(journal.CutOff(by=limit, commits=len(attempt.facts.commits)))
+    adopt(step, attempt._replace(cut_off_by=limit))
+
+
 def adopt(step: Step, attempt: Attempt) -> None:
     """Makes the attempt the loop's own: records it, and tells its job what to do with the commits."""
     loop, turn, facts = step.loop, attempt.turn, attempt.facts
     turn.landing = attempt.landing
     for verdict in attempt.landing.failed:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
-    if attempt.answer:
+    if turn.kind.is_round:
         _enter_in_round(loop, loop.rounds[-1], attempt)
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
@@ -57,7 +68,7 @@ def adopt(step: Step, attempt: Attempt) -> None:
 
 def _enter_in_round(loop: Loop, current: Round, attempt: Attempt) -> None:
     facts = attempt.facts
-    current.answer = attempt.answer
+    current.answer, current.cut_off_by = attempt.answer, attempt.cut_off_by
     current.left_out = attempt.left_out[:60]
     current.commits = [f"{commit.sha[:10]} {commit.subject}" for commit in facts.commits[:20]]
     current.weakened_tests = facts.weakened_in_turn[:50]
@@ -111,6 +122,8 @@ def landed(step: Step, turn: Turn) -> None:
         finalize.reverted(step, turn, landing)
     elif turn.task == "merge":
         merge_base.merged(step, turn, landing, earlier)
+    elif loop.rounds[-1].cut_off_by:
+        _close_cut_off_round(step, landing)
     else:
         _close_round(step, landing, earlier.ci)
 
@@ -137,11 +150,25 @@ def _close_round(step: Step, landing: Landing, red: list[CiRun]) -> None:
         step.halt("blocked", note("halts.missing", by="builder", what=missing))
 
 
+def _close_cut_off_round(step: Step, landing: Landing) -> None:
+    """Has the builder go on. No reviewer is paid for work that is known to be half done, unless a review is overdue."""
+    loop = step.loop
+    loop.rounds[-1].head = landing.head
+    unreviewed = list(takewhile(lambda each: each.cut_off_by and not each.judged, reversed(loop.rounds)))
+    if landing.failed:
+        turn_back(step, Rejection(gates=landing.failed), [verdict.gate for verdict in landing.failed])
+    elif len(unreviewed) <= UNREVIEWED_IN_A_ROW and has_a_round_left(loop):
+        loop.assess(wants_more=True)
+
+
+def has_a_round_left(loop: Loop) -> bool:
+    return not budget.limit_reached(loop, PendingTurn(task=builder_task(loop)))
+
+
 def _awaits_an_answer(loop: Loop) -> bool:
     """Whether the builder has asked a question, and has a round left for the answer. The last round is reviewed."""
     asked = not loop.options.builder_answers and any(each.asked_by == "builder" for each in loop.open_questions)
-    next_round = PendingTurn(task=builder_task(loop))
-    return asked and loop.phase != "finalize" and not budget.limit_reached(loop, next_round)
+    return asked and loop.phase != "finalize" and has_a_round_left(loop)
 
 
 def _note_the_try(loop: Loop, red: list[CiRun], gave_up: bool) -> None:

@@ -19,7 +19,7 @@ def to_replay(loop: Loop) -> dict[str, Replay]:
     """The commands that run on the next head: open findings' probes first, then proofs, then fixed findings' probes."""
     kept = loop.evidence.replays
     fixed = [each.id for each in reversed(loop.findings) if each.status == "fixed"]
-    ids = [*(each.id for each in loop.blockers), *loop.criteria, *fixed]
+    ids = [*(each.id for each in loop.blockers), *(id for id in loop.criteria if id not in loop.deferred), *fixed]
     return {id: kept[id] for id in [id for id in ids if id in kept][:MOST_REPLAYS]}
 
 

@@ -86,7 +86,7 @@ def merged(step: Step, turn: Turn, landing: Landing, earlier: Rejection) -> None
     step.record(journal.MergedBase(head=landing.head))
     loop.merging = loop.merging.replace(due="")
     if assessment := loop.assessment_of(turn.sha):
-        loop.assess(landing.head, assessment.wants_more)
+        loop.assess(landing.head, assessment.wants_more, assessment.for_criteria)
     broken = verify.broken(loop, landing.failed_commands)
     if broken or landing.failed or earlier.gates or earlier.note:
         loop.rejection = Rejection(gates=landing.failed or earlier.gates, commands=broken, note=earlier.note)

@@ -10,7 +10,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
-from bot.loop.rounds import build, evidence, finalize, findings, notes, pushers, questions, stalls, verify
+from bot.loop.rounds import acceptance, build, evidence, finalize, findings, notes, pushers, questions, stalls, verify
 from bot.loop.turns.turn import fail, settle
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
@@ -26,7 +26,7 @@ def terms(loop: Loop) -> Terms:
         criteria=plan.ids if plan else [],
         findings=[each.id for each in loop.findings],
         notes=[each.number for each in loop.guidance],
-        required=plan.required if plan else [],
+        required=loop.required,
         priority=min(loop.config.block_priority, findings.ALWAYS_BLOCKS),
         lenient=loop.phase != "finalize",
     )
@@ -71,14 +71,16 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
     if isinstance(answer, ReviewAnswer):
         _take_acceptance(step, answer)
     if not isinstance(answer, ReviewAnswer) or (turn.quick and loop.phase == "code_review"):  # one review is both
-        _take_code_review(step, turn, answer, facts, verify.reading(loop, result))
+        _take_code_review(step, turn, answer, result)
     notes.take_rulings(loop, answer.notes)
-    loop.assess(wants_more=_wants_more(loop))
+    loop.assess(wants_more=_wants_more(loop), for_criteria=_misses_only_criteria(loop, answer))
+    if is_excused := loop.phase == "implementation" and acceptance.lacks_only_deferred(loop):
+        acceptance.take_the_rest(step)
     _post(step, turn, answer, facts, new, result.ran)
-    if why := _reviewer_halt(loop, answer):
+    if not is_excused and (why := _reviewer_halt(loop, answer)):
         kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
         if loop.phase != "finalize":
-            step.halt(kind, why)
+            step.halt(kind, why, cause="blocked_criteria" if kind == "blocked" and loop.blocked_criteria else None)
         elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is ruled on again after the revert
             finalize.halt_once_reverted(step, kind, why)
     elif run := verify.unaffected_failure(loop):
@@ -124,8 +126,19 @@ def _take_criteria(loop: Loop, answer: CodeReviewAnswer) -> None:
 
 def _is_finished(loop: Loop, answer: CodeReviewAnswer) -> bool:
     """Whether the review covered the whole change: it did not give up, and it ruled on every required criterion."""
-    required = set(loop.approved.plan.required if loop.approved else [])
-    return answer.decision not in ("STOP", "BLOCKED") and required <= rulings.on_criteria(answer.criteria).keys()
+    ruled = rulings.on_criteria(answer.criteria).keys()
+    return answer.decision not in ("STOP", "BLOCKED") and set(loop.required) <= ruled
+
+
+def _misses_only_criteria(loop: Loop, answer: CodeReviewAnswer) -> bool:
+    """Whether criteria that were ruled unmet, deferred or not, explain all that the review holds against the work."""
+    missed = [id for id in (*loop.required, *loop.deferred) if loop.criteria[id].status != "MET"]
+    is_worse = isinstance(answer, ReviewAnswer) and answer.verdict == "REGRESSED"
+    return (
+        bool(missed)
+        and loop.phase != "finalize"
+        and not (answer.decision == "STOP" or is_worse or loop.oracles.objects)
+    )
 
 
 def _note_in_round(step: Step, turn: Turn, answer: CodeReviewAnswer) -> None:
@@ -168,12 +181,12 @@ def _take_acceptance(step: Step, answer: ReviewAnswer) -> None:
         step.record(journal.GateFired(gate="completion", reason=loop.refusal.data))
     stalls.judge_round(step, accepted)
     if accepted:
-        step.move("accept")
-        step.record(journal.Accepted())
+        acceptance.accept(step)
 
 
-def _take_code_review(step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, metric: float | None) -> None:
-    loop = step.loop
+def _take_code_review(step: Step, turn: Turn, answer: CodeReviewAnswer, result: Result) -> None:
+    loop, facts, metric = step.loop, result.facts, verify.reading(step.loop, result)
+    assert facts and result.answer
     work_left = loop.unmet or loop.blockers or loop.oracles.objects
     clean = not (work_left or answer.decision in ("STOP", "BLOCKED"))
     stalls.judge_round(step, clean)
@@ -186,6 +199,9 @@ def _take_code_review(step: Step, turn: Turn, answer: CodeReviewAnswer, facts: D
         finalize.give_up(loop)
     else:
         clearance.void(loop)
+        is_understood = not doubts(result.answer, answer, terms(loop))
+        if is_understood and _is_finished(loop, answer) and not (loop.blockers or loop.oracles.objects):
+            clearance.set_aside(loop, turn, facts, metric)
 
 
 def _wants_more(loop: Loop) -> bool:
@@ -199,7 +215,7 @@ def _wants_more(loop: Loop) -> bool:
 def _reviewer_halt(loop: Loop, answer: CodeReviewAnswer) -> Note | None:
     if answer.decision == "STOP":
         return note("halts.reviewer_stop", why=answer.summary)
-    stuck = {id: loop.criteria[id].evidence for id in loop.unmet if loop.criteria[id].status == "BLOCKED"}
+    stuck = {id: loop.criteria[id].evidence for id in loop.blocked_criteria}
     nothing_else_to_do = stuck and len(stuck) == len(loop.unmet) and not loop.blockers
     if answer.decision == "BLOCKED" or nothing_else_to_do:
         return note("halts.missing", by="reviewer", what=answer.summary, criteria=stuck)
@@ -217,6 +233,7 @@ def _post(
         round=turn.round,
         summary=answer.summary,
         criteria=loop.criteria,
+        deferred=list(loop.deferred),
         shown={id: loop.shown_by(id) for id in loop.criteria},
         disproved={id: proof for id, proof in loop.evidence.replays.items() if id in loop.unmet and proof.fails},
         refusal=loop.refusal if isinstance(answer, ReviewAnswer) else None,

@@ -1,15 +1,28 @@
-"""A round that was cut off or interrupted. Its commits are kept, so that the next try goes on from them."""
+"""A round that was cut off or interrupted. Unless it counts as progress, its commits are kept for the next try."""
 
 from bot.loop.model import journal
 from bot.loop.model.effects import CancelRun, Instruct
 from bot.loop.model.note import note
-from bot.loop.model.records import Diff, Rejection
+from bot.loop.model.records import Diff, Limit, Rejection
+from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, Turn
 from bot.loop.turns.turn import instruct, retry, retry_round, settle
 from gates.protocol.diff import DiffFacts
 from gates.protocol.order import Carry, Instruction
-from gates.protocol.result import Failure
+from gates.protocol.result import Failure, Result
+
+
+def cut_off_with_progress(loop: Loop, turn: Turn, result: Result) -> Limit | None:
+    """The limit that ended a builder's turn, if it left code that the loop has not had before.
+
+    Half a simplifying pass is no progress, since it could only be reverted.
+    """
+    facts, kind = result.facts, result.failure and result.failure.kind
+    if not (facts and turn.task in ("build", "fix") and _has_work_to_keep(turn, facts)):
+        return None
+    is_new = facts.tree not in (facts.start_tree, *loop.progress.trees)
+    return kind if is_new and (kind == "timeout" or kind == "allowance") else None
 
 
 def save(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
