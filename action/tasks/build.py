@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 
 from action.agents.ask import ask
-from action.git import conflicts, leftovers, setup_edits, strays
+from action.git import conflicts, leftovers, proposal, setup_edits, strays
 from action.git.checkout import Checkout
 from action.git.setup_edits import Edit
 from action.job import TurnFailed, log
@@ -19,12 +19,13 @@ from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH
 from gates.limits import BUNDLE_BYTES, FILE_BYTES
 from gates.protocol.answers import BuildAnswer
-from gates.protocol.diff import DiffFacts
+from gates.protocol.diff import IN_THE_ANSWER, DiffFacts, Spot
 from gates.protocol.order import Carry
 from gates.protocol.result import LeftOut
 from gates.protocol.verdict import finding_id
 from gates.protocol.wording import filled
 from gates.rules import Submission, judge
+from gates.rules.protected_paths import Protection
 
 TRIES = 3
 UNFINISHED = "Save unfinished work"
@@ -38,9 +39,10 @@ def build(turn: TurnContext) -> None:
         _lay_out(turn, checkout, carried)
         try:
             _attempt(turn, checkout, advice, edits)
-        except (Exception, SystemExit):  # whatever it was, even a cancel, the work so far is paid for
+        except (Exception, SystemExit) as error:  # whatever it was, even a cancel, the work so far is paid for
+            at_a_limit = isinstance(error, TurnFailed) and error.failure.kind in ("timeout", "allowance")
             with contextlib.suppress(GitError):
-                save(turn, checkout, UNFINISHED, cut_short=True)
+                save(turn, checkout, UNFINISHED, cut_short=True, at_a_limit=at_a_limit)
             raise
         if large := [f"`{each.path}`" for each in turn.report.left_out if each.why == "large"]:
             limits = f"{FILE_BYTES >> 20} MB for a file, or {BUNDLE_BYTES >> 20} MB for a round"
@@ -96,7 +98,9 @@ def _subject(objective: str) -> str:
     return "".join(each if each.isprintable() else " " for each in objective).strip()[:72]
 
 
-def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = False) -> DiffFacts:
+def save(
+    turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = False, at_a_limit: bool = False
+) -> DiffFacts:
     """Commits what is left, and puts the commits in the artifact unless they hold a secret."""
     checkout.unlock()
     strays.return_to_branch(checkout)
@@ -116,11 +120,32 @@ def save(turn: TurnContext, checkout: Checkout, message: str, cut_short: bool = 
     bundle = checkout.bundle()
     head = turn.store.unbundle(bundle) if bundle else turn.order.sha
     facts = measure(turn.store, turn.order, head, turn.masker.barred)
+    turn.report.patch = None
+    if at_a_limit or str((turn.report.answer or {}).get("proposal") or "").strip():
+        facts = _without_protected(turn, facts)
     facts.secrets += secrets.new(turn.store, turn.order, secrets.in_answer(turn.report.answer))
     turn.report.secrets, facts.unresolved = facts.secrets, turn.report.conflicts
     turn.job.bundle_file.unlink(missing_ok=True)
-    if bundle and not facts.commits_hold_a_secret:
+    if facts.head != turn.order.sha and not facts.commits_hold_a_secret:
         turn.job.bundle_file.write_bytes(turn.store.bundle(facts.head, turn.order.sha, turn.order.base_sha))
+    return facts
+
+
+def _without_protected(turn: TurnContext, facts: DiffFacts) -> DiffFacts:
+    """Moves the edits to protected paths into the report's patch, and returns the facts of what is left.
+
+    The checkout keeps them, for a further try. A patch that masking would alter is dropped, since it would be wrong.
+    """
+    order, protection = turn.order, Protection(turn.order.config.protected, facts.links)
+    paths = [path for path in facts.touched if protection.breach(path) and path not in order.flagged]
+    if not (paths and facts.descends) or order.task == "finalize":
+        return facts
+    head, patch = proposal.split(turn.store, order, facts.head, paths)
+    facts = measure(turn.store, order, head, turn.masker.barred)
+    if patch and turn.masker.mask(patch.text) != patch.text:
+        facts.secrets.append(Spot(path=IN_THE_ANSWER, what="A secret of the proposed patch"))
+    else:
+        turn.report.patch = patch
     return facts
 
 
@@ -161,11 +186,10 @@ def _advice(
         if order.merge and not facts.lacks_base:
             conflicts.resume_merge(checkout, order.merge)
     if not problems:
+        head = checkout.git("rev-parse", "HEAD")  # with what it proposes, which the facts' head lacks
         with setup_edits.applied(checkout, edits):
             runs = checkout.shell(order.config.verify)
-            lost = (
-                [] if any(run.exit_code for run in runs) else _lost_evidence(turn, checkout, answer, facts.head, asked)
-            )
+            lost = [] if any(run.exit_code for run in runs) else _lost_evidence(turn, checkout, answer, head, asked)
         checkout.discard_leftovers()
         broken = [run for run in runs if run.exit_code and not base.fails(run.command)]  # the rest may take rounds
         problems = [filled(words.command_failed, **dict(run)) for run in broken] + lost

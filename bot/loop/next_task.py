@@ -36,6 +36,8 @@ def _task_for_the_code(loop: Loop) -> TaskName | Literal["finish"]:
             return "finalize"
     elif loop.needs_a_builder:
         return builder_task(loop)
+    if loop.pending_patch:
+        return "patch_review"  # once that is done, the loop waits for a person
     return "finish" if is_cleared(loop) else _reviewer_task(loop)
 
 

@@ -7,7 +7,7 @@ from bot.loop.model.step import ResultHandler, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
 from bot.loop.planning import model_check
-from bot.loop.rounds import build, merge_base, review, unfinished
+from bot.loop.rounds import build, merge_base, proposal, review, unfinished
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
@@ -26,6 +26,7 @@ RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
     "review": review.delivered,
     "alignment": review.delivered,
     "code_review": review.delivered,
+    "patch_review": proposal.read,
 }
 
 

@@ -7,7 +7,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Tip
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
-from bot.loop.rounds import build, ci, merge_base, phases, pushers
+from bot.loop.rounds import build, ci, merge_base, phases, proposal, pushers
 from bot.loop.turns.turn import retry
 
 
@@ -65,6 +65,7 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
     step.record(journal.PersonPushed(head=head))
     if loop.over:
         return
+    proposal.pushed(step)
     phases.reopen(step)
     loop.merging = loop.merging.replace(due="", conflict=None)  # if it still conflicts, git will say so again
     if loop.halt and loop.halt.lifts_when == "pushed":

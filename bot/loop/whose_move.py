@@ -63,6 +63,7 @@ def call_for(loop: Loop) -> MaintainerCall | None:
     occasions = {
         "answer": len(loop.questions),
         "ruling": f"{loop.round}.{len(loop.findings)}",
+        "patch": loop.proposal and loop.proposal.round,
         "amendment": loop.round,  # anyone who can edit the issue could repeat this one
         "complete": loop.review.clearance and loop.review.clearance.head,  # a merge of the base is no news
     }

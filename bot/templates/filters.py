@@ -6,6 +6,7 @@ from typing import Any
 
 from bot.templates.escaping import GITHUB
 from bot.templates.escaping import line as line
+from gates.text.hidden import spelled_out
 from gates.text.safe import clip
 
 as_text, cell, code, fenced, quoted = GITHUB.text, GITHUB.cell, GITHUB.code, GITHUB.fenced, GITHUB.quoted
@@ -21,6 +22,7 @@ def duration(seconds: float) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "line": line,
     "clip": clip,
+    "spelled_out": spelled_out,
     "duration": duration,
     "day": lambda at: f"{datetime.fromtimestamp(at, UTC):%-d %b %Y}",
     "time": lambda at: f"{datetime.fromtimestamp(at, UTC):%H:%M}",

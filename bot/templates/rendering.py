@@ -16,11 +16,14 @@ from bot.loop.model.state import Loop
 from bot.loop.next_task import is_next
 from bot.loop.planning.protected import needs_protected
 from bot.loop.whose_move import whose_move
+from bot.templates import lists
 from bot.templates.escaping import GITHUB, PROMPT, Dialect
 from bot.templates.filters import FILTERS
+from bot.templates.push_patch import push_command
 from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
 from gates.lessons.select import Briefing
+from gates.limits import PATCH_BYTES
 from gates.protocol.wording import Wording
 from gates.text.hidden import without_invisible
 from gates.text.safe import JOINER, inert
@@ -42,7 +45,13 @@ def _environment(dialect: Dialect) -> Environment:
     environment.filters |= FILTERS
     environment.globals |= {"say": _say_within, "needs_token_cap": needs_token_cap, "difference": difference}
     environment.globals |= {"adoptable": DESCRIPTIONS, "needs_protected": needs_protected}
-    environment.globals |= {"move_in": whose_move, "is_next": is_next}
+    environment.globals |= {
+        "move_in": whose_move,
+        "is_next": is_next,
+        "push_command": push_command,
+        "PATCH_BYTES": PATCH_BYTES,
+    }
+    lists.offer_to(environment)
     return environment
 
 

@@ -4,9 +4,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bot.templates import lists
+
 _TERMINAL = Environment(
     loader=PackageLoader("bot", "templates/cli"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
+lists.offer_to(_TERMINAL)
 
 
 def words(key: str, /, **data: Any) -> str:

@@ -55,6 +55,7 @@ class BuildAnswer(Model):
     responses: list[Response] = Field([], description="One for each open finding.")
     questions: list[str] = Field([], description="Only what a maintainer must decide before work can go on.")
     blocked: str | None = Field(None, description="What the environment lacks, if that stops the work; else null.")
+    proposal: str | None = Field(None, description="If you edited protected paths: why a maintainer should push that.")
     lesson_delta: LessonDelta = LessonDelta()
     memo: str = Field("", description="What you want to remember in your next round. The reviewer never sees it.")
     pull_request: PullText | None = Field(None, description="The pull request's text. Null keeps the last one.")
@@ -118,6 +119,11 @@ class CodeReviewAnswer(Model):
 class ReviewAnswer(CodeReviewAnswer):
     verdict: Literal["ADVANCED", "STALLED", "REGRESSED"]
     decision: Decision
+
+
+class PatchAnswer(Model):
+    summary: str = Field(pattern=r"\S", description="What the patch does and newly trusts, or what is wrong with it.")
+    decision: Literal["PUSH", "REVISE"]
 
 
 class NewLesson(Model):

@@ -54,6 +54,14 @@ class Guarded(Model):
     by_writers: list[Spot] = []
 
 
+class ProposedPatch(Model):
+    """A builder's edits to protected paths, which its job has taken out of the commits."""
+
+    text: str
+    paths: list[Text]
+    before: dict[Text, str] = {}  # the blob of each file whose content it changes; empty for a new one
+
+
 class DiffFacts(Model, validate_assignment=True):
     head: Sha
     tree: Sha

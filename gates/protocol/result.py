@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gates.model import Model, Text
-from gates.protocol.diff import DiffFacts, Spot
+from gates.protocol.diff import DiffFacts, ProposedPatch, Spot
 from gates.protocol.evidence import Replay
 from gates.protocol.order import Learned
 
@@ -86,6 +86,7 @@ class Report(Model):
     conflicts: list[str] = []  # paths that git could not merge, or that the builder left unmerged
     secrets: list[Spot] = []  # found before upload; the commits that held them never left the job
     left_out: list[LeftOut] = []
+    patch: ProposedPatch | None = None
     ran: list[CommandRun] = []  # for the reviewer, as the supervisor logged it
     replayed: dict[str, Replay] = {}  # the order's proofs and probes, as they fare on this head
     cited: dict[int, Replay] = {}  # the runs that the answer cites, by number

@@ -5,11 +5,12 @@ from typing import Literal
 
 from gates.model import Model
 from gates.plan import answers as planning
-from gates.protocol.answers import Analysis, BuildAnswer, CodeReviewAnswer, ReviewAnswer
+from gates.protocol.answers import Analysis, BuildAnswer, CodeReviewAnswer, PatchAnswer, ReviewAnswer
 
 TaskName = Literal[
     "build", "fix", "finalize", "review", "alignment", "code_review", "postmortem", "probe", "idea", "critique",
     "plan", "challenge", "revise", "refine", "quiz", "analyze", "ask", "revert", "merge", "replay",
+    "patch_review",
 ]  # fmt: skip
 Role = Literal["builder", "reviewer", "none"]
 
@@ -39,6 +40,7 @@ TASKS: dict[TaskName, Task] = {
     "review": Task("reviewer", ReviewAnswer, verifies=True),
     "alignment": Task("reviewer", ReviewAnswer, verifies=True),
     "code_review": Task("reviewer", CodeReviewAnswer, verifies=True),
+    "patch_review": Task("reviewer", PatchAnswer),
     "postmortem": Task("reviewer", Analysis, aside=True),
     "probe": Task("reviewer", aside=True),  # `doctor` orders one for the builder too
     "idea": Task("builder", planning.IdeaAnswer),

@@ -59,6 +59,8 @@ enforced("review", "starts another round",
         "Better the number, or change `metric.target` and `/humanize resume`."),
 )
 enforced("review", "turns the round back",
+    ("patch-review", "The reviewer does not object to the builder's patch for protected paths.",
+        "Propose it again, mended, or do without it."),
     ("probes", "A finding that the builder calls fixed passes its probe. After two such rounds the reviewer looks.",
         "Make the probe pass, or dispute the finding."),
 )

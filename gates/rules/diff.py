@@ -1,5 +1,6 @@
 """Gates on what a round's own commits changed."""
 
+from gates.limits import PATCH_BYTES
 from gates.protocol.diff import FileChange, Spot
 from gates.rules.generated import is_source
 from gates.rules.protected_paths import Protection
@@ -17,7 +18,7 @@ def history(turn: Submission) -> Objection | None:
 @gate(
     "protected-paths",
     withholds=True,
-    remedy="Restore those paths. If the plan needs them, a maintainer must edit them.",
+    remedy="Restore those paths. If the plan needs the edits, keep them and give the reason in `proposal`.",
 )
 def protected_paths(turn: Submission) -> Objection | None:
     """Only writers change `.github/`, `.humanize/config.json` or `protected` paths, even by rename, link or merge."""
@@ -28,7 +29,11 @@ def protected_paths(turn: Submission) -> Objection | None:
     spots += [spot for spot in turn.facts.guarded.breached if spot not in spots]
     if not spots:
         return None
-    return Objection(f"Protected paths were changed: {listed([spot.what for spot in spots])}.", spots)
+    reason = f"Protected paths were changed: {listed([spot.what for spot in spots])}."
+    if turn.answer and turn.answer.proposal:
+        reason += f" A proposal must be UTF-8 text of at most {PATCH_BYTES:,} bytes as a patch."
+        reason += " The simplifying pass can make none." if turn.task == "finalize" else ""
+    return Objection(reason, spots)
 
 
 @gate(

@@ -25,7 +25,7 @@ def lesson_entries(turn: Submission) -> Objection | None:
     if (delta := _delta(turn)) is None or delta.action == "none":
         return None
     faults = [f"{id} {fault}" for id in _ids(delta) if (fault := _fault(turn, id))]
-    return _objection(f"The lesson {'; '.join(faults[:10])}.") if faults else None
+    return _objection(f"The lesson {listed(faults, between='; ')}.") if faults else None
 
 
 @gate("lesson-required", remedy=f"Record a first lesson in `{LESSONS_PATH}`, and name it in the delta.")

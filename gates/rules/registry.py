@@ -97,6 +97,6 @@ def unmended(facts: DiffFacts, config: Config, flagged: Sequence[str]) -> list[V
     return judge(Submission("review", None, facts, config, flagged=flagged)) if flagged or is_altered else []
 
 
-def listed(names: Sequence[str], limit: int = 10) -> str:
+def listed(names: Sequence[str], limit: int = 10, between: str = ", ") -> str:
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    return between.join(names[:limit]) + more

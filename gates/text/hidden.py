@@ -41,6 +41,16 @@ def without_invisible(text: str) -> str:
     return text if text.isascii() and text.isprintable() else _JOINERS.sub(_if_needed, _ALWAYS.sub("", text))
 
 
+def spelled_out(code: str) -> str:
+    """The code with a mark such as ⟨U+202E⟩ for each character that cannot be seen, where none may be overlooked."""
+
+    def shown(found: re.Match[str]) -> str:
+        is_seen = found[0].isprintable() and without_invisible(found[0])
+        return found[0] if is_seen else f"⟨U+{ord(found[0]):04X}⟩"
+
+    return re.sub(r"[^\t\n -~]", shown, code)
+
+
 def displayed(text: str, keep_lines: bool) -> str:
     if not _MAY_HIDE.search(text) and not any(mark in text for mark in ("|", "```", "~~~")):
         return text

@@ -187,6 +187,16 @@ def completion(table, breach):
 
 
 @trial
+def patch_review(table, breach):
+    table.agents.on("build", builds({"calc.py": "", ".github/x": "y\n"}, proposal="It is needed."))
+    table.agents.on("patch_review", Act({"decision": "REVISE" if breach else "PUSH"}))
+
+    table.run(max_rounds=1)
+
+    assert (table.outcome, fired(table)) == (("maxiter", ["patch-review"]) if breach else ("patch", []))
+
+
+@trial
 def probes(table, breach):
     table.commands = {"test -f mended": lambda files: "mended" in files}
     table.agents.on("code_review", reviews(finding(reproduced_by=1)))

@@ -153,6 +153,8 @@ def test_a_builder_that_asks_in_a_fix_round_does_not_have_its_unchanged_tree_rev
     [
         ("`.github/workflows/ci.yml` runs on 3.13", ".github/workflows/ci.yml"),
         ("The CI workflow caches pip", ".github/"),
+        ("The coverage workflow no longer calls nyc", ".github/"),
+        ("CI tests on Node 22", ".github/"),
         ("It updates bench/harness.c.", "bench/harness.c"),
         ("It is on the bench, in src/calc.py", None),
     ],

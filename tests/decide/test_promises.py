@@ -34,6 +34,7 @@ BUILDS = [
     builds({}),
     builds({".github/x": "y"}),
     builds({}, responses=[{"finding": "F-1", "action": "disputed"}]),
+    builds({"calc.py": "ported\n", ".github/ci": "y"}, proposal="CI must follow."),
     builds(blocked="No GPU."),
     Act(exit_code=1),
 ]
@@ -46,6 +47,7 @@ REVIEWS = [
     reviews(criteria={"AC-1": "MET", "AC-2": "PARTIAL"}, verdict="STALLED"),
     reviews(questions=["Which way?"]),
     reviews(decision="STOP"),
+    reviews(criteria={"AC-1": "MET", "AC-2": "BLOCKED"}, decision="BLOCKED"),
     Act(stdout="COMPLETE"),
 ]
 COMMANDS = [
@@ -59,7 +61,7 @@ COMMANDS = [
     "cancel",
 ]
 COMMANDS += ["review", "fix Rename it", "answer Q-1 Rightwards", "resume --block-at P3", "release It is urgent"]
-COMMANDS += ["defer AC-2 Later"]
+COMMANDS += ["defer AC-2 Later", "decline Not so"]
 CI = [None, lambda files: "red" if files.get("calc.py") == "other\n" else "green", lambda files: "pending"]
 choices = st.integers(0, len(BUILDS) - 1)
 
@@ -97,7 +99,7 @@ class Promises(RuleBasedStateMachine):
             return
         order = table.orders[table.waiting[0]]
         act = (BUILDS if TASKS[order.task].writes else REVIEWS)[choice]
-        if table.work(order.id, act):
+        if table.work(order.id, Act() if order.task == "patch_review" and choice < 5 else act):
             self.worked.append(order.id)
             self.note_clearance(order, table.results[order.id])
 
@@ -153,6 +155,11 @@ class Promises(RuleBasedStateMachine):
     @rule(text=st.sampled_from(["theirs\n", "broken\n", "total = 1\n"]))
     def person_pushes(self, text):
         self.table.push({"calc.py": text})
+
+    @precondition(lambda self: self.table.loop.pending_patch)
+    @rule()
+    def person_pushes_the_patch(self):
+        self.table.push({".github/ci": "theirs"})
 
     @rule(body=st.sampled_from([PLAN, PLAN + "\nAnd be quick.\n"]))
     def edit_the_plan(self, body):

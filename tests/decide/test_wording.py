@@ -21,6 +21,10 @@ def asking():
     return scene(review=[reviews(criteria=HALF, questions=["Round half up?"])])
 
 
+def proposing():
+    return scene(build=[builds({"calc.py": "total = 1\n", ".github/ci.yml": "node: 22\n"}, proposal="CI must follow.")])
+
+
 def with_pull(table, **state):
     return given(table, pull=facts.Pull(number=2, open=False, head=table.head, **state))
 
@@ -55,6 +59,7 @@ MOMENTS = {
         "for the vendor": lambda: scenes.failing("rate_limit", retry_after=600),
         "for an answer": asking,
         "for a ruling": scenes.disputed,
+        "for a patch to be pushed": proposing,
         "for resume": lambda: saying(scenes.running(), "pause"),
         "for approval of an edit": scenes.edited,
     },
@@ -77,6 +82,7 @@ MOMENTS = {
     "finished": {
         "complete": scene,
         "complete after much": scenes.eventful,
+        "complete with a deferral": lambda: saying(scene(), "defer AC-2 It needs a GPU."),
         "complete with a metric": scenes.measured,
         "merged": lambda: with_pull(scene(), merged=True),
         "released": lambda: saying(asking(), "cancel", "release I will finish it."),
@@ -99,6 +105,7 @@ REPLIES = {
     "with a finding contested": (scenes.disputed, ["waive F-1", "waive F-9 No.", "fix", "release"]),
     "during a round": (scenes.running, ["note", "note Use integers.", "note --now Use integers."]),
     "with only a report": (MOMENTS["planning"]["an idea is being planned"], ["approve --quick"]),
+    "with a patch on offer": (proposing, ["decline", "defer AC-2", "defer AC-2 Later."]),
     "at a limit": (MOMENTS["halted"]["max_rounds"], ["resume", "pause"]),
     "after an analysis": (scenes.eventful, ["adopt S-9", "adopt S-2"]),
     "after a merge": (MOMENTS["finished"]["merged"], ["resume"]),
@@ -107,6 +114,7 @@ PROMPTS = {
     "a plain loop": scene,
     "an eventful loop": scenes.eventful,
     "planning": scenes.planned,
+    "with a patch": proposing,
     "a pull request": MOMENTS["on-a-pull-request"]["fixed and complete"],
 }
 ROUNDS = {  # whose last prompt says something that those above do not
@@ -116,6 +124,7 @@ ROUNDS = {  # whose last prompt says something that those above do not
     "with a metric": scenes.measured,
     "after an answer": lambda: saying(asking(), "answer Q-1 To even."),
     "after a note": lambda: saying(asking(), "note Use integers.", "answer Q-1 To even."),
+    "after a declined patch": lambda: saying(proposing(), "decline Use Node 24."),
     "after a ruling": lambda: saying(scenes.disputed(), "fix F-1 Refunds matter."),
 }
 

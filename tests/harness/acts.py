@@ -70,6 +70,7 @@ def _reviewed(request):
 USUAL_ANSWERS = {
     **planners.USUAL_ANSWERS,
     "postmortem": lambda request: {"pressure": "nothing much", "summary": "It went well."},
+    "patch_review": lambda request: {"decision": "PUSH", "summary": "It does what the plan asks."},
     "build": _built,
     "fix": _built,
     "finalize": _built,

@@ -1,6 +1,7 @@
 """`Story`'s verbs played straight against `decide`, with no server, database or git: a loop takes milliseconds."""
 
-from itertools import count
+from difflib import unified_diff
+from itertools import chain, count
 
 import yaml
 
@@ -14,6 +15,7 @@ from bot.loop.model.facts import Addition
 from bot.loop.model.records import Repo
 from bot.loop.parse.comments import find_command, own_words
 from bot.loop.whose_move import call_for
+from gates.protocol.diff import ProposedPatch
 from gates.protocol.evidence import Replay, has_lost
 from gates.protocol.order import Author
 from gates.protocol.result import CommandRun, Failure, Result, Usage
@@ -226,8 +228,24 @@ class Table:
             result.answer = answer_of(act, request)
             self._cite(order, result)
         if task.measures:
-            result.facts = self._measure(order, self._commit(order, start, files_of(act, request)))
+            files = files_of(act, request)
+            if act.answer.get("proposal"):
+                result.patch = self._patch(start, files)
+                files = {path: text for path, text in files.items() if path not in result.patch.paths}
+            result.facts = self._measure(order, self._commit(order, start, files))
         return result
+
+    def _patch(self, start, files):
+        """Of the files under `.github/`. A file's text stands in for its blob."""
+        before = {path: self.history.files[start].get(path, "") for path in files if path.startswith(".github/")}
+        diffs = (
+            unified_diff(old.splitlines(True), files[path].splitlines(True), path, path) for path, old in before.items()
+        )
+        return ProposedPatch(text="".join(chain(*diffs)), paths=list(before), before=before)
+
+    def _is_patched(self):
+        pending, files = self.loop and self.loop.pending_patch, self.history.files.get(self.head, {})
+        return bool(pending) and any(files.get(path, "") != old for path, old in pending.patch.before.items())
 
     def _merged(self, order, result):
         """The commit that the turn works on. A builder settles a conflict by keeping its own side."""
@@ -296,7 +314,7 @@ class Table:
             "sender_may_write": True,
             "additions": list(self.comments),
             "issue": facts.Issue(title="Add a calculator", body=self.body, open=True),
-            "branch": facts.Branch(head=self.head),
+            "branch": facts.Branch(head=self.head, patched=self._is_patched()),
             "base": facts.Branch(head=base),
             "setup": facts.Setup(
                 default_branch="main", default_sha=base, base_branch="main", base_sha=base, config_text=text

@@ -274,3 +274,17 @@ def test_a_roles_key_and_address_reach_the_jobs_as_a_secret_and_a_variable(shell
 )
 def test_what_is_typed_becomes_a_command(situation, typed, comment):
     assert as_comment(typed, first_offer(situation)) == comment
+
+
+@pytest.mark.parametrize("code", [{"calc.py": "x = 1\n"}, {}], ids=["with code", "alone"])
+def test_a_patch_for_protected_paths_is_the_users_to_apply(shell, agents, code):
+    agents.on("build", builds(code | {".github/CODEOWNERS": "* @team\n"}, proposal="The plan asks for it."))
+    stopped = shell.run(*TRY, "--quick")
+    assert stopped.returncode == 1 and "+* @team" in stopped.stdout
+    if code:
+        shell.git("checkout", "--quiet", "humanize/issue-1")
+
+    assert shell.run("bash", "-c", re.search(r"(?ms)^sh -ec .*?\n'$", stopped.stdout)[0]).returncode == 0
+
+    assert shell.run(*TRY).returncode == 0 and agents.tasks == ["build", "patch_review", "review"]
+    assert "* @team" in shell.git("show", "humanize/issue-1:.github/CODEOWNERS")

@@ -85,6 +85,8 @@ class Unattended(Trial):
         return loop if loop.halt and not self.cut_short else super()._resume()
 
     def _leave_it_to_them(self, loop: Loop, replies: list[str]) -> str | None:
+        if loop.waiting_for == "patch" and not replies:
+            return f"/humanize decline {words('eval.no_patch')}"
         decisions = loop.planning.undecided(loop.proposed.plan) if loop.proposed else []
         ids = [each.id for each in decisions] + [each.id for each in loop.open_questions]
         if loop.halt or not (new := [id for id in ids if id not in self._asked]):

@@ -31,13 +31,15 @@ def ask(loop: Loop, replies: list[str]) -> str | None:
     if early := _typed_ahead():
         output.progress.print(words("try.typed_ahead", text=early), style="yellow")
     situation, move = summary.whose_move(loop), whose_move(loop).what
-    offer = {"approval": "approve", "no_plan": "plan"}.get(move) or first_offer(situation)
+    offer = {"approval": "approve", "no_plan": "plan", "patch": "decline"}.get(move) or first_offer(situation)
     if move == "approval" and loop.proposed and not replies:
         output.show_markdown(split_draft(loop.proposed.text)[0])
         show_contract(loop)
     else:
         for text in replies or [situation]:
             output.show_markdown(text)
+    if move == "patch" and not replies:
+        output.progress.print(summary.patch_on_offer(loop), "", sep="\n")
     output.progress.print(words("try.prompt", offer=offer.split()), end=" ", style="bold")
     return as_comment(sys.stdin.readline().strip(), offer)
 

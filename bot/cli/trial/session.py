@@ -20,10 +20,11 @@ from bot.cli.trial import asking, full_disk, inputs, workspace
 from bot.cli.trial.driver import Trial
 from bot.cli.trial.local import Local
 from bot.cli.trial.machine import LocalMachine
-from bot.cli.trial.summary import Summary
+from bot.cli.trial.summary import Summary, patch_on_offer
 from bot.cli.trial.watching import watching
 from bot.loop.model.state import Loop
 from bot.store import repositories
+from bot.templates.push_patch import push_command
 from bot.templates.terminal import words
 from gates.config.read import read_config
 from gates.protocol.order import Learned
@@ -99,8 +100,12 @@ def follow(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: s
         summary["reason"] = words("try.interrupted")
     if summary["head"] == unless_at:
         summary["branch"] = None
-    if summary["branch"]:
+    waiting = loop if (loop := trial.loop) and loop.waiting_for == "patch" else None
+    if summary["branch"] or waiting:
         summary["branch"] = space.leave_branch(trial.repo.git.path, summary["head"])
+    if waiting:
+        about = {"offer": patch_on_offer(waiting), "command": push_command(waiting, summary["branch"])}
+        summary["reason"] = words("try.patch", waiting=summary["reason"], folder=space.project.top, **about)
     return summary
 
 

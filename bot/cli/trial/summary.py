@@ -8,6 +8,7 @@ from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.sandbox.state.model import Repo
 from bot.templates.terminal import words
+from gates.text.hidden import without_invisible
 from gates.text.markdown import with_plain_code
 
 Summary = dict[str, Any]
@@ -51,6 +52,11 @@ def _criterion(loop: Loop, id: str) -> dict[str, str | None]:
     command = proof.command if proof and shown in ("proved", "kept") else None
     status = "DEFERRED" if id in loop.deferred else state.status if state else None
     return {"id": id, "status": status, "evidence": shown, "command": command}
+
+
+def patch_on_offer(loop: Loop) -> str:
+    """The builder's patch, with what both agents say of it, for a terminal."""
+    return without_invisible(with_plain_code(templates.say(note("patches.offer"), loop)))
 
 
 def whose_move(loop: Loop) -> str:

@@ -13,6 +13,7 @@ from bot.loop.rounds import pushers
 from bot.loop.turns import preflight
 from bot.store import ownership
 from bot.store.published import Published
+from gates.protocol.diff import ProposedPatch
 
 NEW_BRANCH_RULES = ("creation", "branch_name_pattern")
 
@@ -56,10 +57,18 @@ def branch(api: RepoApi, loop: Loop, event: AnyEvent) -> Branch:
 
     found = settled(lambda: repos.branch(api, loop.branch), is_doubtful)
     if found.head and (loop.unattributed or found.head not in (loop.head, *landings)) and not loop.over:
-        return repos.with_pushes(
+        found = repos.with_pushes(
             api, loop.branch, loop.unattributed.since if loop.unattributed else loop.head, found.head
         )
+    if found.head and found.head not in (loop.head, *landings) and loop.pending_patch and not loop.over:
+        found.patched = _is_patched(api, loop.pending_patch.patch, found.head)
     return found
+
+
+def _is_patched(api: RepoApi, patch: ProposedPatch, head: str) -> bool:
+    """Whether the commit has changed a file of the patch. Where that changes only modes, any commit counts."""
+    files = ((repos.content(api, path, ref=head), blob) for path, blob in patch.before.items())
+    return not patch.before or any((file.sha if file else "") != blob for file, blob in files)
 
 
 def current(pull: Pull, branch: Branch | None) -> Pull:

@@ -12,7 +12,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import quick, quiz, work
-from bot.loop.rounds import phases, stalls
+from bot.loop.rounds import phases, proposal, stalls
 from bot.loop.turns import preflight
 from gates.text.credentials import mask
 from gates.text.hidden import without_invisible
@@ -121,6 +121,7 @@ def _amend(step: Step) -> None:
     step.move("amend")
     step.lift_halt()
     loop.refusal = loop.retry = None
+    proposal.drop(loop, note("patches.plan_edited"))
     loop.criteria = {}  # their proofs go with them
     loop.progress = Progress(trees=loop.progress.trees)
     stalls.start_afresh(loop)

@@ -30,7 +30,8 @@ def resume(step: Step, command: Commanded) -> None:
     task = next_task(loop)
     pending = task if isinstance(task, PendingTurn) else None
     preflight.require_no_exposure(step, pending.kind if pending else None)
-    if loop.halt and pending and (limit := budget.limit_reached(loop, pending)):
+    can_halt = loop.phase != "finalize"  # a limit only ends that pass
+    if loop.halt and pending and can_halt and (limit := budget.limit_reached(loop, pending)):
         raise Refusal(note("replies.still_at_limit", why=limit[1]))
     if loop.halt:
         stalls.start_afresh(loop)

@@ -15,7 +15,7 @@ from bot.loop.turns import preflight
 from gates.text.safe import clip
 
 KEPT, CHARS = 40, 8000  # what a prompt holds, of notes and of plain comments each
-READ_ABOVE = ("fix", "waive", "defer", "ask", "note")  # these take the words above them as their own
+READ_ABOVE = ("fix", "waive", "defer", "decline", "ask", "note")  # these take the words above them as their own
 TAKE_NO_WORDS = ("status", "help", "adopt")
 
 
@@ -35,7 +35,7 @@ def beside(step: Step, command: Commanded, was_approved: bool) -> None:
         turn_down(step)
     elif text:
         keep(step, step.sender, text)
-        if command.name == "resume" and loop.waiting_for in ("answer", "ruling"):  # they may be meant as that
+        if command.name == "resume" and loop.waiting_for in ("answer", "ruling", "patch"):  # they may be meant as that
             step.reply(note("guidance.taken", restarts=False, now=False))
     if command.name in TAKE_NO_WORDS and re.search(r"\w", ids_to_adopt(command.text)[1]):
         _add_to_reply(step, note("guidance.unused", over=loop.over))

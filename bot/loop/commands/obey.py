@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.loop import postmortem
-from bot.loop.commands import approve, control, defer, fix_waive, notes, review
+from bot.loop.commands import approve, control, decline, defer, fix_waive, notes, review
 from bot.loop.model import journal
 from bot.loop.model.events import Commanded
 from bot.loop.model.note import Note, note
@@ -39,6 +39,7 @@ COMMANDS: dict[str, Callable[[Step, Commanded], None]] = {
     "fix": fix_waive.fix,
     "waive": fix_waive.waive,
     "defer": defer.defer,
+    "decline": decline.decline,
     "status": _status,
     "pause": control.pause,
     "resume": control.resume,

@@ -67,6 +67,7 @@ class Branch(Model):
     head: str | None  # None if there is no such branch
     pushes: list[Push] | None = None  # by people, since `Loop.unattributed` or else the loop's head
     unlisted: bool = False  # GitHub's record lacks some push since then
+    patched: bool = False  # a file of the loop's pending patch is no longer as the patch found it
 
 
 class CiRun(Model):

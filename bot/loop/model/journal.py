@@ -189,6 +189,26 @@ class Deferred(Entry):
     reason: str
 
 
+class PatchProposed(Entry):
+    what = "patch_proposed"
+    paths: list[str]
+
+
+class PatchRead(Entry):
+    what = "patch_read"
+    summary: str
+
+
+class PatchPushed(Entry):
+    what = "patch_pushed"
+
+
+class PatchDeclined(Entry):
+    what = "patch_declined"
+    by: str
+    reason: str
+
+
 class Asked(Entry):
     what = "question"
     id: str

@@ -12,7 +12,7 @@ from gates.config.metric import Metric
 from gates.model import Frozen, Model
 from gates.plan import Plan
 from gates.protocol.answers import BuildAnswer, CriterionStatus, Lane, NoteStatus
-from gates.protocol.diff import DiffFacts, Hunks, Spot
+from gates.protocol.diff import DiffFacts, Hunks, ProposedPatch, Spot
 from gates.protocol.evidence import Replay
 from gates.protocol.order import Carry
 from gates.protocol.result import CommandRun, LeftOut
@@ -320,6 +320,17 @@ class Rejection(Model):
     ci: list[CiRun] = []
     carry: Carry | None = None
     note: Note | None = None
+
+
+class Proposal(Frozen):
+    """The builder's last patch for protected paths. Only a person applies it."""
+
+    round: int
+    patch: ProposedPatch
+    reason: str
+    status: Literal["unread", "offered", "pushed", "dropped"] = "unread"
+    review: str = ""  # empty if the reviewer failed to read it
+    dropped_for: Note | None = None
 
 
 class Reading(Model):

@@ -27,6 +27,7 @@ from bot.loop.model.records import (
     Oracles,
     PlanVersion,
     Progress,
+    Proposal,
     Question,
     RefusedHosts,
     Rejection,
@@ -102,6 +103,7 @@ class Loop(Model):
     opening_review: str = ""  # the summary of a review that followed no round
     rounds: list[Round] = []
     rejection: Rejection | None = None
+    proposal: Proposal | None = None
     pushes: list[Push] = []  # by writers
     unattributed: Unattributed | None = None
     flagged: list[str] = []
@@ -286,8 +288,19 @@ class Loop(Model):
         )
 
     @property
+    def pending_patch(self) -> Proposal | None:
+        """The builder's patch, while it waits for the reviewer or a maintainer."""
+        return self.proposal if self.proposal and self.proposal.status in ("unread", "offered") else None
+
+    @property
+    def awaits_a_push(self) -> bool:
+        """Whether a maintainer has been offered the patch. A builder with work to do goes first, and may replace it."""
+        is_offered = self.proposal is not None and self.proposal.status == "offered"
+        return is_offered and not (self.turn or self.needs_a_builder)
+
+    @property
     def needs_a_builder(self) -> bool:
-        if not self.pushed or self.rejection or self.merging.conflict:
+        if not (self.pushed or self.pending_patch) or self.rejection or self.merging.conflict:
             return True
         assessment = self.assessment_of(self.head)
         return assessment is not None and bool(assessment.wants_more or self.blockers)
@@ -309,6 +322,7 @@ class Loop(Model):
             "quiz": self.planning.quiz,
             "ruling": self.contested,
             "answer": self.open_questions and not self.options.builder_answers,
+            "patch": self.awaits_a_push,
         }
         return None if self.halt else next((reason for reason, applies in reasons.items() if applies), None)
 

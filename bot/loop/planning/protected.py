@@ -7,7 +7,7 @@ from gates.plan import Plan
 from gates.rules.protected_paths import Protection
 
 _PATH = re.compile(r"`([^`\s]{1,200})`|([\w./*-]{1,200})")
-_WORKFLOW = re.compile(r"GitHub Actions|\b(?:CI|release) (?:workflow|job|matrix|pipeline)|issue template", re.I)
+_WORKFLOW = re.compile(r"\bCI\b|(?i:GitHub Actions|\bworkflows?\b|\brelease (?:job|matrix|pipeline)|issue template)")
 
 
 def needs_protected(plan: Plan, config: Config) -> dict[str, str]:

@@ -6,7 +6,7 @@ from bot.loop.model.records import Diff, Limit
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import Landing, Turn
 from gates.protocol.answers import BuildAnswer
-from gates.protocol.diff import DiffFacts
+from gates.protocol.diff import DiffFacts, ProposedPatch
 from gates.protocol.result import LeftOut, Result
 from gates.rules import Submission, judge
 
@@ -19,6 +19,7 @@ class Attempt(NamedTuple):
     facts: DiffFacts
     left_out: list[LeftOut]
     landing: Landing
+    patch: ProposedPatch | None = None
     cut_off_by: Limit | None = None
 
 
@@ -34,4 +35,4 @@ def judge_attempt(loop: Loop, turn: Turn, answer: BuildAnswer | None, result: Re
         failed=judge(Submission(turn.task, account, facts, loop.config, criteria, loop.flagged)),
         failed_commands=result.failed_commands,
     )
-    return Attempt(turn, answer, facts, result.left_out, landing)
+    return Attempt(turn, answer, facts, result.left_out, landing, result.patch)

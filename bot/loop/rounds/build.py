@@ -12,7 +12,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, PendingTurn, Turn
 from bot.loop.next_task import builder_task
-from bot.loop.rounds import evidence, finalize, findings, merge_base, pushers, questions, stalls, verify
+from bot.loop.rounds import evidence, finalize, findings, merge_base, proposal, pushers, questions, stalls, verify
 from bot.loop.rounds.attempt import Attempt, judge_attempt
 from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import fail, instruct, settle
@@ -57,6 +57,7 @@ def adopt(step: Step, attempt: Attempt) -> None:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
     if turn.kind.is_round:
         _enter_in_round(loop, loop.rounds[-1], attempt)
+        proposal.take(step, attempt)
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
     said_generated = [file.path for file in facts.files if file.let_through]
@@ -135,14 +136,15 @@ def _close_round(step: Step, landing: Landing, red: list[CiRun]) -> None:
     current.head = landing.head
     findings.take_responses(step, current.answer)
     questions.take(step, current.answer.questions, "builder")
-    missing = (current.answer.blocked or "").strip() if loop.phase != "finalize" else ""
+    has_proposed = proposal.is_fresh(loop)
+    missing = "" if has_proposed or loop.phase == "finalize" else (current.answer.blocked or "").strip()
     if landing.failed:
         turn_back(step, Rejection(gates=landing.failed), [verdict.gate for verdict in landing.failed])
-    elif not (loop.pushed or missing or loop.waiting_for):
+    elif not (loop.pushed or loop.pending_patch or missing or loop.waiting_for):
         turn_back(step, Rejection(note=note("stalls.nothing_built")), [])
     elif _awaits_an_answer(loop):
         loop.assess(wants_more=True)
-    if red and (missing or not (landing.failed or current.answer.questions)):
+    if red and (missing or not (landing.failed or current.answer.questions or has_proposed)):
         _note_the_try(loop, red, gave_up=bool(missing) or current.tree_is == "unchanged")
     if missing and red:
         step.halt("blocked", note("ci.unmended", run=red[0], said=missing), lifts_when="ci_mended")

@@ -75,7 +75,7 @@ def delays(step: Step, pending: PendingTurn | Finish) -> bool:
     """Whether CI keeps `pending` from starting now. Red CI may put a round in its place."""
     loop, task = step.loop, None if isinstance(pending, Finish) else pending.kind
     judges = task is None or (task.role == "reviewer" and task.verifies)
-    if task and task.role == "none":
+    if (task and task.role == "none") or pending.task == "patch_review":  # CI may be red for want of that patch
         return False
     if not (seen := _take_in(step)):  # this event read no facts, so it cannot end a wait early
         return bool(judges and loop.ci and loop.ci.head == loop.head and step.now < loop.ci.until)

@@ -19,9 +19,10 @@ def cut_off_with_progress(loop: Loop, turn: Turn, result: Result) -> Limit | Non
     Half a simplifying pass is no progress, since it could only be reverted.
     """
     facts, kind = result.facts, result.failure and result.failure.kind
-    if not (facts and turn.task in ("build", "fix") and _has_work_to_keep(turn, facts)):
+    if facts is None or facts.commits_hold_a_secret or turn.task not in ("build", "fix"):
         return None
-    is_new = facts.tree not in (facts.start_tree, *loop.progress.trees)
+    has_new_patch = result.patch not in (None, loop.proposal and loop.proposal.patch)
+    is_new = has_new_patch or facts.tree not in (facts.start_tree, *loop.progress.trees)
     return kind if is_new and (kind == "timeout" or kind == "allowance") else None
 
 

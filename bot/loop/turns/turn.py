@@ -133,6 +133,8 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     elif turn.task == "finalize":
         loop.rejection = None
         loop.simplification = loop.simplification.replace(outcome="ended")  # the cleared tree is still the head
+    elif turn.task == "patch_review" and loop.proposal:  # a program of the user's need not know this task
+        loop.proposal, loop.retry = loop.proposal.replace(status="offered"), None
     elif failure.kind == "allowance":
         step.halt("budget", note("halts.allowance", **about))
     else:
