@@ -37,6 +37,7 @@ def noticed(order: Order, facts: DiffFacts) -> str:
         if spots:
             lines = [f"- {span(one_line(spot.words)[:600])}" for spot in spots[:MOST]]
             sections += [filled(heading, count=len(spots)), "\n".join(lines)]
+            sections += [filled(words.not_listed, count=len(spots) - MOST)] if spots[MOST:] else []
     return "\n\n".join(sections)
 
 

@@ -37,7 +37,7 @@ def try_tests(turn: TurnContext, new_code: Prepared) -> OldCode | None:
     except GitError as error:
         log(f"The tests could not be put on the old code. {error}")
         return None
-    return None if runs is None else OldCode(sha=before, tests=tests[:NAMED], runs=runs)
+    return None if runs is None else OldCode(sha=before, tests=tests[:NAMED], more=len(tests[NAMED:]), runs=runs)
 
 
 def _split(turn: TurnContext) -> tuple[str, list[str], list[str]]:

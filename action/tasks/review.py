@@ -91,7 +91,8 @@ def _of_old_code(words: Wording, report: Report) -> list[str]:
     old, failing = report.old_code, {run.command for run in report.failed_commands}
     if old is None:
         return []
-    about = {"tests": ", ".join(map(json.dumps, old.tests)), "sha": old.sha}
+    more = f" {filled(words.not_listed, count=old.more)}" if old.more else ""
+    about = {"tests": ", ".join(map(json.dumps, old.tests)) + more, "sha": old.sha}
     failed = [run for run in old.runs if run.exit_code]
     if not failed:
         return [filled(words.old_code_passes, **about)]

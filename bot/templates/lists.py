@@ -1,4 +1,4 @@
-"""The two ways in which a template shortens a list. Each says how much it has left out."""
+"""The ways in which a template shortens a list. Each says how much it has left out."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -32,6 +32,11 @@ def few(environment: Environment, items: Iterable[Any], most: int) -> Any:
     return shown + f" and {len(listed) - most:,} more" if listed[most:] else shown
 
 
+def last_lines(log: str, most: int) -> str:
+    """A filter: the end of a log, for a terminal."""
+    return str(at_most(most, log.strip().splitlines(), "{}\n".format, last=True)).rstrip()
+
+
 def offer_to(environment: Environment) -> None:
     environment.globals["at_most"] = at_most
-    environment.filters["few"] = few
+    environment.filters |= {"few": few, "last_lines": last_lines}

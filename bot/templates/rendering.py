@@ -24,6 +24,7 @@ from gates.config.edit import DESCRIPTIONS
 from gates.config.prices import needs_token_cap
 from gates.lessons.select import Briefing
 from gates.limits import PATCH_BYTES
+from gates.protocol.result import REFUSALS_KEPT
 from gates.protocol.wording import Wording
 from gates.text.hidden import without_invisible
 from gates.text.safe import JOINER, inert
@@ -51,6 +52,7 @@ def _environment(dialect: Dialect) -> Environment:
         "push_command": push_command,
         "PATCH_BYTES": PATCH_BYTES,
     }
+    environment.globals |= {"REFUSALS_KEPT": REFUSALS_KEPT}
     lists.offer_to(environment)
     return environment
 

@@ -59,6 +59,7 @@ class OldCode(Model):
 
     sha: str
     tests: list[Text]
+    more: int = 0  # tests that are not named
     runs: list[CommandRun]
 
 

@@ -26,6 +26,7 @@ class Wording(Model):
     said_generated: str
     not_in_the_diff: str
     markers: str
+    not_listed: str
     instructions: str
     review_rules: str
     copilot_instructions: str

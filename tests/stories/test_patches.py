@@ -42,7 +42,7 @@ def paste(story, folder, command):
 
 
 def test_the_pasted_command_pushes_exactly_the_builders_edits_and_the_loop_goes_on(story, tmp_path):
-    story.install({CI: BEFORE, OLD: "Old.\n"}, quick=True, commits={"sign_off": True})
+    story.install({CI: BEFORE, OLD: "Old.\n"}, quick=True, ci_wait_minutes=0, commits={"sign_off": True})
     commits = f"git add calc.py {CI}; git commit -qm Both; git add .github; git commit -qm Protected; touch more.py"
     story.agents.on("build", builds({"calc.py": "x = 1\n", CI: AWKWARD, OLD: None}, commits, proposal=WHY))
     story.run()
@@ -62,7 +62,7 @@ def test_the_pasted_command_pushes_exactly_the_builders_edits_and_the_loop_goes_
 
 def test_a_patch_that_is_all_of_the_work_makes_the_branch(story, tmp_path):
     story.agents.on("build", builds({CI: BEFORE}, proposal=WHY))
-    story.run(quick=True)
+    story.run(quick=True, ci_wait_minutes=0)
     assert (story.outcome, story.head) == ("patch", None)
 
     paste(story, tmp_path, command_in(story.status))

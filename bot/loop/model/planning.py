@@ -23,6 +23,7 @@ class Work(Model):
     critique: CritiqueAnswer | None = None
     challenge: ChallengeAnswer | None = None  # the last one
     advice: list[str] = []  # what any challenge offered and did not require
+    left_out: int = 0  # points of the agents' answers for which there was no room
     candidate: str = ""
     questions: dict[str, str] = {}  # for a maintainer, by id
     resolved: list[Dispute] = []

@@ -124,6 +124,7 @@ class Round(Model):
     rejected_claims: list[str] = []
     weakened_tests: list[Spot] = []  # of those that earlier rounds wrote
     left_out: list[LeftOut] = []
+    totals: dict[str, int] = {}  # the length of each list above, before it was cut
     too_large: bool = False  # to deliver
     cut_off_by: Limit | None = None  # so it has commits, and no answer
     stall: Note | None = None
@@ -288,6 +289,7 @@ class DiffNotes(Frozen):
 
     weakened_tests: list[Spot] = []
     said_generated: list[str] = []  # files over the size limit: on their own header's word, or as no source code
+    totals: dict[str, int] = {}  # the length of each list, before it was cut
 
 
 class Conflict(Frozen):

@@ -1,6 +1,7 @@
 """`/humanize plan`: the reviewer critiques, the builder writes, and they converge. What is left becomes DEC-n."""
 
 import re
+from typing import TypeVar
 
 from bot.loop.model import journal
 from bot.loop.model.effects import Reply
@@ -21,6 +22,7 @@ from gates.text import pasteable
 
 SHARE = 0.25  # of the budget; once a plan has cost this much, it is written as it stands
 MOST = 12  # questions or changes taken from one answer
+Point = TypeVar("Point")
 
 
 def plan(step: Step, command: Commanded) -> None:
@@ -41,7 +43,9 @@ def critiqued(step: Step, turn: Turn, answer: CritiqueAnswer, result: Result) ->
         return
     run = work.current(step)
     run.critique = answer
-    run.questions = {f"Q-{number}": text for number, text in enumerate(answer.questions[:MOST], 1) if text.strip()}
+    run.questions = {
+        f"Q-{number}": text for number, text in enumerate(_first(run, answer.questions), 1) if text.strip()
+    }
     work.set_next_step(step, "plan")
 
 
@@ -66,7 +70,7 @@ def challenged(step: Step, turn: Turn, answer: ChallengeAnswer, result: Result) 
     run = work.current(step)
     again = {_key(change.topic) for change in answer.required_changes + answer.unresolved}
     run.resolved = [each for each in run.resolved + run.disputed if _key(each.topic) not in again]
-    run.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in answer.required_changes[:MOST]]
+    run.disputed = [Dispute(topic=c.topic, reviewer_position=c.position) for c in _first(run, answer.required_changes)]
     run.challenge = answer
     run.converged = not answer.required_changes
     run.advice = list(dict.fromkeys(run.advice + [each for each in answer.improvements if each.strip()]))
@@ -81,21 +85,31 @@ def finish(step: Step) -> None:
     undecided = _undecided(run)
     converged = run.converged and not undecided and not any(each.pending for each in own)
     status = "converged" if converged else "partially_converged"
-    agreed = run.challenge.agreements[:MOST] if run.challenge else []
+    agreed = _first(run, run.challenge.agreements) if run.challenge else []
     first = max((int(each.id.removeprefix("DEC-")) for each in own), default=0) + 1
     ours = f"{writer.deliberation(agreed, run.resolved, status)}\n\n{writer.pending_decisions(undecided, first)}"
     step.record(journal.Planned(status=status, decisions=len(undecided)))
     if run.advice:
         step.do(Reply(number=step.loop.number, note=note("planning.advice", advice=run.advice)))
+    if run.left_out:
+        step.do(Reply(number=step.loop.number, note=note("planning.left_out", count=run.left_out, most=MOST)))
     report = note("planning.written", status=status, critiqued=bool(run.critique), challenged=bool(run.challenge))
     work.send_to_issue(step, f"{run.candidate}\n\n{pasteable.document(ours)}".strip(), report)
+
+
+def _first(run: Work, points: list[Point]) -> list[Point]:
+    """The points of one answer that are taken. The rest are counted, for the maintainer to be told."""
+    run.left_out += len(points[MOST:])
+    return points[:MOST]
 
 
 def _take_questions(run: Work, turn: Turn, answer: PlanAnswer) -> None:
     for settled in answer.settled:
         if question := run.questions.pop(f"Q-{_number(settled.question)}", None):
             run.resolved.append(Dispute(topic=question, builder_position=settled.answer))
-    run.questions |= {f"{turn.id}/{index}": text for index, text in enumerate(answer.questions[:MOST]) if text.strip()}
+    run.questions |= {
+        f"{turn.id}/{index}": text for index, text in enumerate(_first(run, answer.questions)) if text.strip()
+    }
 
 
 def _take_responses(run: Work, answer: PlanAnswer) -> None:
@@ -110,7 +124,7 @@ def _take_responses(run: Work, answer: PlanAnswer) -> None:
 
 def _undecided(run: Work) -> list[Dispute]:
     asked = [Dispute(topic=text) for text in run.questions.values()]
-    unresolved = run.challenge.unresolved[:MOST] if run.challenge else []
+    unresolved = _first(run, run.challenge.unresolved) if run.challenge else []
     return list({_key(each.topic): each for each in asked + run.disputed + unresolved}.values())
 
 

@@ -17,6 +17,7 @@ from bot.loop.rounds.attempt import Attempt, judge_attempt
 from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import fail, instruct, settle
 from gates.protocol.answers import BuildAnswer
+from gates.protocol.diff import DiffFacts
 from gates.protocol.evidence import has_lost
 from gates.protocol.order import Carry, Instruction
 from gates.protocol.result import Failure, Result
@@ -60,11 +61,16 @@ def adopt(step: Step, attempt: Attempt) -> None:
         proposal.take(step, attempt)
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
-    said_generated = [file.path for file in facts.files if file.let_through]
-    loop.diff_notes = DiffNotes(weakened_tests=facts.weakened_tests[:1000], said_generated=said_generated[:50])
+    loop.diff_notes = _diff_notes(facts)
     if why := pushers.another_apps_change(loop, facts, after_a_round=True):
         step.halt("blocked", why)
     _push_or_keep(step, attempt)
+
+
+def _diff_notes(facts: DiffFacts) -> DiffNotes:
+    weakened, generated = facts.weakened_tests, [file.path for file in facts.files if file.let_through]
+    totals = {"weakened_tests": len(weakened), "said_generated": len(generated)}
+    return DiffNotes(weakened_tests=weakened[:1000], said_generated=generated[:50], totals=totals)
 
 
 def _enter_in_round(loop: Loop, current: Round, attempt: Attempt) -> None:
@@ -73,6 +79,11 @@ def _enter_in_round(loop: Loop, current: Round, attempt: Attempt) -> None:
     current.left_out = attempt.left_out[:60]
     current.commits = [f"{commit.sha[:10]} {commit.subject}" for commit in facts.commits[:20]]
     current.weakened_tests = facts.weakened_in_turn[:50]
+    current.totals = {
+        "left_out": len(attempt.left_out),
+        "commits": len(facts.commits),
+        "weakened_tests": len(facts.weakened_in_turn),
+    }
     stalls.note_tree(loop, current, facts.start_tree, facts.tree)
 
 

@@ -71,7 +71,7 @@ def conflicted(step: Step, turn: Turn, result: Result) -> None:
     """Hands to the builder a merge or a replay that git could not do alone."""
     loop = step.loop
     settle(step, turn)
-    step.record(journal.Conflicted(task=turn.task, paths=result.conflicts[:50]))
+    step.record(journal.Conflicted(task=turn.task, paths=result.conflicts))
     loop.flagged = sorted({*loop.flagged, *result.conflicts})
     if turn.task == "replay":  # the same round goes on, from its kept work
         retry_round(loop)

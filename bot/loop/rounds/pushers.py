@@ -42,7 +42,7 @@ def another_apps_change(loop: Loop, facts: DiffFacts, after_a_round: bool = Fals
     if not (theirs and loop.brought) or loop.read_only:
         return None
     may_ask_again = bool(loop.adopted and not loop.rounds)
-    return note("merge.another_apps_push", paths=theirs[:10], may_ask_again=may_ask_again, resume=after_a_round)
+    return note("merge.another_apps_push", paths=theirs, may_ask_again=may_ask_again, resume=after_a_round)
 
 
 def are_awaited(loop: Loop, now: float) -> bool:

@@ -238,6 +238,7 @@ def _post(
         disproved={id: proof for id, proof in loop.evidence.replays.items() if id in loop.unmet and proof.fails},
         refusal=loop.refusal if isinstance(answer, ReviewAnswer) else None,
         ran=[{"command": run.command[:600], "exit_code": run.exit_code} for run in ran[:100]],
+        runs=len(ran),
         still_open=[finding.id for finding in loop.blockers if finding not in new],
     )
     step.do(PostReview(sha=turn.sha, note=body, inline=inline, in_body=[f.id for f in new if f.id not in inline]))

@@ -17,6 +17,7 @@ from bot.loop.model.state import Loop
 from bot.stats.all_loops import name_of
 from bot.stats.overview import state_of
 from bot.store.loops import Entry
+from bot.templates import lists
 from bot.templates.filters import FILTERS
 from bot.templates.terminal import words
 from gates.text.markdown import with_plain_code
@@ -82,5 +83,6 @@ _PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+lists.offer_to(_PAGES)
 _PAGES.filters |= {name: FILTERS[name] for name in ("line", "usd", "thousands", "minutes", "duration", "day", "time")}
 _PAGES.globals |= {"words": words, "state_of": state_of, "name_of": name_of, "status": _status, "root": "./"}
