@@ -34,6 +34,7 @@ def push_command(loop: Loop, local_branch: str | None = None) -> str:
         sign_off=_SIGN_OFF if rules.sign_off else "",
     )
     start = local_branch or (loop.branch if loop.pushed else loop.base_branch)
-    packed = base64.encodebytes(gzip.compress(loop.proposal.patch.text.encode(), mtime=0)).decode()
+    zipped = gzip.compress(loop.proposal.patch.text.encode(), mtime=1)  # with 0, the header differs among Pythons
+    packed = base64.encodebytes(zipped).decode()
     arguments = [start, local_branch or loop.branch, rules.subject(SUBJECT, loop.number), f"\n{packed}"]
     return shlex.join(["sh", "-ec", script, "sh", *arguments])

@@ -3,6 +3,9 @@
 import pytest
 
 from bot import templates
+from bot.loop import clearance
+from bot.loop.model.records import Deferral, Finding
+from bot.loop.model.step import Step
 from tests.harness import GREEN, PLAN, accepts, finding, reviews
 from tests.harness.scenes import step
 
@@ -67,6 +70,31 @@ def test_any_other_code_review_clears_nothing(table, review, meanwhile):
     table.say(DEFER)
 
     assert table.loop.cleared is None
+
+
+BLOCKER = Finding(id="F-1", priority=1, lane="blocking", title="Wrong", status="open", round=1)
+
+
+@pytest.mark.parametrize(
+    ("change", "clears"),
+    [
+        (lambda loop: None, True),
+        (lambda loop: loop.deferred.clear(), False),
+        (lambda loop: loop.findings.append(BLOCKER), False),
+        (lambda loop: setattr(loop, "tip", loop.tip.replace(sha="other")), False),
+        (lambda loop: loop.config.verify.append("make lint"), False),
+        (clearance.void, False),
+    ],
+)
+def test_the_verdict_that_was_set_aside_holds_only_for_what_it_saw(table, change, clears):
+    table.metric, table.config["metric"] = lambda files: 5, {"run": "bench", "direction": "lower"}
+    missed_in_code_review(table, reviews(criteria=HALF, decision=None))
+    loop = table.loop
+    loop.deferred["AC-2"] = Deferral(by="maintainer", reason="Later.")
+    change(loop)
+
+    assert clearance.take_deferral(Step(loop, table.last_event, None)) is clears
+    assert (clearance.why_not_green(loop) is None) == clears and not (clears and loop.review.but_for_criteria)
 
 
 def test_a_second_unmet_criterion_still_bars_green(table):

@@ -9,6 +9,7 @@ import pytest
 
 from gates.limits import PATCH_BYTES
 from tests.harness import GREEN, builds, reviews
+from tests.harness.models import Models
 
 CI, OLD = ".github/workflows/ci.yml", ".github/old notes.md"
 BEFORE = "on: workflow_dispatch\njobs: {}\n"
@@ -68,6 +69,16 @@ def test_a_patch_that_is_all_of_the_work_makes_the_branch(story, tmp_path):
     paste(story, tmp_path, command_in(story.status))
 
     assert (story.file(CI), story.checks) == (BEFORE, GREEN)
+
+
+@pytest.mark.server_only
+def test_real_clis_propose_and_read_a_patch(story):
+    Models.behind(story, "claude", "codex")
+    story.agents.on("build", builds({"calc.py": "x = 1\n", CI: BEFORE}, proposal=WHY))
+
+    story.run(builder="claude", reviewer="codex", quick=True)
+
+    assert story.outcome == "patch" and "+jobs: {}" in story.status and "has read the patch" in story.status
 
 
 TOKEN = "ghp_" + "q8Zr3LkW0vTn5XbJ7mYc2HdF9sGa4UeP6oRi"
