@@ -30,8 +30,17 @@ def split(store: Store, order: Order, head: str, paths: Sequence[str]) -> tuple[
         return head, None
     changes = store.git.changes("diff-tree", rest, head)
     before = {path: each.old.blob for path, each in changes.items() if each.old.blob != each.new.blob}
-    rest = rest if store.git("rev-list", *own_range(order, rest)) else order.sha  # it may be a commit of the base
+    if not store.git("rev-list", *own_range(order, rest)):
+        rest = _no_change(store, order) if text else order.sha
     return rest, ProposedPatch(text=text, paths=list(changes), before=before) if text else None
+
+
+def _no_change(store: Store, order: Order) -> str:
+    """The head for a round that is only a patch. A first round makes an empty commit, so that a pull request opens."""
+    if not store.contains(order.base_sha, order.sha):
+        return order.sha
+    git = store.git.configured({"user.name": order.author.name, "user.email": order.author.email})
+    return git("commit-tree", f"{order.sha}^{{tree}}", "-p", order.sha, "-m", "Start the branch")
 
 
 def _without(store: Store, order: Order, head: str, paths: Sequence[str]) -> str:

@@ -12,13 +12,13 @@ from bot.loop.model.state import Loop
 
 SUBJECT = "Apply the patch for protected paths"
 _SCRIPT = """cd "$(git rev-parse --show-toplevel)"; tmp=$(mktemp -d)
-printf %s "$4" | base64 -d | gunzip > "$tmp/patch"
+printf %s "$3" | base64 -d | gunzip > "$tmp/patch"
 git fetch --quiet {remote} "refs/heads/$1"; head=$(git rev-parse FETCH_HEAD)
 export GIT_INDEX_FILE="$tmp/index"; git read-tree "$head"
 git apply --cached --whitespace=nowarn --no-ignore-whitespace --stat --apply "$tmp/patch"
 tree=$(git write-tree); unset GIT_INDEX_FILE; rm -r "$tmp"
-commit=$(git commit-tree{sign} -p "$head" -m "$3"{sign_off} "$tree")
-git push {target} "$commit:refs/heads/$2\""""
+commit=$(git commit-tree{sign} -p "$head" -m "$2"{sign_off} "$tree")
+git push {target} "$commit:refs/heads/$1\""""
 _SIGN_OFF = ' -m "Signed-off-by: $(git var GIT_AUTHOR_IDENT | sed "s/>.*/>/")"'
 _THIS_CLONE = '--receive-pack="git -c receive.denyCurrentBranch=updateInstead receive-pack" .'  # it may be checked out
 
@@ -33,8 +33,7 @@ def push_command(loop: Loop, local_branch: str | None = None) -> str:
         sign=" -S" if loop.signs else "",
         sign_off=_SIGN_OFF if rules.sign_off else "",
     )
-    start = local_branch or (loop.branch if loop.pushed else loop.base_branch)
     zipped = gzip.compress(loop.proposal.patch.text.encode(), mtime=1)  # with 0, the header differs among Pythons
     packed = base64.encodebytes(zipped).decode()
-    arguments = [start, local_branch or loop.branch, rules.subject(SUBJECT, loop.number), f"\n{packed}"]
+    arguments = [local_branch or loop.branch, rules.subject(SUBJECT, loop.number), f"\n{packed}"]
     return shlex.join(["sh", "-ec", script, "sh", *arguments])

@@ -61,10 +61,10 @@ def test_the_pasted_command_pushes_exactly_the_builders_edits_and_the_loop_goes_
     assert not list(tmp_path.glob("clone/**/ran")) and story.pull["body"].startswith("Closes")
 
 
-def test_a_patch_that_is_all_of_the_work_makes_the_branch(story, tmp_path):
+def test_a_patch_that_is_all_of_the_work_has_a_pull_request_to_be_pushed_to(story, tmp_path):
     story.agents.on("build", builds({CI: BEFORE}, proposal=WHY))
     story.run(quick=True, ci_wait_minutes=0)
-    assert (story.outcome, story.head) == ("patch", None)
+    assert (story.outcome, story.file(CI), story.pull["draft"]) == ("patch", None, True)
 
     paste(story, tmp_path, command_in(story.status))
 

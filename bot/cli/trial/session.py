@@ -101,7 +101,7 @@ def follow(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: s
     if summary["head"] == unless_at:
         summary["branch"] = None
     waiting = loop if (loop := trial.loop) and loop.waiting_for == "patch" else None
-    if summary["branch"] or waiting:
+    if summary["branch"] or waiting:  # a review has left none so far
         summary["branch"] = space.leave_branch(trial.repo.git.path, summary["head"])
     if waiting:
         about = {"offer": patch_on_offer(waiting), "command": push_command(waiting, summary["branch"])}

@@ -300,7 +300,7 @@ class Loop(Model):
 
     @property
     def needs_a_builder(self) -> bool:
-        if not (self.pushed or self.pending_patch) or self.rejection or self.merging.conflict:
+        if not self.pushed or self.rejection or self.merging.conflict:
             return True
         assessment = self.assessment_of(self.head)
         return assessment is not None and bool(assessment.wants_more or self.blockers)

@@ -151,7 +151,7 @@ def _close_round(step: Step, landing: Landing, red: list[CiRun]) -> None:
     missing = "" if has_proposed or loop.phase == "finalize" else (current.answer.blocked or "").strip()
     if landing.failed:
         turn_back(step, Rejection(gates=landing.failed), [verdict.gate for verdict in landing.failed])
-    elif not (loop.pushed or loop.pending_patch or missing or loop.waiting_for):
+    elif not (loop.pushed or missing or loop.waiting_for):
         turn_back(step, Rejection(note=note("stalls.nothing_built")), [])
     elif _awaits_an_answer(loop):
         loop.assess(wants_more=True)
