@@ -36,7 +36,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "stories" and item.path.stem.removeprefix("test_") in SLOW_STORIES:
+        is_slow = item.path.parent.name == "stories" and item.path.stem.removeprefix("test_") in SLOW_STORIES
+        if is_slow or item.get_closest_marker("no_server"):
             item.add_marker("slow")
 
 

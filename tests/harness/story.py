@@ -26,7 +26,8 @@ GREEN = dict.fromkeys(NAMES, "success")
 
 
 class Story:
-    def __init__(self, world, name="example/project", installation=1):
+    def __init__(self, world, name="example/project", installation=1, quick=False):
+        self.usual_config = QUIET_CONFIG | ({"quick": True} if quick else {})
         self.world, self.agents = world, Agents()
         world.cleanup.callback(self.agents.stop)
         self.repo = world.hub.add_repo(name, installation=installation)
@@ -41,7 +42,7 @@ class Story:
         """Commits the workflow, a config and any other files to the default branch."""
         agents = {"builder": self.agents.config("one"), "reviewer": self.agents.config("other")}
         ours = self.world.local.prepare(self.repo) | {
-            ".github/humanize.yml": yaml.safe_dump(agents | QUIET_CONFIG | config),
+            ".github/humanize.yml": yaml.safe_dump(agents | self.usual_config | config),
         }
         self.push({"README.md": "# Project\n"} | ours | (files or {}), branch="main")
 

@@ -5,6 +5,7 @@ import pytest
 from tests.harness import PLAN, builds
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize(("behind", "later"), [(5, 2), (0, 0)])
 def test_an_edit_after_the_approval_is_not_approved(story, behind, later):
     world = story.world

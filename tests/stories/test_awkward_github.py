@@ -12,6 +12,7 @@ from tests.harness import GREEN, accepts, builds, finding, reviews
 from tests.harness.faults import fail, storage_is_full, wait_until
 
 
+@pytest.mark.every_phase
 def test_new_tokens_and_stale_reads_cost_no_turn(story, world):
     world.sandbox.lag.new_token = [404, 403]
 
@@ -91,6 +92,7 @@ def test_a_refused_pull_request_halts_in_githubs_words_and_loses_no_review(story
     assert story.checks == GREEN and "A remark" in story.threads[0]["body"] and "refused" not in story.status
 
 
+@pytest.mark.every_phase
 def test_a_refused_assignment_is_told_and_leaves_no_draft(story, world):
     world.expect_warning("refused")
     fail(world, "POST", "/assignees", 422, "Assigning is off")
@@ -100,6 +102,7 @@ def test_a_refused_assignment_is_told_and_leaves_no_draft(story, world):
     assert not story.pull["draft"] and "Assigning is off" in story.status
 
 
+@pytest.mark.every_phase
 def test_a_refused_read_is_told_and_the_loop_goes_on_once_it_is_allowed(story, world):
     world.expect_warning("failed|given up")
     mend = fail(world, "GET", "/status", 403, "Resource not accessible by integration")
@@ -125,6 +128,7 @@ def test_a_plan_that_github_keeps_out_of_the_issue_is_written_once_it_can_be(sto
     assert "AC-1" in story.repo.issues[story.number]["body"] and "refused" not in story.status
 
 
+@pytest.mark.every_phase
 def test_a_refused_postmortem_is_told_and_filed_once_it_can_be(story, world):
     world.expect_warning("refused")
     mend = fail(world, "POST", "/issues", 403, "Resource not accessible by integration")

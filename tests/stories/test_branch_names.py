@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.every_phase
 def test_a_pull_request_from_a_branch_with_an_odd_name_is_reviewed(story):
     name = 'fix/#12-100%25+é&x="y"'
     story.install()

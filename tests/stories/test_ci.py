@@ -207,6 +207,7 @@ def test_a_base_that_was_red_when_ci_began_and_is_mended_before_it_ends_costs_no
     assert story.head != red and story.checks == GREEN and story.agents.tasks.count("build") == 1
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize(("again", "outcome"), [("success", "maxiter"), ("failure", "complete")])
 def test_an_excuse_needs_the_bases_last_verdict_to_be_red_after_a_rerun(story, ci, again, outcome):
     ci.job(story.repo.branches["main"], "tests", "failure", "Connection reset", rerun=again)
@@ -220,6 +221,7 @@ def test_an_excuse_needs_the_bases_last_verdict_to_be_red_after_a_rerun(story, c
     assert story.outcome == outcome
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize(("workflow", "outcome"), [("ci.yml", "maxiter"), ("humanize.yml", "complete")])
 def test_a_job_is_ours_by_its_workflow_and_not_by_its_name(story, ci, workflow, outcome):
     story.run(max_rounds=1, quick=True)
@@ -239,6 +241,7 @@ def test_a_verify_that_needs_a_missing_service_halts_the_rounds(story, says, rou
     assert (story.outcome, story.agents.tasks) == ("blocked", ["build", "review"] * rounds)
 
 
+@pytest.mark.every_phase
 def test_a_job_that_fails_in_other_words_on_each_run_costs_one_round(story, ci):
     story.run(quick=True)
 
@@ -251,6 +254,7 @@ def test_a_job_that_fails_in_other_words_on_each_run_costs_one_round(story, ci):
     assert story.outcome == "blocked" and "a round did nothing to mend it" in story.status
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize("during_a_round", [False, True])
 def test_no_builder_is_paid_to_undo_another_apps_push_to_dot_github(story, during_a_round):
     def reformat():
@@ -269,6 +273,7 @@ def test_no_builder_is_paid_to_undo_another_apps_push_to_dot_github(story, durin
     assert len(story.agents.asked("build")) == 1 + during_a_round and "fix" not in story.agents.tasks
 
 
+@pytest.mark.every_phase
 def test_the_rule_against_merge_commits_is_read_before_the_first_round(story):
     story.install(quick=True)
     story.repo.rules["*"] = [{"type": "required_linear_history", "ruleset_id": 5}]

@@ -156,6 +156,7 @@ def test_status_without_a_database_says_where_to_find_one_and_creates_none(shell
     assert done.returncode == 2 and "--database" in done.stderr and not list(shell.folder.iterdir())
 
 
+@pytest.mark.slow
 def test_on_a_terminal_the_demo_keeps_its_dashboard_open_until_enter(tmp_path):
     with ExitStack() as cleanup:
         terminal = Shell(tmp_path, cleanup).start("humanize-bot", "demo")

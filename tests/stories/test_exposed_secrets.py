@@ -35,6 +35,7 @@ def test_nothing_is_paid_for_until_the_workflow_is_trusted(story):
     assert story.checks == GREEN
 
 
+@pytest.mark.every_phase
 def test_a_workflow_that_gains_a_secret_while_the_builder_works_gets_none_of_its_code(story):
     story.install({CI: PLAIN}, postmortem_analysis=True, **NO_WAIT)
     story.agents.on("build", builds(meanwhile=lambda: story.maintainer.push("main", {CI: LEAKING})))
@@ -94,6 +95,7 @@ def test_another_base_is_judged_by_its_own_workflows(story):
     assert is_stopped(story) and not story.loop.orders
 
 
+@pytest.mark.every_phase
 def test_a_persons_pull_request_is_reviewed_and_no_builder_pushes_to_it(story):
     story.install({CI: PLAIN}, **NO_WAIT)
     theirs = story.push({CI: LEAKING, "calc.py": "x = 1\n"}, branch="feature")

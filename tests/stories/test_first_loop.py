@@ -17,6 +17,7 @@ def test_a_label_shows_the_criteria_and_spends_nothing(story):
     assert not story.repo.runs
 
 
+@pytest.mark.every_phase
 def test_an_approved_plan_becomes_a_ready_pull_request_with_green_checks(story):
     seen = {}
     story.agents.on("review", reviews(criteria={"AC-1": "MET", "AC-2": "NOT_MET"}))
@@ -65,6 +66,7 @@ def test_approval_pins_the_base_and_binds_to_the_text_on_display(story):
     assert story.repo.git.run("rev-parse", f"{story.head}^") == base
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize(
     ("act", "cause"),
     [
@@ -99,6 +101,7 @@ def test_status_help_and_a_mistyped_command_are_answered(story):
     assert "Did you mean `/humanize approve`?" in story.last_reply
 
 
+@pytest.mark.every_phase
 def test_cancel_during_a_turn_pushes_nothing_and_starts_nothing(story):
     def cancel():
         story.maintainer.comment(story.number, "/humanize cancel")

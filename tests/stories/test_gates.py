@@ -93,6 +93,7 @@ def test_nothing_that_a_bot_a_stranger_or_an_edit_says_commands_the_app(story):
     assert story.outcome == "approval" and not story.repo.runs
 
 
+@pytest.mark.every_phase
 def test_only_shown_text_reaches_an_agent_and_only_inert_text_reaches_github(story):
     hidden = '- AC-3: It [rounds](https://example.com "SECRET") <!-- SECRET -->half\u200b up.\n'
     long = finding(1, LIVE, body=LIVE + " long" * 20_000 + " the end")
@@ -134,6 +135,7 @@ def test_a_secret_never_leaves_the_job_and_one_in_the_answer_alone_loses_no_work
     assert "Resolve the conflict" in story.check_text("gates")
 
 
+@pytest.mark.every_phase
 def test_weakened_tests_are_put_before_every_later_review_by_name(story):
     old, new = "def test_old():\n    assert total == 1\n", "def test_new():\n    assert total > 0\n"
     story.install({"test_calc.py": old})

@@ -7,6 +7,7 @@ import pytest
 from tests.harness import GREEN, Act, builds
 
 
+@pytest.mark.every_phase
 def test_carried_work_outlasts_an_aborted_merge_and_lands_as_one_merge_commit(story):
     story.install({"shared.py": "x = 0\n"}, quick=True)
     story.agents.on("build", builds({"shared.py": "x = 1\n"}))
@@ -21,6 +22,7 @@ def test_carried_work_outlasts_an_aborted_merge_and_lands_as_one_merge_commit(st
     assert "Carried work" not in story.repo.git.run("log", "--format=%s", story.head)
 
 
+@pytest.mark.every_phase
 @pytest.mark.no_server
 def test_a_round_whose_kept_commits_have_expired_is_built_again(story):
     story.install(quick=True)

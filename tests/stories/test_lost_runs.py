@@ -115,6 +115,7 @@ def test_work_that_cannot_be_delivered_is_kept_for_resume_until_its_artifact_is_
     assert len(story.repo.runs) == 3 and story.agents.tasks[1] == story.agents.tasks[2]
 
 
+@pytest.mark.every_phase
 def test_a_run_that_overstays_is_cancelled_and_what_it_uploaded_is_still_delivered(story):
     uploaded = Event()
 

@@ -21,6 +21,7 @@ def delete_the_status(story):
     story.world.settle()
 
 
+@pytest.mark.every_phase
 def test_a_small_job_from_the_question_to_the_merge(story):
     story.install()
     story.open_issue("It crashes.", title="[Bug]: crash")
@@ -44,6 +45,7 @@ def test_a_small_job_from_the_question_to_the_merge(story):
     assert "Fixes #9" not in story.pull["body"] and "@someone" not in story.pull["body"]
 
 
+@pytest.mark.every_phase
 def test_a_persons_title_stays_and_the_merge_closes_a_postmortem_with_nothing_to_act_on(story):
     story.agents.on("review", reviews(criteria=scenes.HALF))
     story.agents.on("build", builds(), builds(pull_request=BREAKING))
@@ -57,6 +59,7 @@ def test_a_persons_title_stays_and_the_merge_closes_a_postmortem_with_nothing_to
     assert story.postmortems[0]["state"] == "closed"
 
 
+@pytest.mark.every_phase
 def test_a_builder_that_is_stopped_for_a_note_goes_on_with_its_work_and_the_next_loop_is_told_the_cost(
     story, no_server
 ):

@@ -1,5 +1,7 @@
 """People push, the base moves, and pushes are refused. No commit and no paid turn is lost."""
 
+import pytest
+
 from bot.sandbox.state.mergeable import mergeability
 from tests.harness import GREEN, builds, finding, reviews
 
@@ -21,6 +23,7 @@ def update_branch(story):
     story.wait()
 
 
+@pytest.mark.every_phase
 def test_a_persons_push_voids_the_pass_and_so_does_a_force_push(story):
     story.run(max_rounds=1)
     seen = []
@@ -135,6 +138,7 @@ def test_a_ruleset_that_would_refuse_our_pushes_is_found_before_any_money_is_spe
     assert "`commits.author` gives another" in story.last_reply and not story.repo.runs
 
 
+@pytest.mark.every_phase
 def test_house_rules_are_met_by_every_commit_merges_and_reverts_included(story):
     rules = {"message_pattern": r"^(feat|chore): [a-z]", "title_pattern": "^feat: ", "sign_off": True}
     story.repo.rules["main"] = [STRICT]
@@ -157,6 +161,7 @@ def test_house_rules_are_met_by_every_commit_merges_and_reverts_included(story):
     assert set(stamps.splitlines()) == {"bot@example.invalid " * 2 + "Signed-off-by: Project Bot <bot@example.invalid>"}
 
 
+@pytest.mark.every_phase
 def test_a_waiver_does_not_call_off_the_round_that_a_conflict_needs(story):
     def the_base_moves():
         story.maintainer.push("main", THEIRS | {"calc.py": "total = 'main'\n"})

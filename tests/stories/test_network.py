@@ -36,6 +36,7 @@ def test_the_list_is_learned_once_and_a_refusal_is_shown_with_the_line_to_add(st
     assert f'network: ["{config["network"][0]}", "docs.test"]' in story.status
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize("allowed", [True, False])
 def test_a_host_that_stops_setup_halts_the_loop_unpaid_until_a_maintainer_decides(story, registry, config, allowed):
     undo = builds({"install.sh": fetch("known.test")})

@@ -230,6 +230,7 @@ def test_the_wait_for_a_runner_is_not_taken_from_a_turns_time(story):
     assert "a GPU" in story.status and len(story.repo.runs) == 1
 
 
+@pytest.mark.every_phase
 def test_a_loop_that_a_command_starts_is_labelled_so_that_its_events_are_heard(story):
     story.open_issue("It crashes.")
     story.say("/humanize approve --quick")
@@ -273,6 +274,7 @@ def test_a_conductor_that_cannot_work_is_not_tried_for_ever(story):
     assert story.world.local.jobs[-1] == ("conduct", "workflow_dispatch") and not timer_is_on(story)
 
 
+@pytest.mark.every_phase
 def test_a_conductor_that_dies_after_the_dispatch_is_followed_by_the_schedule_and_nothing_is_paid_twice(story):
     world = story.world
     story.agents.on("build", STOP)

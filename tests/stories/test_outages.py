@@ -14,6 +14,7 @@ from tests.harness.faults import fail, wait_until
 pytestmark = pytest.mark.dbos
 
 
+@pytest.mark.every_phase
 def test_when_the_reply_to_every_write_is_lost_nothing_is_made_twice(story):
     writes = []
 

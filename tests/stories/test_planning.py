@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 import yaml
 
 import workflows
@@ -35,6 +36,7 @@ def explores(request):
     return Act(explored(*paths[direction])) if direction in paths else Act(exit_code=1)
 
 
+@pytest.mark.every_phase
 def test_a_one_line_issue_becomes_a_complete_loop(story, no_server):
     agents, change = story.agents, {"topic": "Overflow", "position": "Say what happens."}
     agents.always("explore", explores)
@@ -110,6 +112,7 @@ def test_what_people_type_during_a_turn_is_never_lost(story):
     assert body(story).endswith("A late thought.") and "so I left the issue as it is" in story.bot_comments[-2]
 
 
+@pytest.mark.every_phase
 def test_a_templates_label_spends_nothing_and_a_question_is_answered(story):
     story.label("A calculator.")
     assert "There is no plan yet" in story.status and not story.repo.runs

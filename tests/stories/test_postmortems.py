@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.harness import Act, builds, finding, reviews
 from tests.harness.models import Models
 
@@ -36,6 +38,7 @@ def opened_pull(story):
     return story.world.hub.pull(story.repo, number)
 
 
+@pytest.mark.every_phase
 def test_the_figures_match_a_known_run_even_though_the_analysis_fails(story):
     def time_passes():
         story.world.clock.now += 50 * 60
@@ -61,6 +64,7 @@ def test_the_figures_match_a_known_run_even_though_the_analysis_fails(story):
     assert len(story.agents.asked("postmortem")) == 1
 
 
+@pytest.mark.every_phase
 def test_adopted_suggestions_change_the_next_loop_and_a_repeat_is_only_counted(story):
     story.agents.on("review", HALF_DONE, HALF_DONE)
     story.agents.on("postmortem", analyses(MORE_ROUNDS, LESSON, COMMAND), analyses(LESSON))
@@ -102,6 +106,7 @@ def test_adopted_suggestions_change_the_next_loop_and_a_repeat_is_only_counted(s
     assert "Suggested in 2 loops now, first in #1" in suggested and "never tried it" not in suggested
 
 
+@pytest.mark.every_phase
 def test_codex_can_answer_the_analysis_and_a_refused_adoption_can_be_repeated(story):
     Models.behind(story, "codex")
     story.agents.on("build", builds(blocked="No GPU."))
@@ -118,6 +123,7 @@ def test_codex_can_answer_the_analysis_and_a_refused_adoption_can_be_repeated(st
     assert opened_pull(story)["title"] == "Tighten max_rounds from 42 to 3"
 
 
+@pytest.mark.every_phase
 def test_a_smooth_loop_is_filed_closed_and_a_later_halt_reopens_the_same_issue(story):
     story.run()
     [issue] = story.postmortems
@@ -130,6 +136,7 @@ def test_a_smooth_loop_is_filed_closed_and_a_later_halt_reopens_the_same_issue(s
     assert fields(issue)["Why it ended"].endswith("came to a halt 2 times: complete (1), stopped (1).")
 
 
+@pytest.mark.every_phase
 def test_privacy_files_nothing_and_asks_no_model(story):
     story.agents.on("build", builds(blocked="No GPU."))
 
@@ -138,6 +145,7 @@ def test_privacy_files_nothing_and_asks_no_model(story):
     assert story.outcome == "blocked" and not story.postmortems and story.agents.tasks == ["build"]
 
 
+@pytest.mark.every_phase
 def test_another_repository_gets_only_counts_and_categories(story):
     central = story.world.hub.add_repo("example/postmortems")
     story.agents.on("review", reviews(finding(1), criteria={"AC-1": "MET", "AC-2": "NOT_MET"}))
@@ -155,6 +163,7 @@ def test_another_repository_gets_only_counts_and_categories(story):
     assert "`/humanize adopt S-1`" in story.last_reply
 
 
+@pytest.mark.every_phase
 def test_a_repository_of_another_installation_gets_nothing_and_the_postmortem_stays_here(story):
     theirs = story.world.hub.add_repo("other/postmortems", installation=2)
     story.agents.on("build", builds(blocked="No GPU."))

@@ -257,7 +257,9 @@ def test_a_push_that_github_does_not_list_is_awaited_and_then_is_no_writers(busy
 )
 def test_only_listed_pushes_by_people_count(record, old, pushes, unlisted):
     entries = [
-        Activity(before=each[0] * 40, after=each[1] * 40, actor={"type": "Bot" if "!" in each else "User"})
+        Activity(
+            before=each[0] * 40, after=each[1] * 40, actor={"login": "x", "type": "Bot" if "!" in each else "User"}
+        )
         for each in record.split()
     ]
 

@@ -2,6 +2,8 @@
 
 from unittest.mock import ANY
 
+import pytest
+
 from gates.protocol.state_branch import BRANCH
 from tests.harness import GREEN, builds, finding, reviews
 from tests.harness.busy import FREE
@@ -144,6 +146,7 @@ def test_a_review_with_a_flag_that_would_be_passed_over_starts_nothing(busy):
     assert busy.agents.tasks == [] and busy.checks_on(head) == FREE
 
 
+@pytest.mark.every_phase
 def test_the_reviewer_looks_again_at_a_head_that_it_has_cleared(story):
     story.run()
     before = len(story.agents.tasks)

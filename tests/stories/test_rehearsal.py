@@ -26,6 +26,7 @@ def rehearse(story, seconds=300):
     return [each.text for each in found if each.level == "FAIL"]
 
 
+@pytest.mark.every_phase
 def test_a_rehearsal_goes_all_the_way_with_no_model_and_passes_no_required_check(story):
     install(story)
     main = story.repo.branches["main"]

@@ -26,6 +26,7 @@ def rows(database, *names):
         }
 
 
+@pytest.mark.every_phase
 def test_an_ended_loop_is_pruned_only_when_asked_and_is_then_small(story, world):
     database = world.local.engine.services.database
     story.agents.on("code_review", reviews(finding(1)))

@@ -8,6 +8,7 @@ from tests.harness.large_change import ODD_FILES, make_it
 pytestmark = pytest.mark.server_only("replicas")
 
 
+@pytest.mark.every_phase
 def test_a_change_of_567_files_in_133_commits_goes_through_whole(story, tmp_path):
     story.install(files={"old.txt": "to be renamed\n"}, max_rounds=1)
     story.agents.on("build", builds(shell=make_it(tmp_path, files=567, commits=133)))

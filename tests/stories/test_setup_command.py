@@ -234,6 +234,7 @@ def test_a_private_repository_on_pro_needs_no_policy_and_setup_stops_at_a_failed
     assert "Removed." in bot("setup", "--remove", "--yes").stdout and not settings.rulesets
 
 
+@pytest.mark.every_phase
 @pytest.mark.no_server
 def test_a_rehearsal_goes_all_the_way_with_an_administrator_for_the_maintainer(story, admin, shell, bot):
     story.install()

@@ -1,5 +1,7 @@
 """The simplifying pass, as a real job measures it."""
 
+import pytest
+
 from tests.harness import GREEN, builds, finding, reviews
 
 LONG_FILE = "".join(f"line_{number} = 1\n" for number in range(1, 101))
@@ -12,6 +14,7 @@ def simplify(loop, *later):
     loop.run()
 
 
+@pytest.mark.every_phase
 def test_a_job_measures_the_lines_that_the_pass_changed(story):
     simplify(story, reviews(finding(0, "Lost a line", line=10), finding(0, "Shell injection", line=80)))
 

@@ -14,6 +14,7 @@ def whole_state(story):
     return "".join(state_file(story, name) for name in story.repo.git.run("ls-tree", "-r", "--name-only", REF).split())
 
 
+@pytest.mark.every_phase
 def test_a_merged_loop_is_put_away_without_its_answers_and_still_replies(story):
     story.agents.on("build", builds(memo="A memo for my next round."))
     story.run(quick=True)
@@ -40,6 +41,7 @@ def test_a_long_halted_loop_is_put_away_and_still_holds_its_commits_and_resumes(
     assert busy.checks == GREEN
 
 
+@pytest.mark.every_phase
 @pytest.mark.parametrize("moment", ["after POST /pulls", "after POST /issues/1/comments"])
 def test_what_a_dead_conductor_posted_after_its_last_save_is_not_posted_again(story, moment):
     story.install(quick=True)
@@ -52,6 +54,7 @@ def test_what_a_dead_conductor_posted_after_its_last_save_is_not_posted_again(st
     assert len(story.repo.pulls) == 1 and story.agents.tasks.count("build") == 1
 
 
+@pytest.mark.every_phase
 def test_a_dropped_edit_of_a_green_loops_plan_is_found_by_the_next_job(story):
     story.run(quick=True)
     hear_again = drop(story.world)
