@@ -57,6 +57,7 @@ def test_a_push_that_conflicts_with_a_round_is_handed_to_the_builder_in_the_same
     assert "Their calc" in subjects(story) and story.checks == GREEN
 
 
+@pytest.mark.every_phase
 def test_a_conflict_with_the_base_gets_a_round_and_git_decides_whether_it_is_resolved(story):
     story.run()
     story.agents.on(

@@ -1,6 +1,7 @@
 """Repositories that keep part of themselves elsewhere. The jobs run with real users."""
 
 import hashlib
+import html
 import shutil
 
 import pytest
@@ -106,7 +107,7 @@ def test_what_cannot_be_fetched_stops_the_loop_unpaid_and_says_why(story):
     story.run()
 
     assert story.outcome == "blocked" and not story.agents.asked("build")
-    assert "`the lib` could not be fetched" in story.status and "`github-token`" in story.status
+    assert all(words in html.unescape(story.status) for words in ("`the lib` could not be fetched", "`github-token`"))
 
     story.push(IN_LFS, branch="main")
     story.number = None
