@@ -1,6 +1,7 @@
 """What a job knows about itself, and how it fails."""
 
 import json
+import secrets
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,11 @@ from gates.protocol.result import Failure, FailureKind
 _masks: list[Callable[[str], str]] = []  # of the turns under way, for what any of their threads logs
 
 
+def fresh_seed() -> int:
+    """A number for `HUMANIZE_SEED`. It fits a signed 32-bit integer."""
+    return 1 + secrets.randbelow(2**31 - 1)
+
+
 @dataclass(frozen=True)
 class Job:
     order_id: str
@@ -20,6 +26,7 @@ class Job:
     clone_url: str
     artifact: Path
     environ: Mapping[str, str] = field(repr=False)
+    seed: int = field(default_factory=fresh_seed, repr=False)
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str]) -> "Job":

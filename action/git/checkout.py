@@ -45,6 +45,7 @@ class Checkout:
         self.announce: Callable[[str], None] = lambda step: None
         self.place = ""  # for announcements, such as " on the base"
         self.learn_again: Callable[[bool], list[str]] = lambda has_failed: []  # gives more entries for the gate
+        self.seed = store.job.seed
         self._origin = store.job.clone_url
         clone.lay_out(store, order, self.path, extra)
         lfs.bring(store, order, self.path / ".git")
@@ -53,6 +54,11 @@ class Checkout:
         account.own(account.folder)
         self.move("checkout", "--quiet", "-B", order.branch, order.sha)
         self._keep_bytes()
+
+    @property
+    def oracle_env(self) -> dict[str, str]:
+        """What commands get that the agent does not."""
+        return {"HUMANIZE_SEED": str(self.seed)}
 
     def _run_git(self, args: Sequence[str], stdin: bytes) -> Ran:
         done = self.account.run(["git", *_NO_HOOKS, *args], self.path, 600, stdin, QUIET)
@@ -107,7 +113,9 @@ class Checkout:
         """
         gate, began = self.account.gate, time.monotonic()
         earlier = len(gate.refused)
-        done = self.account.run(["bash", "-e", "-o", "pipefail", "-c", command], self.path, seconds)
+        done = self.account.run(
+            ["bash", "-e", "-o", "pipefail", "-c", command], self.path, seconds, env=self.oracle_env
+        )
         self.after_each_command()
         refused, took = gate.refused[earlier:], time.monotonic() - began
         if refused:

@@ -22,6 +22,7 @@ from gates.protocol.answers import BuildAnswer
 from gates.protocol.diff import IN_THE_ANSWER, DiffFacts, Spot
 from gates.protocol.order import Carry
 from gates.protocol.result import LeftOut
+from gates.protocol.samples import with_spread
 from gates.protocol.verdict import finding_id
 from gates.protocol.wording import filled
 from gates.rules import Submission, judge
@@ -33,12 +34,12 @@ STRAYED = ("stashed", "elsewhere")
 
 
 def build(turn: TurnContext) -> None:
-    carried = _squashed_carry(turn)
+    carried, of_the_base = _squashed_carry(turn), _base_reading(turn)
     with turn.checkout("builder", [*carried, *filter(None, [turn.order.merge])]) as checkout:
         advice, edits = _set_up(turn, checkout)
         _lay_out(turn, checkout, carried)
         try:
-            _attempt(turn, checkout, advice, edits)
+            _attempt(turn, checkout, advice, edits, of_the_base)
         except (Exception, SystemExit) as error:  # whatever it was, even a cancel, the work so far is paid for
             at_a_limit = isinstance(error, TurnFailed) and error.failure.kind in ("timeout", "allowance")
             with contextlib.suppress(GitError):
@@ -49,6 +50,12 @@ def build(turn: TurnContext) -> None:
             raise TurnFailed(
                 "too_large", f"These are over the limit of {limits}, and were dropped: {', '.join(large)}."
             )
+
+
+def _base_reading(turn: TurnContext) -> list[str]:
+    """The base's number in words, while the loop has none to tell."""
+    words, value = turn.order.wording, BaseOracles(turn).outcome.metric if turn.order.measure_base else None
+    return [] if value is None else [words.measured, filled(words.base_metric, value=with_spread([value]))]
 
 
 def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
@@ -65,8 +72,10 @@ def _lay_out(turn: TurnContext, checkout: Checkout, carried: list[str]) -> None:
         conflicts.begin_merge(turn.store, checkout, base)
 
 
-def _attempt(turn: TurnContext, checkout: Checkout, advice: list[str], edits: list[Edit]) -> None:
-    prompt = briefing.for_builder(turn, checkout)
+def _attempt(
+    turn: TurnContext, checkout: Checkout, advice: list[str], edits: list[Edit], of_the_base: list[str]
+) -> None:
+    prompt = "\n\n".join([briefing.for_builder(turn, checkout), *of_the_base])
     session = turn.session(checkout)
     base = BaseOracles(turn)
     asked: set[str] = set()  # of these strays and proofs, which it may then leave as they are on purpose

@@ -1,11 +1,11 @@
 """The turns that need no agent: merging the base, reverting to a cleared tree, and replaying kept commits."""
 
+from contextlib import closing
+
 from action.git.checkout import Checkout
 from action.git.conflicts import begin_merge, unmerged
-from action.tasks import evidence
+from action.tasks import evidence, oracles
 from action.tasks.build import fetch_carry, save
-from action.tasks.review import verify
-from action.tasks.sealing import sealed
 from action.tasks.turn import TurnContext
 from action.tasks.verify import Prepared
 from gates.git import GitError
@@ -25,7 +25,7 @@ def revert(turn: TurnContext) -> None:
     assert turn.order.target is not None
     with turn.checkout("verify") as checkout:
         checkout.move("read-tree", "--reset", "-u", turn.order.target)
-        save(turn, checkout, "Revert the simplifying pass")
+        save(turn, checkout, "Go back to the best code so far" if turn.order.undoes else "Revert the simplifying pass")
         _verify(turn, checkout)
 
 
@@ -51,8 +51,7 @@ def replay(turn: TurnContext) -> None:
 
 
 def _verify(turn: TurnContext, checkout: Checkout) -> None:
-    with sealed(turn.store, checkout) as broken:
-        turn.report.verify = verify(checkout) + broken()
-    if turn.order.replays and not turn.report.failed_commands:
-        copy = Prepared.of(turn, checkout)
-        turn.report.replayed = evidence.replay(turn, copy.reset, turn.order.replays)
+    with closing(Prepared.of(turn, checkout)) as copy:
+        oracles.judge(turn, copy, measures=turn.order.cleared is not None)  # or else a review follows, and measures
+        if turn.order.replays and not turn.report.failed_commands:
+            turn.report.replayed = evidence.replay(turn, copy.reset, turn.order.replays)

@@ -3,8 +3,8 @@
 from action.agents.ask import consult
 from action.agents.session import Session
 from action.job import TurnFailed
-from action.tasks.review import verify
 from action.tasks.turn import TurnContext
+from action.tasks.verify import failed_setup
 from gates.model import Model
 from gates.protocol.result import Probe
 
@@ -19,7 +19,7 @@ def probe(turn: TurnContext) -> None:
         with turn.checkout("verify") as checkout:
             found.user = checkout.account.run(["id", "-un"], checkout.path, seconds=60).output.strip()
             found.isolated = turn.job.is_isolated
-            turn.report.verify = verify(checkout)
+            turn.report.verify = failed_setup(checkout) or checkout.shell(turn.order.config.verify)
         _try_building(turn)
         _try_agent(turn, found)
         found.answered = True

@@ -5,16 +5,17 @@ from contextlib import closing, nullcontext
 
 from action.agents.ask import ask
 from action.agents.trusted_program import with_trusted_program
-from action.git.checkout import Checkout
 from action.measure.diff_facts import measure
 from action.tasks import briefing, evidence, old_code, run_tool
 from action.tasks.diff_notes import noticed, show_every_diff
+from action.tasks.oracles import consult
 from action.tasks.turn import TurnContext
-from action.tasks.verify import Prepared, consult, failed_setup
+from action.tasks.verify import Prepared
 from action.tasks.workbench import ToolRun, Workbench
 from gates.protocol.diff import DiffFacts
 from gates.protocol.evidence import has_lost
-from gates.protocol.result import CommandRun, Report
+from gates.protocol.result import Report
+from gates.protocol.samples import BASE, BEST, HEAD, with_spread
 from gates.protocol.tasks import TASKS
 from gates.protocol.wording import Wording, filled
 from gates.rules import unmended
@@ -40,10 +41,6 @@ def review(turn: TurnContext) -> None:
         runs = _ask(turn, copy, noticed(order, facts))
     if runs:
         report.cited = evidence.replay_cited(turn, runs, sum(run.seconds for run in report.verify or []))
-
-
-def verify(checkout: Checkout) -> list[CommandRun]:
-    return failed_setup(checkout) or checkout.shell(checkout.order.config.verify)
 
 
 def replay_kept(turn: TurnContext, copy: Prepared) -> None:
@@ -76,8 +73,10 @@ def _ask(turn: TurnContext, copy: Prepared | None = None, notes: str = "") -> li
 def _measured(words: Wording, report: Report) -> str:
     """What the app could not know when it wrote the prompt."""
     facts = [filled(words.fails_on_base, **dict(run)) for run in report.failed_commands]
-    readings = [(words.metric, report.metric), (words.base_metric, report.base_metric)]
-    facts += [filled(text, value=f"{value:.10g}") for text, value in readings if value is not None]
+    readings = {HEAD: words.metric, BEST: words.best_metric, BASE: words.base_metric}
+    facts += [
+        filled(readings[name], value=with_spread(each)) for name, each in report.samples.items() if name in readings
+    ]
     facts += [evidence.in_words(words, id, each) for id, each in report.replayed.items() if each.exit_code is not None]
     facts += _of_old_code(words, report)
     return "\n\n".join([words.measured, *facts]) if facts else ""

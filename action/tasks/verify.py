@@ -1,4 +1,4 @@
-"""The commands that judge a tree: `verify`, `metric` and `feedback`, and how the base fares under the same."""
+"""The copies in which `setup`, `verify` and `metric` run, and how the base fares under those commands."""
 
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -14,12 +14,12 @@ from action.tasks.turn import TurnContext
 from gates.config.metric import read_number
 from gates.config.network import allows
 from gates.git import GitError
-from gates.limits import FEEDBACK_CHARS, LOG_CHARS
+from gates.limits import LOG_CHARS
 from gates.protocol.result import REFUSALS_KEPT, CommandRun
 from gates.protocol.wording import filled
 from gates.rules.runnable import could_not_run, never_runs
 from gates.text.fingerprint import fingerprint
-from gates.text.safe import clip, tail
+from gates.text.safe import tail
 
 NO_NUMBER = (
     "\nThe last line that `metric.run` prints must hold one number, and no other."
@@ -34,7 +34,7 @@ class OracleRuns:
 
 
 class BaseOracles:
-    """Runs the oracles on the base: once, and only when a command fails or a first reading is wanted."""
+    """Runs the oracles on the base: once, and only when a command fails or the builder needs its number."""
 
     def __init__(self, turn: TurnContext) -> None:
         self.turn, self.has_run = turn, False
@@ -69,7 +69,7 @@ class Prepared:
 
     @classmethod
     def of(cls, turn: TurnContext, checkout: Checkout) -> Self:
-        """Takes over a checkout in which `setup` has run, at the commit where it stands."""
+        """Takes over a checkout, at the commit where it stands. It is for the caller to run `setup` there."""
         copy = cls(turn, checkout.git("rev-parse", "HEAD"))
         copy._checkout = checkout
         return copy
@@ -77,25 +77,20 @@ class Prepared:
     @property
     def checkout(self) -> Checkout:
         if self._checkout is None:
-            self._checkout = self._stack.enter_context(self.turn.checkout("verify", sha=self.sha))
-            self.failed = failed_setup(self._checkout)
+            self.failed = failed_setup(self.as_it_is())
+        checkout = self.as_it_is()
         if self._snapshot is None:
             self._snapshot = ""
             with suppress(GitError):
-                leftovers.set_aside(self._checkout)
-                self._snapshot = self._checkout.git("stash", "create") or self.sha or self.turn.order.sha
-        return self._checkout
+                leftovers.set_aside(checkout)
+                self._snapshot = checkout.git("stash", "create") or self.sha or self.turn.order.sha
+        return checkout
 
-    def judged(self) -> OracleRuns:
-        """Makes the copy, in which `setup` and the oracles cannot write what is protected."""
-        checkout = self._checkout = self._stack.enter_context(self.turn.checkout("verify"))
-        with sealed(self.turn.store, checkout) as broken:
-            self.failed = failed_setup(checkout)
-            outcome = OracleRuns(self.failed) if self.failed else _judge(checkout)
-            outcome = OracleRuns(outcome.runs + written) if (written := broken()) else outcome
-        if not self.failed:
-            self.turn.report.feedback = checkout.shell(self.turn.order.config.feedback, log=_both_ends, step="feedback")
-        return outcome
+    def as_it_is(self) -> Checkout:
+        """The copy. If this makes it, it is for the caller to run `setup` there."""
+        if self._checkout is None:
+            self._checkout = self._stack.enter_context(self.turn.checkout("verify", sha=self.sha))
+        return self._checkout
 
     def reset(self) -> Checkout:
         """The copy, with its files as they were when it was first used."""
@@ -114,9 +109,14 @@ class Prepared:
             raise TurnFailed("setup", filled(self.turn.order.wording.setup_failed, **dict(self.failed[0])))
         return checkout
 
+    @property
+    def needs_room(self) -> bool:
+        """Whether no isolation keeps its installs and servers apart from another copy's."""
+        return bool(self.turn.order.config.setup) and not self.turn.job.is_isolated
+
     def make_room(self) -> None:
-        """Closes the copy before another's `setup` runs, if no isolation keeps their installs and servers apart."""
-        if self.turn.order.config.setup and not self.turn.job.is_isolated:
+        """Closes the copy before another's `setup` runs, if they would clash."""
+        if self.needs_room:
             self.close()
 
     def close(self) -> None:
@@ -124,27 +124,7 @@ class Prepared:
         self._checkout = self._snapshot = None
 
 
-def consult(turn: TurnContext, copy: Prepared) -> None:
-    config, report = turn.order.config, turn.report
-    report.verify, report.verified_before = [], turn.order.verified
-    if turn.order.verified or not (config.verify or config.metric or config.feedback):
-        return
-    outcome = copy.judged()
-    report.verify, report.metric = outcome.runs, outcome.metric
-    if copy.failed:
-        return
-    reads_base = report.metric is not None and turn.order.measure_base
-    if reads_base or any(could_not_run(r) or r.command not in turn.order.baseline for r in report.failed_commands):
-        copy.make_room()
-    base = BaseOracles(turn)
-    for run in report.failed_commands:
-        run.fails_on_base = _fails_on_base(run, base)
-        run.base_print = base.print_of(run.command)
-    if reads_base:
-        report.base_metric = base.outcome.metric
-
-
-def _fails_on_base(run: CommandRun, base: BaseOracles) -> bool:
+def fails_on_base(run: CommandRun, base: BaseOracles) -> bool:
     if not could_not_run(run):
         return base.fails(run.command)
     there = next((each for each in base.outcome.runs if each.command == run.command), None)
@@ -173,22 +153,22 @@ def _judge(checkout: Checkout) -> OracleRuns:
     config = checkout.order.config
     outcome = OracleRuns(checkout.shell(config.verify))
     if config.metric and not any(run.exit_code for run in outcome.runs):
-        [run] = checkout.shell([config.metric.run], log=_printed, step="metric")
-        outcome.metric = None if run.exit_code else read_number(run.log)
-        if outcome.metric is None and not run.exit_code:
-            run.exit_code, run.log = 1, run.log + NO_NUMBER
+        run, outcome.metric = read_metric(checkout, checkout.seed)
         outcome.runs.append(run)
     return outcome
+
+
+def read_metric(checkout: Checkout, seed: int) -> tuple[CommandRun, float | None]:
+    """Runs the metric's command once. One that prints no number has failed."""
+    assert checkout.order.config.metric
+    checkout.seed = seed
+    [run] = checkout.shell([checkout.order.config.metric.run], log=_printed, step="metric")
+    value = None if run.exit_code else read_number(run.log)
+    if value is None and not run.exit_code:
+        run.exit_code, run.log = 1, run.log + NO_NUMBER
+    return run, value
 
 
 def _printed(done: Finished) -> str:
     """The end of what the metric's command printed. A warning on stderr must not be taken for the number."""
     return tail(done.output if done.exit_code else done.stdout.decode(errors="replace"), LOG_CHARS)
-
-
-def _both_ends(done: Finished) -> str:
-    """The output's start and end. A profiler puts what matters first, and a failure puts it last."""
-    output, last = done.output, FEEDBACK_CHARS // 4
-    return (
-        output if len(output) <= FEEDBACK_CHARS else f"{clip(output[:-last], FEEDBACK_CHARS - last)}\n{output[-last:]}"
-    )

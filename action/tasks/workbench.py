@@ -93,7 +93,8 @@ def execute(checkout: Checkout, command: str, seconds: float, over: Event | None
     argv = ["bash", "-c", 'exec bash -o pipefail -c "$0" 2>&1', command]
     earlier = len(checkout.account.gate.refused)
     with checkout.account.logged_out():
-        done = checkout.account.run(argv, checkout.path, seconds, Dialogue(keep_the_end, over or Event()), _ENV)
+        dialogue = Dialogue(keep_the_end, over or Event())
+        done = checkout.account.run(argv, checkout.path, seconds, dialogue, _ENV | checkout.oracle_env)
     output = end.decode(errors="replace").replace("\0", "")
     output += checkout.refusal_note(checkout.account.gate.refused[earlier:])
     if total > len(end):

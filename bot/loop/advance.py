@@ -5,7 +5,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, PendingTurn
 from bot.loop.next_task import next_task
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import ci, finalize, merge_base, phases, pushers, stalls
+from bot.loop.rounds import best, ci, finalize, merge_base, phases, pushers, stalls
 from bot.loop.turns import budget, preflight, slots, turn
 
 
@@ -35,10 +35,11 @@ def _take_up(step: Step, task: PendingTurn | Finish) -> None:
             return
         if loop.phase == "finalize":
             finalize.give_up(loop)
-        else:
+        elif not (task.kind.is_round and best.goes_back_first(loop)):
             step.halt(*limit)
     elif task.kind.is_round and (why := stalls.stalled_out(loop)):
-        step.halt("stop", why)
+        if not best.goes_back_first(loop):
+            step.halt("stop", why)
     elif why := preflight.exposure_in_the_way(step, task.kind):
         step.halt("blocked", why, cause="exposed_workflow")
     elif slots.take(step) and not planning.delays(step, task):

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any
 
 from bot.templates.escaping import GITHUB
 from bot.templates.escaping import line as line
+from gates.protocol.samples import with_spread
 from gates.text.hidden import spelled_out
 from gates.text.safe import clip
 
@@ -28,6 +30,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "time": lambda at: f"{datetime.fromtimestamp(at, UTC):%H:%M}",
     "usd": lambda amount: f"${amount:,.2f}",
     "figure": lambda value: f"{value:.10g}",
+    "decimal": lambda value: f"{Decimal(f'{value:.10g}'):f}",  # Mermaid reads no exponent
+    "spread": with_spread,
     "thousands": lambda count: f"{count:,}",
     "minutes": lambda seconds: f"{seconds / 60:.1f}",
 }

@@ -15,6 +15,7 @@ from bot.loop.model.plan_text import difference
 from bot.loop.model.state import Loop
 from bot.loop.next_task import is_next
 from bot.loop.planning.protected import needs_protected
+from bot.loop.rounds.tried import reading_of_head, tried
 from bot.loop.whose_move import whose_move
 from bot.templates import lists
 from bot.templates.escaping import GITHUB, PROMPT, Dialect
@@ -54,6 +55,7 @@ def _environment(dialect: Dialect) -> Environment:
     }
     environment.globals |= {"REFUSALS_KEPT": REFUSALS_KEPT}
     lists.offer_to(environment)
+    environment.globals |= {"tried": tried, "reading_of_head": reading_of_head}
     return environment
 
 

@@ -9,6 +9,7 @@ from gates.lessons.select import Briefing
 from gates.model import Model
 from gates.plan.answers import Exploration
 from gates.protocol.evidence import Replay
+from gates.protocol.samples import Samples
 from gates.protocol.tasks import TaskName
 from gates.protocol.verdict import Terms
 from gates.protocol.wording import Wording
@@ -63,6 +64,7 @@ class Order(Model):
     trusted_sha: Sha  # the default branch's commit that the config came from
     since: Sha | None = None  # the head of the first code review
     target: Sha | None = None  # what a revert goes back to
+    undoes: bool = False  # that revert is of rounds, and not of the simplifying pass
     merge: Sha | None = None  # the commit of the base that this turn must merge
     cleared: Cleared | None = None
     carry: Carry | None = None
@@ -89,7 +91,9 @@ class Order(Model):
     has_no_builder: bool = False  # as on a fork, which is only reviewed
     baseline: dict[str, bool] = {}  # `fails_on_base` for each command that an earlier review ran
     planned_scripts: list[str] = []  # what `verify` or `metric` needs, and the plan is to add
-    measure_base: bool = False  # the metric has no first reading yet
+    measure_base: bool = False  # the metric has no first reading yet to tell the builder
+    rivals: dict[str, Sha] = {}  # by name, the commits to measure beside the new code and the base
+    exact: dict[str, Samples] = {}  # by commit, an earlier job's readings if they all agreed
     learned: list[Learned] = []  # by the repository's earlier jobs
     left_closed: list[str] = []  # hosts that stopped `setup` before, and that a maintainer did not then allow
     config: Config

@@ -8,6 +8,7 @@ from gates.model import Model, Text
 from gates.protocol.diff import DiffFacts, ProposedPatch, Spot
 from gates.protocol.evidence import Replay
 from gates.protocol.order import Learned
+from gates.protocol.samples import Samples
 
 REFUSALS_KEPT = 20
 FailureKind = Literal[
@@ -81,8 +82,7 @@ class Report(Model):
     usage: Usage | None = None  # None if the job died before it could count
     verify: list[CommandRun] | None = None  # None if it never ran
     verified_before: bool = False  # so this job ran no oracle
-    metric: float | None = None
-    base_metric: float | None = None
+    samples: dict[str, Samples] = {}  # of the metric, for each commit that was compared
     feedback: list[CommandRun] = []
     conflicts: list[str] = []  # paths that git could not merge, or that the builder left unmerged
     secrets: list[Spot] = []  # found before upload; the commits that held them never left the job

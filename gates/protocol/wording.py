@@ -20,6 +20,7 @@ class Wording(Model):
     measured: str
     fails_on_base: str
     metric: str
+    best_metric: str
     base_metric: str
     by_writers: str
     weakened_tests: str

@@ -19,6 +19,7 @@ from gates.protocol.diff import ProposedPatch
 from gates.protocol.evidence import Replay, has_lost
 from gates.protocol.order import Author
 from gates.protocol.result import CommandRun, Failure, Result, Usage
+from gates.protocol.samples import BASE, HEAD, sample
 from gates.protocol.tasks import TASKS
 from tests.harness.acts import Act, answer_of, files_of
 from tests.harness.agents import Script
@@ -37,6 +38,7 @@ class Table:
         self.usage = Usage(tokens=1000, seconds=60)  # of each turn
         self.verify, self.base_fails = lambda files: True, False
         self.metric = None  # like `verify`, a function of the files
+        self.laps = 100  # that fit into `verify_minutes`
         self.commands, self.verify_runs = {}, 0  # for the reviewer to cite, each a function of the files
         self.faulty_revert = False  # a revert that lands on some other tree
         self.automatic = True  # else the test moves each job itself, with `work`, `deliver` and `obey`
@@ -277,7 +279,22 @@ class Table:
         run.fails_on_base = bool(run.exit_code) and order.baseline.get(run.command, self.base_fails)
         result.verify = [run]
         if self.metric and not run.exit_code:
-            result.metric, result.base_metric = self.metric(files), self.metric(self.history.files[self.history.base])
+            result.samples = self._sample(order, {HEAD: sha})
+
+    def _sample(self, order, entrants):
+        metric, rivals = (
+            order.config.metric,
+            order.rivals | {BASE: self.history.merge_base(*list(entrants.values())[:1])},
+        )
+        if metric is None:
+            return {}
+
+        def read(name, lap):
+            return self.metric(self.history.files[(entrants | rivals)[name]])
+
+        earlier = {name: order.exact.get(sha, []) for name, sha in rivals.items()}
+        laps = iter(range(1, 1000))
+        return sample(metric, read, list(entrants), earlier, lambda names: next(laps) < self.laps)
 
     def _replay(self, replay, files):
         return replay.replace(exit_code=int(not self.commands[replay.command](files)))

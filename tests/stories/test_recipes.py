@@ -54,6 +54,7 @@ def test_a_kernel_is_sped_up_under_a_correctness_check_and_a_profiler(story):
     assert re.search(r"%\) .*for \(int j = 0; j < window", story.agents.prompt("build")), "it gets the hot line"
     base, same, fast = (reading.value for reading in story.loop.oracles.readings)
     assert base == same > 10 * fast and f"| round 3 | {fast:.0f} | new best |" in story.status
+    assert f"The metric is {base:.0f} on the base" in story.agents.prompt("build", 0)
     assert f"The metric is {fast:.0f} on this commit" in story.agents.prompt("review")
     assert story.checks == GREEN and story.file("kernel.c") == SLIDING
 

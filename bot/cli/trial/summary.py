@@ -6,6 +6,7 @@ from bot import templates
 from bot.loop.checks import NAMES
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
+from bot.loop.rounds.tried import figures
 from bot.sandbox.state.model import Repo
 from bot.templates.terminal import words
 from gates.text.hidden import without_invisible
@@ -16,7 +17,7 @@ _OF_A_FINDING = {"id", "priority", "status", "title", "body", "path", "line"}
 
 
 def not_started(outcome: str, reason: str) -> Summary:
-    nothing = dict.fromkeys(("branch", "head", "postmortem"))
+    nothing = dict.fromkeys(("branch", "head", "metric", "postmortem"))
     return {
         "outcome": outcome,
         "reason": reason,
@@ -43,6 +44,7 @@ def summarize(repo: Repo, loop: Loop | None, stuck: bool) -> Summary:
         "checks": {name: checks[name]["conclusion"] if name in checks else None for name in NAMES},
         "criteria": [_criterion(loop, id) for id in (loop.approved.plan.ids if loop.approved else [])],
         "findings": [each.model_dump(include=_OF_A_FINDING) | {"command": each.seen_in} for each in loop.findings],
+        "metric": figures(loop)._asdict() if loop.config.metric else None,
         "postmortem": postmortems[0]["body"] if postmortems else None,
     } | stopped
 

@@ -6,8 +6,7 @@ from bot import templates
 from bot.loop import clearance
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import IdeaData, MergeData, Turn
-from bot.loop.rounds import evidence, finalize, review
-from bot.loop.rounds.verify import wants_base_reading
+from bot.loop.rounds import best, evidence, finalize, review
 from gates.config.keys import Config
 from gates.plan.answers import Exploration
 from gates.protocol.order import Author, Cleared, Learned, Order
@@ -31,7 +30,8 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         base_sha=loop.base.tip or turn.sha,
         trusted_sha=loop.trusted.sha,
         since=_since(loop, turn),
-        target=loop.cleared.head if loop.cleared and turn.task == "revert" else None,
+        target=_target(loop, turn),
+        undoes=loop.undo is not None,
         merge=_base_to_merge(loop, turn),
         cleared=_cleared(loop, turn),
         carry=loop.rejection.carry if loop.rejection and (task.is_round or turn.task == "replay") else None,
@@ -58,7 +58,9 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         weakened_tests=[spot.words for spot in loop.diff_notes.weakened_tests[:150]] if turn.kind.verifies else [],
         baseline=loop.oracles.baseline,
         planned_scripts=_planned_scripts(loop),
-        measure_base=wants_base_reading(loop),
+        measure_base=bool(task.is_round and loop.config.metric and not (best.history(loop) or loop.oracles.failing)),
+        rivals={name: reading.head for name, reading in best.rivals(loop).items()},
+        exact=best.exact(loop),
         learned=list(learned),
         left_closed=loop.network.halted_for,
         config=_config(loop.config, turn),
@@ -80,6 +82,11 @@ def _exploration(loop: Loop, turn: Turn) -> Exploration | None:
     return Exploration(prompt=templates.prompt("explore", loop=loop, turn=turn), count=turn.data_as(IdeaData).count)
 
 
+def _target(loop: Loop, turn: Turn) -> str | None:
+    back_to = loop.undo.to if loop.undo else loop.cleared
+    return back_to.head if back_to and turn.task == "revert" else None
+
+
 def _since(loop: Loop, turn: Turn) -> str | None:
     if loop.cleared and finalize.is_the_pass(loop, turn):
         return loop.cleared.head
@@ -89,7 +96,7 @@ def _since(loop: Loop, turn: Turn) -> str | None:
 def _before(loop: Loop, turn: Turn) -> str | None:
     if loop.phase == "finalize":  # its tests are meant to pass on the code before it
         return turn.sha
-    return next((each.head for each in reversed(loop.rounds) if each.review and each.head), None)
+    return next((each.head for each in reversed(loop.rounds) if each.review and each.head and not each.undone), None)
 
 
 def _planned_scripts(loop: Loop) -> list[str]:

@@ -1,5 +1,6 @@
 """What writers ask for on the pull request: their own reviews, `/humanize fix` and `/humanize waive`."""
 
+import re
 from collections.abc import Sequence
 
 from bot.loop.model import journal
@@ -12,11 +13,12 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.comments import find_command
 from bot.loop.parse.ids import leading_ids
-from bot.loop.rounds import findings
+from bot.loop.rounds import best, findings
 from bot.loop.turns import preflight
 from gates.text.safe import clip, visible
 
 PRIORITY = 1  # nominal: a person's finding blocks, and comes first, whatever `block_at` is
+_THE_METRIC = re.compile(r"(?:the )?[`*]*metric\b[`*]*[\s:,.-]*", re.IGNORECASE)
 
 
 def reviewed(step: Step, review: Reviewed) -> None:
@@ -51,6 +53,9 @@ def fix(step: Step, command: Commanded) -> None:
 
 
 def waive(step: Step, command: Commanded) -> None:
+    if not step.thread_finding and (metric := _THE_METRIC.match(command.text)):
+        best.waive(step, command.with_above(command.text[metric.end() :]))
+        return
     named, reason = _named(step, _about_its_thread(step, command))
     if not reason:
         raise Refusal(note("replies.waive_needs_reason", id=" ".join(finding.id for finding in named)))

@@ -152,6 +152,11 @@ class Measured(Entry):
     record: bool
 
 
+class Undone(Entry):
+    what = "undone"
+    to: str
+
+
 class ReviewAsked(Entry):
     what = "review_asked"
     by: str

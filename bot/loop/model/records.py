@@ -16,6 +16,7 @@ from gates.protocol.diff import DiffFacts, Hunks, ProposedPatch, Spot
 from gates.protocol.evidence import Replay
 from gates.protocol.order import Carry
 from gates.protocol.result import CommandRun, LeftOut
+from gates.protocol.samples import Comparison, Samples, may_be_worse
 from gates.protocol.tasks import TaskName
 from gates.rules import Verdict
 
@@ -127,6 +128,9 @@ class Round(Model):
     totals: dict[str, int] = {}  # the length of each list above, before it was cut
     too_large: bool = False  # to deliver
     cut_off_by: Limit | None = None  # so it has commits, and no answer
+    mends_ci: bool = False
+    winner: int | None = None  # the attempt that it kept, if it was a race
+    undone: bool = False
     stall: Note | None = None
 
 
@@ -336,10 +340,51 @@ class Proposal(Frozen):
 
 
 class Reading(Model):
+    """What one job found of a commit's metric. Version 0.1.0 stored only the first four fields."""
+
     round: int | None  # None for the base
     head: str
-    value: float
-    record: bool  # it bettered the best before it by more than the noise
+    value: float  # the median
+    record: bool  # it bettered the best before it
+    tree: str | None = None
+    merge_base: str | None = None
+    samples: Samples = []
+    base: Samples = []  # this and the next were read in turn with `samples`
+    best: Samples = []
+    change: Comparison | None = None  # from the code that it had to beat. None if its gain is in doubt
+    too_few: bool = False  # `verify_minutes` ran out before every comparison was plain
+    undone: bool = False
+
+
+class Loser(Frozen):
+    """An attempt that did not win its race."""
+
+    round: int
+    attempt: int
+    result: Literal["lost", "wrong", "empty", "failed"]
+    idea: str = ""
+    why: str = ""
+    samples: Samples = []
+
+
+class Footing(Frozen):
+    """The last code that was measured, reviewed and kept, with what the loop knew of it."""
+
+    head: str
+    merge_base: str
+    basis: Basis
+    round: int = 0
+    brought: str = ""
+    criteria: dict[str, CriterionState] = {}
+    feedback: list[CommandRun] = []
+
+
+class Undo(Frozen):
+    """A revert that is due for as long as `head` is the loop's."""
+
+    head: str
+    to: Footing
+    halt: tuple[HaltKind, Note] | None = None  # what the reviewer asked for, to follow the revert
 
 
 class Evidence(Model):
@@ -370,15 +415,40 @@ class Oracles(Model):
     baseline: dict[str, bool] = {}  # by command: it fails on the base, and has not passed in this loop yet
     before: dict[str, str] = {}  # by command: the fingerprint of its failure before the last round, at first the base's
     failing: list[CommandRun] = []  # only commands that fail on the base too
-    short: bool = False  # the metric misses its target, or the simplifying pass made it worse
+    short: bool = False  # the metric misses its target, is worse than the base's, or fell for nothing
     feedback: list[CommandRun] = []
     metric: Metric | None = None  # what `readings` were taken with
     readings: list[Reading] = []
-    gained_in: int | None = None  # the last round that set a record, or made a failing command pass
+    losers: list[Loser] = []
+    gained_in: int | None = None  # the last round that bettered the metric, or made a failing command pass
+    footing: Footing | None = None
+    undo: Undo | None = None
+    waiver: Ruling | None = None  # of being worse than the base
 
     @property
-    def best(self) -> float | None:
-        return next((reading.value for reading in reversed(self.readings) if reading.record), None)
+    def kept(self) -> list[Reading]:
+        return [reading for reading in self.readings if not reading.undone]
+
+    @property
+    def standing(self) -> Reading | None:
+        return next(reversed(self.kept), None)
+
+    @property
+    def best(self) -> Reading | None:
+        return next((reading for reading in reversed(self.kept) if reading.record), None)
+
+    @property
+    def bar(self) -> Reading | None:
+        """What the next round must beat: the best, unless a loss has been kept since."""
+        return next((each for each in reversed(self.kept) if each.record or each.change in ("better", "worse")), None)
+
+    @property
+    def is_below_base(self) -> bool:
+        return bool(self.metric and (last := self.standing) and may_be_worse(self.metric, last.samples, last.base))
+
+    @property
+    def is_below_best(self) -> bool:
+        return bool(self.metric and (last := self.standing) and may_be_worse(self.metric, last.samples, last.best))
 
     @property
     def objects(self) -> bool:
@@ -387,7 +457,7 @@ class Oracles(Model):
     @property
     def on_target(self) -> bool:
         """Whether the metric meets its target. Once the target has been reached, noise does not lose it again."""
-        metric, values = self.metric, [reading.value for reading in self.readings]
+        metric, values = self.metric, [reading.value for reading in self.kept]
         if metric is None or metric.target is None or not values:
             return False
         reached = any(metric.gain(value, metric.target) >= 0 for value in values)

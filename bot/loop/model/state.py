@@ -39,6 +39,7 @@ from bot.loop.model.records import (
     Tip,
     Trusted,
     Unattributed,
+    Undo,
 )
 from bot.loop.model.suggestions import Postmortem
 from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
@@ -210,7 +211,8 @@ class Loop(Model):
     @property
     def pull_text(self) -> PullText | None:
         """The builder's last account of the whole change. The simplifying pass may be reverted, so it has no say."""
-        answers = (each.answer for each in reversed(self.rounds) if each.head and each.task != "finalize")
+        kept = (each for each in reversed(self.rounds) if each.head and not each.undone)
+        answers = (each.answer for each in kept if each.task != "finalize")
         return next((each.pull_request for each in answers if each and each.pull_request), None)
 
     @property
@@ -309,6 +311,12 @@ class Loop(Model):
     def awaits_a_replay(self) -> bool:
         """Whether a finished round's commits were kept, and only have to be pushed."""
         return bool(self.retry and self.retry.task == "replay" and self.rejection)
+
+    @property
+    def undo(self) -> Undo | None:
+        """The revert to the best code, if one is due."""
+        undo = self.oracles.undo
+        return undo if undo and undo.head == self.head else None
 
     @property
     def waiting_for(self) -> str | None:

@@ -12,7 +12,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Landing, PendingTurn, Turn
 from bot.loop.next_task import builder_task
-from bot.loop.rounds import evidence, finalize, findings, merge_base, proposal, pushers, questions, stalls, verify
+from bot.loop.rounds import best, evidence, finalize, findings, merge_base, proposal, pushers, questions, stalls, verify
 from bot.loop.rounds.attempt import Attempt, judge_attempt
 from bot.loop.turns import budget, preflight
 from bot.loop.turns.turn import fail, instruct, settle
@@ -31,7 +31,7 @@ def delivered(step: Step, turn: Turn, answer: BuildAnswer | None, result: Result
     assert facts
     if result.conflicts and answer is None:
         merge_base.conflicted(step, turn, result)
-    elif turn.task == "revert" and finalize.undoes_the_base(loop, facts):
+    elif turn.task == "revert" and loop.phase == "finalize" and finalize.undoes_the_base(loop, facts):
         finalize.keep_the_pass(step, turn)
     else:
         if turn.task == "merge" and loop.cleared:  # a verdict may be carried, but no oracle's result is
@@ -130,7 +130,9 @@ def landed(step: Step, turn: Turn) -> None:
     loop.flagged = sorted({spot.path for verdict in landing.failed for spot in verdict.spots})
     if not landing.lacks_base:
         loop.merging = loop.merging.replace(conflict=None)
-    if turn.task == "revert":
+    if turn.task == "revert" and loop.oracles.undo:
+        best.undone(step, turn, landing)
+    elif turn.task == "revert":
         finalize.reverted(step, turn, landing)
     elif turn.task == "merge":
         merge_base.merged(step, turn, landing, earlier)
@@ -144,7 +146,7 @@ def _close_round(step: Step, landing: Landing, red: list[CiRun]) -> None:
     """Takes in the answer of a round that has landed. `red` are the checks that the builder was asked to mend."""
     loop, current = step.loop, step.loop.rounds[-1]
     assert current.answer
-    current.head = landing.head
+    current.head, current.mends_ci = landing.head, bool(red)
     findings.take_responses(step, current.answer)
     questions.take(step, current.answer.questions, "builder")
     has_proposed = proposal.is_fresh(loop)

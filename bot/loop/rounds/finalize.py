@@ -9,7 +9,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Landing, Turn
-from bot.loop.rounds import findings, phases
+from bot.loop.rounds import best, findings, phases
 from bot.loop.turns.turn import settle
 from gates.protocol.diff import DiffFacts, near
 
@@ -63,6 +63,7 @@ def reverted(step: Step, turn: Turn, landing: Landing) -> None:
     """Ends the pass, and closes the findings in the lines that were undone."""
     loop = step.loop
     step.record(journal.Reverted())
+    best.forget_rounds_after(loop, loop.round - 1)
     loop.simplification = loop.simplification.replace(outcome="ended")
     for finding in loop.blockers:
         if _was_undone(loop, finding):

@@ -11,7 +11,7 @@ EVIDENCE_CHARS = 600
 
 def take_rulings(loop: Loop, rulings: list[NoteRuling]) -> None:
     """Records the rulings on the notes that the reviewer had. Of two on one note, the objection stands."""
-    if loop.phase == "finalize" and loop.simplification.outcome == "failed":
+    if loop.undo or (loop.phase == "finalize" and loop.simplification.outcome == "failed"):
         return  # they are about code that is being reverted
     objections_last = sorted(rulings, key=lambda each: each.status == "not_followed")
     ruled = {note_number(each.id): each for each in objections_last}

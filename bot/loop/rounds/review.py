@@ -10,7 +10,19 @@ from bot.loop.model.step import Step
 from bot.loop.model.transitions import HaltKind
 from bot.loop.model.turn import Turn
 from bot.loop.parse import rulings
-from bot.loop.rounds import acceptance, build, evidence, finalize, findings, notes, pushers, questions, stalls, verify
+from bot.loop.rounds import (
+    acceptance,
+    best,
+    build,
+    evidence,
+    finalize,
+    findings,
+    notes,
+    pushers,
+    questions,
+    stalls,
+    verify,
+)
 from bot.loop.turns.turn import fail, settle
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
@@ -62,10 +74,12 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
         _send_back(step, result)
         return
     assert answer
+    achieved = best.achieved(loop)
     _take_criteria(loop, answer)
     evidence.take_proofs(loop, answer, result)
     new = findings.take_review(step, answer, facts)
     evidence.take_probes(loop, new, answer, result)
+    best.judge(step, facts, meets_more=bool(best.achieved(loop, answer) - achieved), new=new)
     questions.take(step, answer.questions, "reviewer")
     _note_in_round(step, turn, answer)
     if isinstance(answer, ReviewAnswer):
@@ -79,7 +93,9 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
     _post(step, turn, answer, facts, new, result.ran)
     if not is_excused and (why := _reviewer_halt(loop, answer)):
         kind: HaltKind = "stop" if answer.decision == "STOP" else "blocked"
-        if loop.phase != "finalize":
+        if loop.undo:
+            loop.oracles.undo = loop.undo.replace(halt=(kind, why))
+        elif loop.phase != "finalize":
             step.halt(kind, why, cause="blocked_criteria" if kind == "blocked" and loop.blocked_criteria else None)
         elif answer.decision in ("STOP", "BLOCKED"):  # a blocked criterion alone is ruled on again after the revert
             finalize.halt_once_reverted(step, kind, why)
@@ -185,8 +201,9 @@ def _take_acceptance(step: Step, answer: ReviewAnswer) -> None:
 
 
 def _take_code_review(step: Step, turn: Turn, answer: CodeReviewAnswer, result: Result) -> None:
-    loop, facts, metric = step.loop, result.facts, verify.reading(step.loop, result)
+    loop, facts = step.loop, result.facts
     assert facts and result.answer
+    metric = verify.reading(loop, facts)
     work_left = loop.unmet or loop.blockers or loop.oracles.objects
     clean = not (work_left or answer.decision in ("STOP", "BLOCKED"))
     stalls.judge_round(step, clean)

@@ -7,12 +7,11 @@ from bot.loop.model.records import Progress, Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.parse import rulings
-from bot.loop.rounds import verify
+from bot.loop.rounds import best
 
 STALLS_TO_HALT = 3
 IDLE_ROUNDS_ALLOWED = 4
 FINDINGS_IN_ONE_PLACE = 4
-RANK = {"MET": 2, "PARTIAL": 1}
 
 
 def note_tree(loop: Loop, current: Round, start_tree: str, tree: str) -> None:
@@ -67,7 +66,7 @@ def _stall(loop: Loop, current: Round) -> Note | None:
         return note(f"stalls.{current.tree_is}")
     if current.verdict in ("STALLED", "REGRESSED"):
         return note("stalls.verdict", verdict=current.verdict)
-    if no_better := verify.stall(loop, current):
+    if no_better := best.stall(loop, current):
         return no_better
     if loop.progress.idle > IDLE_ROUNDS_ALLOWED:
         return note("stalls.idle", rounds=loop.progress.idle)
@@ -83,7 +82,7 @@ def _disputed(loop: Loop, current: Round) -> bool:
 def _improved(loop: Loop) -> bool:
     """Raises the records to what the loop has now reached, and says if any was broken."""
     progress = loop.progress
-    ranks = {id: RANK.get(state.status, 0) for id, state in loop.criteria.items()}
+    ranks = {id: best.RANK.get(state.status, 0) for id, state in loop.criteria.items()}
     better = {id: rank for id, rank in ranks.items() if rank > progress.best.get(id, 0)}
     progress.best |= better
     if not loop.criteria and not loop.findings:

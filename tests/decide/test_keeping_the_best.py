@@ -1,0 +1,119 @@
+"""A loop with a metric ends on its best code, or says why not."""
+
+from itertools import count
+
+import pytest
+
+from bot.loop.rounds.tried import figures
+from tests.harness import GREEN, builds, finding, reviews
+
+HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}
+
+
+def timed(table, *times, reviewed=()):
+    table.metric = lambda files: float(files.get("time", 100))
+    table.agents.on("build", *(builds({"time": str(time)}, objective=f"Idea {time}") for time in times))
+    table.agents.on("review", *reviewed)
+    table.config["metric"] = {"run": "./bench", "direction": "lower", "margin": "5%"}
+
+
+def test_a_worse_round_is_undone_and_the_next_starts_from_the_best(table):
+    timed(table, 40, 70, 30, reviewed=[reviews(criteria=HALF), reviews(criteria={"AC-1": "PARTIAL"})])
+
+    table.run()
+
+    third = [order for order in table.orders.values() if order.task == "build"][2]
+    assert table.history.files[third.sha]["time"] == "40"
+    assert table.loop.rounds[1].head in table.history.ancestors[third.sha], "no history is rewritten"
+    assert "Round 2: 70, undone. Idea 70" in third.prompt and "Round 1: 40, new best. Idea 40" in third.prompt
+    assert table.checks == GREEN and figures(table.loop) == (100, 30, 30)
+
+
+def test_a_first_round_that_is_worse_and_meets_nothing_goes_back_to_the_base(table):
+    timed(table, 150, reviewed=[reviews(criteria={})])
+
+    table.run(max_rounds=1)
+
+    assert (table.outcome, table.file("time"), figures(table.loop).best) == ("maxiter", None, 100)
+
+
+@pytest.mark.parametrize("decision", ["STOP", "BLOCKED"])
+def test_a_reviewers_halt_follows_the_undo(table, decision):
+    timed(table, 40, 70, reviewed=[reviews(criteria=HALF), reviews(criteria=HALF, decision=decision)])
+
+    table.run()
+
+    assert (table.outcome, table.file("time")) == (decision.lower(), "40")
+
+
+def test_a_halt_leaves_no_broken_round_on_the_branch(table):
+    timed(table, 40, 1, reviewed=[reviews(criteria=HALF)])
+    table.verify = lambda files: files.get("time") != "1"
+
+    table.run(max_rounds=2)
+
+    assert (table.outcome, table.file("time"), table.checks["humanize/gates"]) == ("maxiter", "40", "success")
+
+
+def test_a_persons_push_is_never_undone(table):
+    timed(table, 40, reviewed=[reviews(criteria=HALF)] * 2)
+    table.agents.on("build", builds({"time": "70"}, meanwhile=lambda: table.push({"theirs": "x"})))
+
+    table.run(max_rounds=2)
+
+    assert (table.file("theirs"), table.file("time")) == ("x", "70") and "gain was given up" in table.status
+
+
+def test_a_loss_that_a_fix_needs_is_named_where_the_maintainer_merges(table):
+    timed(table, 40)
+    table.agents.on("code_review", reviews(finding(2)))
+    table.agents.on("fix", builds({"time": "99"}))
+
+    table.run()
+
+    named = f"is 99 here, and 40 at {table.loop.rounds[0].head[:10]}"
+    assert table.checks == GREEN and named in table.check_text("review") and named in table.calls[-1]
+
+
+def test_only_a_maintainer_lets_a_loop_complete_below_its_base(table):
+    timed(table, 150)
+    table.run()
+    assert table.outcome == "stop" and "`/humanize waive metric your reason`" in table.status
+
+    table.say("/humanize waive metric")
+    table.say("/humanize resume")
+    assert table.outcome == "stop"
+
+    table.say("/humanize waive `metric`: safety comes first")
+    table.say("/humanize resume")
+    assert table.checks == GREEN and "maintainer accepted that: safety comes first" in table.check_text("review")
+
+
+def test_a_gain_that_draws_a_p0_finding_is_no_record(table):
+    timed(table, 1, 60, reviewed=[reviews(finding(0, "It remembers its answers"))])
+
+    table.run()
+
+    assert table.checks == GREEN and figures(table.loop) == (100, 60, 60) and "given up" not in table.calls[-1]
+    assert "Remembered results" in table.agents.prompt("review")
+
+
+@pytest.mark.parametrize(("time", "outcome"), [(40, "complete"), (150, "stop")])
+def test_too_little_time_is_said_and_helps_no_pass(table, time, outcome):
+    timed(table, time)
+    table.laps = 1
+
+    table.run()
+
+    assert table.outcome == outcome and "`verify_minutes` was too short to tell" in table.status
+
+
+def test_a_slower_runner_makes_no_gain_a_loss(table):
+    timed(table, 80, 60, reviewed=[reviews(criteria=HALF)])
+    jitter = count()
+    table.metric = lambda files: float(files.get("time", 100)) * 3**table.loop.round + next(jitter) % 7
+
+    table.run()
+
+    assert (table.checks, table.stalls, table.file("time")) == (GREEN, {}, "60")
+    assert "the median and the range" in table.check_text("review")
