@@ -23,6 +23,9 @@ inputs:
   model-url:
     description: A gateway to use in place of the vendor's own address.
     default: ""
+  model-federation:
+    description: With no key, the ids by which the vendor takes this job's OIDC token, as `NAME=VALUE` pairs.
+    default: ""
   isolation:
     description: "`user` runs agents and repository code unprivileged. With `none` they can take the job's secrets."
     default: user
@@ -67,6 +70,7 @@ runs:
         HUMANIZE_APP_KEY: ${{ inputs.app-key }}
         HUMANIZE_MODEL_KEY: ${{ inputs.model-key }}
         HUMANIZE_MODEL_URL: ${{ inputs.model-url }}
+        HUMANIZE_MODEL_FEDERATION: ${{ inputs.model-federation }}
         HUMANIZE_ISOLATION: ${{ inputs.isolation }}
         HUMANIZE_USER: ${{ inputs.user }}
         HUMANIZE_READ_ONLY: ${{ inputs.read-only }}

@@ -31,6 +31,13 @@ def tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
+def identity_token(job: Job, audience: str) -> str:
+    """A new OIDC token of this job."""
+    url = httpx.URL(job.environ["ACTIONS_ID_TOKEN_REQUEST_URL"]).copy_add_param("audience", audience)
+    bearer = {"Authorization": f"Bearer {job.environ['ACTIONS_ID_TOKEN_REQUEST_TOKEN']}"}
+    return str(httpx.get(url, headers=bearer, timeout=30, verify=tls()).raise_for_status().json()["value"])
+
+
 class AppClient:
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -61,10 +68,7 @@ class AppClient:
 
     def _identity(self) -> str:
         """A new OIDC token for each call, since the app takes each only once."""
-        environ = self.job.environ
-        url = httpx.URL(environ["ACTIONS_ID_TOKEN_REQUEST_URL"]).copy_add_param("audience", self.job.app_url)
-        bearer = {"Authorization": f"Bearer {environ['ACTIONS_ID_TOKEN_REQUEST_TOKEN']}"}
-        return str(httpx.get(url, headers=bearer, timeout=30, verify=tls()).raise_for_status().json()["value"])
+        return identity_token(self.job, self.job.app_url)
 
     def _call(self, method: str, path: str, token: Callable[[], str], **body: Any) -> httpx.Response:
         """Calls the app's job API.

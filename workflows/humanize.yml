@@ -22,6 +22,7 @@ jobs:
     cache-mode: none
     permissions:
       contents: read
+      # id-token: write # to reach Anthropic or OpenAI by federation, with no stored key
     # environment: humanize # if the model keys are in an Environment, out of reach of the repository's own CI
     steps:
       # ---- Your own trusted steps go here: toolchains, services, registry logins. ----
@@ -46,6 +47,9 @@ jobs:
             || !inputs.role && (inputs.vendor == 'anthropic' && vars.ANTHROPIC_BASE_URL
             || inputs.vendor == 'openai' && vars.OPENAI_BASE_URL
             || inputs.vendor == 'google' && vars.GEMINI_BASE_URL) || '' }}
+          model-federation: >-
+            ${{ !inputs.role && (inputs.vendor == 'anthropic' && vars.ANTHROPIC_FEDERATION
+            || inputs.vendor == 'openai' && vars.OPENAI_FEDERATION) || '' }}
           # read-only: | # anything else that they must read, one a line
           #   /data/samples
 

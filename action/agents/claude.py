@@ -52,8 +52,12 @@ SWITCHED_OFF = (
     "DISABLE_ERROR_REPORTING",
     "DISABLE_TELEMETRY",
 )
-# With no isolation a trial inherits the user's environment, where these would lead around the proxy or stop the CLI.
-CLEARED = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX", "CLAUDECODE")
+# With no isolation a trial inherits the user's environment. These are a login of theirs, and lead around the proxy.
+CLOUDS = (
+    *(f"CLAUDE_CODE_USE_{name}" for name in ("BEDROCK", "MANTLE", "FOUNDRY", "VERTEX", "GATEWAY")),
+    *("CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "ANTHROPIC_UNIX_SOCKET"),
+)
+CACHE_SECONDS = 300  # for which a key's prompt cache lasts, unless an hour is asked for
 
 
 def _start(run: CliRun) -> None:
@@ -159,10 +163,16 @@ def _tools(run: CliRun) -> list[str]:
 
 def _environment(run: CliRun) -> dict[str, str]:
     config, key = run.session.order.config, run.credentials.key
-    env = dict.fromkeys(SWITCHED_OFF, "1") | dict.fromkeys(CLEARED, "")
+    env = dict.fromkeys(SWITCHED_OFF, "1") | dict.fromkeys(
+        ("CLAUDECODE", *(() if run.credentials.is_login else CLOUDS)), ""
+    )
     env |= dict.fromkeys(TIMEOUTS, str(run.patience * 1000)) | {"API_FORCE_IDLE_TIMEOUT": "0"}
     env |= {"CLAUDE_CODE_TMPDIR": str(run.folder / "tmp"), "CLAUDE_ENV_FILE": str(run.folder / "shell.sh")}
     env |= {"CLAUDE_CODE_MAX_RETRIES": "3", "BASH_MAX_TIMEOUT_MS": f"{max(config.verify_minutes, 10) * 60_000:.0f}"}
+    if (
+        max(run.session.order.verify_seconds, run.session.report.verify_seconds) > CACHE_SECONDS * 0.8
+    ):  # one run of the tests would cost it the whole cache
+        env["CLAUDE_CODE_PROMPT_CACHE_TTL"] = "1h"
     if run.url:
         env["ANTHROPIC_BASE_URL"] = run.url
     if run.access != "build":  # or a builder's "see @CLAUDE.md" would paste that file into the prompt
@@ -190,9 +200,8 @@ def _may_find_a_login(env: Mapping[str, str]) -> bool:
 
     On macOS the login itself is in the keychain, and only `.claude.json` shows that there may be one.
     """
-    return (
-        "HUMANIZE_LOCAL" in env and Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", ""), ".claude.json").exists()
-    )
+    settings = Path(env.get("CLAUDE_CONFIG_DIR") or env.get("HOME", ""), ".claude.json")
+    return "HUMANIZE_LOCAL" in env and (settings.exists() or any(map(env.get, CLOUDS)))
 
 
 LOGIN = Login(_login_file, ("api.anthropic.com", "claude.ai", "platform.claude.com"), "ANTHROPIC_AUTH_TOKEN")

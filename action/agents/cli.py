@@ -102,6 +102,8 @@ def _connected(run: CliRun) -> Iterator[None]:
     run.relay = Relay(paying.vendor, paying.key, paying.gateway, run.session.meter, conversation.calls)
     run.relay.outage, run.relay.interruption = conversation.outage, run.interruption
     run.relay.on_outage = lambda failure: run.session.tell(Said(f"[Waiting to ask again. {failure.detail}]"))
+    run.relay.on_fallback = lambda model: run.session.tell(Said(f"[A call was refused on safety. {model} answered.]"))
+    run.relay.federation = paying.federation
     run.relay.is_probe = run.session.order.task == "probe"
     run.relay.may_fetch = OPEN in run.session.order.config.network
     with serving(run.relay, run.session.checkout.account.listen()) as run.url:

@@ -73,6 +73,8 @@ def _prepare(run: CliRun) -> dict[str, str]:
     if account.login and not run.resumes:  # a link, so that the user's own Codex gets a refreshed login
         account.run(["ln", "-sf", str(account.login), "codex/auth.json"], run.folder, 60)
     env = {"CODEX_HOME": str(run.folder / "codex"), "TMPDIR": str(run.folder / "tmp")}
+    if run.credentials.is_login and (token := run.session.job.environ.get(LOGIN.variable)):
+        env[LOGIN.variable] = token
     if run.access != "build" and (done := run.session.run(["codex", "sandbox", "true"], "", env)).exit_code != 0:
         cause = (
             "Codex's sandbox cannot start here, so nothing was spent. On Linux it needs unprivileged user namespaces."
@@ -91,6 +93,7 @@ def _config(run: CliRun) -> dict[str, Any]:
     return {
         "model": agent.model,
         "model_reasoning_effort": "xhigh" if agent.effort == "max" and lacks_max else agent.effort,
+        "model_auto_compact_token_limit": 250_000,  # past 272,000 each token sent costs double
         "model_provider": "humanize",
         "model_providers": {"humanize": provider | ({"base_url": run.url} if run.url else {})},
         "sandbox_mode": "danger-full-access" if builds else "read-only",  # no other mode can commit
@@ -120,4 +123,5 @@ def _login_file(env: Mapping[str, str]) -> Path:
     return Path(env.get("CODEX_HOME") or Path(env.get("HOME", ""), ".codex"), "auth.json")
 
 
-ask = Cli(_start, oldest=(0, 167), login=Login(_login_file, ("api.openai.com", "auth.openai.com", "chatgpt.com")))
+LOGIN = Login(_login_file, ("api.openai.com", "auth.openai.com", "chatgpt.com"), "CODEX_ACCESS_TOKEN")
+ask = Cli(_start, oldest=(0, 167), login=LOGIN)

@@ -209,7 +209,7 @@ def _furnish(home: Path, files: Mapping[str, str]) -> None:
 
 def _passed(job: Job, variables: Sequence[str]) -> dict[str, str]:
     """The variables that an account gets. A credential of the job is withheld under any name."""
-    names = ("HUMANIZE_MODEL_KEY", "HUMANIZE_GITHUB_TOKEN")
+    names = ("HUMANIZE_MODEL_KEY", "HUMANIZE_GITHUB_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
     credentials = [value for name in names if (value := job.environ.get(name, "").strip())]
     env = {name: job.environ[name] for name in PASSED_VARIABLES if name in job.environ}
     for name in variables:

@@ -1,10 +1,11 @@
-"""What a turn pays with: a key that the proxy holds, or, on a user's own machine, a login that stays with its CLI."""
+"""What a turn pays with: a key or a federated token that the proxy holds, or, under `try`, a CLI's own login."""
 
 import re
 from dataclasses import dataclass, field
 
 from action.job import Job, TurnFailed
 from action.proxy.errors import misses_the_api, refuses_the_model
+from action.proxy.federation import Federation, federation_of
 from action.proxy.vendors import Vendor, is_subscription, vendor_for
 from gates.config.agents import Agent
 from gates.protocol.result import Failure
@@ -19,6 +20,7 @@ class Credentials:
     key: str = field(repr=False)
     gateway: str
     is_login: bool  # its calls go straight from the CLI to the vendor
+    federation: Federation | None = None
 
     def explained(self, failure: Failure, setting: str) -> Failure:
         """Puts what to change before the vendor's words. `setting` is the config's key for the model."""
@@ -29,6 +31,9 @@ class Credentials:
             advice = f"Check the address in `{self.vendor.variable}`, and that this machine can reach it."
         elif failure.kind != "auth":
             return failure
+        elif self.federation:
+            variable = self.vendor.federation_variable
+            advice = f"Check `{variable}`, and that the vendor's rule admits this repository, branch and workflow."
         elif is_subscription(self.key):
             advice = f"`{secret}` was refused, and may have expired. Make a new one with `claude setup-token`."
         elif self.is_login:
@@ -42,6 +47,12 @@ def credentials_of(job: Job, agent: Agent, role: str, logged_in: bool) -> Creden
     """How the agent reaches its vendor. `logged_in` says that its CLI has a login that it can reach."""
     vendor = vendor_for(agent, role)
     key, gateway = (job.environ.get(f"HUMANIZE_MODEL_{name}", "").strip() for name in ("KEY", "URL"))
+    if not key and (ids := job.environ.get("HUMANIZE_MODEL_FEDERATION", "").strip()):
+        if gateway:
+            raise TurnFailed(
+                "auth", f"A federated token is only for its vendor. Unset `{vendor.variable}`, or use a key."
+            )
+        return Credentials(vendor, "", "", False, federation_of(job, vendor.name, vendor.federation_variable, ids))
     own_server = bool(gateway) and agent.takes_role_key  # which may want no key
     is_login = logged_in and not (key or own_server)
     if not (key or own_server or is_login):

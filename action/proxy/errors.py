@@ -13,14 +13,18 @@ _NO_CREDIT = (
     r"|credits are depleted|PerDay|Quota exceeded\. Check your plan|Arrearage|exceeded_current_quota_error"
 )
 _USAGE_LIMIT = r"(?i)usage.limit|hit your (\w+ )?limit"
-_POLICY = r'(?i)(cyber|bio)_policy|policy_violation|invalid_prompt|usage polic|blockReason|"stop_reason": "refusal"'
+_POLICY = (
+    r"(?i)(cyber|bio)_policy|policy_violation|invalid_prompt|usage polic|blockReason|content_filter"
+    r'|"stop_reason": "refusal"'
+)
 _MODEL = (
     r"(?i)model_not_|not_found_error.{0,40}model|(unknown|invalid|unsupported|not a valid|with the selected) model"
     r"|supported API model names"
     r"|model is not supported|\bmodels?\b[^,\n]{0,80}(not found|not exist|retired|no longer (available|supported))"
 )
 _BUSY = (
-    r"(?i)overloaded|rate.limit|server_error|api_error|slow_down|unavailable|RESOURCE_EXHAUSTED|at capacity|high demand"
+    r"(?i)overloaded|rate.limit|server_error|api_error|timeout_error|slow_down|unavailable|RESOURCE_EXHAUSTED"
+    r"|at capacity|high demand"
     r'|"code": (429|5\d\d)|stream disconnected|connection (error|failed|refused)|unable to connect|timed out'
 )
 
@@ -50,6 +54,10 @@ def refuses_the_model(words: str) -> bool:
     return bool(re.search(_MODEL, words))
 
 
+def is_a_safety_refusal(words: str) -> bool:
+    return bool(re.search(_POLICY, words))
+
+
 def misses_the_api(detail: str) -> bool:
     """Whether a failure reads as if the address were wrong."""
     return bool(re.match(r"\S+ cannot be reached|The vendor answered (40[45]|3\d\d|with a web page)", detail))
@@ -61,6 +69,8 @@ def _kind(status: int, headers: Mapping[str, str], body: str) -> FailureKind:
     if status in (200, 400, 403, 429) and (re.search(_NO_CREDIT, body) or re.search(_USAGE_LIMIT, body)):
         return "quota"
     if status in (200, 400, 403, 404) and (refuses_the_model(body) or re.search(_POLICY, body)):
+        return "environment"
+    if "data_residency_mismatch" in body:
         return "environment"
     if status in (401, 403) or re.search("API_KEY_INVALID|Incorrect API key", body):
         return "auth"

@@ -5,13 +5,16 @@ import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event
 from typing import Any
 
 import httpx
 
 from action.api import tls
-from action.proxy.errors import failure_of, misses_the_api
+from action.job import TurnFailed
+from action.proxy.errors import failure_of, is_a_safety_refusal, misses_the_api
+from action.proxy.federation import OAUTH_BETA, Federation
 from action.proxy.fetching import what_would_fetch
 from action.proxy.headers import for_agent, for_vendor
 from action.proxy.meter import Meter, ModelCall
@@ -64,6 +67,8 @@ class Relay:
     outage: Outage = field(default_factory=Outage)
     interruption: Callable[[], Failure | None] = lambda: None  # a reason to end the run before its next call
     on_outage: Callable[[Failure], None] = lambda failure: None  # when one begins
+    on_fallback: Callable[[str], None] = lambda model: None  # when a model answers after a safety refusal
+    federation: Federation | None = None  # in place of a key
     is_probe: bool = False
     may_fetch: bool = False  # whether the vendor may fetch URLs and call remote servers for the agent
 
@@ -83,16 +88,16 @@ class Relay:
         """
         if not self.may_fetch and (what := what_would_fetch(self.vendor.api, body)):
             raise WouldFetch(what)
-        signed = for_vendor(headers, own_login=not self.key)
-        signed |= self.vendor.credentials(self.key, self.gateway) if self.key else {}
-        url, content = self.vendor.base_url(self.gateway) + path, self.vendor.counted(body)
+        passed = for_vendor(headers, own_login=not (self.key or self.federation))
+        url = self.vendor.base_url(self.gateway) + path
+        content = self.vendor.counted(self.vendor.named_for(self.gateway, body))
         estimate = self.vendor.flat(path) or Tokens(input=len(body) // 4, output=USUAL_OUTPUT)
         with (
             httpx.Client(verify=tls(), timeout=httpx.Timeout(900, connect=30)) as client,
             self._call(model, estimate) as call,
         ):
-            request = client.build_request("POST", url, headers=signed, content=content)
-            while failure := self._attempt(client, request, call, start, write):
+            send = partial(self._send, client, url, passed, content)
+            while failure := self._attempt(send, url, call, start, write):
                 self._count(call, Tokens())
                 self._sit_out(failure)
                 if self.stopped.is_set() or hung_up():
@@ -133,24 +138,48 @@ class Relay:
         finally:
             self.meter.finish(call)
 
+    def _send(self, client: httpx.Client, url: str, headers: dict[str, str], content: bytes) -> httpx.Response:
+        """Signs the request and sends it. A federated token that is refused is replaced once."""
+
+        def send(signature: dict[str, str]) -> httpx.Response:
+            return client.send(
+                client.build_request("POST", url, headers=headers | signature, content=content), stream=True
+            )
+
+        if self.federation is None:
+            return send(self.vendor.credentials(self.key, self.gateway) if self.key else {})
+        betas = ",".join(filter(None, [headers.get("anthropic-beta"), OAUTH_BETA]))
+        more = {"anthropic-beta": betas} if self.vendor.name == "anthropic" else {}
+        response = send(more | {"authorization": f"Bearer {(token := self.federation.token())}"})
+        if response.status_code != 401:
+            return response
+        response.close()
+        self.federation.forget(token)
+        return send(more | {"authorization": f"Bearer {self.federation.token()}"})
+
     def _attempt(
-        self, client: httpx.Client, request: httpx.Request, call: ModelCall | None, start: Start, write: Write
+        self, send: Callable[[], httpx.Response], url: str, call: ModelCall | None, start: Start, write: Write
     ) -> Failure | None:
         """Returns a failure that is worth waiting out, of which the agent has seen nothing."""
         reply = None
         try:
-            with contextlib.closing(client.send(request, stream=True)) as response:
+            with contextlib.closing(send()) as response:
                 reply = _Reply(response)
                 self._receive(reply, call, start, write)
+        except TurnFailed as error:  # the vendor refused to federate
+            self._count(call, Tokens())
+            raise self._stop(error.failure) from error
         except httpx.HTTPError as error:
             if not (reply and reply.has_output):  # or else the CLI sees the stream end early, and asks again
-                return Failure(kind="rate_limit", detail=f"{request.url.host} cannot be reached: {error}")
+                return Failure(kind="rate_limit", detail=f"{httpx.URL(url).host} cannot be reached: {error}")
         if not reply.has_output and (failure := reply.failure):
             if failure.kind == "rate_limit":
                 return failure
             self._count(call, Tokens())
             if self._is_final(failure, reply.response.status_code):
                 raise self._stop(failure)
+        if call and self.failure and is_a_safety_refusal(self.failure.detail) and not reply.failure:
+            self.on_fallback(call.model)
         self.failure = reply.failure
         if not reply.has_output:
             start(reply.response.status_code, for_agent(reply.response.headers))
@@ -160,8 +189,11 @@ class Relay:
     def _is_final(self, failure: Failure, status: int) -> bool:
         """Whether the failure ends the turn.
 
-        Once a model has answered, a refusal may concern only a side call, which the CLI can do without.
+        Once a model has answered, a refusal may concern only a side call, which the CLI can do without. After
+        a safety refusal the CLI may ask another model.
         """
+        if failure.kind == "environment" and is_a_safety_refusal(failure.detail):
+            return False
         return failure.kind == "quota" or status == 401 or (failure.kind == "environment" and not self._has_paid)
 
     def _receive(self, reply: _Reply, call: ModelCall | None, start: Start, write: Write) -> None:
@@ -215,7 +247,9 @@ class Relay:
         return Stopped()
 
     def _masked(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if self.key else text
+        for key in filter(None, [self.key, *(self.federation.issued if self.federation else ())]):
+            text = text.replace(key, "[key]")
+        return text
 
 
 def _events_in(body: bytes) -> list[dict[str, Any]]:

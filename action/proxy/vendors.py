@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gates.config.agents import KINDS, Agent
+from gates.config.agents import KINDS, Agent, maker_of
 from gates.config.prices import Tokens
 
 Json = dict[str, Any]
-SEARCH = Tokens(output=1000)  # about the fee for one, on the usual models
+SEARCH = Tokens(searches=1)
+_FAST_TIERS = {"priority": 2, "fast": 2, "ultrafast": 3}  # times the list price
+_BEDROCK = re.compile(r"https://bedrock-[\w.-]+\.(api\.aws|amazonaws\.com)(/|$)")
+_AZURE = re.compile(r"https://[\w.-]+\.azure\.(com|us|cn)(/|$)")
 # Providers that speak Chat Completions, from OpenCode's catalogue. Any other needs its address in the workflow.
 CHAT_URLS = {
     "alibaba": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
@@ -39,6 +42,11 @@ class Vendor:
         """The repository variable that may hold another address."""
         return self.secret.replace("_API_", "_BASE_").removesuffix("KEY") + "URL"
 
+    @property
+    def federation_variable(self) -> str:
+        """The repository variable that may hold the ids for federation."""
+        return f"{self.name.upper()}_FEDERATION"
+
     def route(self, path: str) -> re.Match[str] | None:
         return re.fullmatch(self.routes, path)
 
@@ -47,6 +55,8 @@ class Vendor:
         if not gateway:
             return self.url
         base = re.sub(r"/(chat/completions|responses|messages)$", "", gateway.rstrip("/"))
+        if base.count("/") == 2 and (_BEDROCK.match(base) or _AZURE.match(base)):  # as their consoles show it
+            return base + ("/openai/v1" if self.name == "openai" else f"/{self.name}")
         if self.name == "openai":
             return base if base.count("/") > 2 else f"{base}/v1"
         return re.sub(r"/v1(beta)?$", "", base)
@@ -54,9 +64,19 @@ class Vendor:
     def credentials(self, key: str, gateway: str) -> dict[str, str]:
         """The headers that carry the key. Gateways differ in which of the two headers they read."""
         bearer = {"authorization": f"Bearer {key}"}
-        if not self.key_header or is_subscription(key):
+        if _AZURE.match(gateway):
+            return {"api-key": key} | ({self.key_header: key} if self.key_header else {})
+        if not self.key_header or is_subscription(key) or _BEDROCK.match(gateway):
             return bearer
         return {self.key_header: key} | (bearer if gateway and self.name == "anthropic" else {})
+
+    def named_for(self, gateway: str, body: bytes) -> bytes:
+        """The request, with its model named as Bedrock names it: with its maker in front, and with no date."""
+        if not (_BEDROCK.match(gateway) and isinstance(model := (request := json.loads(body)).get("model"), str)):
+            return body
+        if not re.match(r"claude-|gpt-", model):
+            return body
+        return json.dumps(request | {"model": f"{maker_of(model)}.{re.sub(r'-20[0-9]{6}$', '', model)}"}).encode()
 
     def counted(self, body: bytes) -> bytes:
         """The request, asking for token counts. A stream of Chat Completions gives them only when asked."""
@@ -95,19 +115,35 @@ def _anthropic(event: Json) -> Tokens | None:
 
 
 def messages_tokens(usage: Json) -> Tokens:
-    read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    """The counts of Anthropic's API. A compaction's stand only among the iterations."""
+    parts = [usage, *(each for each in usage.get("iterations") or [] if each.get("type") == "compaction")]
+
+    def total(key: str) -> int:
+        return sum(each.get(key) or 0 for each in parts)
+
+    read, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
+    lifetimes = (lifetime for each in parts for lifetime in (each.get("cache_creation") or {}).items())
     return Tokens(
-        input=(usage.get("input_tokens") or 0) + read + written,
-        output=usage.get("output_tokens") or 0,
+        input=total("input_tokens") + read + written,
+        output=total("output_tokens"),
         cache_read=read,
         cache_write=written,
-        cache_write_1h=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0,
+        cache_write_1h=sum(count or 0 for name, count in lifetimes if name != "ephemeral_5m_input_tokens"),
+        searches=(usage.get("server_tool_use") or {}).get("web_search_requests") or 0,
+        times=_FAST_TIERS.get(str(usage.get("speed")), 1),
     )
 
 
 def _openai(event: Json) -> Tokens | None:
-    usage = event.get("usage") or (event.get("response") or {}).get("usage")
-    return responses_tokens(usage) if usage else None
+    response = event.get("response") or event
+    if not (usage := response.get("usage")):
+        return None
+    searches = sum(each.get("type") == "web_search_call" for each in response.get("output") or [])
+    return responses_tokens(usage)._replace(searches=searches, times=_tier(response))
+
+
+def _tier(response: Json) -> int:
+    return _FAST_TIERS.get(str(response.get("service_tier")), 1)
 
 
 def responses_tokens(usage: Json) -> Tokens:
@@ -126,16 +162,18 @@ def _chat(event: Json) -> Tokens | None:
     sent, cache = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
     read = cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or usage.get("cached_tokens") or 0
     received = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - sent)
-    return Tokens(sent, received, read, cache.get("cache_write_tokens") or 0)
+    return Tokens(sent, received, read, cache.get("cache_write_tokens") or 0, times=_tier(event))
 
 
 def _google(event: Json) -> Tokens | None:
     if not (usage := event.get("usageMetadata")):
         return None
+    grounded = (each.get("groundingMetadata") or {} for each in event.get("candidates") or [])
     return Tokens(
         input=usage.get("promptTokenCount", 0) + usage.get("toolUsePromptTokenCount", 0),
         output=usage.get("candidatesTokenCount", 0) + usage.get("thoughtsTokenCount", 0),
         cache_read=usage.get("cachedContentTokenCount", 0),
+        searches=sum(len(each.get("webSearchQueries") or []) for each in grounded),
     )
 
 

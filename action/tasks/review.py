@@ -32,6 +32,7 @@ def review(turn: TurnContext) -> None:
     report = turn.report
     with closing(Prepared(turn)) as copy:
         consult(turn, copy)
+        report.verify_seconds = round(sum(run.seconds for run in report.verify or []), 1)
         if report.unfit_for_review:
             return
         replay_kept(turn, copy)
@@ -40,7 +41,7 @@ def review(turn: TurnContext) -> None:
         report.old_code = old_code.try_tests(turn, copy)
         runs = _ask(turn, copy, noticed(order, facts))
     if runs:
-        report.cited = evidence.replay_cited(turn, runs, sum(run.seconds for run in report.verify or []))
+        report.cited = evidence.replay_cited(turn, runs, report.verify_seconds or order.verify_seconds)
 
 
 def replay_kept(turn: TurnContext, copy: Prepared) -> None:

@@ -1,9 +1,10 @@
 """What a job may ask of the app, and who may ask it. Every call is safe to repeat."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import jwt
@@ -77,6 +78,7 @@ class Caller:
 class Jobs:
     services: Services
     submit: Callable[[AnyEvent], bool]
+    _delivering: deque[str] = field(default_factory=lambda: deque(maxlen=500))  # ids of jobs that GitHub vouched for
 
     def ticket_holder(self, order_id: str, ticket: str) -> Caller:
         try:
@@ -106,10 +108,20 @@ class Jobs:
                 raise NotAllowed(f"The token's `{name}` must be `{value}`.")
         if token["run_id"] != str(status.run_id) or int(token["run_attempt"]) < (status.run_attempt or 0):
             raise NothingToDo("This run does not own the order. There is nothing to deliver.")
+        self._check_the_job(caller, int(token["run_id"]), token["check_run_id"])
         with self.services.database.begin() as db:
             if not orders.use_token(db, token["jti"], token["exp"]):
                 raise BadCredential("The OIDC token was used before. Ask for a new one for each call.")
         return caller
+
+    def _check_the_job(self, caller: Caller, run_id: int, job_id: str) -> None:
+        """Refuses `work`, which may have an OIDC token too. GitHub cannot be asked about a loop that is cut off."""
+        if job_id in self._delivering or caller.loop.cut_off:
+            return
+        with _asking_github():
+            if not runs.is_the_delivering_job(self.services.github.repo(caller.loop.repo), run_id, job_id):
+                raise NotAllowed("Only the job `deliver` may deliver.")
+        self._delivering.append(job_id)
 
     def claim(self, caller: Caller, claim: ClaimRequest) -> Order:
         self._check_protocol(caller, claim)

@@ -60,6 +60,13 @@ def redeliver(api: RepoApi, run_id: int, attempt: int) -> None:
             start_again(api, f"/actions/jobs/{job.id}/rerun")
 
 
+def is_the_delivering_job(api: RepoApi, run_id: int, job_id: str) -> bool:
+    def is_listed() -> bool:
+        return any(str(job.id) == job_id and job.name == "deliver" for job in _jobs(api, run_id))
+
+    return settled(is_listed, lambda found: not found)
+
+
 def start_again(api: RepoApi, path: str) -> None:
     """Asks for a re-run, with retries.
 

@@ -9,7 +9,10 @@ from bot.engine.jobs import Caller
 from bot.settings import Settings
 from bot.web.common import TheEngine
 
-_REQUIRED = ["exp", "jti", "repository", "repository_id", "run_id", "run_attempt", "ref", "workflow_ref", "event_name"]
+_REQUIRED = [
+    *("exp", "jti", "repository", "repository_id", "ref", "workflow_ref", "event_name"),
+    *("run_id", "run_attempt", "check_run_id"),
+]
 
 
 class Issuer:

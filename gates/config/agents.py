@@ -69,6 +69,7 @@ class Price(Typed):
     input: float = Field(ge=0, description="Dollars for a million tokens sent.")
     output: float = Field(ge=0, description="Dollars for a million tokens received.")
     cache_read: float | None = Field(None, ge=0, description="The same, when read from the cache. By default `input`.")
+    cache_write: float | None = Field(None, ge=0, description="When written to it. By default 1.25 times `input`.")
 
 
 class Agent(Typed):

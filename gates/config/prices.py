@@ -7,6 +7,9 @@ from typing import NamedTuple
 from gates.config.agents import KINDS, Agent, Price, maker_of
 
 CACHE_READ_SHARE = 0.1  # what a token from the cache counts against `max_tokens`, as most vendors price it
+SEARCH_USD, SEARCH_TOKENS = 0.01, 1000  # what one search costs, and counts against `max_tokens`
+# What a cloud puts around a model's name: a region and the maker before it, a version or a date after it.
+_CLOUD_PARTS = re.compile(r"^(?:[a-z-]+\.)?(?:anthropic|openai)\.|-v\d+(?::\d+)?$|@\d{8}$")
 _LISTED_AS = {"moonshot": "moonshotai", "xai": "x-ai", "zhipu": "zai", "togetherai": "together"}
 
 Listing = tuple[str, str]  # a provider and a model, as genai-prices names them
@@ -17,7 +20,9 @@ class Tokens(NamedTuple):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0  # with those kept for an hour
-    cache_write_1h: int = 0
+    cache_write_1h: int = 0  # or longer
+    searches: int = 0
+    times: int = 1  # a fast tier costs a multiple of the list price
 
     @property
     def total(self) -> int:
@@ -26,7 +31,8 @@ class Tokens(NamedTuple):
     @property
     def weighed(self) -> int:
         """The tokens that count against `max_tokens`, with those read from the cache at a discount."""
-        return self.total - round(min(self.cache_read, self.input) * (1 - CACHE_READ_SHARE))
+        counted = self.total - round(min(self.cache_read, self.input) * (1 - CACHE_READ_SHARE))
+        return counted * self.times + self.searches * SEARCH_TOKENS
 
 
 @cache
@@ -59,25 +65,39 @@ def priced_by_its_cli(agent: Agent) -> bool:
 
 def price(agent: Agent, model: str, tokens: Tokens) -> float:
     """What the tokens cost, in dollars. Never fails, since the app's price list may be newer than this one."""
+    return _of_tokens(agent, model, _consistent(tokens)) * tokens.times + tokens.searches * SEARCH_USD
+
+
+def _consistent(tokens: Tokens) -> Tokens:
+    """The counts, with no part larger than its whole. A gateway's figures may not add up."""
+    read = min(tokens.cache_read, tokens.input)
+    written = min(tokens.cache_write, tokens.input - read)
+    return Tokens(tokens.input, tokens.output, read, written, min(tokens.cache_write_1h, written))
+
+
+def _of_tokens(agent: Agent, model: str, tokens: Tokens) -> float:
     import genai_prices
 
     own = _listing(agent, model)
     if agent.price and not (own and model == agent.cheaper.served_model != agent.served_model):
         return _at(agent.price, tokens)
     provider, listed = own or _listing(agent, agent.served_model) or _newest(KINDS["claude"].model) or ("", "")
-    cached = min(tokens.cache_read + tokens.cache_write, tokens.input)  # a gateway's figures may not add up
-    counts = tokens._replace(cache_write=max(cached - tokens.cache_read, 0), cache_read=min(tokens.cache_read, cached))
-    counts = counts._replace(cache_write_1h=min(counts.cache_write_1h, counts.cache_write))
-    usage = genai_prices.Usage(**{f"{name}_tokens": count for name, count in counts._asdict().items()})
+    kinds = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+    usage = genai_prices.Usage(**{f"{kind}_tokens": getattr(tokens, kind) for kind in kinds})
     return float(genai_prices.calc_price(usage, listed, provider_id=provider).total_price)
 
 
 def _at(stated: Price, tokens: Tokens) -> float:
-    read, cached = (
-        min(tokens.cache_read, tokens.input),
-        stated.input if stated.cache_read is None else stated.cache_read,
+    read = stated.input if stated.cache_read is None else stated.cache_read
+    write = stated.input * 1.25 if stated.cache_write is None else stated.cache_write
+    costs = (
+        (tokens.input - tokens.cache_read - tokens.cache_write) * stated.input,
+        tokens.cache_read * read,
+        (tokens.cache_write - tokens.cache_write_1h) * write,
+        tokens.cache_write_1h * max(write, 2 * stated.input),
+        tokens.output * stated.output,
     )
-    return ((tokens.input - read) * stated.input + read * cached + tokens.output * stated.output) / 1e6
+    return sum(costs) / 1e6
 
 
 def _listing(agent: Agent, model: str) -> Listing | None:
@@ -85,6 +105,7 @@ def _listing(agent: Agent, model: str) -> Listing | None:
 
     A maker's CLI may reach another maker's model through a gateway. A server of your own has no list price.
     """
+    model = _CLOUD_PARTS.sub("", model) if KINDS[agent.agent].maker else model
     provider = (maker_of(model) or agent.provider) if KINDS[agent.agent].maker else agent.provider
     provider = _LISTED_AS.get(provider, provider)
     if provider and list_price(provider, model):

@@ -94,6 +94,7 @@ class Order(Model):
     measure_base: bool = False  # the metric has no first reading yet to tell the builder
     rivals: dict[str, Sha] = {}  # by name, the commits to measure beside the new code and the base
     exact: dict[str, Samples] = {}  # by commit, an earlier job's readings if they all agreed
+    verify_seconds: float = 0  # that the oracles last took
     learned: list[Learned] = []  # by the repository's earlier jobs
     left_closed: list[str] = []  # hosts that stopped `setup` before, and that a maintainer did not then allow
     config: Config

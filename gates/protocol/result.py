@@ -81,6 +81,7 @@ class Report(Model):
     failure: Failure | None = None
     usage: Usage | None = None  # None if the job died before it could count
     verify: list[CommandRun] | None = None  # None if it never ran
+    verify_seconds: float = 0
     verified_before: bool = False  # so this job ran no oracle
     samples: dict[str, Samples] = {}  # of the metric, for each commit that was compared
     feedback: list[CommandRun] = []

@@ -26,8 +26,10 @@ class Caller:
         body = {"run_id": self.run.json["id"], "run_attempt": self.run.json["run_attempt"], "protocol": PROTOCOL}
         return self.post("/claim", ticket, json=body | wrong).status_code
 
-    def token(self, **wrong):
-        return sign_identity(self.world.hub.url, identity(self.run) | {"aud": self.url} | wrong)
+    def token(self, job="deliver", **wrong):
+        about = {"id": self.world.hub.new_id(), "run_id": self.run.json["id"], "name": job, "status": "queued"}
+        self.run.jobs.setdefault(job, about)
+        return sign_identity(self.world.hub.url, identity(self.run, job) | {"aud": self.url} | wrong)
 
     def submit(self, token):
         return self.post("/result", token, json={"failure": {"kind": "auth"}}).status_code

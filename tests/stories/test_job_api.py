@@ -110,3 +110,11 @@ def test_a_duplicate_run_exits_unpaid(story):
     assert first.json["conclusion"] == twin.json["conclusion"] == "success"
     assert story.agents.tasks == ["build"] and story.head
     assert [entry.what for entry in story.journal if entry.what in ("cost", "failure")] == ["cost"]
+
+
+def test_the_work_job_cannot_pass_for_deliver(story):
+    caller = Caller(story)
+    caller.claim(caller.ticket)
+
+    assert caller.submit(caller.token("work")) == 403
+    assert caller.submit(caller.token("deliver")) < 300

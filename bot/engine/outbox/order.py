@@ -54,6 +54,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         replays=evidence.to_replay(loop) if task.measures else {},
         claimed_fixed=evidence.claimed_fixed(loop) if is_a_review else [],
         verified=is_a_review and evidence.has_just_passed(loop),
+        verify_seconds=loop.evidence.verify_seconds,
         flagged=loop.flagged,
         weakened_tests=[spot.words for spot in loop.diff_notes.weakened_tests[:150]] if turn.kind.verifies else [],
         baseline=loop.oracles.baseline,

@@ -392,6 +392,7 @@ class Evidence(Model):
 
     replays: dict[str, Replay] = {}  # by the id of a criterion or a finding
     ran_on: tuple[str, str] | None = None  # the head on which they last ran with no oracle objecting, and its rules
+    verify_seconds: float = 0  # that the oracles last took
     sent_back: dict[str, int] = {}  # by finding: how often it was called fixed while its probe failed
 
 

@@ -46,6 +46,7 @@ def take_replays(loop: Loop, turn: Turn, head: str, result: Result) -> None:
         id: result.replayed.get(id) or each.replace(exit_code=None, log="") for id, each in to_replay(loop).items()
     }
     evidence.ran_on = None if result.failed_commands or loop.oracles.short else (head, turn.basis.rules)
+    evidence.verify_seconds = result.verify_seconds or evidence.verify_seconds
     for id in result.not_fixed:
         evidence.sent_back[id] = evidence.sent_back.get(id, 0) + 1
 

@@ -270,7 +270,7 @@ class Runner:
         }
         if permissions.get("id-token") == "write":
             request_token = secrets.token_hex(16)
-            self.identities[request_token] = identity(run)
+            self.identities[request_token] = identity(run, job)
             env["ACTIONS_ID_TOKEN_REQUEST_URL"] = f"{hub.url}/_oidc/token?api-version=2.0"
             env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"] = request_token
         return env
@@ -281,7 +281,7 @@ class Runner:
             self.hub.emit(run.repo, "workflow_run", action, run.json["actor"], workflow_run=run.json)
 
 
-def identity(run: Run) -> Json:
+def identity(run: Run, job: str) -> Json:
     """The claims of a job's OIDC token. Ids are strings here, though integers in REST."""
     ref = run.ref
     workflow_ref = f"{run.repo.name}/{run.workflow.path}@{ref}"
@@ -291,6 +291,7 @@ def identity(run: Run) -> Json:
         "repository_id": str(run.repo.id),
         "run_id": str(run.json["id"]),
         "run_attempt": str(run.json["run_attempt"]),
+        "check_run_id": str(run.jobs[job]["id"]),
         "ref": ref,
         "sha": run.json["head_sha"],
         "event_name": run.json["event"],
