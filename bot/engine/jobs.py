@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -115,13 +115,14 @@ class Jobs:
         return caller
 
     def _check_the_job(self, caller: Caller, run_id: int, job_id: str) -> None:
-        """Refuses `work`, which may have an OIDC token too. GitHub cannot be asked about a loop that is cut off."""
-        if job_id in self._delivering or caller.loop.cut_off:
+        """Refuses `work`, which may have an OIDC token too."""
+        if job_id in self._delivering:
             return
-        with _asking_github():
+        # Where GitHub refuses the App, no token for a push can be had either, and paid work must still be kept.
+        with _asking_github(), suppress(Rejected):
             if not runs.is_the_delivering_job(self.services.github.repo(caller.loop.repo), run_id, job_id):
                 raise NotAllowed("Only the job `deliver` may deliver.")
-        self._delivering.append(job_id)
+            self._delivering.append(job_id)
 
     def claim(self, caller: Caller, claim: ClaimRequest) -> Order:
         self._check_protocol(caller, claim)
