@@ -17,7 +17,7 @@ _CLOSING = re.compile(  # as it is written or as it is shown: emphasis, escapes 
     re.IGNORECASE,
 )
 _COMMANDS = (  # bots read the source, so these act in code too
-    r"/(?=humanize)"
+    r"(?<![a-z0-9.`])/(?=humani[sz]e)"  # ours, which is no command within a path or at the start of a span
     r"|^[ \t>]*+(?:[/!](?=[a-z][\w-]*+(?:\s|$))|(?=(?:bors|atlantis|digger)\b)\w)"  # other bots' commands
     r"|t(?=est\W+this\W+please)|\bo(?=k\W+to\W+test)"  # Jenkins takes these anywhere
     r"|<(?=!--)"  # a hidden mark, ours or another bot's

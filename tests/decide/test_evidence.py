@@ -1,8 +1,11 @@
 """What each agent is told, and what a review shows of the reviewer's runs."""
 
+import re
+
 from bot import templates
 from bot.loop.model import effects
 from gates.protocol.result import CommandRun
+from gates.text.markdown import with_plain_code
 from tests.harness import builds, finding, reviews
 
 HALF = {"AC-1": "MET", "AC-2": "NOT_MET"}
@@ -19,8 +22,21 @@ def test_a_review_lists_the_logged_runs_and_marks_only_a_finding_that_cites_one(
 
     assert [each.seen_in for each in table.loop.findings] == [ran[1].command, None, None, None]
     body = templates.say(table.of(effects.PostReview)[0].note, table.loop, in_body=table.loop.findings)
-    assert body.count("**Reproduced**") == 1 and "1. Exit 0: `make test`" in body and "2. Exit 1: `echo" in body
+    assert body.count("**Reproduced**") == 1 and "Run 1, exit 0:\n```sh\nmake test\n```" in body and "@all" not in body
+    assert "Run 2, exit 1:\n```sh\necho @all\n# Probe\n```" in with_plain_code(body)
     assert "The reviewer reproduced it with" in table.agents.prompt("build", 1)
+
+
+def test_a_review_lists_each_command_whole_or_not_at_all(table):
+    commands = [f"python - <<'EOF'\nif {number}:\n\n\n    print('a  {'b' * 3000}')\nEOF" for number in range(30)]
+    commands.append("make test")
+    table.tamper = lambda order, result: result.ran.extend(CommandRun(command=each, exit_code=0) for each in commands)
+
+    table.run()
+
+    body = templates.say(table.of(effects.PostReview)[0].note, table.loop, in_body=[])
+    assert re.findall(r"```sh\n(.*?)\n```", body, re.DOTALL) == [*commands[:6], "make test"]
+    assert "Run 7, exit 0, is too long to show here." in body and body.endswith("</details>")
 
 
 def test_the_reviewer_is_told_which_checks_passed(table):

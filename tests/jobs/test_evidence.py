@@ -50,7 +50,7 @@ def test_the_reviewer_can_run_a_command_on_the_base(jobs):
     report = jobs.review("humanize-run --base 'cat calc.py'; humanize-run cat calc.py")
 
     assert jobs.said.index("\nold\n") < jobs.said.index("\nadd\n")
-    assert [run.command for run in report.ran] == ["[base] cat calc.py", "cat calc.py"]
+    assert [run.command for run in report.ran] == ["# on the base\ncat calc.py", "cat calc.py"]
 
 
 def test_a_command_is_not_kept_if_it_is_too_long_or_holds_a_secret_or_never_ran(jobs):

@@ -23,10 +23,10 @@ def test_it_runs_where_setup_has_run_keeps_its_changes_until_a_reset_and_is_logg
     report = jobs.review(script, setup=["echo tools > installed; echo 7 > version"])
 
     assert "```text\ntools\n```\nexit 3\nbare: mine\nown: original\noriginal\n7\ntools\nls: " in jobs.said
-    assert [(run.command[:11], run.exit_code) for run in report.ran] == [
-        ("cat install", 3),
-        ("cat README.", 0),
-        ("[reset] cat", 2),
+    assert [(run.command[:19], run.exit_code) for run in report.ran] == [
+        ("cat installed; echo", 3),
+        ("cat README.md", 0),
+        ("# after a reset\ncat", 2),
     ]
     assert "humanize-run 'COMMAND'" in jobs.agents.prompt("review")
 

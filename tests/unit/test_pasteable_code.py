@@ -9,6 +9,7 @@ from cmarkgfm import Options, github_flavored_markdown_to_html
 
 from bot import templates
 from bot.loop.model.note import note
+from bot.loop.parse.comments import find_command
 from bot.loop.planning.work import publishable
 from bot.templates.escaping import GITHUB
 from gates.plan import read_plan
@@ -72,6 +73,21 @@ def test_code_that_starts_nothing_stays_a_fence():
     text = "```python\n@functools.cache\ndef first(items: List<T>):\n    return items[0](1)\n```"
 
     assert GITHUB.prose(text) == text
+
+
+@pytest.mark.parametrize("code", [".github/humanize.yml", "origin/humanize/issue-1", "/humanize approve --yolo"])
+def test_a_path_or_our_command_within_a_sentence_stays_a_plain_span(code):
+    said = f"See `{code}` in example/humanize-bot."
+
+    assert (GITHUB.code(code), GITHUB.text(said), GITHUB.prose(said)) == (f"`{code}`", said, said)
+    assert find_command(f"`{code}`") is None
+
+
+@pytest.mark.parametrize(
+    "text", ["/humanize cancel", "/humanise cancel", "__/humanize cancel__", "`\n/humanize cancel"]
+)
+def test_no_spelling_of_our_command_is_left_in_the_source(text):
+    assert "/humani" not in GITHUB.prose(text)
 
 
 def test_agents_get_the_code_of_a_published_plan_as_it_was_written():

@@ -27,9 +27,12 @@ from bot.loop.turns.turn import fail, settle
 from gates.plan import criterion_id
 from gates.protocol.answers import CodeReviewAnswer, ReviewAnswer
 from gates.protocol.diff import DiffFacts
+from gates.protocol.evidence import COMMAND_CHARS
 from gates.protocol.result import CommandRun, Failure, Result
 from gates.protocol.verdict import DOUBTS_KEY, Terms, doubts, withholds
 from gates.rules import unmended
+
+LISTED_CHARS = 20_000  # of the reviewer's commands, in one review
 
 
 def terms(loop: Loop) -> Terms:
@@ -239,6 +242,17 @@ def _reviewer_halt(loop: Loop, answer: CodeReviewAnswer) -> Note | None:
     return None
 
 
+def _listed(ran: list[CommandRun]) -> list[dict[str, str | int | None]]:
+    """The runs that a review lists. A command is whole or absent, since a part of one could do harm when pasted."""
+    listed: list[dict[str, str | int | None]] = []
+    room = LISTED_CHARS
+    for run in ran[:100]:
+        fits = len(run.command) <= min(room, COMMAND_CHARS)
+        room -= len(run.command) if fits else 0
+        listed.append({"command": run.command if fits else None, "exit_code": run.exit_code})
+    return listed
+
+
 def _post(
     step: Step, turn: Turn, answer: CodeReviewAnswer, facts: DiffFacts, new: list[Finding], ran: list[CommandRun]
 ) -> None:
@@ -254,7 +268,7 @@ def _post(
         shown={id: loop.shown_by(id) for id in loop.criteria},
         disproved={id: proof for id, proof in loop.evidence.replays.items() if id in loop.unmet and proof.fails},
         refusal=loop.refusal if isinstance(answer, ReviewAnswer) else None,
-        ran=[{"command": run.command[:600], "exit_code": run.exit_code} for run in ran[:100]],
+        ran=_listed(ran),
         runs=len(ran),
         still_open=[finding.id for finding in loop.blockers if finding not in new],
     )
