@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.harness import GREEN, Act, finding, reviews
+from tests.harness import GREEN, Act, builds, finding, reviews
 from tests.harness.agents import Agents
 
 PROBE = "grep -q 'total = 1' calc.py"
@@ -64,6 +64,20 @@ def test_it_takes_uncommitted_work_and_the_next_run_remembers_the_findings(shell
     assert [(each["id"], each["status"], each["command"]) for each in summary["findings"]] == [("F-1", "fixed", PROBE)]
     assert (second.returncode, summary["summary"]) == (0, "I read it and ran it.")
     assert "probe of F-1 passes" in agents.prompt("code_review") and "its command passes" in second.stderr
+
+
+def test_taking_the_fixes_of_uncommitted_work_leaves_the_files_that_were_no_part_of_it(shell, agents):
+    shell.write({"calc.py": "total = 0\n", "it's new.txt": "new\n", "README.md": "# Sums\n", ".env": "A=1\n"})
+    agents.on("code_review", reviews(finding(1)))
+    agents.on("fix", builds({"calc.py": "total = 1\n"}))
+
+    done = shell.bot("review", "--fix")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    take = done.stdout.partition("To take them: ")[2].strip()
+    assert shell.run("sh", "-c", take).returncode == 0
+    assert (shell.folder / "calc.py").read_text() == "total = 1\n" and (shell.folder / "it's new.txt").exists()
+    assert shell.git("status", "--porcelain") == "?? .env"
 
 
 def test_a_submodule_that_is_not_checked_out_is_named_and_stops_nothing(shell, agents):

@@ -153,6 +153,21 @@ def test_a_loose_idea_is_planned_and_built_and_a_further_request_goes_on_from_th
     assert shell.git("show", "humanize/issue-1:calc.py") == "total = 3"
 
 
+def test_its_last_lines_name_a_note_that_was_not_followed(shell, agents):
+    configure(shell, agents, max_rounds=1, quick=True, postmortem_analysis=False)
+    ruling = {"id": "N-1", "status": "not_followed", "evidence": "It has spaces."}
+    agents.on("review", reviews(criteria={"AC-1": "MET", "AC-2": "NOT_MET"}), accepts(notes=[ruling]))
+
+    terminal = shell.start(*TRY)
+    terminal.expect("Type y to resume")
+    terminal.type("/humanize note Use tabs.")
+    terminal.expect("Type y to resume")
+    terminal.type("y")
+
+    assert terminal.wait() == 0, terminal.screen
+    assert "Use tabs. The reviewer: It has spaces." in terminal.screen.rpartition("Not followed")[2]
+
+
 def test_ctrl_c_keeps_what_the_builder_had_written(shell, agents):
     shell.write({"../plan.md": "It cannot add.\n"})
     commits = "echo paid > half.py; git add half.py; git commit -qm Half; echo committed >&2; sleep 300"

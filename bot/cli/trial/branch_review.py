@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -98,7 +99,7 @@ def review(machine: LocalMachine, options: ReviewOptions) -> tuple[Summary, str]
     if loop and not options.fixes:
         _remember(memory, loop, point)
     _write_sarif(options.sarif, loop, project)
-    return _reported(summary, loop, options, earlier, dirty)
+    return _reported(summary, loop, options, earlier, _stash_command(work) if dirty else "")
 
 
 def _work(project: Project, options: ReviewOptions) -> uncommitted.WorkInHand:
@@ -110,8 +111,14 @@ def _work(project: Project, options: ReviewOptions) -> uncommitted.WorkInHand:
         raise CannotStart(words("review.cannot_take", cause=error)) from error
 
 
+def _stash_command(work: uncommitted.WorkInHand) -> str:
+    """A command that puts aside the reviewed work, and leaves the files that were no part of it, such as `.env`."""
+    add = shlex.join(["git", "add", "--", *(f":/{path}" for path in work.untracked)])
+    return f"{add} && git stash" if work.untracked else "git stash"
+
+
 def _reported(
-    summary: Summary, loop: Loop | None, options: ReviewOptions, earlier: EarlierReview | None, dirty: bool
+    summary: Summary, loop: Loop | None, options: ReviewOptions, earlier: EarlierReview | None, stash: str
 ) -> tuple[Summary, str]:
     """The summary and the report, in a review's words and not a loop's."""
     if loop is None:
@@ -122,7 +129,7 @@ def _reported(
     elif not options.fixes and (loop.outcome == "maxiter" or (loop.waiting_for and loop.opening_review)):
         summary |= {"outcome": "waiting", "reason": words("review.not_cleared", loop_=loop), "postmortem": None}
     was_open = [each.id for each in earlier.findings if each.blocks] if earlier else []
-    report = words("review.report", loop_=loop, summary=summary, was_open=was_open, dirty=dirty)
+    report = words("review.report", loop_=loop, summary=summary, was_open=was_open, stash=stash)
     return summary, without_invisible("\n\n".join(filter(None, [report, session.refusals(loop)])))
 
 

@@ -22,6 +22,7 @@ from bot.cli.trial.local import Local
 from bot.cli.trial.machine import LocalMachine
 from bot.cli.trial.summary import Summary, patch_on_offer
 from bot.cli.trial.watching import watching
+from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.store import repositories
 from bot.templates.push_patch import push_command
@@ -30,6 +31,7 @@ from gates.config.read import read_config
 from gates.protocol.order import Learned
 from gates.text import pasteable
 from gates.text.hidden import without_invisible
+from gates.text.markdown import with_plain_code
 
 _LISTS = TypeAdapter(list[Learned])
 
@@ -64,7 +66,7 @@ def run(
             trial.quick, trial.on_resume = quick, asking.show_limits
             summary, loop = follow(trial, space, verbose), trial.loop
         kept = _keep_texts(space, summary, loop)
-    return summary, _afterword(_findings(loop), refusals(loop), _next_steps(space, summary, loop, kept))
+    return summary, _afterword(_findings(loop), _notes(loop), refusals(loop), _next_steps(space, summary, loop, kept))
 
 
 def on_this_machine(root: Path, machine: LocalMachine, project: Project) -> Local:
@@ -146,6 +148,12 @@ def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None)
 def _findings(loop: Loop | None) -> str:
     queued = [each for each in loop.findings if each.status == "queued"] if loop else []
     return words("try.findings", blocking=loop.blockers if loop else [], queued=queued)
+
+
+def _notes(loop: Loop | None) -> str:
+    """The notes that a complete loop is not known to have followed."""
+    is_complete = loop and loop.outcome == "complete"
+    return with_plain_code(templates.say(note("guidance.unheeded"), loop)) if is_complete else ""
 
 
 def refusals(loop: Loop | None) -> str:
