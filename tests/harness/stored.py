@@ -11,6 +11,7 @@ import sys
 import tempfile
 import tomllib
 from contextlib import closing
+from functools import partial
 from itertools import count
 from pathlib import Path
 from threading import Event
@@ -25,7 +26,7 @@ from bot.store.tables import metadata
 from gates.protocol.state_branch import BRANCH, REF
 from tests.harness import Act, builds, finding, reviews
 from tests.harness.busy import BusyStory
-from tests.harness.no_server import Conducted
+from tests.harness.no_server import Conducted, nudge
 from tests.harness.tools import ROOT
 from tests.harness.world import World
 from workflows import no_server
@@ -102,6 +103,13 @@ def pull_request(story):
     story.label()
 
 
+def archived(story):
+    """With no server: halted over a week ago, and so put away."""
+    halted(story)
+    story.wait(hours=24 * 8)
+    nudge(story)
+
+
 def _last_turn(story):
     return Act(meanwhile=lambda: setattr(story.world.runner, "offline", True))
 
@@ -145,10 +153,10 @@ def save_queue(folder):
         _write_with_github(folder, story, {"database.sql": dump(world.root / "app.sqlite", with_the_queue=True)})
 
 
-def save_state_branch(folder):
-    """`mid_round`, with no server."""
+def save_state_branch(folder, scene=mid_round):
+    """A scene with no server."""
     with tempfile.TemporaryDirectory() as root, World(Path(root), no_server=True) as world:
-        story = _played(world, no_server.without_a_server(WORKFLOW, world.sandbox.app.slug), mid_round)
+        story = _played(world, no_server.without_a_server(WORKFLOW, world.sandbox.app.slug), scene)
         names = story.repo.git.raw("ls-tree", "-r", "--name-only", REF).decode().split()
         _write_with_github(folder, story, {f"{BRANCH}/{name}": story.file(name, REF) for name in names})
 
@@ -282,7 +290,11 @@ if __name__ == "__main__":
     for name, scene in SCENES.items():
         if not (version / name / "database.sql").exists():
             save(version / name, scene)
-    others = {"queue": save_queue, "no_server": save_state_branch}
+    others = {
+        "queue": save_queue,
+        "no_server": save_state_branch,
+        "archived": partial(save_state_branch, scene=archived),
+    }
     for name, save_it in (others | {"try": stored_runs.save_trial, "eval": stored_runs.save_eval}).items():
         if not (version / name).exists():
             save_it(version / name)

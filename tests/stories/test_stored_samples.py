@@ -9,8 +9,12 @@ from pydantic import SecretStr
 from typer.testing import CliRunner
 
 from bot.cli.main import app
+from bot.conductor import snapshot
+from bot.conductor.branch import SavedFiles
 from bot.sandbox.people.owner import Administrator
 from bot.store.versions import read_loop
+from gates.git import Git
+from gates.protocol.state_branch import BRANCH
 from tests.harness import GREEN, builds, finding, reviews, stored, stored_runs
 
 pytestmark = pytest.mark.server_only("a released server's database")
@@ -228,6 +232,22 @@ def test_a_loop_on_a_state_branch_is_finished(folder, tmp_path):
 
         assert story.outcome == "complete" and story.checks == GREEN and story.findings == {"F-1": "fixed"}
         assert story.agents.tasks[:2] == ["review", "code_review"] and story.agents.asked("review")[0]["round"] == 2
+
+
+@by_version("archived")
+def test_an_archived_loop_is_shown_holds_its_commits_and_resumes(folder, tmp_path):
+    assert 'INSERT INTO "loops"' not in (folder / BRANCH / "store.sql").read_text()
+    with stored.stopped_world(folder, tmp_path) as world:
+        story, file = stored.go_on(world, folder), tmp_path / "whole.sqlite"
+        snapshot.restore_whole(SavedFiles(Git(story.repo.git.path), story.repo.branches[BRANCH]), file)
+        assert "halted at a round cap" in printed(f"sqlite:///{file}", "status")
+        assert json.loads(printed(f"sqlite:///{file}", "stats", "--json"))["rounds"] == 1
+
+        _, stacked = story.propose("stacked", onto=story.head)
+        assert set(story.checks_on(stacked).values()) == {"action_required"}
+
+        story.say("/humanize resume --max 3")
+        assert story.checks == GREEN and story.findings == {"F-1": "fixed"}
 
 
 @by_version("loop.json")
