@@ -20,6 +20,7 @@ from gates.protocol.result import REFUSALS_KEPT, CommandRun
 from gates.protocol.wording import filled
 from gates.text.safe import tail
 
+SHELL = ("bash", "-e", "-o", "pipefail", "-c")  # for the commands of the config
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "commit.gpgSign=false")
 _CONVERTED = [
     f":(attr:{attribute})" for attribute in ("text", "crlf", "crlf=input", "eol=lf", "eol=crlf", "filter=lfs")
@@ -113,9 +114,7 @@ class Checkout:
         """
         gate, began = self.account.gate, time.monotonic()
         earlier = len(gate.refused)
-        done = self.account.run(
-            ["bash", "-e", "-o", "pipefail", "-c", command], self.path, seconds, env=self.oracle_env
-        )
+        done = self.account.run([*SHELL, command], self.path, seconds, env=self.oracle_env)
         self.after_each_command()
         refused, took = gate.refused[earlier:], time.monotonic() - began
         if refused:

@@ -8,7 +8,7 @@ import yaml
 from typer.testing import CliRunner
 
 import workflows
-from bot.cli.init.check import ran_no_test
+from bot.cli.init.check import count_tests, ran_no_test
 from bot.cli.init.suggest import suggestion
 from bot.cli.main import app
 from bot.loop.checks import NAMES
@@ -199,7 +199,13 @@ def test_a_pinned_rust_is_installed_in_a_trusted_step(shell, init):
 
 @pytest.mark.parametrize(
     ("verify", "exit_code", "said"),
-    [("test -f made", 0, "Passed: test"), ("echo running 0 tests", 1, "Ran no test"), ("cat gone", 1, "No such file")],
+    [
+        ("test -f made", 0, "Passed: test"),
+        ("echo 12 passed", 0, "(12 tests ran)"),
+        ("false | cat", 1, "Failed"),
+        ("echo running 0 tests", 1, "Ran no test"),
+        ("cat gone", 1, "No such file"),
+    ],
 )
 def test_the_check_runs_the_commands_in_a_copy(shell, init, verify, exit_code, said):
     shell.write({".github/humanize.yml": f"setup: cp src/a.py made\nverify: {verify}\n"})
@@ -228,3 +234,73 @@ def test_the_version_is_the_packages():
     done = CliRunner().invoke(app, ["--version"])
 
     assert (done.exit_code, done.output) == (0, f"humanize-bot {version('humanize-bot')}\n")
+
+
+@pytest.mark.parametrize(
+    ("log", "count"),
+    [
+        ("=== 41 passed, 2 skipped in 3.1s ===", 41),
+        ("test result: ok. 3 passed; 0 failed\ntest result: ok. 4 passed; 0 failed", 7),
+        ("Test Suites: 2 passed, 2 total\nTests:       1 skipped, 9 passed, 10 total", 9),
+        (" Test Files  2 passed (2)\n      Tests  \x1b[32m15 passed\x1b[39m (15)", 15),
+        (
+            "Tests run: 2, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 1 s\n"
+            "Tests run: 5, Failures: 0, Errors: 0, Skipped: 0",
+            5,
+        ),
+        ("Passed!  - Failed:     0, Passed:    18, Skipped:     0", 18),
+        ("Ran 6 tests in 0.1s", 6),
+        ("8 tests, 0 failures", 8),
+        ("OK (4 tests, 9 assertions)", 4),
+        ("100% tests passed, 0 tests failed out of 3", 3),
+        ("ok  \tshop\t0.01s", 0),
+    ],
+)
+def test_the_tests_that_ran_are_counted(log, count):
+    assert count_tests(log) == count
+
+
+def ci_of(**jobs):
+    listed = {name: {"runs-on": "ubuntu-24.04", "steps": steps} for name, steps in jobs.items()}
+    return {".github/workflows/ci.yml": yaml.safe_dump({"on": "push", "jobs": listed})}
+
+
+@pytest.mark.parametrize(
+    ("files", "verify", "left_out"),
+    [
+        (
+            {"pom.xml": ""} | ci_of(a=[{"run": "mvn test -pl core"}], b=[{"run": "mvn verify ${{ matrix.x }}"}]),
+            ["mvn --batch-mode test"],
+            ["mvn test -pl core", "mvn verify ${{ matrix.x }}"],
+        ),
+        (
+            {"go.mod": ""} | ci_of(a=[{"run": "go test ./x"}], b=[{"run": "go test ./..."}]),
+            ["go test ./..."],
+            ["go test ./x"],
+        ),
+        ({"package.json": '{"scripts": {"test": "bun test"}}', "bun.lock": ""}, ["npx --yes bun run test"], []),
+        ({"mix.exs": ""}, ["mix test"], []),
+        ({"composer.json": "{}"}, ["vendor/bin/phpunit"], []),
+        ({"My Shop.sln": ""}, ["dotnet test 'My Shop.sln'"], []),
+        (
+            {"Gemfile": ""} | ci_of(a=[{"run": "bundle exec rake", "working-directory": "gem"}]),
+            ["bundle exec rake"],
+            ["bundle exec rake (in gem)"],
+        ),
+        (
+            {
+                "package.json": '{"workspaces": ["apps/*"], "scripts": {"test": "npm test --workspaces"}}',
+                "apps/web/package.json": '{"scripts": {"test": "cypress run"}}',
+            },
+            [],
+            [],
+        ),
+    ],
+    ids=["side job", "jobs differ", "bun", "mix", "composer", "dotnet", "another folder", "browser"],
+)
+def test_the_toolchains_own_command_comes_before_a_narrower_job(shell, files, verify, left_out):
+    shell.write(files)
+
+    found = suggestion(shell.folder)
+
+    assert (found.verify, found.left_out) == (verify, left_out)

@@ -1,7 +1,6 @@
 """Finds the commits that make tasks, and judges code by a commit's own tests."""
 
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from action.isolation.accounts import Account, Grant
 from bot.cli.eval import copies
 from bot.cli.eval.records import PastCommit, Unfit
 from bot.cli.project import Project
-from bot.cli.trial.machine import LocalMachine
+from bot.cli.trial.machine import LocalMachine, as_a_job_runs
 from bot.templates.terminal import words
 from gates.config.keys import Config
 from gates.config.network import OPEN
@@ -85,10 +84,7 @@ class History:
 
     def _failure(self, commands: Sequence[str], user: Account, folder: Path) -> str:
         """Runs commands as a job does, and returns the first that fails, with its last output."""
-        deadline = time.monotonic() + self.config.verify_minutes * 60
-        for command in commands:
-            seconds = max(deadline - time.monotonic(), 0.1)
-            done = user.run(["bash", "-e", "-o", "pipefail", "-c", command], folder, seconds)
+        for command, done in as_a_job_runs(user, folder, self.config.verify_minutes, commands):
             if done.exit_code:
                 output = credentials.mask(tail(done.output, OUTPUT_CHARS)).strip()
                 return words("eval.failure", command=command, done=done, output=output)

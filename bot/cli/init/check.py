@@ -1,14 +1,20 @@
-"""`init --check`: runs `setup` and `verify` once, in a copy of the last commit."""
+"""`init --check`: runs `setup` and `verify` once, as a job does, in a copy of the last commit."""
 
 import re
-import subprocess
-import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
+from action.isolation.accounts import Grant
+from action.isolation.process import Finished
 from bot.cli.common import CannotStart
+from bot.cli.eval import copies
 from bot.cli.project import Project
+from bot.cli.trial.machine import LocalMachine, as_a_job_runs
 from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH
+from gates.config.network import OPEN
 from gates.config.read import ConfigError, read_config
 
 _NO_TEST = re.compile(
@@ -17,12 +23,23 @@ _NO_TEST = re.compile(
     re.IGNORECASE,
 )
 _A_TEST = re.compile(r"running [1-9]\d* tests?|(?m:^ok\s+\S+\s+\S+$)|\b[1-9]\d* passed|Tests run: [1-9]")
+# How the common runners say how many tests ran. The first pattern that matches counts, summed over its matches.
+_COUNTS = (
+    r"^\W*Tests:? +(?:.*?[,|] )?(\d+) passed",
+    r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: \d+\s*$",
+    r"Passed: +(\d+),",
+    r"\b(\d+) (?:passed|passing|examples?,|tests?, \d+ (?:failure|assertion)|runs,)",
+    r"^(?:Ran |\W*tests )(\d+)\b",
+    r"tests failed out of (\d+)",
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Checked(NamedTuple):
     command: str
     outcome: Literal["passed", "failed", "no_test"]
     log: str
+    tests: int | None = None  # None for `setup`, and 0 where the output does not say
 
 
 def ran_no_test(log: str) -> bool:
@@ -30,20 +47,37 @@ def ran_no_test(log: str) -> bool:
     return bool(_NO_TEST.search(log)) and not _A_TEST.search(log)
 
 
-def check(project: Project) -> list[Checked]:
+def count_tests(log: str) -> int:
+    found = (re.findall(pattern, _COLOUR.sub("", log), re.MULTILINE) for pattern in _COUNTS)
+    return sum(map(int, next(filter(None, found), [])))
+
+
+def check(project: Project) -> tuple[list[Checked], bool]:
+    """How each command fared, and whether they were isolated. They are the user's own, so they run in any case."""
     try:
         config = read_config((project.top / CONFIG_PATH).read_text(encoding="utf-8-sig"))
     except ConfigError as error:
         raise CannotStart(words("try.bad_config", file=CONFIG_PATH, problems=error.problems)) from error
-    results: list[Checked] = []
-    with tempfile.TemporaryDirectory(prefix="humanize-check-") as copy:
-        project.ask("clone", "--quiet", ".", copy)
-        for command in config.setup + config.verify:
-            argv = ["bash", "-ec", command]
-            done = subprocess.run(argv, cwd=copy, stdin=subprocess.DEVNULL, capture_output=True)
-            log, is_setup = (done.stdout + done.stderr).decode(errors="replace"), len(results) < len(config.setup)
-            empty = not is_setup and ran_no_test(log)
-            results.append(Checked(command, "no_test" if empty else "failed" if done.returncode else "passed", log))
-            if is_setup and done.returncode:
-                break
-    return results
+    machine = LocalMachine.at(project.top, no_isolation=False, read_only=None)
+    machine = replace(machine, isolates=not machine.obstacle())
+    with copies.borrowed(project) as copy:
+        objects = copies.check_out(project, copy, project.commit("HEAD"))
+        with machine.account(Grant(config.env, [*config.network, OPEN], folders=objects)) as user:
+            run = partial(as_a_job_runs, user, copy.top.rename(user.folder / "repo"), config.verify_minutes)
+            return list(_checked(run(config.setup), run(config.verify))), machine.isolates
+
+
+def _checked(setup: Iterator[tuple[str, Finished]], verify: Iterator[tuple[str, Finished]]) -> Iterator[Checked]:
+    for command, done in setup:
+        yield Checked(command, "failed" if done.exit_code else "passed", _log(done))
+        if done.exit_code:
+            return
+    for command, done in verify:
+        log = _log(done)
+        yield Checked(
+            command, "no_test" if ran_no_test(log) else "failed" if done.exit_code else "passed", log, count_tests(log)
+        )
+
+
+def _log(done: Finished) -> str:
+    return done.output + (f"\n{words('init.too_slow')}" if done.timed_out else "")

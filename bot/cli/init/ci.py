@@ -9,8 +9,9 @@ from typing import Any
 import yaml
 
 _RUNS_TESTS = re.compile(
-    r"(?:^|[ /])(?:pytest|tox|nox|ctest|jest|vitest|rspec|unittest|nextest)\b(?![-.=<>])"
-    r"|^(?:\S*/)?(?:cargo|go|npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|dotnet|bundle|npx)\b.* (?:test(?!s?/)|verify\b)"
+    r"(?:^|[ /])(?:pytest|tox|nox|ctest|jest|vitest|rspec|unittest|nextest|phpunit|rake$)\b(?![-.=<>])"
+    r"|^(?:\S*/)?(?:cargo|go|npm|pnpm|yarn|bun|make|just|mvnw?|gradlew?|dotnet|bundle|npx|mix|composer)\b"
+    r".* (?:test(?!s?/)|verify\b)"
     r"|^make\b.* check\b|^\S*/\S*tests?(?:\.sh)?(?: |$)"
 )
 _ONLY_LINTS = re.compile(  # a task runner's session or script that is named for something else
@@ -19,13 +20,23 @@ _ONLY_LINTS = re.compile(  # a task runner's session or script that is named for
 )
 _INSTALLS = re.compile(r"\b(?:install|sync|npm ci|fetch|download)\b|^yarn(?: -\S+)*$")
 # What only that job has: its expressions and variables, a shell's state, or a browser.
-_NEEDS_THE_JOB = re.compile(r"[$`]|\bsudo\b|e2e|playwright|cypress|browser", re.IGNORECASE)
+NEEDS_A_BROWSER = re.compile(r"e2e|playwright|cypress|browser", re.IGNORECASE)
+_NEEDS_THE_JOB = re.compile(rf"[$`]|\bsudo\b|{NEEDS_A_BROWSER.pattern}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class CiCommand:
     text: str
     portable: bool  # it can be run as it stands, from the top of a checkout
+    folder: str = ""
+
+    @property
+    def program(self) -> str:
+        return self.text.split()[0]
+
+    @property
+    def words(self) -> str:
+        return f"{self.text} (in {self.folder})" if self.folder else self.text
 
     @property
     def installs(self) -> bool:
@@ -59,7 +70,8 @@ def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[CiComma
         elsewhere = apart or "working-directory" in step or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
         for text in (" ".join(line.split()) for line in re.split(r"\n|&&", script)):
             if text and not text.startswith(("#", "echo ")):
-                yield CiCommand(text, portable=not (elsewhere or _NEEDS_THE_JOB.search(text)))
+                portable = not (elsewhere or _NEEDS_THE_JOB.search(text))
+                yield CiCommand(text, portable, str(step.get("working-directory", "")))
 
 
 def _checks_out(step: dict[str, Any]) -> bool:

@@ -50,11 +50,11 @@ def init(
             report = install(project.top, action, url, int(app_id))
             typer.echo(words("init.done", pinned=bool(re.search(r"@[0-9a-f]{40}$", action)), **report))
             _show_own_ci(project)
-        results = check(project) if run_check else []
+        results, isolated = check(project) if run_check else ([], False)
     except CannotStart as error:
         refuse(str(error))
     if run_check:
-        typer.echo("\n" + words("init.checked", results=results))
+        typer.echo("\n" + words("init.checked", results=results, isolated=isolated))
         raise typer.Exit(0 if results and all(each.outcome == "passed" for each in results) else 1)
 
 

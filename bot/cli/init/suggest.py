@@ -13,6 +13,7 @@ from bot.cli.init import ci
 Commands = tuple[list[str], list[str]]  # setup, verify
 
 _NODE_INSTALLS = {
+    **dict.fromkeys(("bun.lock", "bun.lockb"), ("npx --yes bun install --frozen-lockfile", "npx --yes bun run test")),
     "pnpm-lock.yaml": ("npx --yes pnpm install --frozen-lockfile", "npx --yes pnpm test"),
     "yarn.lock": ("npx --yes yarn install --frozen-lockfile", "npx --yes yarn test"),
     "package-lock.json": ("npm ci", "npm test"),
@@ -22,6 +23,7 @@ _BY_FILE: dict[str, tuple[str, Commands]] = {
     "go.mod": ("go", (["go mod download"], ["go test ./..."])),
     "gradlew": ("./gradlew", ([], ["./gradlew test"])),
     "pom.xml": ("mvn", ([], ["mvn --batch-mode test"])),
+    "mix.exs": ("mix", (["mix local.hex --force", "mix local.rebar --force", "mix deps.get"], ["mix test"])),
     "Gemfile": (
         "bundle",
         (["bundle config set --local path vendor/bundle", "bundle install"], ["bundle exec rake"]),
@@ -50,34 +52,38 @@ class SuggestedCommands:
 def suggestion(top: Path) -> SuggestedCommands:
     """`setup` and `verify` for each language found. A Makefile's `test` serves where none has tests."""
     jobs, found = ci.jobs(top), SuggestedCommands()
-    toolchains = [each for each in (_python(top), _node(top), _rust(top), _cmake(top, jobs)) if each]
+    known = (_python(top), _node(top), _rust(top), _cmake(top, jobs), _php(top), _dotnet(top))
+    toolchains = [each for each in known if each]
     toolchains += [Toolchain(*pair, {tool: tool}) for name, (tool, pair) in _BY_FILE.items() if (top / name).is_file()]
     for toolchain in toolchains:
         _add(found, toolchain, jobs)
     if not found.verify:
         target = re.search(r"^(test|check) *:(?!=)", _text(top / "Makefile"), re.MULTILINE)
         _add(found, Toolchain([], [f"make {target[1]}"] if target else [], {"make": "make"}), jobs)
-    tests = dict.fromkeys(command.text for job in jobs for command in job if command.tests)
-    found.left_out = [text for text in tests if text not in found.from_ci]
+    tests = (each for job in jobs for each in job if each.tests)
+    run = [*found.from_ci, *found.verify]
+    found.left_out = list(dict.fromkeys(each.words for each in tests if not (each.portable and each.text in run)))
     return found
 
 
 def _add(found: SuggestedCommands, toolchain: Toolchain, jobs: list[list[ci.CiCommand]]) -> None:
     """Adds a toolchain's commands to the suggestion.
 
-    The first job that tests with this toolchain stands for the rest, which mostly vary its versions.
+    CI is followed only if all its jobs test with this toolchain alike, since we cannot tell which is the main one.
     """
     found.setup += toolchain.setup
-    for job in jobs:
-        usable = [each for each in job if each.portable]
-        tests = list(dict.fromkeys(e.text for e in usable if e.tests and e.text.split()[0] in toolchain.programs))
-        if tests:
-            if "pytest" in toolchain.programs:  # its plugins are often named nowhere else
-                found.setup += [_PIP.sub(".venv/bin/pip install ", e.text) for e in usable if _PIP.match(e.text)]
-            found.verify += [toolchain.programs[text.split()[0]] + text[len(text.split()[0]) :] for text in tests]
-            found.from_ci += tests
-            return
-    found.verify += toolchain.verify
+    runnable = [[each for each in job if each.tests and not ci.NEEDS_A_BROWSER.search(each.text)] for job in jobs]
+    own = [[each for each in job if each.program in toolchain.programs] for job in runnable]
+    ways = list(dict.fromkeys(tuple(dict.fromkeys(tests)) for tests in own if tests))
+    usable = [way for way in ways if all(each.portable for each in way)]
+    if not usable or (len(ways) > 1 and toolchain.verify):
+        found.verify += toolchain.verify
+        return
+    if "pytest" in toolchain.programs:  # its plugins are often named nowhere else
+        job = next(job for job in jobs if usable[0][0] in job)
+        found.setup += [_PIP.sub(".venv/bin/pip install ", e.text) for e in job if e.portable and _PIP.match(e.text)]
+    found.verify += [toolchain.programs[each.program] + each.text.removeprefix(each.program) for each in usable[0]]
+    found.from_ci += [each.text for each in usable[0]]
 
 
 def _python(top: Path) -> Toolchain | None:
@@ -119,10 +125,42 @@ def _installed(tool: str) -> list[str]:
 def _node(top: Path) -> Toolchain | None:
     if not (top / "package.json").is_file():
         return None
-    script = str(_at(_parsed(top / "package.json", json.loads), "scripts", "test") or "")
     install, test = next(commands for name, commands in _NODE_INSTALLS.items() if (top / name).is_file())
-    programs = {"npm": "npm", "npx": "npx", "pnpm": "npx --yes pnpm", "yarn": "npx --yes yarn"}
-    return Toolchain([install], [test] if script and "no test specified" not in script else [], programs)
+    programs = {"npm": "npm", "npx": "npx"} | {name: f"npx --yes {name}" for name in ("pnpm", "yarn", "bun")}
+    return Toolchain([install], [test] if _has_tests_that_can_run(top) else [], programs)
+
+
+def _has_tests_that_can_run(top: Path) -> bool:
+    """Whether the `test` script runs anything but a browser suite, itself or in the workspaces that it hands on to."""
+
+    def script_of(file: Path) -> str:
+        return str(_at(_parsed(file, json.loads), "scripts", "test") or "")
+
+    scripts = [script_of(top / "package.json")]
+    folders = _at(_parsed(top / "package.json", json.loads), "workspaces")
+    if "workspace" in scripts[0] and isinstance(folders, list):
+        inside = (str(each) for each in folders if not Path(str(each)).is_absolute())
+        scripts = [script_of(file) for folder in inside for file in top.glob(f"{folder}/package.json")]
+    return any(each and "no test specified" not in each and not ci.NEEDS_A_BROWSER.search(each) for each in scripts)
+
+
+def _php(top: Path) -> Toolchain | None:
+    if not (top / "composer.json").is_file():
+        return None
+    has_script = _at(_parsed(top / "composer.json", json.loads), "scripts", "test")
+    programs = {name: name for name in ("composer", "phpunit", "vendor/bin/phpunit", "./vendor/bin/phpunit")}
+    return Toolchain(
+        ["composer install --no-interaction"], ["composer test" if has_script else "vendor/bin/phpunit"], programs
+    )
+
+
+def _dotnet(top: Path) -> Toolchain | None:
+    """The .NET SDK's commands. It must be told which solution is meant where a folder has several."""
+    files = sorted(top.glob("*.sln*")) or sorted(top.glob("*.[cf]sproj"))
+    if not (names := [file.name for file in files if file.suffix in (".sln", ".slnx", ".csproj", ".fsproj")]):
+        return None
+    name = shlex.quote(names[0])
+    return Toolchain([f"dotnet restore {name}"], [f"dotnet test {name}"], {"dotnet": "dotnet"})
 
 
 def _rust(top: Path) -> Toolchain | None:

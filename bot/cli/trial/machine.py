@@ -2,12 +2,15 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from action.git.checkout import SHELL
 from action.isolation.accounts import Account, Grant, account
+from action.isolation.process import Finished
 from action.isolation.scratch import scratch_folder
 from action.job import Job, NotIsolated
 from bot.cli import output
@@ -69,3 +72,12 @@ class LocalMachine:
         if obstacle := self.obstacle():
             raise CannotStart(words("try.not_isolated", cause=obstacle))
         output.progress.print(words("try.simulated", isolated=self.isolates))
+
+
+def as_a_job_runs(
+    user: Account, folder: Path, minutes: float, commands: Sequence[str]
+) -> Iterator[tuple[str, Finished]]:
+    """Runs commands of the config one by one, under one time limit, and yields each with how it ended."""
+    deadline = time.monotonic() + minutes * 60
+    for command in commands:
+        yield command, user.run([*SHELL, command], folder, max(deadline - time.monotonic(), 0.1))
