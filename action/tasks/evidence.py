@@ -13,6 +13,7 @@ from gates.git import GitError
 from gates.protocol.answers import CodeReviewAnswer
 from gates.protocol.evidence import COMMAND_CHARS, NOT_RUN, TIMED_OUT, Replay, time_limit
 from gates.protocol.wording import Wording, filled
+from gates.text.hidden import without_invisible
 from gates.text.safe import tail
 
 LOG_CHARS = 1500
@@ -78,9 +79,9 @@ def _limit(turn: TurnContext, run: ToolRun, building: float) -> float:
 
 
 def _can_be_kept(turn: TurnContext, run: ToolRun) -> bool:
-    """Whether the command can leave the job as it is. One that is cut or masked would no longer do the same."""
+    """Whether the command can leave the job as it is. One that is cut, masked or cleaned would not do the same."""
     fits = bool(run.command.strip()) and len(run.command) <= COMMAND_CHARS
-    return fits and run.exit_code != NOT_RUN and turn.masker.mask(run.command) == run.command
+    return fits and run.exit_code != NOT_RUN and without_invisible(turn.masker.mask(run.command)) == run.command
 
 
 def _with_the_base(turn: TurnContext, proofs: dict[int, Replay]) -> dict[int, Replay]:

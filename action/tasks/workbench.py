@@ -52,7 +52,7 @@ class Workbench:
                 return ToolReply(NOT_RUN, filled(self.order.wording.run_refused, calls=CALLS))
             run, output = self._run(command, reset, on_base)
             self.runs.append(run)
-            shown = "# on the base\n" * on_base + "# after a reset\n" * reset + clip(command, COMMAND_CHARS)
+            shown = "# on the base\n" * on_base + "# after a reset\n" * reset + clip(command.strip(), COMMAND_CHARS)
             self.ran.append(CommandRun(command=shown, exit_code=run.exit_code, log=tail(output, 500)))
             log(f"The reviewer's run {len(self.ran)} exited with {run.exit_code}.")
             words = self.order.wording.run_result

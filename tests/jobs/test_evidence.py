@@ -63,6 +63,14 @@ def test_a_command_is_not_kept_if_it_is_too_long_or_holds_a_secret_or_never_ran(
     assert list(report.cited) == [3]
 
 
+def test_a_command_is_not_kept_if_it_would_be_shown_as_another(jobs):
+    script = """humanize-run 'grep a\u200bdd calc.py'; humanize-run "grep $'a\\u200bdd' calc.py" """
+
+    report = jobs.review(script, {"findings": [finding(reproduced_by=number) for number in (1, 2)]})
+
+    assert list(report.cited) == [2]
+
+
 def test_a_replayed_command_gets_no_key_no_token_and_no_host(jobs):
     jobs.isolate()
     jobs.environ["ANTHROPIC_API_KEY"] = "dummy-model-key"

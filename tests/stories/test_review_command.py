@@ -80,6 +80,21 @@ def test_taking_the_fixes_of_uncommitted_work_leaves_the_files_that_were_no_part
     assert shell.git("status", "--porcelain") == "?? .env"
 
 
+def test_sarif_tells_a_review_that_never_happened_from_a_clean_one(shell, agents, tmp_path):
+    roles = {"builder": agents.config("one"), "reviewer": agents.config("other")}
+    shell.commit({".github/humanize.yml": yaml.safe_dump(roles | {"verify": ["test ! -e src/brökén.py"]})})
+    shell.write({"src/brökén.py": "total = 0\n"})
+
+    def reviewed():
+        done = shell.bot("review", "--sarif", "../out.sarif")
+        [run] = json.loads((tmp_path / "out.sarif").read_text())["runs"]
+        return done.returncode, run["results"], run["invocations"][0]["executionSuccessful"]
+
+    assert reviewed() == (1, [], False) and not agents.tasks
+    (shell.folder / "src/brökén.py").rename(shell.folder / "src/calc.py")
+    assert reviewed() == (0, [], True)
+
+
 def test_a_submodule_that_is_not_checked_out_is_named_and_stops_nothing(shell, agents):
     shell.write({".gitmodules": '[submodule "lib"]\npath = lib\nurl = ../absent.git\n'})
     shell.git("add", ".gitmodules")

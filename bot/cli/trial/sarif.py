@@ -8,11 +8,15 @@ from bot.loop.model.state import Loop
 
 
 def log_of(loop: Loop, root: str) -> dict[str, Any]:
-    """The findings that are still there. `root` is the URI of the work tree."""
+    """The findings that are still there. `root` is the URI of the work tree.
+
+    A review that gave no verdict is marked as unsuccessful, or its lack of findings would look like a clearance.
+    """
     found = [each for each in loop.findings if each.blocks or each.status == "queued"]
     rules = [{"id": f"P{priority}"} for priority in sorted({each.priority for each in found})]
     run = {
         "tool": {"driver": {"name": "humanize-bot", "rules": rules}},
+        "invocations": [{"executionSuccessful": loop.outcome == "complete" or bool(loop.opening_review or found)}],
         "originalUriBaseIds": {"%SRCROOT%": {"uri": f"{root}/"}},
         "results": [_result(each) for each in found],
     }
