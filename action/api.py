@@ -47,8 +47,8 @@ class AppClient:
         run = {"run_id": environ["GITHUB_RUN_ID"], "run_attempt": environ["GITHUB_RUN_ATTEMPT"], "protocol": PROTOCOL}
         return Order.model_validate_json(self._call("POST", "/claim", lambda: self.job.ticket, json=run).content)
 
-    def carried_bundle(self) -> bytes:
-        return self._call("GET", "/carry", lambda: self.job.ticket).content
+    def carried_bundle(self, of: str) -> bytes:
+        return self._call("GET", "/carry", lambda: self.job.ticket, params={"of": of}).content
 
     def order(self) -> Order:
         return Order.model_validate_json(self._call("GET", "", self._identity).content)

@@ -13,6 +13,7 @@ from action.tasks.build import build
 from action.tasks.idea import explore
 from action.tasks.no_agent import merge, replay, revert
 from action.tasks.probe import probe
+from action.tasks.race import race
 from action.tasks.review import review
 from action.tasks.turn import TurnContext
 from gates.git import GitError
@@ -27,6 +28,7 @@ SPECIAL_TURNS: dict[str, Callable[[TurnContext], None]] = {
     "probe": probe,
     "merge": merge,
     "replay": replay,
+    "race": race,
 }
 
 

@@ -15,6 +15,7 @@ def ask(session: Session, question: AgentRequest) -> str:
     request = {
         "task": question.task,
         "round": order.round,
+        "attempt": order.attempt,
         "prompt": "\n\n".join(filter(None, [question.prompt, trusted.instructions(session)])),
         "schema": question.schema,
         "criteria": order.criteria,

@@ -47,10 +47,11 @@ class BranchClient:
             self._decline(str(refusal))
         return posting.order if posting and posting.wanted else self._decline(NOT_NAMED)
 
-    def carried_bundle(self) -> bytes:
-        """The earlier turn's commits, from its artifact. Empty if that has expired."""
+    def carried_bundle(self, of: str) -> bytes:
+        """An earlier order's commits, from its artifact. Empty if that has expired."""
         posting = self._posting()
-        listed = posting and posting.carry_run_id and call(self.job, f"/actions/runs/{posting.carry_run_id}/artifacts")
+        run_id = posting and posting.carry_runs.get(of)
+        listed = run_id and call(self.job, f"/actions/runs/{run_id}/artifacts")
         id = state_branch.newest_result(listed.json()["artifacts"]) if listed else None
         archive = call(self.job, f"/actions/artifacts/{id}/zip") if id else None
         return (archive and state_branch.unzipped(archive.content, BUNDLE_FILE)) or b""

@@ -256,10 +256,10 @@ def _set_up(turn: TurnContext, checkout: Checkout) -> tuple[list[str], list[Edit
 
 def fetch_carry(turn: TurnContext, carry: Carry) -> None:
     """Puts an earlier turn's unpushed commits in the store."""
-    if not (bundle := connect(turn.job).carried_bundle()):
+    if not (bundle := connect(turn.job).carried_bundle(carry.order)):
         raise TurnFailed("expired", "The kept commits have expired or never arrived, so the round is built again.")
     turn.store.fetch(carry.start)
-    turn.store.git("update-ref", "refs/humanize/kept", turn.store.unbundle(bundle))
+    turn.store.git("update-ref", f"refs/humanize/kept-{carry.head}", turn.store.unbundle(bundle))
 
 
 def _squashed_carry(turn: TurnContext) -> list[str]:

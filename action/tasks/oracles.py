@@ -140,8 +140,12 @@ def consult(turn: TurnContext, copy: Prepared) -> None:
     report.feedback = copy.as_it_is().shell(config.feedback, log=_both_ends, step="feedback")
     if any(could_not_run(run) or run.command not in turn.order.baseline for run in report.failed_commands):
         copy.make_room()
+    note_base_failures(turn, report.failed_commands)
+
+
+def note_base_failures(turn: TurnContext, failed: list[CommandRun]) -> None:
     base = BaseOracles(turn)
-    for run in report.failed_commands:
+    for run in failed:
         run.fails_on_base = fails_on_base(run, base)
         run.base_print = base.print_of(run.command)
 

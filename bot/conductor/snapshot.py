@@ -83,8 +83,8 @@ def files(db: Connection, alarm: Alarm) -> dict[str, bytes]:
     texts = {STORE_FILE: "\n".join(link.iterdump()), ALARM_FILE: alarm.model_dump_json()}
     for id, run_id in taken_orders(db).items():
         order, status = orders.body(db, id), orders.status(db, id)
-        carry_run_id = _runs_of(db, [order.carry.order]).get(order.carry.order) if order.carry else None
-        posting = Posting(order=order, run_id=run_id, wanted=bool(status and status.open), carry_run_id=carry_run_id)
+        carry_runs = _runs_of(db, order.carried_orders)
+        posting = Posting(order=order, run_id=run_id, wanted=bool(status and status.open), carry_runs=carry_runs)
         texts[posting_file(id)] = posting.model_dump_json()
     return {name: f"{text}\n".encode() for name, text in texts.items()}
 
@@ -97,8 +97,7 @@ def taken_orders(db: Connection) -> dict[str, int]:
 
 def carried_orders(db: Connection) -> dict[str, int]:
     """The orders whose commits a loop has yet to go on from, each with its run."""
-    carried = tables.loops.c.state[("rejection", "carry", "order")].as_string()
-    return _runs_of(db, db.scalars(select(carried).where(carried.is_not(None))).all())
+    return _runs_of(db, [carry.order for saved in loops.everything(db) for carry in saved.loop.carries])
 
 
 def hand_over(db: Connection) -> None:

@@ -5,7 +5,7 @@ from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, PendingTurn
 from bot.loop.next_task import next_task
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import best, ci, finalize, merge_base, phases, pushers, stalls
+from bot.loop.rounds import best, ci, finalize, merge_base, phases, pushers, race, stalls
 from bot.loop.turns import budget, preflight, slots, turn
 
 
@@ -51,6 +51,9 @@ def _start(step: Step, task: PendingTurn) -> None:
     loop.retry = None
     if loop.planning.work:
         loop.planning.work.next_step = None
-    turn.start(step, task).quick = loop.config.quick
+    if (size := race.size_for(loop, task)) > 1:
+        turn.start_race(step, task, size)
+    else:
+        turn.start(step, task).quick = loop.config.quick
     if task.kind.answer and task.kind.measures:
         loop.guidance = [each.replace(read=True) for each in loop.guidance]

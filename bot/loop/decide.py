@@ -24,7 +24,7 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
-from bot.loop.rounds import findings, phases, push
+from bot.loop.rounds import findings, phases, push, race
 from bot.loop.sync import observe
 from bot.loop.turns import recovery, slots
 from bot.loop.turns.turn import claimed
@@ -51,6 +51,7 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
     observe(step)
     restore.notice(step, is_new=state is None or state.id != step.loop.id)
     _handle(step, event)
+    race.wind_up(step)
     findings.raise_queued(step, state)
     phases.drop_what_is_outdated(step)
     recovery.revive(step)

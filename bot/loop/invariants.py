@@ -42,8 +42,10 @@ def _of_halts(loop: Loop) -> dict[str, object]:
 
 def _of_turns(loop: Loop) -> dict[str, object]:
     turns = loop.turns.values()
+    awaited = [each for each in turns if not (each.superseded or each.kind.aside)]
     return {
-        "waits for two turns at once": sum(not (each.superseded or each.kind.aside) for each in turns) > 1,
+        "waits for two turns at once": len(awaited) > 1 and awaited != loop.racers,
+        "has attempts, and no race": loop.racers and not loop.race,
         "a turn's stage and its commits disagree": any(
             (each.stage in ("pushing", "keeping")) != bool(each.landing) for each in turns
         ),

@@ -27,6 +27,8 @@ def next_task(loop: Loop) -> PendingTurn | Finish | None:
 def _task_for_the_code(loop: Loop) -> TaskName | Literal["finish"]:
     if loop.awaits_a_replay:
         return "replay"
+    if loop.race:
+        return "race"
     if loop.undo:
         return "revert"
     if loop.merging.due:

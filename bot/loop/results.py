@@ -7,7 +7,8 @@ from bot.loop.model.step import ResultHandler, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
 from bot.loop.planning import model_check
-from bot.loop.rounds import build, merge_base, proposal, review, unfinished
+from bot.loop.rounds import build, merge_base, proposal, race, review, unfinished
+from bot.loop.rounds.attempt import judge_attempt
 from bot.loop.turns.turn import charge, fail, settle
 from gates.model import Model
 from gates.protocol.answers import BuildAnswer
@@ -23,6 +24,7 @@ RESULT_HANDLERS: dict[TaskName, ResultHandler] = {
     "revert": build.delivered,
     "merge": build.delivered,
     "replay": build.delivered,
+    "race": race.measured,
     "review": review.delivered,
     "alignment": review.delivered,
     "code_review": review.delivered,
@@ -49,11 +51,16 @@ def delivered(step: Step, turn: Turn) -> None:
     if not failure and merge_base.spared_review(step, turn, result):
         return
     answer = failure or _answer(turn, result)
+    adopt = race.enter if turn.racer else build.adopt
     if limit := unfinished.cut_off_with_progress(step.loop, turn, result):
-        build.cut_off(step, turn, limit, result)
+        adopt(step, build.cut_off(step, turn, limit, result))
+    elif isinstance(answer, Failure) and step.loop.races_on_without(turn):
+        fail(step, turn, answer)
     elif isinstance(answer, Failure):
         unfinished.save(step, turn, result.facts)
         _failed(step, turn, answer, result)
+    elif turn.racer and isinstance(answer, BuildAnswer):
+        adopt(step, judge_attempt(step.loop, turn, answer, result))
     else:
         RESULT_HANDLERS[turn.task](step, turn, answer, result)
 

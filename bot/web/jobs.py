@@ -42,13 +42,13 @@ def claim(
 
 
 @router.get("/carry")
-async def carry(caller: TicketHolder, engine: TheEngine) -> Response:
-    """Sends the bundle that the turn goes on from.
+async def carry(caller: TicketHolder, engine: TheEngine, of: str = "") -> Response:
+    """Sends the bundle of the earlier order `of`, if the turn goes on from it or measures it.
 
     The earlier job may still be uploading it. If it never arrives, the turn starts without it.
     """
-    carried = (await run_in_threadpool(engine.jobs.order, caller)).carry
-    bundle = await _hold(engine, lambda: engine.jobs.kept_bundle(carried.order)) if carried else None
+    named = (await run_in_threadpool(engine.jobs.order, caller)).carried_orders
+    bundle = await _hold(engine, lambda: engine.jobs.kept_bundle(of)) if of in named else None
     return Response(bundle or b"", media_type="application/octet-stream")
 
 

@@ -76,6 +76,7 @@ class Config(Typed):
     verify: Strings = Field([], description="Shell commands that must exit 0.")
     test_old_code: bool = Field(True, description="Tell the reviewer whether a round's tests pass without its code.")
     metric: Metric | None = Field(None, description="A number that implementation rounds must better.")
+    attempts: int = Field(1, ge=1, le=8, description="Builders that race in each implementation round, by `metric`.")
     feedback: Strings = Field([], description="Shell commands, such as a profiler, whose output the next round gets.")
     runner: Runners = Field(Runners(), description="A runner label for both roles, or one for each.")
     env: Variables = Field([], description="Names of the job's variables that agents, `setup` and `verify` may see.")
@@ -151,6 +152,13 @@ class Config(Typed):
         if wanted and (builder := info.data.get("builder")) and builder.agent != "claude":
             raise ValueError(f"only a `claude` builder can lead a team, and the builder is `{builder.agent}`")
         return wanted
+
+    @field_validator("attempts")
+    @classmethod
+    def _races_need_a_metric(cls, count: int, info: ValidationInfo) -> int:
+        if count > 1 and "metric" in info.data and info.data["metric"] is None:
+            raise ValueError("a race needs a `metric` to pick its winner. Add one, or make this 1")
+        return count
 
     @property
     def block_priority(self) -> int:

@@ -68,6 +68,8 @@ class Order(Model):
     merge: Sha | None = None  # the commit of the base that this turn must merge
     cleared: Cleared | None = None
     carry: Carry | None = None
+    attempt: int = 1  # of a race
+    entrants: dict[int, Carry] = {}  # the attempts to measure, by number
     branch: str
     base_branch: str = ""
     default_branch: str = ""
@@ -100,6 +102,11 @@ class Order(Model):
     config: Config
     allowance_usd: float = 0
     allowance_tokens: int | None = None  # set for a model with no known price
+
+    @property
+    def carried_orders(self) -> list[str]:
+        """The earlier orders whose kept commits this one's job may fetch."""
+        return [each.order for each in (self.carry, *self.entrants.values()) if each]
 
 
 class Instruction(Model):

@@ -84,6 +84,7 @@ class Report(Model):
     verify_seconds: float = 0
     verified_before: bool = False  # so this job ran no oracle
     samples: dict[str, Samples] = {}  # of the metric, for each commit that was compared
+    entrants: dict[int, list[CommandRun]] = {}  # for each attempt that a race ran, the commands that failed
     feedback: list[CommandRun] = []
     conflicts: list[str] = []  # paths that git could not merge, or that the builder left unmerged
     secrets: list[Spot] = []  # found before upload; the commits that held them never left the job

@@ -26,7 +26,7 @@ class Posting(Model):
     run_id: int
     wanted: bool  # once it is not, the run may only report what it has spent
     open: Literal[False] = False  # turns away an action of protocol 1, which compares no protocols
-    carry_run_id: int | None = None  # whose artifact holds the commits that the order carries
+    carry_runs: dict[str, int] = {}  # by earlier order, the run whose artifact holds commits that this one needs
 
 
 class DeliveredResult(Result):

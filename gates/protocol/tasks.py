@@ -11,6 +11,7 @@ TaskName = Literal[
     "build", "fix", "finalize", "review", "alignment", "code_review", "postmortem", "probe", "idea", "critique",
     "plan", "challenge", "revise", "refine", "quiz", "analyze", "ask", "revert", "merge", "replay",
     "patch_review",
+    "race",
 ]  # fmt: skip
 Role = Literal["builder", "reviewer", "none"]
 
@@ -55,4 +56,5 @@ TASKS: dict[TaskName, Task] = {
     "revert": Task("none", writes=True, verifies=True),
     "merge": Task("none", writes=True, verifies=True),
     "replay": Task("none", writes=True),
+    "race": Task("none"),  # measures the attempts of one
 }

@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from bot.loop.model.records import Oracles
 from bot.loop.rounds.tried import figures
 from tests.harness import GREEN, builds, finding, reviews
 
@@ -106,6 +107,18 @@ def test_too_little_time_is_said_and_helps_no_pass(table, time, outcome):
     table.run()
 
     assert table.outcome == outcome and "`verify_minutes` was too short to tell" in table.status
+
+
+def test_a_loop_with_the_single_readings_of_an_earlier_release_goes_on(table):
+    timed(table, 40, 70, 30, reviewed=[reviews(criteria=HALF)] * 2)
+    table.run(max_rounds=1)
+    stored = {"metric": True, "head": True, "readings": {"__all__": {"round", "head", "value", "record"}}}
+    table.loop.oracles = Oracles(**table.loop.oracles.model_dump(include=stored))
+    assert "| round 1 | 40 | new best |" in table.status
+
+    table.say("/humanize resume --max 9")
+
+    assert (table.checks, table.stalls, figures(table.loop)) == (GREEN, {2: "metric"}, (100, 30, 30))
 
 
 def test_a_slower_runner_makes_no_gain_a_loss(table):

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 )
 
 from bot.loop import clearance
-from bot.loop.model import events
+from bot.loop.model import effects, events, journal
 from bot.loop.model.plan_text import digest
 from bot.loop.turns import budget
 from gates.protocol.result import Usage
@@ -25,7 +25,10 @@ from tests.harness import PLAN, Act, accepts, builds, finding, reviews
 from tests.harness.table import Table
 
 MAX_ROUNDS, BUDGET, TURN_COST = 4, 40, 1
-TURNS_PER_ROUND = 15  # a builder, two reviews, a merge and a revert, each tried three times
+TURNS_PER_ROUND = (
+    30  # three builders, their measuring, a replay, two reviews, a merge and two reverts, each tried thrice
+)
+SCORES = {None: 50, "other\n": 80, "theirs\n": 60, "total = 1\n": 30, "total = 2\n": 40}  # by the text of calc.py
 BUILDS = [
     builds(),
     builds({"calc.py": "other\n"}),
@@ -60,6 +63,7 @@ COMMANDS = [
     "status",
     "cancel",
 ]
+COMMANDS += ["note --now Be quick", "waive metric Fine"]
 COMMANDS += ["review", "fix Rename it", "answer Q-1 Rightwards", "resume --block-at P3", "release It is urgent"]
 COMMANDS += ["defer AC-2 Later", "decline Not so"]
 CI = [None, lambda files: "red" if files.get("calc.py") == "other\n" else "green", lambda files: "pending"]
@@ -73,14 +77,18 @@ class Promises(RuleBasedStateMachine):
         source=st.sampled_from(["issue", "issue", "issue", "branch", "fork"]),
         must_be_current=st.booleans(),
         honest=st.sampled_from([0, 2, 3, 4]),
+        attempts=st.sampled_from([0, 0, 1, 3, 3]),
     )
-    def begin(self, stubborn, faulty_revert, source, must_be_current, honest):
+    def begin(self, stubborn, faulty_revert, source, must_be_current, honest, attempts=0):
         self.table = table = Table()
         self.stubborn = stubborn  # how the agents answer once the people have gone
         table.automatic, table.usage, table.faulty_revert = False, Usage(usd=TURN_COST), faulty_revert
         table.verify = lambda files: "broken\n" not in files.values()
         table.pull, table.must_be_current = {}, must_be_current
         table.config = {"max_rounds": MAX_ROUNDS, "budget_usd": BUDGET}
+        if attempts:
+            table.metric = lambda files: SCORES.get(files.get("calc.py"), 20)
+            table.config |= {"metric": {"run": "./bench", "direction": "lower"}, "attempts": attempts}
         self.worked, self.delivered, self.released = [], [], False
         self.missed, self.deferred = {}, set()  # the criteria that each such review missed, and those taken out
         self.cleared = []  # each commit that the reviewer really cleared, with its order
@@ -102,6 +110,15 @@ class Promises(RuleBasedStateMachine):
         if table.work(order.id, Act() if order.task == "patch_review" and choice < 5 else act):
             self.worked.append(order.id)
             self.note_clearance(order, table.results[order.id])
+
+    @rule()
+    def jobs_overtake_each_other(self):
+        for line in (self.table.waiting, self.worked, self.delivered):
+            line.reverse()
+
+    @rule()
+    def a_job_hangs_or_gets_no_runner(self):
+        (self.worked or self.table.waiting or [None]).pop()
 
     @rule()
     def deliver(self):
@@ -217,6 +234,18 @@ class Promises(RuleBasedStateMachine):
             assert table.on_pull or table.loop.approved.digest == digest(table.body), "promise 1"
             assert all(f"{id} deferred" in table.check_text("review") for id in table.loop.deferred), "promise 1"
             assert table.verify(table.history.files[table.head]), "promise 1"
+            if table.metric and not table.loop.oracles.waiver:
+                files = table.history.files
+                base = table.history.merge_base(table.head)
+                assert table.metric(files[table.head]) <= table.metric(files[base]), "never worse than the base"
+
+    @invariant()
+    def losers_reach_no_branch_and_no_attempt_is_paid_twice(self):
+        table = self.table
+        attempts = {each.data["order"] for each in table.of(effects.Record) if each.data.get("racer")}
+        assert all(each.instruction.action != "push" for each in table.of(effects.Instruct) if each.order in attempts)
+        paid = [each.order for each in journal.Charged.among(table.effects)]
+        assert len(paid) == len(set(paid)), "promise 4"
 
     @invariant()
     def limits_hold(self):

@@ -21,6 +21,11 @@ def builds(files=None, shell="", meanwhile=None, on_retry=None, **answer):
     return Act(answer, {} if shell and files is None else files, shell, meanwhile=meanwhile, on_retry=on_retry)
 
 
+def races(*acts):
+    """One act for each attempt of a race, whichever asks first."""
+    return lambda request: acts[request["attempt"] - 1]
+
+
 def reviews(*findings, criteria=None, meanwhile=None, **answer):
     """A review that asks for more. `criteria` maps ids to statuses."""
     if criteria is not None:

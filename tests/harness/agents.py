@@ -61,12 +61,13 @@ class Script:
     def act_for(self, request):
         self.requests.append(request)
         task = request["task"]
+        builder = task, request.get("attempt")
         if is_retry(request):
-            return self._last[task].on_retry or self._last[task]
+            return self._last[builder].on_retry or self._last[builder]
         queued = self._next[task] or (self._next["review"] if task == "alignment" else None)
         always = self._always.get(task) or (self._always.get("review") if task == "alignment" else None)
         act = queued.popleft() if queued else always or Act()
-        act = self._last[task] = act(request) if callable(act) else act
+        act = self._last[builder] = act(request) if callable(act) else act
         if act.meanwhile:
             act.meanwhile()
         return act

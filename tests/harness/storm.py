@@ -10,6 +10,7 @@ from threading import Event, Lock, Thread, Timer
 
 from bot.sandbox.errors import ApiError
 from tests.harness import Story, builds, disks, finding, reviews
+from tests.harness.acts import races
 from tests.harness.served import until
 
 HASTY = {"reconcile_seconds": 8, "takeover_seconds": 3}  # so that what is lost is found in seconds
@@ -73,12 +74,21 @@ def is_asked_about_and_cancelled(story):
     ends(story, "cancel")
 
 
+def is_raced_for(story):
+    story.install({"calc.py": "9\n"}, metric={"run": "cat calc.py", "direction": "lower"}, attempts=3, quick=True)
+    story.agents.always("build", races(*(builds({"calc.py": f"{score}\n"}) for score in (5, 3, 7))))
+    story.label()
+    approve(story)
+    ends(story, "complete")
+
+
 PLOTS = [
     runs_out_of_rounds,
     is_asked_about_and_cancelled,
     is_fixed_and_merged,
     lacks_hardware,
     is_paused_resumed_and_completed,
+    is_raced_for,
 ]
 
 

@@ -19,8 +19,9 @@ from gates.protocol.diff import ProposedPatch
 from gates.protocol.evidence import Replay, has_lost
 from gates.protocol.order import Author
 from gates.protocol.result import CommandRun, Failure, Result, Usage
-from gates.protocol.samples import BASE, HEAD, sample
+from gates.protocol.samples import BASE, HEAD, sample, with_spread
 from gates.protocol.tasks import TASKS
+from gates.protocol.wording import filled
 from tests.harness.acts import Act, answer_of, files_of
 from tests.harness.agents import Script
 from tests.harness.history import History
@@ -215,8 +216,12 @@ class Table:
 
     def _result(self, order, act):
         task = TASKS[order.task]
-        request = order.model_dump(include={"task", "round", "prompt", "criteria", "open_findings"})
+        request = order.model_dump(include={"task", "round", "attempt", "prompt", "criteria", "open_findings"})
         result = Result(usage=self.usage if task.answer else Usage())
+        if order.measure_base and self.metric and self.verify(base := self.history.files[self.history.base]):
+            request["prompt"] += "\n\n" + filled(order.wording.base_metric, value=with_spread([self.metric(base)]))
+        if order.task == "race":
+            self._race(order, result)
         start = self._merged(order, result)
         if task.verifies:
             self._consult(order, order.target or start, result)
@@ -275,17 +280,25 @@ class Table:
             result.verify, result.verified_before = [], True
             return
         self.verify_runs += 1
-        run = CommandRun(command="make test", exit_code=0 if self.verify(files) else 1, log="A test failed.")
-        run.fails_on_base = bool(run.exit_code) and order.baseline.get(run.command, self.base_fails)
-        result.verify = [run]
+        result.verify = [run := self._verify(order, sha)]
         if self.metric and not run.exit_code:
             result.samples = self._sample(order, {HEAD: sha})
 
+    def _verify(self, order, sha):
+        passes = self.verify(self.history.files[sha])
+        run = CommandRun(command="make test", exit_code=0 if passes else 1, log="A test failed.")
+        run.fails_on_base = not passes and order.baseline.get(run.command, self.base_fails)
+        return run
+
+    def _race(self, order, result):
+        runs = {number: self._verify(order, carry.head) for number, carry in order.entrants.items()}
+        result.entrants = {number: [run] if run.exit_code else [] for number, run in runs.items()}
+        passed = {str(number): carry.head for number, carry in order.entrants.items() if not runs[number].exit_code}
+        result.samples = self._sample(order, passed)
+
     def _sample(self, order, entrants):
-        metric, rivals = (
-            order.config.metric,
-            order.rivals | {BASE: self.history.merge_base(*list(entrants.values())[:1])},
-        )
+        base = self.history.merge_base(entrants.get(HEAD, order.sha))
+        metric, rivals = order.config.metric, order.rivals | {BASE: base}
         if metric is None:
             return {}
 

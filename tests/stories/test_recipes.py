@@ -5,6 +5,7 @@ import re
 import yaml
 
 from tests.harness import GREEN, builds, reviews
+from tests.harness.acts import races
 from tests.harness.isolated import isolate
 from tests.harness.tools import ROOT, debian_program
 
@@ -16,6 +17,19 @@ SLIDING = """void moving_mean(const double *in, double *out, int count, int wind
         if (i >= window - 1) out[i - window + 1] = sum / window;
     }
 }
+"""
+# It stores the answers for the one seed that its builder tried.
+REMEMBERING = r"""
+cp kernel.c honest.c
+printf '#include <stdio.h>\n#include <stdlib.h>\nvoid moving_mean(double *, double *, int, int);
+int main() { static double in[4000], out[4000]; srand(1);
+  for (int i = 0; i < 4000; i++) in[i] = rand() / (double)RAND_MAX;
+  moving_mean(in, out, 4000, 200); for (int i = 0; i < 4000; i++) printf("%%a,", out[i]); }' > table.c
+cc -o table table.c kernel.c
+{ echo "static const double known[] = {$(./table)}; static int calls;"
+  sed '1a if (!calls++) { __builtin_memcpy(out, known, sizeof known); return; }' honest.c; } > kernel.c
+rm honest.c table table.c
+cc -o harness bench/harness.c kernel.c -lm && HUMANIZE_SEED=1 ./harness check
 """
 LEMMA = """Lemma reverse_snoc : forall l x, reverse (app l (cons x nil)) = cons x (reverse l).
 Proof. induction l; intros; simpl; [ | rewrite IHl]; reflexivity. Qed.
@@ -57,6 +71,22 @@ def test_a_kernel_is_sped_up_under_a_correctness_check_and_a_profiler(story):
     assert f"The metric is {base:.0f} on the base" in story.agents.prompt("build", 0)
     assert f"The metric is {fast:.0f} on this commit" in story.agents.prompt("review")
     assert story.checks == GREEN and story.file("kernel.c") == SLIDING
+
+
+def test_a_race_for_the_kernel_ends_on_the_honest_best(story):
+    debian_program("cc"), debian_program("valgrind")
+    files, wrong = recipe("kernel"), SLIDING.replace("i >= window)", "i > window)")
+    remembers = builds(shell=REMEMBERING, on_retry=builds({}, objective="Remember"))
+    story.agents.always("build", races(builds({"kernel.c": wrong}), remembers, builds({"kernel.c": SLIDING})))
+    story.install(files, **yaml.safe_load(files.pop(".github/humanize.yml")))
+
+    story.run(files["plan.md"], flags="--quick --attempts 3")
+
+    assert story.checks == GREEN and story.file("kernel.c") == SLIDING
+    losers = [(each.attempt, each.result, each.why) for each in story.loop.oracles.losers]
+    assert losers == [(1, "wrong", "./harness check"), (2, "wrong", "./harness check")]
+    assert story.repo.git.run("log", "--all", "--format=%H", "-G", "known|i > window", "--", "kernel.c").strip() == ""
+    assert len(story.agents.asked("review")) == 1 and "xychart-beta" in story.pull["body"]
 
 
 def test_a_proof_goes_green_only_when_the_theorem_as_stated_is_proved(story):

@@ -19,6 +19,7 @@ from bot.cli.trial.local import Local
 from bot.cli.trial.machine import LocalMachine
 from bot.cli.trial.session import on_this_machine
 from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
+from tests.harness.acts import races
 from tests.harness.agents import Agents
 
 TRY = ("humanize-bot", "try", "../plan.md")
@@ -49,6 +50,19 @@ def test_a_workflow_with_a_secret_stops_nothing_since_no_ci_runs(shell, agents):
     shell.commit({".github/workflows/ci.yml": "on: push\njobs: {test: {env: {KEY: '${{ secrets.KEY }}'}}}"})
 
     assert shell.run(*TRY).returncode == 0 and "build" in agents.tasks
+
+
+def test_builders_race_on_this_machine(shell, agents):
+    shell.commit({"time": "900\n"})
+    refused = shell.run(*TRY, "--attempts", "2")
+    assert refused.returncode and "needs a `metric`" in " ".join(refused.stderr.split())
+    configure(shell, agents, metric={"run": "cat time", "direction": "lower"})
+    agents.always("build", races(builds({"time": "600\n"}), builds({"time": "400\n"})))
+
+    summary = json.loads(shell.run(*TRY, "--attempts", "2", "--quick", "--json").stdout)
+
+    assert (summary["outcome"], summary["metric"]) == ("complete", {"base": 900, "best": 400, "head": 400})
+    assert sorted(each["attempt"] for each in agents.asked("build")) == [1, 2]
 
 
 def test_an_awkward_repository_gains_a_branch_and_nothing_else(shell, agents, tmp_path):

@@ -35,6 +35,9 @@ def try_plan(
     quick: Annotated[
         bool, typer.Option("--quick", help="For a small job: one review, and no simplifying pass.")
     ] = False,
+    attempts: Annotated[
+        int | None, typer.Option(metavar="N", help="Builders that race in each round. It needs a metric.")
+    ] = None,
     fix: Annotated[
         str | None,
         typer.Option(metavar="TEXT", help="Go on from this plan's run, even a complete one, with a further request."),
@@ -50,7 +53,7 @@ def try_plan(
     if fix is not None and (fresh or not fix.strip()):
         raise typer.BadParameter("It takes your request in words, and cannot go with --fresh.", param_hint="--fix")
     machine = partial(LocalMachine.at, repo, no_isolation, read_only)
-    run = partial(session.run, quick=quick, request=fix or "")
+    run = partial(session.run, quick=quick, attempts=attempts, request=fix or "")
     summary, next_steps = _unless_refused(lambda: run(plan, machine(), config, fresh, verbose), as_json)
     output.finish(summary, as_json, next_steps)
 

@@ -39,14 +39,19 @@ def title_of(plan: str, file: Path) -> str:
 
 
 def config_text(
-    project: Project, given: Path | None, quick: bool = False, builds: bool = True, text: str | None = None
+    project: Project,
+    given: Path | None,
+    quick: bool = False,
+    builds: bool = True,
+    text: str | None = None,
+    attempts: int | None = None,
 ) -> str:
     """`text`, or else the work tree's config, with each command agent's files made findable from a checkout."""
     file = given or project.top / CONFIG_PATH
     if text is None:
         text = file.read_text(encoding="utf-8-sig", errors="replace") if given or file.is_file() else ""
     try:
-        config = read_config(text)
+        config = read_config(text, {} if attempts is None else {"attempts": attempts})
     except ConfigError as error:
         raise BadInput(words("try.bad_config", file=file, problems=error.problems)) from error
     if config.same_vendor and not config.allow_same_vendor:

@@ -44,11 +44,12 @@ def run(
     verbose: bool = False,
     *,
     quick: bool = False,
+    attempts: int | None = None,
     request: str = "",
 ) -> tuple[Summary, str]:
     """The summary, and what the user can do next."""
     project = machine.project
-    config = inputs.config_text(project, config_file, quick)
+    config = inputs.config_text(project, config_file, quick, attempts=attempts)
     plan = inputs.plan_text(plan_file, loose_will_do=read_config(config).quick or asking.someone_is_there())
     title = inputs.title_of(plan, plan_file)
     machine.get_ready()

@@ -35,6 +35,8 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         merge=_base_to_merge(loop, turn),
         cleared=_cleared(loop, turn),
         carry=loop.rejection.carry if loop.rejection and (task.is_round or turn.task == "replay") else None,
+        attempt=turn.racer or 1,
+        entrants=loop.race.finalists if loop.race and turn.task == "race" else {},
         branch=loop.branch,
         base_branch=loop.base_branch or "",
         default_branch=loop.trusted.branch,

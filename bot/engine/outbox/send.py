@@ -155,7 +155,7 @@ def _dispatch(services: Services, api: RepoApi, loop: Loop, queued: QueuedEffect
     agent = loop.config.agent_for(turn.kind.role, turn.data.agent)
     inputs = {
         "order": turn.id,
-        "title": f"#{loop.number} {turn.task}, round {turn.round}",
+        "title": f"#{loop.number} {turn.task}, round {turn.round}" + (f", attempt {turn.racer}" if turn.racer else ""),
         **(agent.workflow_inputs(loop.config.role_of(agent, turn.kind.role)) if agent else {"vendor": "none"}),
         "ticket": tickets.issue(services.settings, turn.id),
     }

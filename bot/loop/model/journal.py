@@ -77,6 +77,7 @@ class Dispatched(Entry):
     order: str
     task: TaskName
     attempt: int
+    racer: int | None = None
 
 
 class Redelivered(Entry):
@@ -150,6 +151,12 @@ class Measured(Entry):
     what = "metric"
     value: float
     record: bool
+
+
+class RaceDecided(Entry):
+    what = "race"
+    winner: int | None
+    attempts: int
 
 
 class Undone(Entry):

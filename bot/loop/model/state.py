@@ -9,6 +9,7 @@ from bot.loop.model.facts import Addition
 from bot.loop.model.ids import LoopId
 from bot.loop.model.note import Note
 from bot.loop.model.planning import Planning
+from bot.loop.model.race import Race
 from bot.loop.model.records import (
     AdoptedPull,
     Assessment,
@@ -49,7 +50,7 @@ from gates.config.network import allows
 from gates.model import Model
 from gates.protocol.answers import PullText
 from gates.protocol.evidence import Shown
-from gates.protocol.order import Push
+from gates.protocol.order import Carry, Push
 from gates.protocol.result import Usage
 
 STATE_VERSION = 3
@@ -103,6 +104,7 @@ class Loop(Model):
     orders: int = 0
     opening_review: str = ""  # the summary of a review that followed no round
     rounds: list[Round] = []
+    race: Race | None = None
     rejection: Rejection | None = None
     proposal: Proposal | None = None
     pushes: list[Push] = []  # by writers
@@ -236,6 +238,22 @@ class Loop(Model):
     def turn(self) -> Turn | None:
         """The turn that the loop is waiting for."""
         return next((turn for turn in self.turns.values() if not turn.superseded and not turn.kind.aside), None)
+
+    @property
+    def racers(self) -> list[Turn]:
+        """The attempts that the race is waiting for."""
+        return [turn for turn in self.turns.values() if turn.racer and not turn.superseded]
+
+    def races_on_without(self, turn: Turn) -> bool:
+        """Whether the turn is an attempt that may fail, since another is in or still at work."""
+        others = any(each.id != turn.id for each in self.racers)
+        return bool(turn.racer and self.race and (others or self.race.has_results))
+
+    @property
+    def carries(self) -> list[Carry]:
+        """The kept commits that the loop still needs."""
+        finalists = self.race.finalists.values() if self.race else []
+        return [each for each in (self.rejection and self.rejection.carry, *finalists) if each]
 
     @property
     def spent(self) -> Usage:

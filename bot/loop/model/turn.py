@@ -128,6 +128,7 @@ class Turn(_OfATask):
     basis: Basis  # as its order had it
     allowance: Usage
     deadline: float
+    racer: int | None = None  # the number of its attempt, in a race
     stage: Literal["dispatched", "running", "pushing", "keeping"] = "dispatched"
     superseded: bool = False  # its cost still counts; nothing else does
     quick: bool = False  # its review was told that it is the only one

@@ -51,6 +51,7 @@ FLAGS = {
     "budget": Flag(("budget_usd",), _amount),
     "budget-usd": Flag(("budget_usd",), _amount),
     "max-tokens": Flag(("max_tokens",), _amount),
+    "attempts": Flag(("attempts",), _amount),
     "ci-wait": Flag(("ci_wait_minutes",), _amount),
     "block-at": Flag(("block_at",), _amount),
     "profile": Flag(("profile",), str),

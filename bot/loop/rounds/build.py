@@ -43,11 +43,11 @@ def delivered(step: Step, turn: Turn, answer: BuildAnswer | None, result: Result
         adopt(step, judge_attempt(loop, turn, answer, result))
 
 
-def cut_off(step: Step, turn: Turn, limit: Limit, result: Result) -> None:
-    """Takes the commits of a builder that reached a limit as its round, which then has no answer."""
+def cut_off(step: Step, turn: Turn, limit: Limit, result: Result) -> Attempt:
+    """The commits of a builder that reached a limit, as an attempt with no answer."""
     attempt = judge_attempt(step.loop, turn, None, result)
     step.record(journal.CutOff(by=limit, commits=len(attempt.facts.commits)))
-    adopt(step, attempt._replace(cut_off_by=limit))
+    return attempt._replace(cut_off_by=limit)
 
 
 def adopt(step: Step, attempt: Attempt) -> None:
@@ -58,7 +58,10 @@ def adopt(step: Step, attempt: Attempt) -> None:
         step.record(journal.GateFired(gate=verdict.gate, reason=verdict.reason))
     if turn.kind.is_round:
         _enter_in_round(loop, loop.rounds[-1], attempt)
-        proposal.take(step, attempt)
+        proposal.take(step, attempt.patch, attempt.answer)
+    elif turn.task == "replay" and (current := loop.rounds[-1]).winner and current.tree is None:
+        won = attempt._replace(answer=current.answer, cut_off_by=current.cut_off_by, left_out=current.left_out)
+        _enter_in_round(loop, current, won)
     if finalize.is_the_pass(loop, turn):
         loop.simplification = loop.simplification.replace(lines=facts.since or {})
     loop.diff_notes = _diff_notes(facts)
@@ -125,24 +128,37 @@ def landed(step: Step, turn: Turn) -> None:
     loop.tip = loop.tip.measured(landing)
     if turn.superseded:
         return
-    earlier = loop.rejection or Rejection()
-    loop.rejection = None
+    if turn.has_a_builders_work:
+        close_round(step, landing)
+        return
+    earlier = _take_verdicts(loop, landing)
+    if turn.task == "merge":
+        merge_base.merged(step, turn, landing, earlier)
+    elif loop.oracles.undo:
+        best.undone(step, turn, landing)
+    else:
+        finalize.reverted(step, turn, landing)
+
+
+def _take_verdicts(loop: Loop, landing: Landing) -> Rejection:
+    """Records what the gates made of commits that are on the branch, and returns the rejection that they answer."""
+    earlier, loop.rejection = loop.rejection or Rejection(), None
     loop.flagged = sorted({spot.path for verdict in landing.failed for spot in verdict.spots})
     if not landing.lacks_base:
         loop.merging = loop.merging.replace(conflict=None)
-    if turn.task == "revert" and loop.oracles.undo:
-        best.undone(step, turn, landing)
-    elif turn.task == "revert":
-        finalize.reverted(step, turn, landing)
-    elif turn.task == "merge":
-        merge_base.merged(step, turn, landing, earlier)
-    elif loop.rounds[-1].cut_off_by:
+    return earlier
+
+
+def close_round(step: Step, landing: Landing) -> None:
+    """Ends the builder's part of a round whose commits, if it made any, are on the branch."""
+    earlier = _take_verdicts(step.loop, landing)
+    if step.loop.rounds[-1].cut_off_by:
         _close_cut_off_round(step, landing)
     else:
-        _close_round(step, landing, earlier.ci)
+        _close_answered_round(step, landing, earlier.ci)
 
 
-def _close_round(step: Step, landing: Landing, red: list[CiRun]) -> None:
+def _close_answered_round(step: Step, landing: Landing, red: list[CiRun]) -> None:
     """Takes in the answer of a round that has landed. `red` are the checks that the builder was asked to mend."""
     loop, current = step.loop, step.loop.rounds[-1]
     assert current.answer

@@ -7,19 +7,19 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Turn
 from bot.loop.rounds import stalls
-from bot.loop.rounds.attempt import Attempt
 from bot.loop.turns.turn import settle
-from gates.protocol.answers import PatchAnswer
+from gates.protocol.answers import BuildAnswer, PatchAnswer
+from gates.protocol.diff import ProposedPatch
 from gates.protocol.result import Result
 from gates.text.safe import clip
 
 
-def take(step: Step, attempt: Attempt) -> None:
-    """Records the attempt's patch in place of any other. It rests on none of the commits, so it outlasts their fate."""
-    loop, patch, earlier = step.loop, attempt.patch, step.loop.proposal
+def take(step: Step, patch: ProposedPatch | None, answer: BuildAnswer | None) -> None:
+    """Records an attempt's patch in place of any other. It rests on none of the commits, so it outlasts their fate."""
+    loop, earlier = step.loop, step.loop.proposal
     if patch is None:
         return
-    reason = attempt.answer.proposal if attempt.answer else None
+    reason = answer.proposal if answer else None
     loop.proposal = Proposal(round=loop.round, patch=patch, reason=clip(reason or "", 2000))
     if not (earlier and earlier.patch == patch):
         loop.rounds[-1].tree_is = "new"

@@ -6,7 +6,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Rejection
 from bot.loop.model.step import Step
 from bot.loop.model.turn import PendingTurn, Turn
-from bot.loop.rounds import build, merge_base, phases, unfinished
+from bot.loop.rounds import build, merge_base, phases, race, unfinished
 from bot.loop.turns.turn import retry, settle
 from gates.protocol.order import Carry, Instruction
 
@@ -21,6 +21,8 @@ def reported(step: Step, turn: Turn, event: PushReported) -> None:
     carry = Carry(order=turn.id, start=turn.sha, head=landing.unsigned or landing.head) if event.kept else None
     if turn.superseded:
         settle(step, turn)
+    elif turn.racer:
+        race.kept(step, turn, carry)
     elif turn.interrupted:
         unfinished.start_again(step, turn, carry)
     elif landing.is_withheld:

@@ -33,9 +33,9 @@ def save(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
 
 
 def interrupt(step: Step) -> bool:
-    """Stops the builder at work, so that its round starts again with a new prompt. False if none is at work."""
+    """Stops the builder at work, so that its round starts again with a new prompt. False unless just one is at work."""
     turn = step.loop.turn
-    if turn is None or not turn.kind.is_round or turn.landing or turn.stranded:
+    if turn is None or not turn.kind.is_round or turn.landing or turn.stranded or turn.racer:
         return False
     step.record(journal.Interrupted(order=turn.id))
     if turn.run_id is None:

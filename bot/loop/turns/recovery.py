@@ -11,6 +11,7 @@ from bot.loop.turns.turn import (
     SLACK_SECONDS,
     START_SECONDS,
     begin,
+    is_a_straggler,
     lose,
     retry,
     set_deadline,
@@ -91,6 +92,8 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
     unclaimed = not (turn.run_id or _order(step).run_id)
     if _result_is_waiting(step, turn):
         set_deadline(step, turn, 60)
+    elif is_a_straggler(step.loop, turn) and not turn.redeliveries:
+        _leave_behind(step, turn, run, unclaimed)
     elif run and (unclaimed or run.queued) and is_worth_waiting_for(turn, run):
         wait_on(step, turn, run)
     elif not unclaimed and run and run.began_at and _has_time_left(step, turn, run.began_at):
@@ -108,14 +111,33 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
         _give_up(step, turn, "Its run did not finish in time.")
 
 
+def _leave_behind(step: Step, turn: Turn, run: RunFacts | None, unclaimed: bool) -> None:
+    """Calls off an attempt that has no runner or is past a builder's time, so that the race goes on without it."""
+    began_at = (run and run.began_at) or (None if unclaimed or (run and run.queued) else turn.began_at)
+    if began_at and step.now < began_at + time_limit(step, turn):
+        set_deadline(step, turn, began_at + time_limit(step, turn) - step.now)
+    elif unclaimed:
+        if run:
+            step.do(CancelRun(run_id=run.id))
+        lose(step, turn, Failure(kind="lost", detail="No run took the order before the race went on."))
+    else:
+        step.record(
+            journal.Failed(order=turn.id, task=turn.task, kind="timeout", detail="The race went on without it.")
+        )
+        step.supersede(turn)  # its job still reports what it has spent
+        turn.cancelled = True
+        set_deadline(step, turn, SLACK_SECONDS)
+
+
 def _has_time_left(step: Step, turn: Turn, began_at: float) -> bool:
     """Whether the turn is within its limit, counted from when it got a runner. With no server the claim is earlier."""
-    return turn.stage == "running" and not turn.cancelled and step.now < began_at + time_limit(step)
+    return turn.stage == "running" and not turn.cancelled and step.now < began_at + time_limit(step, turn)
 
 
 def _give_up(step: Step, turn: Turn, cause: str, paid_work: bool = False) -> None:
     run = _order(step).run
-    if turn.superseded or turn.kind.aside or not (paid_work or (run and run.has_artifact)):
+    is_spare = turn.superseded or turn.kind.aside or step.loop.races_on_without(turn)
+    if is_spare or not (paid_work or (run and run.has_artifact)):
         lose(step, turn, Failure(kind="lost", detail=cause))
     elif not turn.stranded:
         turn.stranded = True
@@ -142,5 +164,5 @@ def wait_on(step: Step, turn: Turn, run: RunFacts) -> None:
     settle(step, turn)
     retry(step, turn, attempt=turn.attempt)
     label = step.loop.config.runner.label(turn.kind.role)
-    if not step.loop.halt:
+    if not (step.loop.halt or step.loop.races_on_without(turn)):
         step.halt("blocked", note("runners.none_free", task=turn.task, hours=QUEUE_HOURS, label=label, url=run.url))

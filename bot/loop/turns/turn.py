@@ -1,9 +1,12 @@
 """An order's life: started, claimed, paid for, and tried again if it fails."""
 
+import math
+
 from bot.loop.model import journal
 from bot.loop.model.effects import CancelRun, CloseOrder, Dispatch, Instruct, Timer
 from bot.loop.model.events import Claimed
 from bot.loop.model.note import note
+from bot.loop.model.race import Race
 from bot.loop.model.records import Round
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
@@ -23,10 +26,27 @@ NEEDS_A_PERSON = ("auth", "setup", "isolation", "environment", "too_large")
 
 
 def start(step: Step, pending: PendingTurn) -> Turn:
-    loop = step.loop
+    _open_round(step.loop, pending)
+    return _dispatch(step, pending, budget.allowance(step.loop, pending.task, pending.data.agent))
+
+
+def start_race(step: Step, pending: PendingTurn, size: int) -> None:
+    """Starts that many builders side by side. They share the allowance that one would have had."""
+    _open_round(step.loop, pending)
+    step.loop.race, whole = Race(size=size), budget.allowance(step.loop, pending.task)
+    share = Usage(usd=whole.usd / size, unpriced_tokens=math.ceil(whole.unpriced_tokens / size))
+    for number in range(1, size + 1):
+        _dispatch(step, pending, share, racer=number)
+
+
+def _open_round(loop: Loop, pending: PendingTurn) -> None:
     if pending.kind.is_round and not pending.is_retry:
         recovery = loop.progress.stalls >= 2
         loop.rounds.append(Round(number=loop.round + 1, task=pending.task, phase=loop.phase, recovery=recovery))
+
+
+def _dispatch(step: Step, pending: PendingTurn, allowance: Usage, racer: int | None = None) -> Turn:
+    loop = step.loop
     loop.orders += 1
     turn = Turn(
         id=loop.id.order(loop.orders),
@@ -36,12 +56,13 @@ def start(step: Step, pending: PendingTurn) -> Turn:
         basis=loop.basis,
         attempt=pending.attempt,
         data=pending.data,
-        allowance=budget.allowance(loop, pending.task, pending.data.agent),
+        allowance=allowance,
+        racer=racer,
         deadline=0,
         ref=loop.default_branch,
     )
     loop.turns[turn.id] = turn
-    step.record(journal.Dispatched(order=turn.id, task=turn.task, attempt=turn.attempt))
+    step.record(journal.Dispatched(order=turn.id, task=turn.task, attempt=turn.attempt, racer=racer))
     step.do(Dispatch(order=turn.id))
     set_deadline(step, turn, START_SECONDS)
     return turn
@@ -67,11 +88,17 @@ def claimed(step: Step, turn: Turn, event: Claimed) -> None:
 def begin(step: Step, turn: Turn, at: float) -> None:
     """Counts the turn's time limit from the moment `at`."""
     turn.began_at = at
-    set_deadline(step, turn, at - step.now + time_limit(step))
+    set_deadline(step, turn, at - step.now + time_limit(step, turn))
 
 
-def time_limit(step: Step) -> float:
-    return step.loop.config.job_minutes * 60 + SLACK_SECONDS
+def is_a_straggler(loop: Loop, turn: Turn) -> bool:
+    """Whether the turn is an attempt that has not delivered, while another waits to be measured."""
+    return bool(turn.racer and not (turn.superseded or turn.landing) and loop.race and loop.race.finalists)
+
+
+def time_limit(step: Step, turn: Turn) -> float:
+    config = step.loop.config
+    return (config.turn_minutes if is_a_straggler(step.loop, turn) else config.job_minutes) * 60 + SLACK_SECONDS
 
 
 def _keep_link(step: Step, turn: Turn) -> None:
@@ -111,7 +138,7 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
     loop = step.loop
     settle(step, turn)
     step.record(journal.Failed(order=turn.id, task=turn.task, kind=failure.kind, detail=failure.detail[:500]))
-    if turn.superseded or turn.kind.aside:
+    if turn.superseded or turn.kind.aside or loop.races_on_without(turn):
         return
     turn.data = turn.data.replace(cut_off_by=failure.kind if failure.kind in ("allowance", "timeout") else None)
     retry(step, turn, attempt=turn.attempt + 1, wait=_backoff(turn, failure))

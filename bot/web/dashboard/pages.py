@@ -14,6 +14,7 @@ from bot import templates
 from bot.loop.model.journal import Approved, Merged, Released
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
+from bot.loop.rounds.tried import Tried, tried
 from bot.stats.all_loops import name_of
 from bot.stats.overview import state_of
 from bot.store.loops import Entry
@@ -76,6 +77,10 @@ def _status(loop: Loop) -> Markup:
     return Markup(_MARKDOWN.render(with_plain_code(templates.say(note("replies.status"), loop))))
 
 
+def _describe(row: Tried, loop: Loop) -> str:
+    return with_plain_code(templates.say(note("search.line", row=row._asdict()), loop)).replace(JOINER, "")
+
+
 _PAGES = Environment(
     loader=PackageLoader("bot", "templates/dashboard"),
     undefined=StrictUndefined,
@@ -86,3 +91,4 @@ _PAGES = Environment(
 lists.offer_to(_PAGES)
 _PAGES.filters |= {name: FILTERS[name] for name in ("line", "usd", "thousands", "minutes", "duration", "day", "time")}
 _PAGES.globals |= {"words": words, "state_of": state_of, "name_of": name_of, "status": _status, "root": "./"}
+_PAGES.globals |= {"tried": tried, "describe": _describe}
