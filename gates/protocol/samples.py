@@ -13,7 +13,7 @@ Comparison = Literal["better", "worse", "same", "unclear"]  # "unclear" wants mo
 # The names under which a report has its samples. An attempt's name is its number.
 HEAD, BEST, LAST, BASE = "head", "best", "last", "base"
 MOST_READINGS = 20  # of one commit in one job
-PLAIN = 2.5  # standard deviations of the rank sum. Five readings each, with no overlap, are just enough
+PLAIN = 2.6  # standard deviations of the rank sum. Five readings each, with no overlap, are just enough
 
 
 def compare(metric: Metric, ours: Samples, theirs: Samples) -> Comparison:

@@ -142,7 +142,7 @@ def job_answer(monkeypatch):
     """What the job reports when an agent gives these replies, and then repeats the last. None if the turn fails."""
     monkeypatch.setattr("action.agents.ask._limits", lambda session: "")
     monkeypatch.setattr("action.agents.trusted.instructions", lambda session: "")
-    order = SimpleNamespace(task="code_review", round=1, criteria=IDS, open_findings=[], terms=TERMS)
+    order = SimpleNamespace(task="code_review", round=1, attempt=1, criteria=IDS, open_findings=[], terms=TERMS)
     order.answer_schema, order.wording = schema_of(CodeReviewAnswer, TERMS), job_wording()
     order.config = SimpleNamespace(mcp_servers={})
 

@@ -1,6 +1,7 @@
 """Seeing the loops: the dashboard in a browser, and `status` and `stats` in a terminal."""
 
 import json
+import random
 import re
 from contextlib import ExitStack
 
@@ -11,6 +12,7 @@ from pydantic import SecretStr
 from bot.store import loops
 from gates.protocol.result import Usage
 from tests.harness import builds, finding, reviews
+from tests.harness.acts import races
 from tests.harness.browser import browser_page
 from tests.harness.table import Table
 from tests.harness.terminal import Shell
@@ -169,3 +171,22 @@ def test_on_a_terminal_the_demo_keeps_its_dashboard_open_until_enter(tmp_path):
         assert "Add slugify" in page and "merge the pull request" in page
         assert '/pull/2">Pull request</a>' in loop_page and "Suggested, S-1" in loop_page
         assert terminal.wait() == 0
+
+
+def test_a_search_is_charted_with_every_attempt_and_the_best_so_far(world, tmp_path):
+    world.local.settings.dashboard_password = SecretStr(PASSWORD)
+    table, dice = Table(), random.Random(1)
+    table.metric = lambda files: round(float(files.get("time", 1400)) * dice.gauss(1, 0.04))
+    table.verify = lambda files: files.get("time") != "1"
+    for times in ((1100, 1, 900), (1200, 1300, 1150), (500, 700, 1)):
+        table.agents.on("build", *[races(*(builds({"time": str(each)}, objective=MARKUP) for each in times))] * 3)
+    table.run(metric={"run": "./bench", "direction": "lower", "target": 600}, attempts=3, quick=True)
+    record(world, 1, table)
+
+    with browser_page(http_credentials={"username": "me", "password": PASSWORD}) as page:
+        page.goto(f"{world.local.url}/dashboard/loop-1-1-1")
+        page.screenshot(path=tmp_path / "search.png")
+
+        counts = [page.locator(f"#metric {each}").count() for each in ("circle", ".best", ".undone", ".out", "img")]
+        assert counts == [8, 2, 1, 2, 0]
+        assert page.locator("#metric .best title").first.text_content().endswith(f"new best. {MARKUP}")

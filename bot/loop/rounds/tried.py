@@ -1,5 +1,6 @@
 """The record of a search, as agents and people are shown it: every idea that was tried, and what came of it."""
 
+from collections import Counter
 from statistics import median
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ class Tried(NamedTuple):
     result: str
     why: str = ""  # the command or the gate that put it out
     best: float | None = None  # so far
+    repeats: int = 0  # earlier rows of the same attempt, as after a push or a merge
 
     @property
     def value(self) -> float | None:
@@ -24,7 +26,9 @@ class Tried(NamedTuple):
 
     @property
     def label(self) -> str:
-        return "base" if self.round is None else f"{self.round}.{self.attempt}" if self.attempt else str(self.round)
+        """A name for a chart's axis. Mermaid would draw two rows of one name in one place."""
+        name = "base" if self.round is None else f"{self.round}.{self.attempt}" if self.attempt else str(self.round)
+        return name + "+" * self.repeats
 
 
 class Figures(NamedTuple):
@@ -45,10 +49,11 @@ def tried(loop: Loop) -> list[Tried]:
     decided = {each.round for each in readings} | {each.number for each in loop.rounds if each.turned_back == ["race"]}
     rows += [_of_round(each) for each in loop.rounds if each.turned_back and each.number not in decided]
     rows.sort(key=lambda each: (-1 if each.round is None else each.round, each.attempt or 0))
-    best, shown = None, []
+    best, shown, seen = None, [], Counter[str]()
     for row in rows:
         best = row.value if row.result in ("base", "best") else best
-        shown.append(row._replace(best=best))
+        shown.append(row._replace(best=best, repeats=seen[row.label]))
+        seen[row.label] += 1
     return shown
 
 
