@@ -68,6 +68,7 @@ def test_it_counts_the_errors_that_the_agents_were_told_to_make(shell, tmp_path)
     assert json.loads((tmp_path / "out/eval.json").read_text()) == result
     page = (tmp_path / "out/eval.html").read_text()
     assert all(text in page for text in ("too few tasks", "+It looks right.", "It is &lt;b&gt;wrong", "1 of 2"))
+    assert "$0.00" not in page and "the cost is not known" in page and page.count("What the reviewer said") == 2
     assert page.count("How the hidden tests failed") == 3 and "missed.sh" in page.rpartition("tests failed")[2]
     assert (shell.git("status", "--porcelain"), shell.git("branch")) == ("", "* main")
 

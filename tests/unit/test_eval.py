@@ -15,9 +15,11 @@ from bot.cli.eval.trials import NotTheAgentsFault, outage
 from bot.cli.project import Project
 from bot.cli.trial.machine import LocalMachine
 from bot.loop.model.journal import Failed
+from bot.loop.model.records import CriterionState
 from gates.config.keys import Config
 from gates.plan import read_plan
 from gates.protocol.result import Usage
+from tests.harness.browser import browser_page
 
 COMMAND = {"agent": "command", "vendor": "mine", "run": ["true"]}
 
@@ -160,10 +162,88 @@ def test_a_task_that_cannot_run_twice_is_left_out_and_its_cost_is_kept(session, 
     assert "On 2 tasks, `loop` spent its budget" in report.in_words(result)
 
 
-def test_the_output_of_hidden_tests_is_never_saved():
-    progress = EvalRecord(runs={"1": {"alone": StepRecord(outcome="claimed", test_output="assert answer == 42")}})
+def test_the_output_of_hidden_tests_is_kept_where_no_search_finds_it(tmp_path):
+    run = StepRecord(outcome="claimed")
+    run.test_output = "assert answer == 'forty-two'"
 
-    assert "42" not in progress.model_dump_json()
+    EvalRecord(runs={"1": {"alone": run}}).save(tmp_path / "progress.json")
+
+    assert "forty" not in (tmp_path / "progress.json").read_text()
+    assert EvalRecord.load(tmp_path / "progress.json").runs["1"]["alone"].test_output == run.test_output
+
+
+def an_eval(both=0, only_loop=0, only_alone=0, neither=0, usd=(420, 1480), uncounted=(), reason=""):
+    fates = [(True, True)] * both + [(False, True)] * only_loop + [(True, False)] * only_alone
+    fates += [(False, False)] * neither
+    tasks = [PastCommit(commit=f"{n:040}", parent="", message=f"Task {n}") for n in range(len(fates))]
+    runs = {
+        task.commit: {
+            arm: StepRecord(outcome="complete", done=True, solved=solved, spent=Usage(usd=cost / len(fates)))
+            for arm, solved, cost in zip(("alone", "loop"), fate, usd, strict=True)
+        }
+        for task, fate in zip(tasks, fates, strict=True)
+    }
+    progress = EvalRecord(runs=runs)
+    return figures.result(tasks, {}, progress, False, reason, uncounted), tasks, progress
+
+
+@pytest.mark.parametrize(
+    ("tasks", "sentence"),
+    [
+        (
+            dict(both=131, only_loop=20, only_alone=20, neither=29),
+            "The reviewer brought no gain: 151 of 200 solved with it and 151 without, at 3.5 times the cost.",
+        ),
+        (
+            dict(both=151, only_loop=20, neither=29),
+            "The reviewer added 20 solved tasks: 171 of 200 solved with it and 151 without, at 3.5 times the cost, "
+            "so each further solved task cost $53.00.",
+        ),
+        (dict(both=100, only_alone=20), "The reviewer lost 20 solved tasks: 100 of 120 solved with it and 120 without"),
+        (dict(both=200, only_loop=2), "The reviewer brought no clear gain: 202 of 202"),
+        (dict(both=3, only_loop=1), "There are too few tasks to tell what the reviewer adds: 4 of 4"),
+        (dict(only_loop=9, uncounted=["reviewer"]), "with it and 0 without, and the cost is not known."),
+    ],
+)
+def test_one_sentence_says_what_the_reviewer_added_and_at_what_price(tasks, sentence):
+    assert sentence in report.in_words(an_eval(**tasks)[0])
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.setattr(copies, "diff", lambda *_: "+new")
+    history = History(LocalMachine(Project(tmp_path), isolates=False), Config())
+    return lambda found: report.write(tmp_path, history, *found)
+
+
+def test_only_a_whole_report_replaces_a_whole_one(write, tmp_path):
+    assert write(an_eval(both=1, reason="It was interrupted.")).name == "eval.html"
+    whole = write(an_eval(both=2)).read_text()
+
+    for worse in (an_eval(), an_eval(both=3, reason="It was interrupted.")):
+        assert write(worse).name == "eval-partial.html"
+        assert (tmp_path / "eval.html").read_text() == whole and '"tasks": 2' in (tmp_path / "eval.json").read_text()
+
+    assert write(an_eval(both=3)).read_text() != whole and not list(tmp_path.glob("eval-partial.*"))
+
+
+def test_a_phone_shows_the_verdict_a_table_and_the_tasks_that_differ(write, tmp_path):
+    result, tasks, progress = an_eval(both=2, only_loop=1, only_alone=1, usd=(12_420, 31_480))
+    lost = progress.runs[tasks[3].commit]["loop"]
+    lost.done, lost.reason = False, "See [its run](http://127.0.0.1:1/runs/7) <script>alert(1)</script>"
+    lost.review, lost.criteria = "It is **nearly** right.", {"AC-1": CriterionState(evidence="`add(1, 2)` is 4.")}
+
+    with browser_page(viewport={"width": 390, "height": 800}) as page:
+        page.goto(write((result, tasks, progress)).as_uri())
+        assert page.inner_text("h1 + p").startswith("There are too few tasks to tell what the reviewer adds")
+        assert page.locator("#index tbody a").all_inner_texts() == ["Task 2", "Task 3"]
+        heights = page.eval_on_selector_all("#arms tbody tr", "rows => rows.map(row => row.offsetHeight)")
+        assert "$31,480.00" in page.inner_text("#arms") and heights[-1] <= heights[0] + 1
+        page.click("text=What the reviewer said")
+        page.screenshot(path=tmp_path / "eval.png", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert (page.inner_text(".prose strong"), page.inner_text(".prose code")) == ("nearly", "add(1, 2)")
+        assert "See its run <script>" in page.inner_text("main") and not page.locator("a[href^=http], script").count()
 
 
 def test_history_is_read_from_a_shallow_clone_with_odd_names_and_settings(shell, tmp_path):

@@ -32,7 +32,7 @@ def evaluate(
     """Measure what the reviewer adds: redo past commits with and without it, and let their own tests judge."""
     from bot.cli import output
     from bot.cli.common import CannotStart
-    from bot.cli.eval import report, session
+    from bot.cli.eval import figures, report, session
     from bot.cli.trial.machine import LocalMachine
     from bot.templates.terminal import words
     from gates.git import GitError
@@ -51,4 +51,4 @@ def evaluate(
         output.refuse(why)
     typer.echo(json.dumps(result, indent=2) if as_json else report.in_words(result))
     output.progress.print(report.whereabouts(page))
-    raise typer.Exit(0 if result["finished"] and result["tasks"] else 1)
+    raise typer.Exit(0 if figures.is_whole(result) else 1)

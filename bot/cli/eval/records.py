@@ -1,12 +1,12 @@
-"""What an eval has found so far. It is saved after each step, and holds no hidden test."""
+"""What an eval has found so far. It is saved after each step."""
 
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Base64Str, ValidationError
 
 from bot.cli.common import CannotStart
-from bot.loop.model.records import Finding
+from bot.loop.model.records import CriterionState, Finding
 from bot.templates.terminal import words
 from gates.model import Model
 from gates.protocol.result import Usage
@@ -35,11 +35,13 @@ class StepRecord(Model):
     spent: Usage = Usage()
     rounds: int = 0
     findings: list[Finding] = []
+    review: str = ""  # the reviewer's last summary
+    criteria: dict[str, CriterionState] = {}  # and its rulings
     diff: str = ""
     plan: str = ""
     done: bool = False  # the arm said that it had finished
     solved: bool = False  # the hidden tests pass
-    test_output: str = Field("", exclude=True)  # of hidden tests that failed; never saved, since it quotes them
+    test_output: Base64Str = ""  # it quotes hidden tests, which an agent's search must not turn up
     blocked: bool | None = None  # by the first review; None if there was none
 
 

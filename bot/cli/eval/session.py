@@ -63,7 +63,9 @@ def run(
         if session.progress.runs:
             output.progress.print(words("eval.resumed"))
         reason = session.run()
-        result = figures.result(session.tasks, session.left_out, session.progress, options.reviewer, reason)
+        result = figures.result(
+            session.tasks, session.left_out, session.progress, options.reviewer, reason, session.uncounted
+        )
         page = report.write(out, history, result, session.tasks, session.progress)
         if not reason:
             space.discard()
@@ -91,14 +93,13 @@ class Evaluation:
     config: str
     options: EvalOptions
     root: Path
-    tasks: list[PastCommit] = field(
-        default_factory=list
-    )  # oldest first, so that no earlier step has seen a later answer
+    tasks: list[PastCommit] = field(default_factory=list)  # oldest first, so that no step has seen a later answer
     left_out: dict[str, Unfit] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.file = self.root / "progress.json"
         self.progress = EvalRecord.load(self.file)
+        self.uncounted = cost.uncounted(self.history.config, self.options.reviewer)
 
     def run(self) -> str:
         """Why it stopped early, or nothing."""
@@ -148,8 +149,7 @@ class Evaluation:
             cap = self.options.max_usd
             bound = cost.most(self.history.config, (step for steps in to_do for step in steps))
             left = None if cap is None else cap - self.progress.spent.usd
-            uncounted = cost.uncounted(self.history.config, self.options.reviewer)
-            cost.get_consent(len(to_do), bound, left, uncounted, self.options.yes)
+            cost.get_consent(len(to_do), bound, left, self.uncounted, self.options.yes)
 
     def _cap_needed(self, task: PastCommit) -> float:
         """The lowest cap that leaves each step of the task its whole budget."""
@@ -176,7 +176,9 @@ class Evaluation:
         self.progress.save(self.file)
         shutil.rmtree(root, ignore_errors=True)
         place = f"{self.tasks.index(task) + 1}/{len(self.tasks)}"
-        output.progress.print(without_invisible(words("eval.step", place=place, task=task, step=step, run=runs[step])))
+        known = figures.spending([runs[step]], step, self.uncounted)["cost_known"]
+        line = words("eval.step", place=place, task=task, step=step, run=runs[step], known=known)
+        output.progress.print(without_invisible(line))
 
     def _give_up_or_raise(self, pause: StepPaused, folder: str) -> StepRecord:
         """Pauses the eval, or drops a task that has failed so before.

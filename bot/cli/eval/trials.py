@@ -76,6 +76,8 @@ class Unattended(Trial):
             spent=loop.spent if loop else Usage(),
             rounds=loop.round if loop else 0,
             findings=loop.findings if loop else [],
+            review=[loop.opening_review, *(each.review for each in loop.rounds if each.review)][-1] if loop else "",
+            criteria=loop.criteria if loop else {},
             done=outcome in ("complete", "claimed"),
         )
 
@@ -119,6 +121,9 @@ class UnreviewedTrial(Unattended):
             return run
         finally:
             self._over.set()
+
+    def _result(self, outcome: str, reason: str) -> StepRecord:
+        return super()._result(outcome, reason).model_copy(update={"review": "", "criteria": {}})
 
     def _launch(self, launch: Launch) -> int:
         assert (loop := self.loop)
