@@ -76,7 +76,8 @@ def _add_facts(job: Job, store: Store, order: Order, result: Result) -> None:
     head, bundle = order.sha, job.bundle_file
     has_commits = TASKS[order.task].writes and bundle.is_file()
     store.borrow()
-    store.fetch(order.sha, order.base_sha, order.merge)  # if GitHub is down this job fails, and is run again unpaid
+    # If GitHub is down this job fails, and is run again unpaid.
+    store.fetch(order.sha, order.base_sha, order.merge, order.rests_on)
     if has_commits:
         store.fetch_below(bundle)
     try:

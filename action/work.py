@@ -64,6 +64,6 @@ def take_turn(job: Job, order: Order) -> Report:
 def _take(turn: TurnContext) -> None:
     order = turn.order
     turn.store.borrow()
-    turn.store.fetch(order.sha, order.base_sha, order.trusted_sha, order.target, order.merge, tags=True)
+    turn.store.fetch(order.sha, order.base_sha, order.trusted_sha, order.target, order.merge, order.rests_on, tags=True)
     turn.masker.spare_what_is_in(turn.store)
     SPECIAL_TURNS.get(order.task, build if TASKS[order.task].writes else review)(turn)

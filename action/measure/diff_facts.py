@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from action.git import lfs
+from action.git import grafts, lfs
 from action.git.bare import Store
 from action.git.diff import PATCH, ChangedFile, Patch, changed_files, own_range, patches
 from action.measure import secrets
@@ -17,7 +17,7 @@ from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH, lesson_facts
 from gates.protocol.answers import CodeReviewAnswer
 from gates.protocol.diff import DiffFacts, Hunks, OwnCommit, Spot
-from gates.protocol.order import Order
+from gates.protocol.order import Cleared, Order
 
 _MARKER = re.compile(rb"(?m)^(<{7}|>{7})( |\r?$)")
 _PIECE_BYTES = 2**16
@@ -52,7 +52,7 @@ def add_merge_facts(store: Store, order: Order, facts: DiffFacts) -> None:
     if order.merge:
         store.fetch(order.merge)
         facts.lacks_base = not store.contains(facts.head, order.merge)
-    if order.cleared and _merge_tree(store, order.cleared.head, facts.merge_base) == facts.tree:
+    if order.cleared and _moved_to(store, order.cleared, facts.merge_base) == facts.tree:
         facts.clean_merge_of = order.cleared.head
 
 
@@ -61,6 +61,7 @@ def _add_own_commits(store: Store, order: Order, facts: DiffFacts, known: secret
     facts.descends = store.contains(facts.head, order.sha)
     entries = store.git("log", "-z", "--format=%H%n%B%n%an %ae %cn %ce", *own).split("\0")[:-1]
     facts.commits = [OwnCommit(sha=entry[:40], subject=entry.split("\n")[1][:200]) for entry in entries]
+    own = grafts.own_commits(store, order, own)
     names = {name for log in _own_changes(own, "--name-only", "-z") for name in store.git.paths(*log)}
     facts.touched = sorted(names - {""})
     found = secrets.in_history(entries, facts.touched, known)
@@ -155,9 +156,10 @@ def named_files(store: Store, order: Order, facts: DiffFacts, answer: dict[str, 
     return [path for path, entry in files.items() if path in named and entry.mode.startswith("100")]
 
 
-def _merge_tree(store: Store, ours: str, base: str) -> str | None:
+def _moved_to(store: Store, cleared: Cleared, base: str) -> str | None:
+    """The tree that git makes of the cleared change on this base, or None if they conflict."""
     try:
-        store.fetch(ours)
-        return store.merge_tree(ours, base)
+        store.fetch(cleared.head, cleared.merge_base)
+        return store.merge_tree(cleared.head, grafts.graft(store.git, base, cleared.merge_base))
     except GitError:  # lost to a force push
         return None

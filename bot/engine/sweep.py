@@ -112,7 +112,8 @@ class Sweep:
             return
         default = next((pull.base.repo.default_branch for pull in listed if pull.base.repo), "")
         names = sorted({default, *(pull.base.ref for pull in listed)} - {""})
-        tips = {name: tip for name in names if (tip := repos.branch(self.api, name).head)}
+        stacked = {pulls.own_branch(pull, repo.id): pull.head.sha for pull in listed if pull.head.ref != default}
+        tips = {name: tip for name in names if (tip := stacked.get(name) or repos.branch(self.api, name).head)}
         before = repositories.bases(database, repo.id) or Bases(default=default)
         for name, tip in tips.items():
             old = before.tips.get(_hashed(name), tip)

@@ -19,6 +19,7 @@ from bot.loop.model.ids import LoopId, OrderId
 from bot.loop.model.state import Loop
 from bot.loop.model.turn import Turn
 from bot.stats.all_loops import for_prompt
+from bot.stats.series import as_one
 from bot.store import cursors, loops, orders, outbox, ownership, repositories, slots, timers
 from gates.protocol.order import Order
 
@@ -80,6 +81,8 @@ def _decide_and_save(services: Services, envelope: Envelope) -> Loop | None:
 
 def _order(services: Services, loop: Loop, turn: Turn) -> Order:
     author, learned = services.github.author(loop.repo), repositories.hosts(services.database, loop.repo.id)
+    if loop.series:
+        loop, _ = as_one(services.database, loop)
     return order_for(loop, turn, author, learned, **for_prompt(services.database, loop, turn))
 
 

@@ -53,6 +53,15 @@ def create(api: RepoApi, label: str, title: str, body: str) -> Posted:
     return Posted.model_validate(api.send("POST", "/issues", labels=[label], title=title, body=body))
 
 
+def create_under(api: RepoApi, parent_id: int, title: str, body: str) -> Posted:
+    """Opens a sub-issue."""
+    return Posted.model_validate(api.send("POST", "/issues", parent_issue_id=parent_id, title=title, body=body))
+
+
+def id_of(api: RepoApi, number: int) -> int:
+    return Posted.model_validate(api.get(f"/issues/{number}")).id
+
+
 def edit(api: RepoApi, number: int, **fields: str) -> Posted:
     return Posted.model_validate(api.send("PATCH", f"/issues/{number}", **fields))
 

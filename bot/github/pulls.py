@@ -60,6 +60,10 @@ def describe(api: RepoApi, number: int, ours: str, title: str, our_titles: list[
     return Posted.model_validate(api.send("PATCH", f"/pulls/{number}", **changes)) if changes else pull
 
 
+def edit(api: RepoApi, number: int, **fields: str) -> None:
+    api.send("PATCH", f"/pulls/{number}", **fields)
+
+
 def of_branch(api: RepoApi, branch: str) -> list[PullRequest]:
     found = api.get("/pulls", head=f"{api.repo.name.partition('/')[0]}:{branch}", state="all")
     return [PullRequest.model_validate(each) for each in found]

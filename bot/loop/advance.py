@@ -6,6 +6,7 @@ from bot.loop.model.turn import Finish, PendingTurn
 from bot.loop.next_task import next_task
 from bot.loop.planning import flow as planning
 from bot.loop.rounds import best, ci, finalize, merge_base, phases, pushers, race, stalls
+from bot.loop.series import lead
 from bot.loop.turns import budget, preflight, slots, turn
 
 
@@ -49,6 +50,9 @@ def _take_up(step: Step, task: PendingTurn | Finish) -> None:
 def _start(step: Step, task: PendingTurn) -> None:
     loop = step.loop
     loop.retry = None
+    if lead.is_due(loop):
+        lead.begin(step)
+        return
     if loop.planning.work:
         loop.planning.work.next_step = None
     if (size := race.size_for(loop, task)) > 1:

@@ -94,6 +94,21 @@ def off_head(commits: History, owners: Mapping[str, Loop]) -> set[str]:
     return {loop.id for sha, loop in owners.items() if sha not in below[loop.head]}
 
 
+def without_absorbed(commits: History, owners: Mapping[str, Loop]) -> dict[str, Loop]:
+    """The owners, but for those of other parts' commits that a cleared part has between its base and its head.
+
+    A squash or a rebase below a part leaves such commits in its history. All that they bring is in its cleared diff.
+    """
+    kept = dict(owners)
+    for loop in {each.id: each for each in owners.values()}.values():
+        if loop.part and loop.tip.merge_base and hold(loop) in commits:
+            for sha in _ancestors(commits, loop.head) - _ancestors(commits, loop.tip.merge_base):
+                other = owners.get(sha)
+                if other and other.part and other.part.series == loop.part.series and other.id != loop.id:
+                    kept.pop(sha, None)
+    return kept
+
+
 def _ancestors(commits: History, head: str) -> set[str]:
     found, left = set[str](), [head]
     while left:

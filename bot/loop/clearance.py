@@ -11,7 +11,10 @@ from gates.protocol.diff import DiffFacts
 from gates.protocol.result import CommandRun
 
 Outdated = Literal["other_plan", "other_rules", "new_answer"]
-Reason = Outdated | Literal["uncleared", "plan_edited", "blockers", "other_diff", "unmet", "unverified", "oracles"]
+Reason = (
+    Outdated
+    | Literal["uncleared", "plan_edited", "other_base", "blockers", "other_diff", "unmet", "unverified", "oracles"]
+)
 
 
 def why_not_green(loop: Loop) -> Reason | None:
@@ -28,13 +31,14 @@ def why_not_green(loop: Loop) -> Reason | None:
         "unverified": not is_verified(loop),
         "oracles": (loop.config.metric and cleared.metric is None) or _oracles_object(loop),
         "plan_edited": loop.proposed,
+        "other_base": loop.part and loop.part.debt,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 def is_cleared(loop: Loop) -> bool:
-    """Whether the clearance covers the head. An edit of the plan that awaits approval may still be undone."""
-    return why_not_green(loop) in (None, "plan_edited")
+    """Whether the clearance covers the head. An edit of the plan may be undone, and a part's new base be merged."""
+    return why_not_green(loop) in (None, "plan_edited", "other_base")
 
 
 def outdated(loop: Loop) -> Outdated | None:

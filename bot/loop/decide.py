@@ -1,11 +1,12 @@
 """Decides what one event does to a loop. Nothing here does any I/O."""
 
-from bot.loop import postmortem, restore, results, start
+from bot.loop import part, postmortem, restore, results, start
 from bot.loop.advance import advance
 from bot.loop.commands import fix_waive, obey, plain_comments, review
 from bot.loop.model.effects import Effect, Recheck, Reply
 from bot.loop.model.events import (
     AnyEvent,
+    Briefed,
     Changed,
     Claimed,
     Commanded,
@@ -20,11 +21,14 @@ from bot.loop.model.events import (
     Woke,
 )
 from bot.loop.model.facts import Facts
+from bot.loop.model.note import note
+from bot.loop.model.series import PartFacts
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import Turn
 from bot.loop.planning import flow as planning
 from bot.loop.rounds import findings, phases, push, race
+from bot.loop.series import lead
 from bot.loop.sync import observe
 from bot.loop.turns import recovery, slots
 from bot.loop.turns.turn import claimed
@@ -43,11 +47,14 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
             step = review.start(state, event, facts)
         except Refusal as refusal:
             return state, [Reply(number=facts.pull.number, note=refusal.why, thread=event.thread)]
+    elif state is None and isinstance(event, Briefed) and isinstance(facts, PartFacts):
+        step = part.start(event, facts)
     elif state is None:
         return None, start.without_a_loop(event)
     else:
         step = Step(state.model_copy(deep=True), event, facts)
     step.loop.repo = event.repo
+    lead.take_reports(step)
     observe(step)
     restore.notice(step, is_new=state is None or state.id != step.loop.id)
     _handle(step, event)
@@ -58,6 +65,7 @@ def decide(state: Loop | None, event: AnyEvent, facts: Facts) -> tuple[Loop | No
     planning.proceed(step)
     restore.keep_halted(step)
     advance(step)
+    lead.conclude(step)
     if not step.loop.restored_at:
         postmortem.analyse(step)
     slots.give_back(step)
@@ -75,6 +83,8 @@ def _handle(step: Step, event: AnyEvent) -> None:
         step.do(Recheck(anew=event.recheck == "anew"))
     elif isinstance(event, Labelled) and event.on_pull:
         review.labelled(step)
+    elif isinstance(event, Labelled) and step.loop.part and step.loop.over:
+        step.reply(note("replies.over", merged=step.loop.merged))
     elif isinstance(event, EffectFailed) and event.effect == "open_pull":
         push.pull_refused(step, event.error)
     elif isinstance(event, Woke) and step.loop.cut_off:

@@ -22,6 +22,8 @@ def _of_phases(loop: Loop) -> dict[str, object]:
         "on someone's pull request, outside code review": loop.adopted and loop.phase != "code_review",
         "in the simplifying pass, with no clearance to go back to": loop.phase == "finalize" and not loop.cleared,
         "has a clearance before code review": loop.cleared and loop.phase not in ("code_review", "finalize"),
+        "a series outside its phase, or that phase with no series": (loop.phase == "parts") != bool(loop.series),
+        "a series that builds, or is a part": loop.series and (loop.rounds or loop.pushed or loop.part),
         "carries a clearance that it does not have": loop.review.carries and not loop.review.clearance,
     }
 
@@ -29,13 +31,14 @@ def _of_phases(loop: Loop) -> dict[str, object]:
 def _of_halts(loop: Loop) -> dict[str, object]:
     complete, at_work = loop.outcome == "complete", loop.retry or loop.turn
     return {
-        "complete before code review": complete and loop.phase not in ("code_review", "finalize"),
-        "complete, and not green": complete and not (loop.over or loop.gone or is_cleared(loop)),
+        "complete before code review": complete and loop.phase not in ("code_review", "finalize", "parts"),
+        "complete, and not green": complete and not (loop.over or loop.gone or loop.series or is_cleared(loop)),
+        "complete, and in debt to its base": complete and not loop.over and loop.part and loop.part.debt,
         "complete, and paused": complete and loop.paused_by,
         "complete, and still at work": complete and at_work,
         "over, and still at work": loop.over and at_work,
         "over, and neither complete nor cancelled": loop.over and loop.outcome not in ("complete", "cancel"),
-        "merged, with no pull request": loop.merged and not loop.pull,
+        "merged, with no pull request": loop.merged and not (loop.pull or loop.series),
         "halted, with no halt counted": loop.halt and not loop.halts,
     }
 
@@ -55,12 +58,13 @@ def _of_turns(loop: Loop) -> dict[str, object]:
 
 
 def _of_waits(loop: Loop, now: float) -> dict[str, object]:
-    """The invariants of waiting: every wait has a timer, names a person, or is for a slot."""
+    """The invariants of waiting: every wait has a timer, names a person, or is for a slot or another loop."""
     deadline = any(not each.stranded for each in loop.turns.values())
     later = loop.not_before > now or (loop.ci and loop.ci.until > now)
     later = later or (loop.unattributed is not None and loop.unattributed.again_at > now)
     a_persons = whose_move(loop).who in ("maintainer", "author", "nobody")
+    a_loops = loop.slot == "wanted" or loop.series or (loop.part and (loop.part.waits or loop.halt))
     return {
-        "waits with no timer, and for nobody": not (a_persons or deadline or later or loop.slot == "wanted"),
+        "waits with no timer, and for nobody": not (a_persons or deadline or later or a_loops),
         "keeps its slot while it waits for a person": loop.slot and (loop.halt or loop.waiting_for) and not deadline,
     }

@@ -14,7 +14,7 @@ def next_task(loop: Loop) -> PendingTurn | Finish | None:
         return None
     if loop.phase == "planning":
         return loop.retry or loop.planning.next_step
-    if not loop.approved:
+    if not loop.approved or loop.series:
         return None
     task = _task_for_the_code(loop)
     if task == "finish":

@@ -39,6 +39,8 @@ def analyse(step: Step) -> None:
     if not _worth_analysing(loop) or budget.limit_reached(loop, pending):
         return
     state.analyses += 1
+    if loop.series:
+        loop.series.analysed_rounds = loop.series.rounds
     turn = start(step, pending)
     turn.sha = loop.trusted.sha  # it needs the config and the lessons, and none of the builder's files
     turn.allowance.usd = min(turn.allowance.usd, loop.config.budget_usd * SHARE)
@@ -95,9 +97,12 @@ def _worth_analysing(loop: Loop) -> bool:
     """Whether the loop's halt gets an analysis. Whoever cancels wants the spending to stop."""
     if not loop.config.postmortem_analysis or loop.options.privacy or loop.config.quick or loop.outcome == "cancel":
         return False
-    if loop.cut_off or (loop.halt and loop.halt.cause == "exposed_workflow"):
+    if loop.part or loop.cut_off or (loop.halt and loop.halt.cause == "exposed_workflow"):
         return False
-    return loop.postmortem.analyses < MOST_ANALYSES and any(each.answer or each.head for each in loop.rounds)
+    has_news = any(each.answer or each.head for each in loop.rounds)
+    if loop.series:
+        has_news = loop.series.rounds > loop.series.analysed_rounds and not loop.merged
+    return loop.postmortem.analyses < MOST_ANALYSES and has_news
 
 
 def _checked(step: Step, given: Suggestion) -> Suggested:

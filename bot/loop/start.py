@@ -17,7 +17,8 @@ def starts_a_loop(previous: Loop | None, event: Event) -> bool:
     plans = isinstance(event, Commanded) and (
         event.name in planning.COMMANDS or (event.name == "approve" and asks_for_quick(event.rest))
     )
-    return (plans or isinstance(event, Labelled)) and not event.on_pull and (previous is None or previous.over)
+    is_free = previous is None or (previous.over and not previous.part)
+    return (plans or isinstance(event, Labelled)) and not event.on_pull and is_free
 
 
 def is_overtaken(previous: Loop | None, event: Event, dismissed_at: float | None = None) -> bool:

@@ -1,20 +1,20 @@
 """Brings the loop in line with GitHub before any event is handled, so that a lost webhook loses nothing."""
 
-from bot.loop import checks
+from bot.loop import checks, part
 from bot.loop.commands import approve, control, review
 from bot.loop.model import journal
 from bot.loop.model.note import note
 from bot.loop.model.records import Tip
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
-from bot.loop.rounds import build, ci, merge_base, phases, proposal, pushers
+from bot.loop.rounds import build, ci, merge_base, phases, proposal, pushers, restack
 from bot.loop.turns.turn import retry
 
 
 def observe(step: Step) -> None:
     loop, facts = step.loop, step.facts
     _follow_losses(step)
-    if facts.base and facts.base.head:
+    if facts.base and facts.base.head and not loop.part:
         loop.base = loop.base.replace(tip=facts.base.head)
     head = facts.pull.head if facts.pull and facts.pull.merged else facts.branch and facts.branch.head
     if head and loop.approved and checks.owns_its_branch(loop):
@@ -23,17 +23,19 @@ def observe(step: Step) -> None:
     pushers.attribute(step)
     if facts.pull:
         loop.pull = facts.pull.number
-        if not facts.pull.open:
+        if not (facts.pull.open or restack.is_astray(loop, facts.pull)):
             _closed(step, "merged" if facts.pull.merged else "pull_closed")
         if facts.pull.merged and not loop.merged:
             step.record(journal.Merged())
         loop.merged, loop.merged_as = facts.pull.merged, facts.pull.merged_as
     if facts.issue and not facts.issue.open:
         _closed(step, "issue_closed")
-    if facts.issue and not (loop.over or facts.issue.gone):
+    if facts.issue and not (loop.over or facts.issue.gone or loop.part):
         approve.show(step, facts.issue)
     if facts.additions and not loop.approved:
         loop.said = facts.additions
+    part.take_brief(step)
+    restack.observe(step)
     ci.watch(step)
     merge_base.watch(step)
 
@@ -88,15 +90,21 @@ def _follow_losses(step: Step) -> None:
         loop.cut_off = False
         step.record(journal.Reconnected())
     base_lost = facts.base is not None and facts.base.head is None
-    if facts.new_base and facts.new_base != loop.base_branch and facts.base and facts.base.head and not loop.over:
-        _change_base(step, facts.new_base, facts.base.head)
-    elif facts.base_rewound and loop.pushed and not loop.over:
-        _forget_the_old_base(step)
+    if not (loop.over or loop.part):  # `restack` follows a part's base
+        _follow_the_base(step)
     _follow_the_default(step)
     if loop.merged or (facts.pull and facts.pull.merged):
         loop.gone = ["issue"] if facts.issue and facts.issue.gone else []
     elif facts.issue or facts.pull:
         _note_losses(step, base_lost)
+
+
+def _follow_the_base(step: Step) -> None:
+    loop, facts = step.loop, step.facts
+    if facts.new_base and facts.new_base != loop.base_branch and facts.base and facts.base.head:
+        _change_base(step, facts.new_base, facts.base.head)
+    elif facts.base_rewound and loop.pushed:
+        _forget_the_old_base(step)
 
 
 def wanted_base(loop: Loop, flagged: str | None, default_branch: str | None) -> str:
@@ -122,6 +130,8 @@ def _note_losses(step: Step, base_lost: bool) -> None:
         return
     if "branch" in loop.gone:
         control.end(step, note("pulls.branch_deleted", branch=loop.branch, head=loop.head))
+    elif loop.part:
+        return  # it waits for its series to give it another base
     elif base_lost and "pull" in loop.gone:
         control.end(step, note("pulls.base_deleted", branch=loop.base_branch))
     elif base_lost and "base" not in before:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from bot.loop.model.series import Series
 from bot.loop.model.state import Loop
 
 
@@ -14,12 +15,18 @@ def whose_move(loop: Loop) -> Move:
     """Who must act next, and why. The status comment, the dashboard and `status` all put this into words."""
     if loop.over:
         return Move("nobody", "merged" if loop.merged else "released" if loop.released else "cancel")
+    if loop.series and not loop.has_its_own_halt:
+        return _in_a_series(loop, loop.series)
+    if loop.outcome == "complete" and loop.part and not (loop.part.is_lowest or loop.proposed or "branch" in loop.gone):
+        return Move("app", "stacked")
     if loop.outcome == "complete":
         return Move("maintainer", _before_approval(loop) if loop.proposed else _before_merge(loop))
     if loop.halt:
         return Move("maintainer", loop.halt.kind)
     if (waiting := loop.waiting_for) == "approval":
         return Move("maintainer", _before_approval(loop))
+    if waiting == "series" and loop.part and loop.part.waits:
+        return Move("maintainer" if loop.part.waits == "reopen" else "app", loop.part.waits)
     if waiting:
         return Move("author" if waiting == "author" else "maintainer", waiting)
     planning = (each for each in loop.turns.values() if each.task in ("challenge", "revise") and not each.superseded)
@@ -29,6 +36,18 @@ def whose_move(loop: Loop) -> Move:
     if loop.phase == "planning" and not (turn or loop.retry or loop.planning.next_step):
         return Move("maintainer", "planning")
     return Move("app", "runner" if turn else "place" if loop.slot == "wanted" else "later")
+
+
+def _in_a_series(loop: Loop, series: Series) -> Move:
+    if loop.proposed:
+        return Move("maintainer", _before_approval(loop))
+    if loop.halt and loop.outcome != "complete":
+        return Move("maintainer", loop.halt.kind)
+    if loop.paused_by:
+        return Move("maintainer", "resume")
+    if (report := series.at_hand.report) is None:
+        return Move("app", "starting")
+    return Move("maintainer", "complete") if report.released else Move(report.who, report.what)
 
 
 def _before_approval(loop: Loop) -> str:
@@ -58,8 +77,12 @@ def call_for(loop: Loop) -> MaintainerCall | None:
     what = whose_move(loop).what
     if loop.over or "issue" in loop.gone:
         return None
+    if loop.series and not loop.has_its_own_halt:  # each part calls for itself, but never about the plan
+        return MaintainerCall(what, str(loop.series.rounds)) if what == "amendment" and loop.proposed else None
     if loop.halt and loop.outcome != "complete":
         return MaintainerCall("halt", str(loop.halts))
+    if loop.part and loop.proposed:
+        return None
     occasions = {
         "answer": len(loop.questions),
         "ruling": f"{loop.round}.{len(loop.findings)}",

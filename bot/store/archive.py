@@ -89,7 +89,7 @@ def suggestions(db: Connection) -> dict[str, list[Row]]:
 
 def cost_of_plan(loop: Loop) -> float:
     """What the loop spent, in dollars, if it built a plan to completion. Otherwise 0."""
-    return loop.spent.usd if loop.outcome == "complete" and not loop.adopted else 0
+    return loop.spent_in_all.usd if loop.outcome == "complete" and not (loop.adopted or loop.part) else 0
 
 
 # Writing

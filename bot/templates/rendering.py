@@ -16,6 +16,7 @@ from bot.loop.model.state import Loop
 from bot.loop.next_task import is_next
 from bot.loop.planning.protected import needs_protected
 from bot.loop.rounds.tried import reading_of_head, tried
+from bot.loop.series.briefs import parts_changed
 from bot.loop.whose_move import whose_move
 from bot.templates import lists
 from bot.templates.escaping import GITHUB, PROMPT, Dialect
@@ -46,6 +47,7 @@ def _environment(dialect: Dialect) -> Environment:
     dialect.enforce(environment)
     environment.filters |= FILTERS
     environment.globals |= {"say": _say_within, "needs_token_cap": needs_token_cap, "difference": difference}
+    environment.globals |= {"parts_changed": parts_changed}
     environment.globals |= {"adoptable": DESCRIPTIONS, "needs_protected": needs_protected}
     environment.globals |= {
         "move_in": whose_move,

@@ -56,11 +56,14 @@ def on_drawings(text: str) -> list[str]:
 
 
 def _on_criteria(plan: Plan) -> Iterator[str]:
-    if len(plan.criteria) > MANY_CRITERIA:
+    if len(plan.criteria) > MANY_CRITERIA and not plan.parts:
         yield (
             f"There are {len(plan.criteria)} criteria, and every review must rule on each. "
-            f"Above {MANY_CRITERIA}, consider splitting the plan."
+            f"Above {MANY_CRITERIA}, consider splitting the plan: put them under `### Part 1: title`, "
+            "`### Part 2: title` and so on, and each part gets a pull request of its own."
         )
+    for part in (each for each in plan.parts if len(each.criteria) > MANY_CRITERIA):
+        yield f"Line {part.line}: this part has {len(part.criteria)} criteria. Consider splitting it."
     if plan.criteria and not plan.required:
         yield "Every criterion is optional, so nothing says when the work is done."
     for criterion in plan.criteria:

@@ -27,8 +27,19 @@ class PlanTask(Model):
     depends_on: list[str] = []
 
 
+class PlanPart(Model):
+    """A group of criteria that gets a pull request of its own."""
+
+    title: str
+    criteria: list[str]
+    line: int
+    digest: str  # of its own lines, and of its rows among the tasks
+    shared: str  # the digest of the lines that belong to no part
+
+
 class Plan(Model):
     criteria: list[Criterion] = []
+    parts: list[PlanPart] = []  # none, or at least two
     decisions: list[Decision] = []
     tasks: list[PlanTask] = []
     problems: list[str] = []  # each refuses the plan
@@ -47,6 +58,12 @@ class Plan(Model):
     @property
     def required(self) -> list[str]:
         return [criterion.id for criterion in self.criteria if not criterion.optional]
+
+    def of_part(self, part: PlanPart) -> "Plan":
+        """The plan with only that part's criteria, and without the tasks that serve only others."""
+        criteria = [each for each in self.criteria if each.id in part.criteria]
+        tasks = [each for each in self.tasks if not each.criteria or set(each.criteria) & set(part.criteria)]
+        return Plan(criteria=criteria, decisions=self.decisions, tasks=tasks)
 
     @property
     def dangling(self) -> list[tuple[PlanTask, str]]:

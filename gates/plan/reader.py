@@ -11,6 +11,7 @@ from gates.plan.decisions import find_decisions
 from gates.plan.formats import agent_plan, gherkin, openspec, spec_kit
 from gates.plan.lines import read_lines, with_newlines
 from gates.plan.model import Plan
+from gates.plan.parts import add_parts
 from gates.plan.sections import CRITERIA_TITLES, Outline, Section, is_elsewhere
 from gates.plan.spelling import leading_criterion
 from gates.plan.tasks import find_tasks
@@ -37,7 +38,8 @@ def read_plan(text: str) -> Plan:
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
     plan.attempted = bool(found.criteria) or any(line.kind == "item" for each in sections for line in each.lines)
     unread = on_unread_lists(plan, outline, sections, found.unread, text)
-    plan.warnings = _first(found.warnings + unread + advise(plan, outline.lines)) + on_drawings(text)
+    add_parts(plan, outline.lines, text)
+    plan.warnings = _first(found.warnings + unread + plan.warnings + advise(plan, outline.lines)) + on_drawings(text)
     if has_markers(text):
         plan.warnings.append("The plan still has comments in it. `/humanize refine` works them in.")
     plan.problems = _first(plan.problems)

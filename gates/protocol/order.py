@@ -31,6 +31,7 @@ class Cleared(Model):
 
     head: Sha
     patch_id: str
+    merge_base: Sha | None = None  # where its diff starts
 
 
 class Push(Model):
@@ -66,6 +67,7 @@ class Order(Model):
     target: Sha | None = None  # what a revert goes back to
     undoes: bool = False  # that revert is of rounds, and not of the simplifying pass
     merge: Sha | None = None  # the commit of the base that this turn must merge
+    rests_on: Sha | None = None  # where the change starts. `merge` takes its place, even if it lacks that commit
     cleared: Cleared | None = None
     carry: Carry | None = None
     attempt: int = 1  # of a race

@@ -1,6 +1,6 @@
 """Reads what a decision needs, and no more."""
 
-from bot.engine.facts import exposure, pull
+from bot.engine.facts import exposure, pull, series
 from bot.engine.inbox.route import is_stale
 from bot.engine.mirror import restored
 from bot.engine.services import Services
@@ -10,6 +10,7 @@ from bot.loop import start
 from bot.loop.commands import obey, review
 from bot.loop.model.events import (
     AnyEvent,
+    Briefed,
     Changed,
     Claimed,
     Commanded,
@@ -22,6 +23,7 @@ from bot.loop.model.events import (
 from bot.loop.model.facts import Ahead, Branch, Facts, OrderFacts
 from bot.loop.model.ids import LoopId
 from bot.loop.model.plan_text import digest
+from bot.loop.model.series import PartFacts
 from bot.loop.model.state import Loop
 from bot.loop.planning.flow import READ_ADDITIONS
 from bot.loop.turns import preflight
@@ -35,7 +37,8 @@ from gates.text.safe import visible
 
 def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bool = False) -> Facts:
     api = services.github.repo(event.repo)
-    facts = Facts(now=services.clock(), earlier_review=services.earlier_review and dict(services.earlier_review))
+    facts = series.first_facts(services, loop, event)
+    facts.earlier_review = services.earlier_review and dict(services.earlier_review)
     if event.sender:
         facts.sender_may_write = _rehearses(services, event) or repos.may_write(api, event.sender)
         if not facts.sender_may_write:
@@ -51,6 +54,9 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
     elif loop:
         facts.default_branch = repos.default_branch(api) if moved else None
         _add_loop_facts(services, api, loop, event, facts)
+    elif isinstance(facts, PartFacts) and event.number:
+        facts.issue = repos.issue(api, event.number)
+        facts.brief = facts.brief.replace(ground=None)  # its series wakes it again, and it then reads its base
     add_planning_facts(api, loop, event, facts)
     if not (loop and loop.slot == "taken"):
         facts.loops_ahead = slots.ahead(services.database, event.repo.id, loop.id if loop else None)
@@ -68,7 +74,8 @@ def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bo
 
 
 def _ahead(services: Services, loop: Loop | None, event: AnyEvent) -> Ahead | None:
-    if event.number and (start.starts_a_loop(loop, event) or review.starts(loop, event)):
+    starts_a_part = loop is None and isinstance(event, Briefed)
+    if event.number and (start.starts_a_loop(loop, event) or review.starts(loop, event) or starts_a_part):
         id = LoopId.of(event.repo.id, event.number, loop.generation + 1 if loop else 1)
         return restored.ahead_of(services, event.repo, id) or (Ahead(orders=0) if isinstance(event, Changed) else None)
     return restored.ahead_of(services, event.repo, loop.id) if loop and not (loop.over or loop.restored_at) else None
@@ -89,13 +96,17 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
         return  # no turn starts on these, so they need nothing from GitHub
     published = Published(services.database, loop.id)
     facts.issue = None if loop.adopted else repos.issue(api, loop.number)
-    if loop.approved and not loop.read_only:  # before the pull request, whose merge may be why the branch is gone
+    if loop.approved and not (
+        loop.read_only or loop.series
+    ):  # before the pull request, whose merge may be why the branch is gone
         facts.branch = pull.branch(api, loop, event)
     if number := loop.pull or (published.value("pull") or {}).get("number"):
         facts.pull = pull.current(repos.pull(api, number), facts.branch)
         facts.branch = facts.branch or Branch(head=facts.pull.head)
         pull.add_for_feedback(api, loop, event, published, facts)
-    if loop.approved:
+    if isinstance(facts, PartFacts):
+        series.add_base(api, loop, facts)
+    elif loop.approved:
         pull.add_base(api, loop, event, facts)
     facts.order = order_facts(services, event)
     result = facts.order.result if facts.order else None
@@ -139,12 +150,12 @@ def _has_new_commits(loop: Loop, event: AnyEvent, result: Result) -> bool:
 
 
 def _may_start_a_turn(loop: Loop, event: AnyEvent, head: str) -> bool:
-    return not loop.over and (loop.turn is None or loop.turn.id == event.order or head != loop.head)
+    return not (loop.over or loop.series) and (loop.turn is None or loop.turn.id == event.order or head != loop.head)
 
 
 def add_planning_facts(api: RepoApi, loop: Loop | None, event: AnyEvent, facts: Facts) -> None:
     issue, live = facts.issue, loop if loop and not loop.over else None
-    if issue is None or (live.adopted if live else event.on_pull):
+    if issue is None or isinstance(facts, PartFacts) or (live.adopted if live else event.on_pull):
         return
     command = event.name if isinstance(event, Commanded) else None
     if not (_is_pinned(live, issue.body) and command != "approve") and (path := named_file(issue.body)):

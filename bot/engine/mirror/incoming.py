@@ -139,8 +139,9 @@ class Incoming:
         with self.services.database.begin() as db:
             owner = ownership.loop_of(db, self.event.repo.id, "commit", self.event.sha)
             owners = ownership.owners_of(db, self.event.repo.id, list(commits))
-        others = {loop.id: loop for loop in owners.values() if loop.id != self.asker}
         copies = [] if self.asker else self._copies(commits.keys() - owners.keys())
+        owners = checks.without_absorbed(commits, owners)
+        others = {loop.id: loop for loop in owners.values() if loop.id != self.asker}
         uncleared = {loop.id: loop for tree, loop in copies if checks.hold(loop) == "held" or tree != loop.tip.tree}
         carried = [loop for _, loop in sorted((others | uncleared).items())]
         doubted = {loop.id for loop in carried if restored.doubt(self.services, loop)}

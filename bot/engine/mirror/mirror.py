@@ -8,6 +8,7 @@ from bot.engine.mirror.checks import publish_checks
 from bot.engine.mirror.holds import take_commits, wake_watchers
 from bot.engine.mirror.postmortem import publish_postmortem
 from bot.engine.mirror.publisher import Publisher
+from bot.engine.mirror.series import publish_parts, tell_the_series, wake_parts
 from bot.engine.mirror.status import publish_call, publish_status
 from bot.github import issues, pulls
 from bot.github.client import Rejected
@@ -44,7 +45,8 @@ def _pull(out: Publisher) -> None:
     if not loop.pushed or ((loop.over or loop.gone) and out.published.value("pull") is None):
         return
     pull = out.pull()
-    if loop.outcome == "complete" and pull.get("draft") and not loop.merged:
+    is_next_to_merge = loop.outcome == "complete" and (loop.part is None or loop.part.is_lowest)
+    if is_next_to_merge and pull.get("draft") and not loop.merged:
         pulls.mark_ready(out.api, pull["node_id"])
         out.published.put("pull", pull | {"draft": False}, out.published.known["pull"].digest)
 
@@ -81,6 +83,9 @@ PARTS: list[Callable[[Publisher], None]] = [
     _pull,
     _assignee,
     _threads,
+    tell_the_series,
+    publish_parts,
+    wake_parts,
     publish_postmortem,
     publish_status,
     publish_call,

@@ -11,7 +11,8 @@ from bot.github.markers import marked
 from bot.loop.postmortem import is_settled
 from bot.stats import all_loops
 from bot.stats.one_loop import Figures, figures_of
-from bot.store import loops, ownership
+from bot.stats.series import as_one
+from bot.store import ownership
 
 LABEL = "humanize-postmortem"
 HERE, ELSEWHERE = "postmortem", "postmortem-elsewhere"
@@ -19,9 +20,9 @@ HERE, ELSEWHERE = "postmortem", "postmortem-elsewhere"
 
 def publish_postmortem(out: Publisher) -> None:
     loop = out.loop
-    if not (loop.halt and (loop.approved or loop.orders)) or loop.options.privacy:
+    if not (loop.halt and (loop.approved or loop.orders)) or loop.options.privacy or loop.part:
         return
-    journal = loops.entries(out.services.database, loop.id)
+    loop, journal = as_one(out.services.database, loop)
     figures = figures_of(loop, journal)
     context = {
         "made_before": all_loops.made_before(out.services.database, loop),

@@ -27,12 +27,13 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         round=turn.round,
         issue=loop.number,
         sha=turn.sha,
-        base_sha=loop.base.tip or turn.sha,
+        base_sha=_base(loop, turn),
         trusted_sha=loop.trusted.sha,
         since=_since(loop, turn),
         target=_target(loop, turn),
         undoes=loop.undo is not None,
         merge=_base_to_merge(loop, turn),
+        rests_on=loop.part.rests_on if loop.part and loop.part.debt else None,
         cleared=_cleared(loop, turn),
         carry=loop.rejection.carry if loop.rejection and (task.is_round or turn.task == "replay") else None,
         attempt=turn.racer or 1,
@@ -107,6 +108,13 @@ def _planned_scripts(loop: Loop) -> list[str]:
     return planned_scripts(commands, loop.approved.text) if loop.approved else []
 
 
+def _base(loop: Loop, turn: Turn) -> str:
+    """The base's commit. Until a part has merged a new base, its change is measured against the old one."""
+    if loop.part and loop.part.debt:
+        return _base_to_merge(loop, turn) or loop.part.rests_on
+    return loop.base.tip or turn.sha
+
+
 def _base_to_merge(loop: Loop, turn: Turn) -> str | None:
     if turn.task == "merge":
         return turn.data_as(MergeData).base
@@ -115,7 +123,7 @@ def _base_to_merge(loop: Loop, turn: Turn) -> str | None:
 
 def _cleared(loop: Loop, turn: Turn) -> Cleared | None:
     cleared = clearance.carriable(loop) if turn.task in ("merge", "code_review") else None
-    return Cleared(head=cleared.head, patch_id=cleared.patch_id) if cleared else None
+    return Cleared(head=cleared.head, patch_id=cleared.patch_id, merge_base=cleared.merge_base) if cleared else None
 
 
 def _config(config: Config, turn: Turn) -> Config:

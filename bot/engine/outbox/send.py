@@ -8,7 +8,7 @@ from bot.engine import tickets
 from bot.engine.inbox import retry
 from bot.engine.mirror import checks, restored
 from bot.engine.mirror.publisher import Publisher
-from bot.engine.outbox import adopt, reviews, signing, untitled_runs
+from bot.engine.outbox import adopt, retarget, reviews, signing, untitled_runs
 from bot.engine.services import Services
 from bot.github import ci, issues, runs
 from bot.github.client import Rejected, RepoApi, Unavailable
@@ -23,10 +23,11 @@ from bot.loop.model.effects import (
     Reply,
     ReplyInThread,
     RerunCi,
+    Retarget,
     RewriteIssue,
     Sign,
 )
-from bot.loop.model.events import AnyEvent, EffectFailed, PushReported
+from bot.loop.model.events import AnyEvent, Changed, EffectFailed, PushReported
 from bot.loop.model.records import Repo
 from bot.loop.model.state import Loop
 from bot.store import loops, outbox
@@ -111,7 +112,7 @@ class Sender:
         elif order := getattr(effect, "order", None):
             about = {"order": order, "effect": queued.effect.kind, "error": error}
             self.submit(EffectFailed(id=f"{queued.mark}-failed", repo=repo, **about))
-        elif isinstance(effect, RerunCi) and (loop := self._loop(queued.loop_id)):
+        elif isinstance(effect, RerunCi | Retarget) and (loop := self._loop(queued.loop_id)):
             failed = EffectFailed(id=f"{queued.mark}-failed", repo=repo, effect=effect.kind, error=error)
             self.services.tell(loop, failed)
         return "given_up"
@@ -131,6 +132,9 @@ def perform(services: Services, api: RepoApi, loop: Loop | None, queued: QueuedE
             services.tell(loop, signing.move(api, loop, effect, queued.mark))
         case RerunCi():
             ci.rerun(api, effect.run_id)
+        case Retarget() if loop:
+            retarget.retarget(api, effect)
+            services.tell(loop, Changed(id=f"{queued.mark}-retargeted", repo=api.repo))
         case Dispatch() if loop:
             _dispatch(services, api, loop, queued, effect)
         case Adopt() if loop:

@@ -13,6 +13,7 @@ from bot.loop.model.step import Refusal, Step
 from bot.loop.parse.flags import asks_for_quick
 from bot.loop.planning import quick, quiz, work
 from bot.loop.rounds import phases, proposal, stalls
+from bot.loop.series import lead
 from bot.loop.turns import preflight
 from gates.text.credentials import mask
 from gates.text.hidden import without_invisible
@@ -86,18 +87,20 @@ def approve(step: Step, command: Commanded) -> None:
     if loop.planning.undecided(proposed.plan):
         raise Refusal(note("planning.undecided"), gate="plan-readable")
     preflight.load_config(step, command.rest)
-    amended = loop.approved is not None
-    loop.deferred = {
-        id: each for id, each in loop.deferred.items() if _wording(proposed, id) == _wording(loop.approved, id)
-    }
-    loop.approved = proposed.model_copy(update={"approved_by": step.sender})
+    version = proposed.model_copy(update={"approved_by": step.sender})
     loop.proposed = loop.replaced_text = loop.planning.work = loop.planning.objection = None
-    step.record(journal.Approved(by=step.sender, digest=proposed.digest, amendment=amended))
-    if amended:
-        _amend(step)
+    if loop.approved:
+        amend(step, version)
     else:
+        _record(step, version)
         notes.take_unheard(step, proposed.text)
         _begin(step)
+
+
+def _record(step: Step, version: PlanVersion) -> None:
+    loop, by = step.loop, version.approved_by or ""
+    step.record(journal.Approved(by=by, digest=version.digest, amendment=loop.approved is not None))
+    loop.approved = version
 
 
 def _wording(version: PlanVersion | None, id: str) -> list[str]:
@@ -114,9 +117,15 @@ def _begin(step: Step) -> None:
     step.lift_halt()
 
 
-def _amend(step: Step) -> None:
+def amend(step: Step, version: PlanVersion) -> None:
     """Goes on under an edited plan. History and spending carry over, and verdicts on the old plan do not."""
     loop = step.loop
+    before = loop.approved
+    _record(step, version)
+    if loop.series and before:  # each part that the edit changes does the rest for itself
+        loop.series = lead.rearranged(loop.series, before.plan, version.plan)
+        return
+    loop.deferred = {id: each for id, each in loop.deferred.items() if _wording(version, id) == _wording(before, id)}
     phases.withdraw_verdict(step, afresh=True)
     step.move("amend")
     step.lift_halt()

@@ -8,6 +8,7 @@ from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import PendingTurn
 from bot.loop.next_task import next_task
 from bot.loop.rounds import stalls
+from bot.loop.series import lead
 from bot.loop.turns import budget, preflight
 from gates.text.safe import clip, visible
 
@@ -24,15 +25,24 @@ def resume(step: Step, command: Commanded) -> None:
     loop = step.loop
     if loop.outcome == "complete":
         raise Refusal(note("replies.already_halted", kind="complete"))
-    if not (loop.halt or loop.paused_by or loop.obstacle or command.rest):
+    has_a_paused_part = loop.series and any(each.what == "resume" for each in loop.series.reports)
+    if not (loop.halt or loop.paused_by or loop.obstacle or command.rest or has_a_paused_part):
         raise Refusal(note("replies.not_halted", waiting_for=loop.waiting_for))
     preflight.load_config(step, command.rest)
-    task = next_task(loop)
+    task = PendingTurn(task="build") if loop.series and loop.outcome == "budget" else next_task(loop)
     pending = task if isinstance(task, PendingTurn) else None
     preflight.require_no_exposure(step, pending.kind if pending else None)
     can_halt = loop.phase != "finalize"  # a limit only ends that pass
     if loop.halt and pending and can_halt and (limit := budget.limit_reached(loop, pending)):
         raise Refusal(note("replies.still_at_limit", why=limit[1]))
+    if loop.series:
+        lead.resume(step, loop.series)
+    go_on(step, step.sender)
+
+
+def go_on(step: Step, by: str) -> None:
+    """Lifts a halt or a pause."""
+    loop = step.loop
     if loop.halt:
         stalls.start_afresh(loop)
     if loop.halt and loop.retry:
@@ -41,9 +51,9 @@ def resume(step: Step, command: Commanded) -> None:
         loop.retry.attempt = 0
     step.lift_halt()
     if loop.restored_at and loop.adopted:
-        loop.started_by = step.sender  # the check names who asked for a review with no plan
+        loop.started_by = by  # the check names who asked for a review with no plan
     loop.paused_by = loop.restored_at = None
-    step.record(journal.Resumed(by=step.sender))
+    step.record(journal.Resumed(by=by))
 
 
 def cancel(step: Step, command: Commanded) -> None:

@@ -11,6 +11,7 @@ from bot.loop.model.step import FlagRefusal, Refusal, Step
 from bot.loop.parse.flags import TAKE_FLAGS, leading_flags, read_as_text, without_flags
 from bot.loop.parse.ids import ids_to_adopt, mentioned_ids
 from bot.loop.rounds import unfinished
+from bot.loop.series import lead
 from bot.loop.turns import preflight
 from gates.text.safe import clip
 
@@ -24,7 +25,7 @@ def give(step: Step, command: Commanded) -> None:
     if not (text := command.with_above(text)):
         raise Refusal(note("guidance.empty"))
     keep(step, step.sender, text)
-    restarts = "now" in flags and unfinished.interrupt(step)
+    restarts = "now" in flags and (lead.interrupt(step.loop) or unfinished.interrupt(step))
     step.reply(note("guidance.taken", restarts=restarts, now="now" in flags))
 
 

@@ -12,6 +12,7 @@ from bot.loop.parse import flags
 from bot.loop.parse.comments import Command, cut_at_second
 from bot.loop.planning import flow as planning
 from bot.loop.planning import quiz
+from bot.loop.series import lead
 from bot.loop.turns import preflight
 from gates.config.read import nearest
 
@@ -88,6 +89,7 @@ def _attempt(step: Step, command: Commanded, below: str) -> None:
             raise Refusal(note("restore.not_obeyed", name=command.name))
         if step.loop.adopted and command.name in review.NEED_A_PLAN:
             raise Refusal(note("pulls.needs_a_plan", name=command.name))
+        lead.refuse_misplaced(step.loop, command.name)
         if command.name not in (*preflight.FREE_COMMANDS, *READ_CONFIG):  # the latter ask the config that they read
             preflight.require_approver(step.loop.config, command.sender)
         if command.name in TAKE_FLAGS:

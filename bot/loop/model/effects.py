@@ -86,6 +86,15 @@ class RerunCi(Model):
     run_id: int
 
 
+class Retarget(Model):
+    """Gives a part's pull request another base."""
+
+    kind: Literal["retarget"] = "retarget"
+    pull: int
+    base: str
+    deleted_base: str | None = None  # the branch whose deletion has closed it
+
+
 class Reply(Model):
     kind: Literal["reply"] = "reply"
     number: int
@@ -139,6 +148,7 @@ Outgoing = (
     | CancelRun
     | Redeliver
     | RerunCi
+    | Retarget
     | Adopt
     | RewriteIssue
     | Reply

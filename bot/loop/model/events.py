@@ -2,6 +2,7 @@
 
 from typing import Literal, Self
 
+from bot.loop.model.ids import LoopId
 from bot.loop.model.records import Repo
 from gates.model import Model
 
@@ -103,6 +104,13 @@ class Changed(Event):
     recheck: Literal["if_replaced", "anew"] | None = None  # the checks on GitHub may not be the loop's own
 
 
+class Briefed(Event):
+    """A series has news for the part on this sub-issue, whose loop may have yet to start."""
+
+    kind: Literal["briefed"] = "briefed"
+    series: LoopId
+
+
 class Claimed(Event):
     kind: Literal["claimed"] = "claimed"
     run_id: int
@@ -154,6 +162,7 @@ AnyEvent = (
     | Commented
     | Reviewed
     | Changed
+    | Briefed
     | Claimed
     | Delivered
     | PushReported

@@ -56,6 +56,17 @@ class Approved(Entry):
     amendment: bool
 
 
+class Split(Entry):
+    what = "split"
+    parts: int
+
+
+class PartBegun(Entry):
+    what = "part"
+    place: int
+    title: str
+
+
 class SentBack(Entry):
     what = "compliance"
     verdict: str

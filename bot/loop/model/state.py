@@ -42,6 +42,7 @@ from bot.loop.model.records import (
     Unattributed,
     Undo,
 )
+from bot.loop.model.series import Member, Part, Series
 from bot.loop.model.suggestions import Postmortem
 from bot.loop.model.transitions import Halt, HaltKind, Phase, Status
 from bot.loop.model.turn import PendingTurn, Turn, TurnRun
@@ -85,6 +86,8 @@ class Loop(Model):
     approved: PlanVersion | None = None
     replaced_text: str | None = None  # what was on display before `proposed`
 
+    series: Series | None = None  # if its plan is built in parts, each by a loop of its own
+    part: Part | None = None  # if it is one of those
     trusted: Trusted = Trusted()
     base: Base = Base()
     tip: Tip = Tip()
@@ -139,6 +142,11 @@ class Loop(Model):
     def id(self) -> LoopId:
         return LoopId.of(self.repo.id, self.number, self.generation)
 
+    def id_of(self, member: Member) -> LoopId:
+        """The loop of one of its parts. A sub-issue never has a second."""
+        assert member.number
+        return LoopId.of(self.repo.id, member.number, 1)
+
     @property
     def phase(self) -> Phase:
         return self.status.phase
@@ -146,6 +154,11 @@ class Loop(Model):
     @property
     def halt(self) -> Halt | None:
         return self.status.halt
+
+    @property
+    def has_its_own_halt(self) -> bool:
+        """Whether it is halted, and not only because it is a series whose parts are."""
+        return self.halt is not None and self.halt.cause != "part"
 
     @property
     def halts(self) -> int:
@@ -260,6 +273,16 @@ class Loop(Model):
         return sum(self.costs.values(), Usage())
 
     @property
+    def reserved(self) -> Usage:
+        """The allowances of the turns that have yet to be charged."""
+        return sum((turn.allowance for turn in self.turns.values() if turn.stage in ("dispatched", "running")), Usage())
+
+    @property
+    def spent_in_all(self) -> Usage:
+        """What it has spent, with its parts if it has any."""
+        return self.spent + self.series.spent if self.series else self.spent
+
+    @property
     def blockers(self) -> list[Finding]:
         """The findings that block: people's first, then by priority."""
         blocking = (finding for finding in self.findings if finding.blocks)
@@ -349,6 +372,7 @@ class Loop(Model):
             "ruling": self.contested,
             "answer": self.open_questions and not self.options.builder_answers,
             "patch": self.awaits_a_push,
+            "series": self.part and self.part.waits and not self.turn,
         }
         return None if self.halt else next((reason for reason, applies in reasons.items() if applies), None)
 
@@ -369,6 +393,12 @@ class Loop(Model):
             return None
         proof = self.evidence.replays.get(criterion)
         return proof.evidence if proof else "read"
+
+    @property
+    def broken_proofs(self) -> list[str]:
+        """The criteria of earlier parts whose proofs fail on this part."""
+        kept = self.evidence.replays
+        return [id for id in (self.part.inherited if self.part else []) if id in kept and kept[id].fails]
 
     def finding(self, id: str) -> Finding | None:
         return next((finding for finding in self.findings if finding.id == id.strip().upper()), None)

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple, Self, get_args
 from bot.loop.model.note import Note
 from gates.model import Frozen
 
-Phase = Literal["planning", "approval", "implementation", "code_review", "finalize"]
+Phase = Literal["planning", "approval", "implementation", "code_review", "finalize", "parts"]
 HaltKind = Literal["complete", "cancel", "maxiter", "budget", "stop", "blocked", "unexpected"]
 LiftsWhen = Literal["pushed", "ci_mended"]
-HaltCause = Literal["exposed_workflow", "failed_turn", "silent_reviewer", "blocked_criteria"]
-Trigger = Literal["adopt", "plan", "planned", "approve", "send_back", "amend", "accept", "simplify", "reopen"]
+HaltCause = Literal["exposed_workflow", "failed_turn", "silent_reviewer", "blocked_criteria", "part"]
+Trigger = Literal["adopt", "plan", "planned", "approve", "send_back", "amend", "accept", "simplify", "reopen", "split"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
 
 
@@ -26,13 +26,14 @@ TRANSITIONS: dict[Trigger, Transition] = {
     "approve": Transition(("approval", "planning"), "implementation", "approve"),
     "send_back": Transition(("implementation",), "approval", "the plan fails its check"),
     "amend": Transition(("implementation", "code_review"), "implementation", "an edited plan is approved"),
+    "split": Transition(("implementation",), "parts", "the plan has parts"),
     "accept": Transition(("implementation",), "code_review", "the reviewer accepts"),
     "simplify": Transition(("code_review",), "finalize", "cleared for the first time"),
     "reopen": Transition(("finalize",), "code_review", "a push, a finding or red CI"),
 }
 # The phases in which a loop can halt so. It keeps its phase, and goes on there if the halt is lifted.
 HALTS_FROM: dict[HaltKind, tuple[Phase, ...]] = dict.fromkeys(get_args(HaltKind), PHASES) | {
-    "complete": ("code_review", "finalize")
+    "complete": ("code_review", "finalize", "parts")
 }
 
 

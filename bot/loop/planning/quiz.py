@@ -27,7 +27,7 @@ _PICKS = re.compile(rf"\W*(?:quiz\W+)?{_PICK}\W*(?:and\W+)?{_PICK}(?!\w)", re.IG
 
 def is_due(loop: Loop) -> bool:
     first_time = loop.approved is not None and loop.planning.checked != loop.approved.digest
-    return first_time and not (loop.rounds or loop.adopted or loop.options.skip_quiz or loop.config.quick)
+    return first_time and not (loop.rounds or loop.adopted or loop.part or loop.options.skip_quiz or loop.config.quick)
 
 
 def checked(step: Step, turn: Turn, answer: QuizAnswer, result: Result) -> None:

@@ -16,10 +16,11 @@ SEND_BACKS = 2  # for one finding. After that its probe may be what is wrong, so
 
 
 def to_replay(loop: Loop) -> dict[str, Replay]:
-    """The commands that run on the next head: open findings' probes first, then proofs, then fixed findings' probes."""
+    """The commands that run on the next head: open findings' probes, proofs, fixed ones' probes, earlier parts'."""
     kept = loop.evidence.replays
     fixed = [each.id for each in reversed(loop.findings) if each.status == "fixed"]
     ids = [*(each.id for each in loop.blockers), *(id for id in loop.criteria if id not in loop.deferred), *fixed]
+    ids += loop.part.inherited if loop.part else []
     return {id: kept[id] for id in [id for id in ids if id in kept][:MOST_REPLAYS]}
 
 

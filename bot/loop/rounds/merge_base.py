@@ -7,7 +7,7 @@ from bot.loop.model.note import note
 from bot.loop.model.records import Conflict, Diff, Rejection, Tip
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Finish, Landing, MergeData, PendingTurn, Turn
-from bot.loop.rounds import phases, verify
+from bot.loop.rounds import phases, restack, verify
 from bot.loop.turns.turn import retry_round, settle
 from gates.protocol.result import Result
 
@@ -31,7 +31,7 @@ def watch(step: Step) -> None:
 def follow(step: Step) -> None:
     """Moves a loop with no branch to the base's tip, since GitHub refuses a new branch with outdated workflows."""
     loop, branch = step.loop, step.facts.branch
-    has_no_branch = loop.approved and not loop.pushed and branch and branch.head is None
+    has_no_branch = loop.approved and not (loop.pushed or loop.part) and branch and branch.head is None
     if has_no_branch and not (loop.turn or loop.over) and loop.base.tip != loop.base.sha:
         loop.base, loop.tip = loop.base.replace(sha=loop.base.tip), Tip(sha=loop.base.tip)
 
@@ -40,7 +40,8 @@ def comes_first(step: Step, pending: PendingTurn | Finish) -> bool:
     """Whether a merge must come before `pending`, and is now due. CI does not run on a pull request that conflicts."""
     loop = step.loop
     under_way = isinstance(pending, PendingTurn) and (pending.is_retry or pending.kind.role == "none")
-    if under_way or not _is_wanted(step, before_finishing=isinstance(pending, Finish)):
+    is_wanted = not under_way and _is_wanted(step, before_finishing=isinstance(pending, Finish))
+    if not (is_wanted or restack.comes_first(loop, pending)):
         return False
     if loop.linear:
         step.halt("blocked", note("merge.forbidden", base=loop.base_branch, branch=loop.branch), lifts_when="pushed")
@@ -85,6 +86,8 @@ def merged(step: Step, turn: Turn, landing: Landing, earlier: Rejection) -> None
     loop = step.loop
     step.record(journal.MergedBase(head=landing.head))
     loop.merging = loop.merging.replace(due="")
+    if loop.part:
+        loop.part.debt = None
     if assessment := loop.assessment_of(turn.sha):
         loop.assess(landing.head, assessment.wants_more, assessment.for_criteria)
     broken = verify.broken(loop, landing.failed_commands)

@@ -13,8 +13,8 @@ def drop_what_is_outdated(step: Step) -> None:
     if loop.over:
         loop.retry = None
         return
-    if loop.outcome == "complete" and loop.gone:
-        return  # there is nothing left to merge
+    if loop.series or (loop.outcome == "complete" and loop.gone):
+        return  # it has nothing to merge
     if _clearance_is_spent(loop):
         clearance.void(loop)
     if _pass_is_overtaken(loop) or (loop.outcome == "complete" and not is_next(loop, "finish")):

@@ -15,9 +15,13 @@ CRUMBS = 0.02  # too little of the budget to start a round with
 
 def left(loop: Loop) -> tuple[float, int]:
     """Dollars and unpriced tokens that are neither spent nor reserved."""
-    reserved = (turn.allowance for turn in loop.turns.values() if turn.stage in ("dispatched", "running"))
-    used = sum(reserved, loop.spent)
+    used = _gone(loop) + loop.reserved + (loop.series.reserved if loop.series else Usage())
     return loop.config.budget_usd - used.usd, loop.config.max_tokens - used.unpriced_tokens
+
+
+def _gone(loop: Loop) -> Usage:
+    """What counts as spent. A series and its parts have one budget."""
+    return loop.spent_in_all + loop.part.elsewhere if loop.part else loop.spent_in_all
 
 
 def allowance(loop: Loop, task: TaskName, named: str | None = None) -> Usage:
@@ -51,7 +55,7 @@ def limit_reached(loop: Loop, pending: PendingTurn) -> tuple[HaltKind, Note] | N
     usd, tokens = left(loop)
     floor = CRUMBS if task.is_round else 1e-9
     if usd < config.budget_usd * floor:
-        return "budget", note("halts.budget", spent=loop.spent.usd, limit=config.budget_usd)
+        return "budget", note("halts.budget", spent=_gone(loop).usd, limit=config.budget_usd)
     if tokens < config.max_tokens * floor:
-        return "budget", note("halts.tokens", spent=loop.spent.unpriced_tokens, limit=config.max_tokens)
+        return "budget", note("halts.tokens", spent=_gone(loop).unpriced_tokens, limit=config.max_tokens)
     return None

@@ -34,6 +34,8 @@ def load_config(step: Step, flags: str = "") -> None:
     except ConfigError as error:
         raise Refusal(note("obstacles.bad_config", problems=error.problems), gate="config") from error
     require_approver(config, step.event.sender)
+    if loop.part:
+        config = _within_the_series(loop, config, flags)
     if config.same_vendor and not config.allow_same_vendor:
         raise Refusal(note("obstacles.same_vendor", vendor=config.builder.vendor), gate="same-vendor")
     signatures = [] if loop.read_only else [rule for rule in setup.base_rules if rule.type == SIGNATURES]
@@ -48,6 +50,13 @@ def load_config(step: Step, flags: str = "") -> None:
     loop.signs = must_sign(rules, config.commits)
     loop.linear = config.commits.check_rulesets and any(rule.type == LINEAR for rule in setup.branch_rules)
     loop.trusted = Trusted(branch=setup.default_branch, sha=setup.default_sha)
+
+
+def _within_the_series(loop: Loop, config: Config, flags: str) -> Config:
+    """The config, with what only the part's series may change."""
+    if with_flags(Options(), flags).overrides.keys() & {"budget_usd", "max_tokens"}:
+        raise Refusal(note("series.one_budget"))
+    return config.model_copy(update={key: getattr(loop.config, key) for key in ("budget_usd", "max_tokens", "metric")})
 
 
 def wanted_base(loop: Loop | None, flags: str) -> str | None:

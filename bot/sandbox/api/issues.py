@@ -1,10 +1,11 @@
 """Issues, their comments and their assignees."""
 
-from bot.sandbox.errors import check_length, not_found
+from bot.sandbox.errors import check_length, invalid, not_found
 from bot.sandbox.routing import REPO, Call, route
 from bot.sandbox.state.model import Json
 
 ISSUE = REPO + "/issues/{issue_number}"
+MOST_SUB_ISSUES = 100
 
 
 @route("GET", REPO + "/issues", "issues:read")
@@ -20,10 +21,23 @@ def issues(call: Call) -> list[Json]:
 
 @route("POST", REPO + "/issues", "issues:write", 201)
 def create(call: Call) -> Json:
+    siblings = _sub_issues_of(call, call.body["parent_issue_id"]) if "parent_issue_id" in call.body else []
     issue = call.hub.open_issue(call.repo, call.user, call.body["title"], call.body.get("body"))
+    siblings.append(issue["number"])
     for label in call.body.get("labels", []):
         call.hub.add_label(call.repo, issue["number"], call.user, label)
     return issue
+
+
+def _sub_issues_of(call: Call, id: int) -> list[int]:
+    """The list that a new sub-issue joins. The parent is named by its id, and not by its number."""
+    parent = next((each for each in call.repo.issues.values() if each["id"] == id), None)
+    if parent is None or "pull_request" in parent:
+        raise invalid("parent_issue_id is not an issue")
+    numbers = call.repo.sub_issues.setdefault(parent["number"], [])
+    if len(numbers) >= MOST_SUB_ISSUES:
+        raise invalid(f"Parent cannot have more than {MOST_SUB_ISSUES} sub-issues")
+    return numbers
 
 
 @route("GET", ISSUE, "issues:read")

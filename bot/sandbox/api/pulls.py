@@ -32,6 +32,8 @@ def pull(call: Call) -> Json:
 
 @route("PATCH", PULL, "pull_requests:write")
 def edit(call: Call) -> Json:
+    if "base" in call.body:
+        call.hub.retarget(call.repo, _number(call), call.body["base"], call.user)
     call.hub.edit(call.repo, _number(call), call.user, call.body)
     return call.hub.pull(call.repo, _number(call))
 

@@ -1,13 +1,10 @@
 """What a person does on the website, or with git."""
 
-import re
 from collections.abc import Mapping
 
-from bot.sandbox.errors import ApiError
-from bot.sandbox.state import reviews, signatures
+from bot.sandbox.state import merging, reviews, signatures
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo, Token
-from bot.sandbox.state.settings import satisfies
 
 
 class Person:
@@ -66,10 +63,7 @@ class Person:
 
     def retarget(self, number: int, branch: str) -> None:
         with self.hub.lock:
-            base = self.repo.pulls[number]["base"]
-            changes = {"base": {"ref": {"from": base["ref"]}, "sha": {"from": base["sha"]}}}
-            base.update(ref=branch, sha=self.repo.branches[branch])
-            self.hub.announce(self.repo, number, "edited", self.user, changes=changes)
+            self.hub.retarget(self.repo, number, branch, self.user)
 
     def review(self, number: int, body: str = "", *comments: Json, event: str = "COMMENT") -> None:
         fields = {"body": body, "event": event, "comments": comments}
@@ -87,29 +81,12 @@ class Person:
             run = self.repo.latest_checks(sha)[name] | {"check_suite": {"head_branch": branch}}
             self.hub.emit(self.repo, "check_run", "rerequested", self.user, check_run=run)
 
-    def merge(self, number: int, squash: bool = False) -> None:
-        hub, repo, pull = self.hub, self.repo, self.repo.pulls[number]
-        with hub.lock:
-            base, head = repo.branches[pull["base"]["ref"]], pull["head"]["sha"]
-            tree = repo.git.merge_tree(base, head)
-            if tree is None or pull["draft"] or self._lacks_a_required_check(pull["base"]["ref"], head):
-                raise ApiError(405, "Pull Request is not mergeable")
-            signatures.check(repo, pull["base"]["ref"], head)
-            parents = [base] if squash else [base, head]
-            merged = repo.git.commit_tree(tree, parents, f"Merge pull request #{number}", self.login)
-            pull.update(merged=True, merge_commit_sha=merged)
-            hub.edit(repo, number, self.user, {"state": "closed"})
-            hub.set_branch(repo, pull["base"]["ref"], merged, self.user)
-            if pull["base"]["ref"] == repo.default_branch:
-                self._close_named(
-                    f"{repo.issues[number]['body']}\n{repo.git.run('log', '--format=%B', f'{base}..{head}')}"
-                )
-
-    def _lacks_a_required_check(self, base: str, head: str) -> bool:
-        rules = [rule for rule in self.repo.rules_on(base) if rule["type"] == "required_status_checks"]
-        return not all(satisfies(self.repo, head, rule) for rule in rules)
-
-    def _close_named(self, text: str) -> None:
-        for number in re.findall(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d+)", text, re.IGNORECASE):
-            if int(number) in self.repo.issues:
-                self.hub.edit(self.repo, int(number), self.user, {"state": "closed"})
+    def merge(self, number: int, squash: bool = False, rebase: bool = False) -> None:
+        repo, pull = self.repo, self.repo.pulls[number]
+        with self.hub.lock:
+            merging.refuse_if_unready(repo, number, pull["head"]["sha"])
+            signatures.check(repo, pull["base"]["ref"], pull["head"]["sha"])
+            base = repo.branches[pull["base"]["ref"]]
+            merging.land(
+                self.hub, repo, number, merging.commit(repo, number, base, self.login, squash, rebase), self.user
+            )

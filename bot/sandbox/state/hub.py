@@ -109,6 +109,8 @@ class Hub:
     def edit(self, repo: Repo, number: int, user: Json, fields: Json) -> None:
         check_length(fields.get("body"))
         issue = repo.issues[number]
+        if number in repo.pulls and (issue["state"], fields.get("state")) == ("closed", "open"):
+            self._ready_to_reopen(repo, number)
         changes = {key: {"from": issue[key]} for key in ("title", "body") if fields.get(key, issue[key]) != issue[key]}
         issue.update({key: fields[key] for key in changes})
         if changes:
@@ -116,6 +118,28 @@ class Hub:
         if fields.get("state", issue["state"]) != issue["state"]:
             issue["state"] = fields["state"]
             self.announce(repo, number, "closed" if issue["state"] == "closed" else "reopened", user)
+
+    def _ready_to_reopen(self, repo: Repo, number: int) -> None:
+        """Refuses to reopen a pull request that is merged or lacks a branch. Otherwise it follows its head again."""
+        pull = repo.pulls[number]
+        is_own = pull["head"]["repo"]["id"] == repo.id
+        if pull["merged"]:
+            raise invalid("state cannot be changed. The pull request has been merged.")
+        for branch in {pull["base"]["ref"], *([pull["head"]["ref"]] if is_own else [])} - repo.branches.keys():
+            raise invalid(f"state cannot be changed. The {branch} branch has been deleted.")
+        if is_own:
+            pull["head"]["sha"] = repo.branches[pull["head"]["ref"]]
+            repo.git.run("update-ref", f"refs/pull/{number}/head", pull["head"]["sha"])
+
+    def retarget(self, repo: Repo, number: int, branch: str, user: Json) -> None:
+        if repo.issues[number]["state"] == "closed":
+            raise invalid("Cannot change the base branch of a closed pull request.")
+        if branch not in repo.branches:
+            raise invalid(f"Proposed base branch '{branch}' was not found")
+        base = repo.pulls[number]["base"]
+        changes = {"base": {"ref": {"from": base["ref"]}, "sha": {"from": base["sha"]}}}
+        base.update(ref=branch, sha=repo.branches[branch])
+        self.announce(repo, number, "edited", user, changes=changes)
 
     def add_comment(self, repo: Repo, number: int, user: Json, body: str) -> Json:
         check_length(body)

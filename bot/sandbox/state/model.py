@@ -46,6 +46,7 @@ class Repo:
     issues: dict[int, Json] = field(default_factory=dict)  # pull requests too, as on GitHub
     departed: dict[int, str | None] = field(default_factory=dict)  # issues: the new API path, or None if deleted
     pulls: dict[int, Json] = field(default_factory=dict)
+    sub_issues: dict[int, list[int]] = field(default_factory=dict)  # numbers, by their parent's
     issue_events: dict[int, list[Json]] = field(default_factory=dict)
     comments: list[Json] = field(default_factory=list)
     reviews: list[Json] = field(default_factory=list)
@@ -58,6 +59,7 @@ class Repo:
     runs: dict[int, Json] = field(default_factory=dict)
     rules: dict[str, list[Json]] = field(default_factory=dict)  # by the pattern of the branches that they apply to
     free_and_private: bool = False  # such a repository has no rulesets
+    deletes_merged_branches: bool = False  # "Automatically delete head branches"
     failing_pushes: int = 0  # how many of the next pushes meet an outage
     push_refusal: str = ""  # what a rule answers to every push of code, if there is one
 
