@@ -47,7 +47,8 @@ def take_brief(step: Step) -> None:
     _take_plan(step, brief)
     _take_proofs(loop, part, brief)
     _take_notes(step, part, brief)
-    if part.resumes != brief.resumes and loop.outcome != "complete" and (loop.halt or loop.paused_by):
+    is_stopped = loop.halt or loop.paused_by or part.waits == "series_paused"
+    if part.resumes != brief.resumes and loop.outcome != "complete" and is_stopped:
         control.go_on(step, brief.resumed_by)
     part.resumes = brief.resumes
 

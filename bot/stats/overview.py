@@ -1,9 +1,10 @@
-"""A line for each loop, with those that need a person first."""
+"""A line for each loop, with those that need a person first, and each series followed by its parts."""
 
 from typing import Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection
 
+from bot.loop.model.ids import LoopId
 from bot.loop.model.state import Loop
 from bot.loop.whose_move import Move, whose_move
 from bot.stats.all_loops import name_of
@@ -27,6 +28,9 @@ class LoopRow(NamedTuple):
     blockers: int
     usd: float
     changed: float
+    pull: int | None = None
+    series: LoopId | None = None  # of a part
+    place: int = 0
 
     @property
     def needs_a_person(self) -> bool:
@@ -55,7 +59,8 @@ class Overview:
         for id, loop in reports.states(db, [id for id, stamp in stamps.items() if (id, stamp) not in known]):
             known[id, stamps[id]] = _line(loop, stamps[id].at)
         self._known = known
-        return sorted(known.values(), key=_urgency)
+        rows = {row.id: row for row in known.values()}
+        return sorted(rows.values(), key=lambda row: (_urgency(rows.get(row.series or row.id, row)), row.place))
 
 
 def state_of(loop: Loop) -> State:
@@ -76,11 +81,14 @@ def _line(loop: Loop, changed: float) -> LoopRow:
         title=loop.title,
         state=state_of(loop),
         move=whose_move(loop),
-        rounds=f"{loop.round}/{loop.config.max_rounds}",
+        rounds=str(loop.series.rounds) if loop.series else f"{loop.round}/{loop.config.max_rounds}",
         met=f"{met}/{len(loop.approved.plan.ids)}" if loop.approved else "",
         blockers=len(loop.blockers),
-        usd=loop.spent.usd,
+        usd=loop.spent_in_all.usd,
         changed=changed,
+        pull=loop.pull,
+        series=loop.part and loop.part.series,
+        place=loop.part.place if loop.part else 0,
     )
 
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from bot import templates
-from bot.loop.model.journal import Halted
+from bot.loop.model.journal import Halted, Merged
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.store import loops
@@ -28,7 +28,7 @@ def as_one(db: Connection, loop: Loop) -> tuple[Loop, list[Entry]]:
     whole = loop.model_copy(deep=True)
     for member in (each for each in [*loop.series.dropped, *loop.series.parts] if each.number):
         if saved := loops.load(db, loop.id_of(member)):
-            entries = (each for each in loops.entries(db, saved.loop.id) if each.what != Halted.what)
+            entries = (each for each in loops.entries(db, saved.loop.id) if each.what not in (Halted.what, Merged.what))
             journal += [each._replace(round=each.round and each.round + whole.round) for each in entries]
             _add(whole, saved.loop)
             if member is loop.series.at_hand:

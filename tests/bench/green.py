@@ -4,6 +4,7 @@
 """
 
 import os
+from itertools import product
 from unittest.mock import patch
 
 from bot.engine.mirror import checks as mirror_checks
@@ -11,11 +12,14 @@ from bot.engine.mirror import holds, other_commits
 from bot.engine.mirror.incoming import Incoming
 from bot.loop import checks, sync
 from bot.loop.model.records import Basis
+from bot.loop.rounds import restack
 from tests.bench._report import scratch, table
 from tests.harness.branchings import Branchings
+from tests.harness.series_branchings import SeriesBranchings
 from tests.harness.world import World
 
 SEEDS, LOOPS = range(1, 7), 7
+PARTS, MOVES = 4, 12  # of a series
 
 
 def only_its_own_pull(incoming):
@@ -52,14 +56,24 @@ RULES = {
     "other-base": without(sync, "_forget_the_old_base", lambda step: None, B.rewind_the_base, B.retarget),
     "rewound-base": without(other_commits, "_base_was_rewound", lambda *_: None, B.rewind_the_base),
     "config": without(Basis, "of", any_config_will_do(Basis.of), B.change_the_config),
+    "restack": without(restack, "_owe", lambda *_: None, SeriesBranchings.drop_the_last_commit_below),
 }
 
 
+def loops(world, seed, moves):
+    Branchings(world, seed).play(LOOPS, moves)
+
+
+def a_series(world, seed, moves):
+    SeriesBranchings(world, seed).play(PARTS, MOVES, moves)
+
+
 def first_breach(moves=None):
-    for seed in SEEDS:
+    is_of_a_series = moves and hasattr(SeriesBranchings, moves[0].__name__)
+    for seed, play in product(SEEDS, [a_series] if is_of_a_series else [loops] if moves else [loops, a_series]):
         with scratch() as root, World(root, dbos=False) as world:
             try:
-                Branchings(world, seed).play(LOOPS, moves)
+                play(world, seed, moves)
             except AssertionError as breach:
                 return str(breach).splitlines()[0]
     return None
@@ -76,7 +90,7 @@ def main():
                 breach = first_breach(moves)
             if (breach is None or ", after: " not in breach) if name in RULES else breach:
                 missed.append(name)
-            yield name, breach or f"none in {len(SEEDS)} histories of {LOOPS} loops"
+            yield name, breach or f"none in {len(SEEDS)} histories of {LOOPS} loops, and as many of a series"
 
     table(["Rule taken out", "First breach"], rows())
     assert not missed, missed

@@ -2,6 +2,7 @@
 
 The app is the real one. The jobs are played here, so that a review takes milliseconds. What may pass is worked out
 from git, from what people did and from the verdicts that were given, and never from the app's own records.
+`series_branchings.py` has those of a series.
 """
 
 import random

@@ -11,16 +11,17 @@ from threading import Event, Lock, Thread, Timer
 from bot.sandbox.errors import ApiError
 from tests.harness import Story, builds, disks, finding, reviews
 from tests.harness.acts import races
+from tests.harness.series import part_of, plan_of, step
 from tests.harness.served import until
 
 HASTY = {"reconcile_seconds": 8, "takeover_seconds": 3}  # so that what is lost is found in seconds
 AT_ONCE = 10
 
 
-def approve(story):
+def approve(story, flags=""):
     until(lambda: (loop := story.loop) and loop.waiting_for == "approval" and story.bot_comments, "The plan", 0.3)
     time.sleep(1.1)  # comments are dated to the second, and this one must follow the display
-    story.approve()
+    story.approve(flags)
 
 
 def ends(story, outcome):
@@ -82,6 +83,20 @@ def is_raced_for(story):
     ends(story, "complete")
 
 
+def is_built_in_parts_and_squashed(story):
+    story.agents.always("build", step)
+    story.label(plan_of(2))
+    approve(story, "--quick")
+    ends(story, "complete")
+    for place in (1, 2):
+        part = part_of(story, place)
+        until(lambda place=place, part=part: len(story.calls) == place and not part.pull["draft"], "The call", 0.3)
+        with story.world.hub.lock:  # as `gh pr merge --squash --delete-branch` does
+            story.maintainer.merge(part.pull["number"], squash=True)
+            story.maintainer.delete_branch(part.pull["head"]["ref"])
+    until(lambda: story.repo.issues[story.number]["state"] == "closed", "The issue's end", 0.3)
+
+
 PLOTS = [
     runs_out_of_rounds,
     is_asked_about_and_cancelled,
@@ -89,6 +104,7 @@ PLOTS = [
     lacks_hardware,
     is_paused_resumed_and_completed,
     is_raced_for,
+    is_built_in_parts_and_squashed,
 ]
 
 
@@ -101,6 +117,7 @@ def end_of(story):
         "findings": story.findings,
         "code": story.head and story.file("calc.py"),
         "commits": story.head and repo.git.run("rev-list", "--count", story.head),
+        "merged code": story.file("calc.py", "main"),
         "checks": story.head and story.checks,
         "drafts": [pull["draft"] for pull in repo.pulls.values()],
         "status": story.status.partition("\n")[0],

@@ -14,6 +14,7 @@ from gates.protocol.result import Usage
 from tests.harness import builds, finding, reviews
 from tests.harness.acts import races
 from tests.harness.browser import browser_page
+from tests.harness.series import SeriesStory
 from tests.harness.table import Table
 from tests.harness.terminal import Shell
 
@@ -124,6 +125,24 @@ def test_a_browser_shows_whose_move_a_timeline_and_charts_with_all_text_as_text(
         assert page.get_attribute("#turned_back a", "href") == "loop-1-1-1"
 
     assert all(url.startswith(home) for url in requests)
+
+
+def test_a_series_is_followed_by_its_parts_with_their_pull_requests(world, shell):
+    world.local.settings.dashboard_password = SecretStr(PASSWORD)
+    series = SeriesStory(world)
+    series.start(2)
+    names = [
+        f"#{part.number}, part {place} of #1, pull request #{part.loop.pull}"
+        for place, part in enumerate(series.parts, 1)
+    ]
+    pages = (f"{world.local.url}/dashboard/{path}" for path in ("", f"loop-{series.loop.id}"))
+
+    listed, own = (httpx.get(url, verify=False, auth=("me", PASSWORD)).text for url in pages)
+    shell.env["COLUMNS"] = "200"
+
+    for text in (listed, shell.bot("status").stdout):
+        assert text.index("Add a calculator") < text.index(names[0]) < text.index(names[1])
+    assert f'<a href="loop-{series.part(2).loop.id}">Step 2</a>' in own and "waiting for the merges below" in own
 
 
 def test_stats_gives_the_same_figures_in_a_terminal(three_loops, shell):

@@ -21,6 +21,7 @@ from bot.cli.trial.session import on_this_machine
 from tests.harness import GREEN, PLAN, accepts, builds, finding, reviews
 from tests.harness.acts import races
 from tests.harness.agents import Agents
+from tests.harness.series import plan_of, step
 
 TRY = ("humanize-bot", "try", "../plan.md")
 
@@ -63,6 +64,25 @@ def test_builders_race_on_this_machine(shell, agents):
 
     assert (summary["outcome"], summary["metric"]) == ("complete", {"base": 900, "best": 400, "head": 400})
     assert sorted(each["attempt"] for each in agents.asked("build")) == [1, 2]
+
+
+def test_a_series_leaves_a_branch_for_each_part_and_goes_on_from_a_halt(shell, agents):
+    shell.write({"../plan.md": plan_of(2)})
+    agents.always("build", step)
+    agents.on("review", accepts(), reviews(decision="STOP", summary="Think again."))
+
+    halted = json.loads(shell.run(*TRY, "--quick", "--json").stdout)
+    ended = shell.run(*TRY, "--quick", "--json")
+    summary, branches = json.loads(ended.stdout), ["humanize/issue-1-part-1", "humanize/issue-1-part-2"]
+
+    assert [each["outcome"] for each in halted["parts"]] == ["complete", "stop"] and "Think again." in halted["reason"]
+    assert summary["parts"] == [
+        {"title": f"Step {n}", "branch": name, "head": shell.git("rev-parse", name).strip(), "outcome": "complete"}
+        for n, name in enumerate(branches, 1)
+    ]
+    assert (ended.returncode, summary["branch"], summary["checks"]) == (0, branches[1], GREEN)
+    assert [each["status"] for each in summary["criteria"]] == ["MET", "MET"] and summary["postmortem"]
+    assert f"gh pr create --head {branches[1]} --base {branches[0]}" in ended.stderr
 
 
 def test_an_awkward_repository_gains_a_branch_and_nothing_else(shell, agents, tmp_path):

@@ -6,6 +6,7 @@ from tests.harness import GREEN
 from tests.harness.branchings import Branchings, Reviewed
 from tests.harness.busy import FREE, HELD
 from tests.harness.no_server import nudge
+from tests.harness.series_branchings import MOVES, SeriesBranchings
 
 
 @pytest.fixture
@@ -30,6 +31,15 @@ def test_a_random_history_keeps_the_promise(world):
     history.play(loops=4)
 
     assert len(set(history.log)) == 11
+
+
+@pytest.mark.slow
+def test_a_random_history_of_a_series_keeps_the_promise(world):
+    history = SeriesBranchings(world, seed=1)
+
+    history.play(parts=3, moves=len(MOVES))
+
+    assert {move.__name__ for move in MOVES} <= set(history.log)
 
 
 def test_a_stack_is_green_on_its_parent_and_not_while_it_is_proposed_to_main(repo):

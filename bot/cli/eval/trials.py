@@ -133,9 +133,9 @@ class UnreviewedTrial(Unattended):
         Path(loop.config.reviewer.run[-2]).write_text(json.dumps(sorted(_claims(loop))))
         return self._launcher(launch)
 
-    def _report(self, loop: Loop) -> None:
-        super()._report(loop)
-        if claims_everything(self.loop or loop):  # while a job runs, `loop` is the state from before it
+    def _report(self, loops: list[Loop]) -> None:
+        super()._report(loops)
+        if (loop := self.loop) and claims_everything(loop):  # while a job runs, `loops` are from before it
             raise _Claimed
 
 

@@ -100,7 +100,7 @@ def show_stats(stats: Stats) -> None:
 
 def _row(loop: LoopRow) -> Row:
     return (
-        f"{loop.name}\n{line(without_invisible(loop.title), 256)}",
+        f"{words('watch.name', row=loop)}\n{line(without_invisible(loop.title), 256)}",
         f"{loop.move.who}: {words('watch.move', what=loop.move.what)}",
         loop.rounds,
         loop.met,

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 
 from bot.cli.project import Project
 from bot.cli.trial.local import Local
-from bot.cli.trial.summary import Summary, summarize
+from bot.cli.trial.summary import Summary, last_built, summarize
 from bot.github.repos import WORKFLOW_PATH
 from bot.loop.model.state import Loop
 from bot.sandbox.errors import BODY_CHARACTERS
 from bot.sandbox.people.person import Person
+from bot.stats.series import as_one, parts_of
 from bot.store.loops import Entry
 from gates.config.keys import CONFIG_PATH
 
@@ -54,12 +55,30 @@ class Trial:
         self.local.sandbox.runner.env["HUMANIZE_OBJECTS"] = str(self.repo.git.path)  # so that no job fetches history
         self.you = Person(self.hub, self.repo, LOGIN)
         self.number = next((number for number in self.repo.issues if self.local.loop(self.repo, number)), 0)
-        self._seen = len(self.local.journal(loop)) if (loop := self.loop) else 0
+        self._seen = {loop.id: len(self.local.journal(loop)) for loop in self.loops}
+        self._shown: list[Entry] = []
         self._replies: list[str] = []
 
     @property
     def loop(self) -> Loop | None:
         return self.local.loop(self.repo, self.number)
+
+    @property
+    def parts(self) -> list[Loop]:
+        return parts_of(self.local.engine.services.database, loop) if (loop := self.loop) else []
+
+    @property
+    def loops(self) -> list[Loop]:
+        return [loop, *self.parts] if (loop := self.loop) else []
+
+    @property
+    def at_hand(self) -> Loop | None:
+        """The loop that a user's word is for: in a series the part that needs one, unless it is about them all."""
+        loop = self.loop
+        if loop is None or loop.series is None or loop.outcome in ("complete", "budget") or loop.waiting_for:
+            return loop
+        waiting = (each for each in self.parts if each.number == loop.series.at_hand.number and _needs_a_person(each))
+        return loop if loop.has_its_own_halt else next(waiting, loop)
 
     @property
     def flags(self) -> str:
@@ -74,14 +93,15 @@ class Trial:
         try:
             loop = self._approved(self._resume() if self.number else self._start())
             while not (loop.over or loop.outcome == "complete") and (comment := self.ask(loop, self._replies)):
-                loop = self._approve() if comment == APPROVE else self._approved(self._say(comment))
+                loop = self._approve() if comment == APPROVE else self._approved(self._say(comment, to=loop))
         except Stuck:
             self.stuck = True
         except KeyboardInterrupt:
             self.interrupted = True
             with contextlib.suppress(KeyboardInterrupt, Stuck):  # a second Ctrl-C leaves at once
                 self._wind_down()
-        return summarize(self.repo, self.loop, self.stuck)
+        whole = as_one(self.local.engine.services.database, last)[0] if (last := self.loop) else None
+        return summarize(self.repo, whole, self.stuck, self.parts, self.at_hand)
 
     def upload(self, commit: str, branch: str) -> None:
         """Puts a commit of the user's on a branch of the sandbox."""
@@ -101,10 +121,11 @@ class Trial:
     def _resume(self) -> Loop:
         self._install()
         assert (loop := self.loop)
-        self.on_resume(loop, self.config)
-        self.local.sandbox.runner.abandon(lambda run: run.inputs["order"] in loop.turns)
+        self.on_resume(as_one(self.local.engine.services.database, loop)[0], self.config)
+        orders = {order for each in self.loops for order in each.turns}
+        self.local.sandbox.runner.abandon(lambda run: run.inputs["order"] in orders)
         if self.request:
-            asked = self._say(f"/humanize fix\n{self.request}")
+            asked = self._say(f"/humanize fix\n{self.request}", to=last_built(loop, self.parts))
             if loop.outcome == "complete":
                 return asked
         return self._say(f"/humanize resume {self.flags}")
@@ -126,12 +147,12 @@ class Trial:
         time.sleep(1 - time.time() % 1)  # comments are dated to the second, and this one must follow the display
         return self._say(f"{APPROVE} {self.flags}")
 
-    def _say(self, comment: str) -> Loop:
-        before, seen = len(self.repo.comments), self._seen
-        self.you.comment(self.number, comment)
+    def _say(self, comment: str, to: Loop | None = None) -> Loop:
+        before, self._shown = len(self.repo.comments), []
+        self.you.comment(to.number if to else self.number, comment)
         loop = self._follow()
         replies = [each["body"] for each in self.repo.comments[before:] if each["user"] == self.hub.bot]
-        refused = all(entry.what == "gate" for entry in self.local.journal(loop)[seen:])
+        refused = all(entry.what == "gate" for entry in self._shown)
         self._replies = replies if refused else []
         return loop
 
@@ -143,27 +164,41 @@ class Trial:
 
     def _follow(self, meanwhile: Callable[[], None] = lambda: None) -> Loop:
         """Reports progress until it is a person's move."""
-        due, loop = time.time(), None
+        due, loops = time.time(), self.loops
         while time.time() < due + STUCK_SECONDS:
             meanwhile()
             self.check_disk()
             idle = self.local.idle
-            loop = self.loop if idle or not loop else loop  # meanwhile only its journal is wanted
-            if loop:
-                self._report(loop)
-            if idle and loop and (loop.halt or loop.waiting_for):
+            if idle or _lack_some(loops):  # otherwise only their journals are wanted
+                loops = self.loops
+            self._report(loops)
+            if idle and (loop := self.at_hand) and _needs_a_person(loop):
                 return loop
-            if idle and loop and loop.not_before > due:
-                self.on_wait(due := loop.not_before)
+            if idle and (until := max((each.not_before for each in loops), default=0)) > due:
+                self.on_wait(due := until)
             due = due if idle else max(due, time.time())
             time.sleep(0.1)
         raise Stuck
 
-    def _report(self, loop: Loop) -> None:
-        for entry in self.local.journal(loop)[self._seen :]:
-            self._seen += 1
-            if not (self.interrupted and entry.what in ("pause", "failure")):  # those are how Ctrl-C is carried out
-                self.on_entry(entry)
+    def _report(self, loops: list[Loop]) -> None:
+        for loop in loops:
+            for entry in self.local.journal(loop)[self._seen.get(loop.id, 0) :]:
+                self._seen[loop.id] = self._seen.get(loop.id, 0) + 1
+                self._shown.append(entry)
+                if not (self.interrupted and entry.what in ("pause", "failure")):  # those are how Ctrl-C is carried out
+                    self.on_entry(entry)
+
+
+def _lack_some(loops: list[Loop]) -> bool:
+    """Whether the plan's own loop, or that of one of its parts, has yet to start."""
+    shown = loops[0].shown_plan if loops else None
+    return shown is None or len(loops) <= len(shown.plan.parts)
+
+
+def _needs_a_person(loop: Loop) -> bool:
+    if loop.part:
+        return loop.outcome not in (None, "complete", "cancel") or loop.waiting_for not in (None, "series")
+    return bool(loop.halt or loop.waiting_for)
 
 
 def _has_criteria(loop: Loop) -> bool:

@@ -54,7 +54,7 @@ def run(
     title = inputs.title_of(plan, plan_file)
     machine.get_ready()
     with workspace.opened(project, plan, fresh, finished_too=bool(request)) as space:
-        if request and not space.record.branch:
+        if request and not space.record.branches:
             if not space.resumed:
                 space.discard()
             raise CannotStart(words("try.nothing_to_fix"))
@@ -65,9 +65,11 @@ def run(
             trial = Trial(local, project, title, plan, config, output.show_entry, asking.ask, announce_wait)
             trial.on_plan, trial.request, trial.check_disk = asking.show_contract, request, disk.check
             trial.quick, trial.on_resume = quick, asking.show_limits
-            summary, loop = follow(trial, space, verbose), trial.loop
-        kept = _keep_texts(space, summary, loop)
-    return summary, _afterword(_findings(loop), _notes(loop), refusals(loop), _next_steps(space, summary, loop, kept))
+            summary = follow(trial, space, verbose)
+            loop, parts = trial.loop, trial.parts
+        kept = _keep_texts(space, summary, loop, parts)
+    left_over = [text for each in parts or [loop] for text in (_findings(each), _notes(each), refusals(each))]
+    return summary, _afterword(*left_over, _next_steps(space, summary, loop, parts, kept))
 
 
 def on_this_machine(root: Path, machine: LocalMachine, project: Project) -> Local:
@@ -95,21 +97,36 @@ def follow(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: s
     """Runs the trial in view of the user, and leaves a branch unless the work is still at `unless_at`."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    if (loop := trial.loop) and (commit := space.users_own_commit()):
-        trial.upload(commit, loop.branch)
+    for loop in trial.loops:
+        if commit := space.users_own_commit(loop.part and loop.part.place):
+            trial.upload(commit, loop.branch)
     with watching(trial.local.sandbox.runner, output.progress, verbose), _hosts_kept(trial, space.hosts_file):
         summary = trial.run()
     if trial.interrupted and summary["outcome"] == "waiting":
         summary["reason"] = words("try.interrupted")
     if summary["head"] == unless_at:
         summary["branch"] = None
-    waiting = loop if (loop := trial.loop) and loop.waiting_for == "patch" else None
-    if summary["branch"] or waiting:  # a review has left none so far
+    waiting = at_hand if (at_hand := trial.at_hand) and at_hand.waiting_for == "patch" else None
+    branches = {}
+    if parts := trial.parts:
+        branches = _leave_parts(trial, space, summary, [each for each in parts if each.pushed or each == waiting])
+    elif summary["branch"] or waiting:  # a review has left none so far
         summary["branch"] = space.leave_branch(trial.repo.git.path, summary["head"])
     if waiting:
-        about = {"offer": patch_on_offer(waiting), "command": push_command(waiting, summary["branch"])}
+        branch = branches.get(waiting.id, summary["branch"])
+        about = {"offer": patch_on_offer(waiting), "command": push_command(waiting, branch)}
         summary["reason"] = words("try.patch", waiting=summary["reason"], folder=space.project.top, **about)
     return summary
+
+
+def _leave_parts(trial: Trial, space: workspace.Workspace, summary: Summary, parts: list[Loop]) -> dict[str, str]:
+    """Leaves a branch for each of these parts, names them in the summary, and returns them by their loops."""
+    branches: dict[str, str] = {}
+    for loop in parts:
+        assert loop.part
+        summary["branch"] = branches[loop.id] = space.leave_branch(trial.repo.git.path, loop.head, loop.part.place)
+        summary["parts"][loop.part.place - 1] |= {"branch": summary["branch"], "head": loop.head}
+    return branches
 
 
 @contextmanager
@@ -130,13 +147,13 @@ def announce_wait(until: float) -> None:
     output.progress.print(words("try.waiting", until=time.strftime("%H:%M:%S", time.localtime(until))))
 
 
-def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None) -> dict[str, Path]:
+def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None, parts: list[Loop]) -> dict[str, Path]:
     """Writes what a loop on GitHub would leave there, and returns where each text is."""
-    described = loop.pull_text.description if loop and loop.pull_text else ""
     planned = loop.shown_plan.text if loop and loop.shown_plan and loop.planning.written else ""
     texts = {
         "postmortem": summary["postmortem"],
-        "pull-request": pasteable.document(described).strip(),
+        "pull-request": _description(loop),
+        **{f"pull-request-{place}": _description(each) for place, each in enumerate(parts, 1)},
         "plan": planned,
     }
     folder = space.finish() if summary["outcome"] in ("complete", "cancel") else space.root
@@ -146,9 +163,19 @@ def _keep_texts(space: workspace.Workspace, summary: Summary, loop: Loop | None)
     return files
 
 
+def _description(loop: Loop | None) -> str:
+    return pasteable.document(loop.pull_text.description).strip() if loop and loop.pull_text else ""
+
+
+def _title(loop: Loop) -> str:
+    text = (loop.pull_text and loop.pull_text.title.strip()) or loop.title
+    return shlex.quote(loop.config.commits.title(templates.title(text), loop.number))
+
+
 def _findings(loop: Loop | None) -> str:
     queued = [each for each in loop.findings if each.status == "queued"] if loop else []
-    return words("try.findings", blocking=loop.blockers if loop else [], queued=queued)
+    listed = words("try.findings", blocking=loop.blockers if loop else [], queued=queued)
+    return words("try.of_part", place=loop.part.place, text=listed) if listed and loop and loop.part else listed
 
 
 def _notes(loop: Loop | None) -> str:
@@ -167,16 +194,18 @@ def _afterword(*parts: str) -> str:
     return without_invisible("\n\n".join(filter(None, parts)))
 
 
-def _next_steps(space: workspace.Workspace, summary: Summary, loop: Loop | None, kept: dict[str, Path]) -> str:
+def _next_steps(
+    space: workspace.Workspace, summary: Summary, loop: Loop | None, parts: list[Loop], kept: dict[str, Path]
+) -> str:
     project, base = space.project, space.record.base
-    title = ((loop.pull_text and loop.pull_text.title.strip()) or loop.title) if loop else ""
     return words(
         "try.next",
         outcome=summary["outcome"],
         branch=summary["branch"],
         base=base and shlex.quote(base),
         folder=None if Path.cwd().is_relative_to(project.top) else shlex.quote(str(project.top)),
-        title=shlex.quote(loop.config.commits.title(templates.title(title), loop.number) if loop else title),
+        title=loop and _title(loop),
+        parts=[each | {"pull_title": _title(part)} for each, part in zip(summary["parts"], parts, strict=True)],
         kept={name: shlex.quote(str(file)) for name, file in kept.items()},
         kept_in=space.root if space.root.exists() else None,
     )

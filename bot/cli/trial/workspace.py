@@ -23,11 +23,22 @@ from gates.model import Model
 FINISHED_KEPT = 10
 
 
-class SavedTrial(Model):
-    start: str
-    base: str = ""  # the branch that was checked out then, if one was
+class LeftBranch(Model):
     branch: str | None = None  # in the user's repository
     left_at: str | None = None  # where we last put that branch
+
+
+class SavedTrial(LeftBranch):
+    start: str
+    base: str = ""  # the branch that was checked out then, if one was
+    parts: dict[int, LeftBranch] = {}  # by their places. Then the trial has no branch of its own
+
+    def left_for(self, place: int | None) -> LeftBranch:
+        return self.parts.setdefault(place, LeftBranch()) if place else self
+
+    @property
+    def branches(self) -> list[str]:
+        return [each.branch for each in (self, *self.parts.values()) if each.branch]
 
 
 @dataclass
@@ -37,19 +48,21 @@ class Workspace:
     record: SavedTrial
     resumed: bool
 
-    def users_own_commit(self) -> str | None:
-        """The branch's head, if the user has committed to it since."""
-        head = self.project.commit(f"refs/heads/{self.record.branch}") if self.record.branch else None
-        return head if head != self.record.left_at else None
+    def users_own_commit(self, place: int | None = None) -> str | None:
+        """The head of the branch, or of that part's, if the user has committed to it since."""
+        left = self.record.left_for(place)
+        head = self.project.commit(f"refs/heads/{left.branch}") if left.branch else None
+        return head if head != left.left_at else None
 
-    def leave_branch(self, source: Path, head: str) -> str:
-        """Moves our branch forward. If it is checked out or has gone another way, makes a new one."""
-        branch = self.record.branch
+    def leave_branch(self, source: Path, head: str, place: int | None = None) -> str:
+        """Moves our branch, or that part's, forward. If it is checked out or has gone another way, makes a new one."""
+        left = self.record.left_for(place)
+        branch = left.branch
         if not branch or self.project.receive(source, head, branch):
-            branch = self._free_branch()
+            branch = self._free_branch(f"-part-{place}" if place else "")
             if error := self.project.receive(source, head, branch):
                 raise CannotStart(words("try.cannot_leave", branch=branch, cause=error))
-        self.record.branch, self.record.left_at = branch, head
+        left.branch, left.left_at = branch, head
         self.save()
         return branch
 
@@ -82,9 +95,9 @@ class Workspace:
             shutil.rmtree(old, ignore_errors=True)
         return kept
 
-    def _free_branch(self) -> str:
+    def _free_branch(self, suffix: str) -> str:
         prefix = "humanize-" if self.project.commit("refs/heads/humanize") else "humanize/"
-        names = (f"{prefix}issue-{number}" for number in count(1))
+        names = (f"{prefix}issue-{number}{suffix}" for number in count(1))
         taken = ("for-each-ref", "--count=1")
         return next(
             name for name in names if not self.project.ask(*taken, f"refs/heads/{name}", f"refs/remotes/*/{name}")
@@ -164,4 +177,4 @@ def _still_wanted(project: Project, record: SavedTrial) -> bool:
     Not if the user has deleted its branch, or gone to a commit that does not follow from its start.
     """
     follows = project.ask("merge-base", record.start, "HEAD") == record.start
-    return follows and (record.branch is None or bool(project.commit(f"refs/heads/{record.branch}")))
+    return follows and all(project.commit(f"refs/heads/{branch}") for branch in record.branches)

@@ -47,7 +47,7 @@ def go_on(step: Step, by: str) -> None:
         stalls.start_afresh(loop)
     if loop.halt and loop.retry:
         loop.retry.not_before = 0
-    if (loop.halt or loop.paused_by) and loop.retry:  # whoever paused may also have cancelled the run
+    if (loop.halt or loop.paused_by or loop.part) and loop.retry:  # whoever paused may also have cancelled the run
         loop.retry.attempt = 0
     step.lift_halt()
     if loop.restored_at and loop.adopted:

@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from bot.stats.all_loops import charts, stats_of
 from bot.stats.one_loop import figures_of
 from bot.stats.overview import STATES
+from bot.stats.series import as_one
 from bot.store import loops, reports
 from bot.store.published import Published
 from bot.web.dashboard.access import Admitted, Dashboard
@@ -99,11 +100,13 @@ def one_loop(dashboard: Admitted, id: str) -> HTMLResponse:
         saved = loops.load(db, id) if id.isprintable() else None
         if saved is None:
             raise HTTPException(404, "no_loop")
-        loop, journal = saved.loop, loops.entries(db, id)
+        loop, journal = as_one(db, saved.loop)
+    repository = f"{dashboard.website}/{loop.repo.name}"
     return page(
         "loop",
         loop_=loop,
-        source=f"{dashboard.website}/{loop.repo.name}/{'pull' if loop.adopted else 'issues'}/{loop.number}",
+        repository=repository,
+        source=f"{repository}/{'pull' if loop.adopted else 'issues'}/{loop.number}",
         links=Published(dashboard.database, id),
         runs={order: run.url for order, run in loop.runs.items()},
         figures=figures_of(loop, journal),
