@@ -133,7 +133,7 @@ class Conductor:
         sweep = Sweep(self.engine.services, self._submit, self.api)
         self.results.announced = {heard.ended.id: heard.ended} if heard.ended else {}
         self._try(lambda: self._hear(sweep, heard))
-        self._look_at(lambda loop: not (loop.over or loop.turn or _rests_on_another(loop)))
+        self._look_at(lambda loop: not (loop.over or loop.turn or loop.rests_on_another))
         lingered = 0.0
         while True:
             self._try(self.results.collect)  # before the timers, which would take a run that has ended for a lost one
@@ -290,9 +290,3 @@ class Conductor:
     def _about_the_timer(self, call: Callable[[], None]) -> None:
         """Makes a call, and repeats it through an outage. Without the timer, nothing would try again later."""
         retrying(lambda error: isinstance(error, Unavailable), self.machine.sleep)(call)
-
-
-def _rests_on_another(loop: Loop) -> bool:
-    """Whether it is a part with nothing to do until one below it moves. Its series wakes it then, and it looks."""
-    part = loop.part
-    return part is not None and not part.is_lowest and (loop.outcome == "complete" or part.waits == "below")

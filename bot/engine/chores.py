@@ -57,7 +57,7 @@ class Chores:
             assert saved
             loop = saved.loop
             timers.reconciled(db, loop, now - saved.updated_at, now, services.settings.reconcile_seconds)
-        orders: list[str | None] = [] if stuck else [*loop.turns] or [None]
+        orders: list[str | None] = [] if stuck or loop.rests_on_another else [*loop.turns] or [None]
         wakings = (Woke(id=f"{order or loop.id}-at-{now}", repo=loop.repo, order=order) for order in orders)
         self._handling(chore).take([Envelope(key=loop.key, loop_id=loop.id, event=each).message for each in wakings])
 

@@ -13,12 +13,11 @@ from io import StringIO
 
 from tests.bench._report import scratch, table, timed
 from tests.harness import GREEN, accepts, builds
-from tests.harness.series import SeriesStory
+from tests.harness.series import CI, SeriesStory, workflow
 from tests.harness.world import World
 
 PROJECT = "youtube-dl==2021.12.17"
-CI = ".github/workflows/ci.yml"
-WORKFLOW = "on: pull_request\npermissions: {}\nenv:\n  PYTHONS: '%s'\njobs: {}\n"
+BEFORE, AFTER = workflow("tox -e py27 -e py39"), workflow("tox -e py39")
 PLAN = """# Drop Python 2
 
 ## Acceptance Criteria
@@ -61,19 +60,20 @@ def rewrite(request):
 
 def migrate(mode, files):
     with a_series(mode) as series:
-        series.install(files | {CI: WORKFLOW % "2.7 3.9"}, verify=VERIFY)
+        series.install(files | {CI: BEFORE}, verify=VERIFY)
         series.agents.always("build", rewrite)
         series.run(PLAN, "--quick")
+        assert series.outcome == "complete", series.status
         parts, unattended = series.parts, len(series.agents.tasks)
         assert [part.checks for part in parts] == [GREEN] * 3, series.status
         sizes = [len(series.changed_by(part.pull)) for part in parts]
         assert sizes[0] >= 500
 
-        series.agents.on("fix", builds({CI: WORKFLOW % "3.9"}, proposal="Python 2 can no longer run it."))
+        series.agents.on("fix", builds({CI: AFTER}, proposal="Python 2 can no longer run it."))
         parts[0].say("/humanize fix Stop testing on Python 2.")
         assert parts[0].outcome == "patch", parts[0].status
-        parts[0].push({CI: WORKFLOW % "3.9"})
-        assert [(part.checks, part.file(CI)) for part in parts] == [(GREEN, WORKFLOW % "3.9")] * 3, series.status
+        parts[0].push({CI: AFTER})
+        assert [(part.checks, part.file(CI)) for part in parts] == [(GREEN, AFTER)] * 3, series.status
         paid, tree = len(series.agents.tasks), series.repo.git.run("rev-parse", f"{parts[-1].head}^{{tree}}")
 
         for place, (part, how) in enumerate(zip(parts, MERGES, strict=True), 1):

@@ -6,6 +6,12 @@ from tests.harness.busy import BusyStory
 from tests.harness.no_server import Conducted, nudge
 from tests.harness.story import Story
 
+CI = ".github/workflows/ci.yml"
+
+
+def workflow(command):
+    return f"on: pull_request\npermissions: {{}}\njobs: {{test: {{runs-on: linux, steps: [{{run: {command}}}]}}}}\n"
+
 
 def plan_of(count):
     parts = (f"### Part {n}: Step {n}\n- AC-{n}: `step{n}.py` exists.\n" for n in range(1, count + 1))

@@ -4,7 +4,7 @@ import pytest
 
 import workflows
 from tests.harness import GREEN, Act, accepts, builds, reviews
-from tests.harness.series import SeriesStory, plan_of
+from tests.harness.series import CI, SeriesStory, plan_of, workflow
 
 
 @pytest.fixture
@@ -185,13 +185,13 @@ def test_a_part_is_not_green_on_another_base_and_is_put_back(series):
 
 
 def test_a_maintainers_workflow_changes_in_two_parts_survive_a_squash(series):
-    series.install({".github/workflows/ci.yml": "name: one\n"})
+    series.install({CI: workflow("make")})
     series.start(2)
     for part in series.parts:
-        part.push({".github/workflows/ci.yml": f"name: part-{part.number}\n"})
+        part.push({CI: workflow(f"make {part.number}")})
     paid, second = len(series.agents.tasks), series.part(2)
 
     series.land(1, "squash", "deleted")
 
     assert second.checks == GREEN and len(series.agents.tasks) == paid, second.status
-    assert second.file(".github/workflows/ci.yml") == f"name: part-{second.number}\n"
+    assert second.file(CI) == workflow(f"make {second.number}")

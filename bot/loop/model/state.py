@@ -395,6 +395,13 @@ class Loop(Model):
         return proof.evidence if proof else "read"
 
     @property
+    def rests_on_another(self) -> bool:
+        """Whether it is a part with nothing to do until one below it moves. Its series wakes it then."""
+        if self.part is None or self.part.is_lowest or self.turns:
+            return False
+        return self.outcome == "complete" or self.part.waits == "below"
+
+    @property
     def broken_proofs(self) -> list[str]:
         """The criteria of earlier parts whose proofs fail on this part."""
         kept = self.evidence.replays
