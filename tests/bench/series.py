@@ -36,7 +36,7 @@ REWRITES = {  # the first two take out neighbouring lines, so git alone would me
     "AC-2": r"/^# coding: utf-8$/d",
     "AC-3": r"s/^(class \w+)\(object\):/\1:/; s/super\(\w+, (self|cls)\)/super()/",
 }
-VERIFY = f"{sys.executable} -S -B -c 'from youtube_dl import extractor, YoutubeDL; assert extractor.gen_extractors()'"
+VERIFY = f"{sys.executable} -S -B -m youtube_dl --version"  # which imports every module
 MERGES = [("rebase", "kept"), ("squash", "deleted"), ("merge", "auto")]
 
 
@@ -60,7 +60,7 @@ def rewrite(request):
 
 def migrate(mode, files):
     with a_series(mode) as series:
-        series.install(files | {CI: BEFORE}, verify=VERIFY)
+        series.install(files | {CI: BEFORE}, verify=[VERIFY], ci_wait_minutes=0)
         series.agents.always("build", rewrite)
         series.run(PLAN, "--quick")
         assert series.outcome == "complete", series.status

@@ -185,7 +185,7 @@ def test_a_part_is_not_green_on_another_base_and_is_put_back(series):
 
 
 def test_a_maintainers_workflow_changes_in_two_parts_survive_a_squash(series):
-    series.install({CI: workflow("make")})
+    series.install({CI: workflow("make")}, ci_wait_minutes=0)
     series.start(2)
     for part in series.parts:
         part.push({CI: workflow(f"make {part.number}")})
