@@ -59,8 +59,8 @@ class Overview:
         for id, loop in reports.states(db, [id for id, stamp in stamps.items() if (id, stamp) not in known]):
             known[id, stamps[id]] = _line(loop, stamps[id].at)
         self._known = known
-        rows = {row.id: row for row in known.values()}
-        return sorted(rows.values(), key=lambda row: (_urgency(rows.get(row.series or row.id, row)), row.place))
+        urgency = {row.id: _urgency(row) for row in known.values()}
+        return sorted(known.values(), key=lambda row: (urgency.get(row.series or "") or urgency[row.id], row.place))
 
 
 def state_of(loop: Loop) -> State:
@@ -87,7 +87,7 @@ def _line(loop: Loop, changed: float) -> LoopRow:
         usd=loop.spent_in_all.usd,
         changed=changed,
         pull=loop.pull,
-        series=loop.part and loop.part.series,
+        series=loop.part.series if loop.part else None,
         place=loop.part.place if loop.part else 0,
     )
 

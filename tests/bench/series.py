@@ -10,6 +10,7 @@ import sys
 import zipfile
 from contextlib import contextmanager, redirect_stderr
 from io import StringIO
+from itertools import product
 
 from tests.bench._report import scratch, table, timed
 from tests.harness import GREEN, accepts, builds
@@ -85,7 +86,7 @@ def migrate(mode, files):
 
 
 def requests_for_each_part(mode, parts):
-    """Every request by the app, from the label to the last merge, with those that GitHub would not count."""
+    """The app's requests: to build a part, to move one down after a merge, and in all. GitHub would count fewer."""
     with a_series(mode) as series:
         series.install()
         calls, clock, bot = [], series.world.clock, series.world.hub.bot
@@ -101,7 +102,7 @@ def requests_for_each_part(mode, parts):
         for place in range(1, parts + 1):
             series.land(place, "squash", "deleted")
         assert series.loop.merged and len(series.agents.tasks) == 2 * parts, series.status
-        return building / parts, (len(calls) - building) / parts, len(calls) / parts
+        return building / parts, (len(calls) - building) / (parts - 1), len(calls) / parts
 
 
 def main():
@@ -115,5 +116,6 @@ def main():
     if "requests" in scenes:
         costs = {(mode, parts): requests_for_each_part(mode, parts) for mode in modes for parts in (3, 20)}
         rows = ([*key, *(f"{each:.0f}" for each in cost)] for key, cost in costs.items())
-        table(["Mode", "Parts", "To build", "To merge", "Requests for each part"], rows)
-        assert all(costs[mode, 20][-1] <= costs[mode, 3][-1] for mode in modes), "A part costs more among 20."
+        table(["Mode", "Parts", "To build a part", "To move one down", "In all, for each part"], rows)
+        for mode, step in product(modes, (0, 1)):  # the totals differ, since the first part is never moved down
+            assert costs[mode, 20][step] <= costs[mode, 3][step], "A part costs more among 20."

@@ -14,6 +14,7 @@ from bot.cli.eval.trials import NotTheAgentsFault, OneReview, PlanningTrial, Una
 from bot.cli.project import Project
 from bot.cli.trial import full_disk
 from bot.cli.trial.session import on_this_machine
+from bot.cli.trial.summary import last_built
 from bot.store.loops import Entry
 from bot.templates.terminal import words
 from gates.text.safe import clip
@@ -53,7 +54,8 @@ class Steps:
             run = trial.play()
             if why := NotTheAgentsFault(words("eval.interrupted")) if trial.interrupted else trial.cut_short:
                 raise StepPaused(why, run)
-            head, built = trial.loop and trial.loop.head or task.parent, trial.repo.git.path
+            head = trial.loop and last_built(trial.loop, trial.parts).head or task.parent
+            built = trial.repo.git.path
         if step in CASES:
             run.diff = clip(copies.diff(given, "HEAD^", "HEAD"), DIFF_CHARS)
         elif step != "plan":

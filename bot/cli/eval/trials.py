@@ -64,12 +64,12 @@ class Unattended(Trial):
     def cut_short(self) -> NotTheAgentsFault | None:
         if self.stuck:
             return NotTheAgentsFault(words("eval.cannot_run", detail=words("try.stuck")), True)
-        if not ((loop := self.loop) and loop.halt):
+        if not ((loop := self.at_hand) and loop.halt):
             return None
         return outage(loop.halt.cause, journal.Failed.among(self.local.journal(loop)))
 
     def _result(self, outcome: str, reason: str) -> StepRecord:
-        loop = self.loop
+        loop = self.whole
         return StepRecord(
             outcome=outcome,
             reason=_ADVICE.sub("", reason).strip(),
@@ -115,7 +115,7 @@ class UnreviewedTrial(Unattended):
         try:
             return super().play()
         except _Claimed:
-            assert (loop := self.loop)
+            assert (loop := self.whole)
             run = self._result("claimed", "")
             run.rounds = sum(each.answer is not None for each in loop.rounds)  # the next may be open, and never ran
             return run
@@ -126,7 +126,7 @@ class UnreviewedTrial(Unattended):
         return super()._result(outcome, reason).model_copy(update={"review": "", "criteria": {}})
 
     def _launch(self, launch: Launch) -> int:
-        assert (loop := self.loop)
+        assert (loop := self.whole)
         if claims_everything(loop):
             self._over.wait()
             return 1
@@ -135,7 +135,7 @@ class UnreviewedTrial(Unattended):
 
     def _report(self, loops: list[Loop]) -> None:
         super()._report(loops)
-        if (loop := self.loop) and claims_everything(loop):  # while a job runs, `loops` are from before it
+        if (loop := self.whole) and claims_everything(loop):  # while a job runs, `loops` are from before it
             raise _Claimed
 
 

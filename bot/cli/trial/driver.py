@@ -64,6 +64,12 @@ class Trial:
         return self.local.loop(self.repo, self.number)
 
     @property
+    def whole(self) -> Loop | None:
+        """The loop, with the rounds, findings and costs of any parts."""
+        loop = self.loop
+        return as_one(self.local.engine.services.database, loop)[0] if loop and loop.series else loop
+
+    @property
     def parts(self) -> list[Loop]:
         return parts_of(self.local.engine.services.database, loop) if (loop := self.loop) else []
 
@@ -100,8 +106,7 @@ class Trial:
             self.interrupted = True
             with contextlib.suppress(KeyboardInterrupt, Stuck):  # a second Ctrl-C leaves at once
                 self._wind_down()
-        whole = as_one(self.local.engine.services.database, last)[0] if (last := self.loop) else None
-        return summarize(self.repo, whole, self.stuck, self.parts, self.at_hand)
+        return summarize(self.repo, self.whole, self.stuck, self.parts, self.at_hand)
 
     def upload(self, commit: str, branch: str) -> None:
         """Puts a commit of the user's on a branch of the sandbox."""
@@ -121,7 +126,7 @@ class Trial:
     def _resume(self) -> Loop:
         self._install()
         assert (loop := self.loop)
-        self.on_resume(as_one(self.local.engine.services.database, loop)[0], self.config)
+        self.on_resume(self.whole or loop, self.config)
         orders = {order for each in self.loops for order in each.turns}
         self.local.sandbox.runner.abandon(lambda run: run.inputs["order"] in orders)
         if self.request:

@@ -68,7 +68,7 @@ def run(
             summary = follow(trial, space, verbose)
             loop, parts = trial.loop, trial.parts
         kept = _keep_texts(space, summary, loop, parts)
-    left_over = [text for each in parts or [loop] for text in (_findings(each), _notes(each), refusals(each))]
+    left_over = [text for each in (loop, *parts) for text in (_findings(each), _notes(each), refusals(each))]
     return summary, _afterword(*left_over, _next_steps(space, summary, loop, parts, kept))
 
 
@@ -98,7 +98,7 @@ def follow(trial: Trial, space: workspace.Workspace, verbose: bool, unless_at: s
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     for loop in trial.loops:
-        if commit := space.users_own_commit(loop.part and loop.part.place):
+        if commit := space.users_own_commit(loop.part.place if loop.part else None):
             trial.upload(commit, loop.branch)
     with watching(trial.local.sandbox.runner, output.progress, verbose), _hosts_kept(trial, space.hosts_file):
         summary = trial.run()
@@ -180,7 +180,7 @@ def _findings(loop: Loop | None) -> str:
 
 def _notes(loop: Loop | None) -> str:
     """The notes that a complete loop is not known to have followed."""
-    is_complete = loop and loop.outcome == "complete"
+    is_complete = loop and loop.outcome == "complete" and not loop.series
     return with_plain_code(templates.say(note("guidance.unheeded"), loop)) if is_complete else ""
 
 

@@ -38,7 +38,7 @@ from gates.text.safe import visible
 def read_facts(services: Services, loop: Loop | None, event: AnyEvent, moved: bool = False) -> Facts:
     api = services.github.repo(event.repo)
     facts = series.first_facts(services, loop, event)
-    facts.earlier_review = services.earlier_review and dict(services.earlier_review)
+    facts.earlier_review = dict(services.earlier_review) if services.earlier_review else None
     if event.sender:
         facts.sender_may_write = _rehearses(services, event) or repos.may_write(api, event.sender)
         if not facts.sender_may_write:

@@ -34,7 +34,7 @@ def _of_parts(services: Services, loop: Loop, series: Series) -> SeriesFacts:
         saved = loops.load(services.database, loop.id_of(member)) if member.number and not is_final else None
         if saved and saved.loop.part:
             pull = None if saved.loop.pull else Published(services.database, saved.loop.id).value("pull")
-            facts.reports[member.id] = report_of(saved.loop, pull and pull["number"])
+            facts.reports[member.id] = report_of(saved.loop, pull["number"] if pull else None)
     return facts
 
 

@@ -99,7 +99,7 @@ def tell_the_series(out: Publisher) -> None:
     loop, pull = out.loop, out.published.value("pull")
     if loop.part is None:
         return
-    occasion = digest(report_of(loop, pull and pull["number"]).model_dump_json())
+    occasion = digest(report_of(loop, pull["number"] if pull else None).model_dump_json())
     if _is_new(out, "reported", occasion):
         series = loop.part.series
         event = Changed(id=f"{series}-part-{loop.number}-{time.time_ns()}", repo=loop.repo)

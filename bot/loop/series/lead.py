@@ -102,14 +102,15 @@ def conclude(step: Step) -> None:
     _gather(loop, series)
     if loop.over or loop.has_its_own_halt:
         return
-    is_merged = all(each.is_merged for each in series.parts)
-    wanted = ("complete", note("series.complete")) if is_merged else halt_of(loop, series)
+    if is_merged := all(each.is_merged for each in series.parts):
+        loop.paused_by = None
+    wanted = halt_of(loop, series)
     if wanted != (loop.halt and (loop.halt.kind, loop.halt.why)):
         step.lift_halt()
         if wanted:
             step.halt(*wanted, cause="part")
     if is_merged:
-        loop.merged, loop.paused_by = True, None
+        loop.merged = True
         step.record(journal.Merged())
 
 
