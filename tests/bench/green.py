@@ -43,6 +43,10 @@ def any_config_will_do(basis_of):
     return lambda plan, config, *rest: basis_of(plan, config.model_copy(update={"verify": []}), *rest)
 
 
+def only_forwards(owe):
+    return lambda step, *rest: None if step.facts.base_rewound else owe(step, *rest)
+
+
 B = Branchings
 STACKS = B.propose_it_elsewhere, B.push_more
 RULES = {
@@ -56,7 +60,7 @@ RULES = {
     "other-base": without(sync, "_forget_the_old_base", lambda step: None, B.rewind_the_base, B.retarget),
     "rewound-base": without(other_commits, "_base_was_rewound", lambda *_: None, B.rewind_the_base),
     "config": without(Basis, "of", any_config_will_do(Basis.of), B.change_the_config),
-    "restack": without(restack, "_owe", lambda *_: None, SeriesBranchings.drop_the_last_commit_below),
+    "restack": without(restack, "_owe", only_forwards(restack._owe), SeriesBranchings.drop_the_last_commit_below),
 }
 
 
