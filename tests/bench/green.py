@@ -4,6 +4,7 @@
 """
 
 import os
+from contextlib import contextmanager
 from itertools import product
 from unittest.mock import patch
 
@@ -43,8 +44,15 @@ def any_config_will_do(basis_of):
     return lambda plan, config, *rest: basis_of(plan, config.model_copy(update={"verify": []}), *rest)
 
 
-def only_forwards(owe):
-    return lambda step, *rest: None if step.facts.base_rewound else owe(step, *rest)
+@contextmanager
+def a_part_keeps_dropped_commits():
+    """Two rules guard against that, and either is enough."""
+    owe = restack._owe
+    with (
+        patch.object(restack, "_owe", lambda step, *rest: None if step.facts.base_rewound else owe(step, *rest)),
+        patch.object(checks, "held_by", lambda *_: None),
+    ):
+        yield
 
 
 B = Branchings
@@ -60,7 +68,7 @@ RULES = {
     "other-base": without(sync, "_forget_the_old_base", lambda step: None, B.rewind_the_base, B.retarget),
     "rewound-base": without(other_commits, "_base_was_rewound", lambda *_: None, B.rewind_the_base),
     "config": without(Basis, "of", any_config_will_do(Basis.of), B.change_the_config),
-    "restack": without(restack, "_owe", only_forwards(restack._owe), SeriesBranchings.drop_the_last_commit_below),
+    "restack": (a_part_keeps_dropped_commits, [SeriesBranchings.drop_the_last_commit_below]),
 }
 
 
