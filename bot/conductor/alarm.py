@@ -37,8 +37,10 @@ def _must_poll(loop: Loop, at: float) -> bool:
     """Whether the loop must poll for its CI.
 
     The workflow cannot tell CI on someone's own pull request from CI that concerns no loop, and drops its end.
+    And GitHub starts no workflow for another App's check on a commit that Actions has run on.
     """
-    if not loop.adopted:
+    unsettled = loop.ci.named("pending", "red", "asks", "gated") if loop.ci else []
+    if not (loop.adopted or (loop.ci and set(loop.ci.of_other_apps).intersection(unsettled))):
         return False
     if loop.halt:
         return loop.halt.lifts_when == "ci_mended" and at < loop.halt.at + PERSON_SECONDS

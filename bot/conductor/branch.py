@@ -13,6 +13,7 @@ from gates.git import Git, GitError
 from gates.protocol.state_branch import POSTINGS_FOLDER, REF
 
 MESSAGE = "State [skip ci]"  # for services that build every push to any branch
+_FINAL = re.compile(r"rejected\].*(stale info|declined)")  # the lease makes it safe to repeat any other failed push
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--filter=blob:none")
 
 
@@ -95,7 +96,7 @@ class StateBranch:
         self._remote("-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", self._url, stdin=_lines(ids))
 
     def _remote(self, *args: str, stdin: bytes = b"") -> str:
-        again = retrying(lambda error: isinstance(error, GitError) and "rejected]" not in str(error), self._sleep)
+        again = retrying(lambda error: isinstance(error, GitError) and not _FINAL.search(str(error)), self._sleep)
         try:
             return again(self._git, *args, stdin=stdin)
         except GitError as error:

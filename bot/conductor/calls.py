@@ -66,7 +66,7 @@ def never_began(run: WorkflowRun, jobs: list[RunJob]) -> bool:
     if run.run_attempt != 1 or run.conclusion == "success":
         return False
     if work is None:
-        return run.conclusion in ("startup_failure", "cancelled") and not jobs
+        return run.conclusion in (*runs.NEVER_STARTED, "cancelled") and not jobs
     if not work.steps:
         return not work.runner_id
     own = [step for step in work.steps if not step.name.startswith(_GITHUBS_STEPS)]
@@ -91,12 +91,12 @@ def switch(api: RepoApi, file: str, on: bool) -> None:
     try:
         api.send("PUT", f"/actions/workflows/{file}/{'enable' if on else 'disable'}")
     except Rejected as error:
-        if on or "not active" not in str(error):
+        if on or not (error.status == 404 or "not active" in str(error)):
             raise
 
 
-def start(api: RepoApi, ref: str, file: str = TIMER_FILE) -> None:
-    api.send("POST", f"/actions/workflows/{file}/dispatches", ref=ref)
+def start(api: RepoApi, ref: str, file: str = TIMER_FILE, **inputs: str) -> None:
+    api.send("POST", f"/actions/workflows/{file}/dispatches", ref=ref, inputs=inputs)
 
 
 def relayed_pull(run: WorkflowRun) -> int | None:

@@ -73,7 +73,7 @@ class Conductor:
         self._saved_work: set[str] = set()
         self._saved_at: float | None = None
         self._unfinished = Alarm(at=self.clock() + AGAIN_SECONDS)
-        self._has_backstop = self._must_look_again = False
+        self._has_backstop = self._must_look_again = self.lacks_the_timer = False
         saved = self._load(file)
         self._alarm_before = Alarm.model_validate_json(saved.read([ALARM_FILE]).get(ALARM_FILE, "{}"))
         self.inbox = InProcess(threaded=False) if refused is None else SavingInbox(self.save, refused)
@@ -288,5 +288,13 @@ class Conductor:
         self._has_backstop = True
 
     def _about_the_timer(self, call: Callable[[], None]) -> None:
-        """Makes a call, and repeats it through an outage. Without the timer, nothing would try again later."""
-        retrying(lambda error: isinstance(error, Unavailable), self.machine.sleep)(call)
+        """Makes a call, and repeats it through an outage. Without the timer, nothing would try again later.
+
+        GitHub can take hours to notice a new workflow. Until then the work goes on, and waits end with the next event.
+        """
+        try:
+            retrying(lambda error: isinstance(error, Unavailable), self.machine.sleep)(call)
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            self.lacks_the_timer = True

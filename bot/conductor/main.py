@@ -3,6 +3,7 @@
 import json
 import logging
 import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from bot.conductor.conductor import Conductor, Machine
 from bot.conductor.declined import MessageDeclined
 from bot.conductor.events import Heard, hear
 from bot.github import apps, issues, repos
-from bot.github.client import App, Rejected, RepoApi, Unavailable
-from bot.loop.model.events import AnyEvent
+from bot.github.client import App, Json, Rejected, RepoApi, Unavailable
+from bot.loop.model.events import AnyEvent, Commanded, Labelled
 from bot.loop.model.note import note
 from bot.loop.model.records import Repo
 from bot.settings import Settings
@@ -25,6 +26,8 @@ from gates.protocol.state_branch import BRANCH
 
 NO_KEY = "The App's key is missing or wrong. Generate one, and run `humanize-bot setup --key-file FILE` in a clone."
 NOT_INSTALLED = "The App is not installed on this repository, or is suspended. Run `humanize-bot setup` in a clone."
+DEPENDABOT = "dependabot[bot]"
+DEPENDABOT_HAS_NO_KEY = "GitHub gives Dependabot's events no secret. The end of its CI starts a conductor that has it."
 log = logging.getLogger(__name__)
 
 
@@ -41,6 +44,9 @@ def conduct(machine: Machine) -> int:
 def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
     environ, file = machine.environ, folder / "store.sqlite"
     payload = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())
+    if _is_denied_the_key(environ, payload):
+        log.info(DEPENDABOT_HAS_NO_KEY)
+        return
     url = f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}"
     settings = Settings(
         app_id=int(environ["HUMANIZE_APP_ID"]),
@@ -72,12 +78,23 @@ def _conduct(machine: Machine, folder: Path, cleanup: ExitStack) -> None:
         raise
 
 
+def _is_denied_the_key(environ: Mapping[str, str], payload: Json) -> bool:
+    """Whether the key is missing only because Dependabot pushed, or opened this pull request."""
+    author = (payload.get("pull_request", {}).get("user") or {}).get("login")
+    is_restricted = environ["GITHUB_EVENT_NAME"] in ("push", "pull_request_target")
+    return is_restricted and DEPENDABOT in (environ["GITHUB_ACTOR"], author) and not environ.get("HUMANIZE_APP_KEY")
+
+
 def _run(api: RepoApi, branch: StateBranch, file: Path, machine: Machine, heard: Heard) -> None:
     """Runs the conductor. After a refused save it starts again from the last good one, as it would after dying."""
     refused: list[MessageDeclined] | None = None
     while True:
         try:
-            return Conductor(api, branch, file, machine, refused).run(heard)
+            conductor = Conductor(api, branch, file, machine, refused)
+            conductor.run(heard)
+            if conductor.lacks_the_timer and isinstance(heard.event, Labelled | Commanded):
+                _tell(api, heard.event, templates.say(note("conductor.no_timer", file=repos.TIMER_FILE), None))
+            return
         except MessageDeclined as one:
             refused = [*(refused or []), one]
         except Declined:

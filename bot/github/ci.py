@@ -25,6 +25,7 @@ Source = CheckRun | CommitStatus
 LOGS_READ = 5
 STEPS_READ = 3
 COMMITS_SEARCHED = 40  # of the base, for a check's last verdict
+CROWDED = 500  # checks on one commit of the base, past which those that matter are asked for by name
 _STATES: dict[str | None, CiState] = {
     None: "pending",
     "pending": "pending",
@@ -162,6 +163,7 @@ def _found(api: RepoApi, sha: str, rerun_on: Sequence[str] = (), only: Sequence[
     for check, run in _newest(api, sha, names) if names or not only else []:
         job = _judged(api, check)
         job.url = check.html_url or (run.html_url if run else "")
+        job.by_another_app = not _is_a_job(check)
         is_rerun = bool(run and run.run_attempt > 1)
         found.append(Found(job, check, (check.app and check.app.slug, run and run.path), is_rerun))
         if run and job.state == "red":
@@ -204,14 +206,31 @@ def _newest(api: RepoApi, sha: str, names: set[str]) -> list[tuple[CheckRun, Wor
 
     Each workflow run has its own suite, so GitHub lists an old failure beside the run that replaced it.
     """
-    checks = [each for each in _check_runs(api, sha) if each.name not in NAMES and (each.name in names or not names)]
-    runs = {run.check_suite_id: run for run in _workflow_runs(api, sha)} if any(map(_is_a_job, checks)) else {}
-    newest = {}
+    listed = list(islice(_check_runs(api, sha), CROWDED if names else None))
+    if names and len(listed) == CROWDED:
+        checks, listed_runs = _suite_by_suite(api, sha, names)
+    else:
+        checks = [each for each in listed if each.name not in NAMES and (each.name in names or not names)]
+        listed_runs = list(_workflow_runs(api, sha)) if any(map(_is_a_job, checks)) else []
+    runs, newest = {run.check_suite_id: run for run in listed_runs}, {}
     for check in sorted(checks, key=lambda each: each.id):
         run = runs.get(check.check_suite.id) if check.check_suite else None
         if not (run and (run.path or "").partition("@")[0] in OUR_WORKFLOWS):
             newest[check.app and check.app.slug, run and (run.path, run.event), check.name] = (check, run)
     return list(newest.values())
+
+
+def _suite_by_suite(api: RepoApi, sha: str, names: set[str]) -> tuple[list[CheckRun], list[WorkflowRun]]:
+    """The commit's checks of those names, with their runs, however many others there are.
+
+    GitHub lists only a commit's newest 1,000 suites, and each event adds one to the default branch's head.
+    """
+    path = f"/commits/{sha}/check-suites"
+    ids = sorted({each["id"] for name in names for each in api.pages(path, "check_suites", check_name=name)})
+    checks = (each for id in ids for each in api.pages(f"/check-suites/{id}/check-runs", "check_runs"))
+    runs = (each for id in ids for each in api.pages("/actions/runs", "workflow_runs", check_suite_id=id))
+    wanted = [CheckRun.model_validate(each) for each in checks if each["name"] in names]
+    return wanted, list(map(WorkflowRun.model_validate, runs))
 
 
 def _is_safe_to_repeat(api: RepoApi, run: WorkflowRun, commits: Sequence[str]) -> bool:

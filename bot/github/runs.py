@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from typing import Literal
 
 from bot.github.client import Rejected, RepoApi, Unavailable, settled
 from bot.github.models import Annotation, ListedJob, WorkflowRun
@@ -10,6 +11,8 @@ from bot.logs import redacted
 from bot.loop.model.facts import RunFacts
 from gates.protocol.state_branch import RESULT_ARTIFACT
 
+# The endings of a run that has no jobs. GitHub holds a workflow that looks suspicious until a person approves it.
+NEVER_STARTED: dict[str | None, Literal["startup", "held"]] = {"startup_failure": "startup", "action_required": "held"}
 _ORDER_IN_TITLE = re.compile(r"\[(\d+-\d+-\d+-\d+)\]$")  # the workflow's `run-name` ends in it
 
 
@@ -105,7 +108,7 @@ def facts(api: RepoApi, order: str, run_id: int | None, lost_work: bool = False)
         conclusion=run.conclusion or "",
         has_artifact=any(not each["expired"] for each in artifacts),
         cause=cause,
-        trouble="startup" if run.conclusion == "startup_failure" else "storage" if full else None,
+        trouble=NEVER_STARTED.get(run.conclusion, "storage" if full else None),
     )
 
 

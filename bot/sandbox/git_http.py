@@ -1,6 +1,7 @@
 """git over HTTP, by `git http-backend`, for tokens that may."""
 
 import base64
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -52,10 +53,23 @@ def serve_git(hub: Hub, request: Request, body: bytes) -> Response:
         pieces = repo.git.pieces("http-backend", stdin=body, env=env)
         first = next(pieces, b"")
         return _response(first, pieces) if len(first) == PIECE_BYTES else _response(b"".join([first, *pieces]))
+    if hub.settings[repo.id].passing_faults and (command := re.search(rb" (refs/\S+)\0", body)):
+        hub.settings[repo.id].passing_faults -= 1
+        return _passing_fault(command[1])
     with hub.lock:
         output = repo.git.raw("http-backend", stdin=body, env=env)
         hub.refs_changed(repo, token.user)
     return _response(output)
+
+
+def _passing_fault(ref: bytes) -> Response:
+    """The reply that git shows as `! [remote rejected] ... (Internal Server Error)`."""
+
+    def packet(data: bytes) -> bytes:
+        return b"%04x%s" % (len(data) + 4, data)
+
+    report = packet(b"unpack ok\n") + packet(b"ng %s Internal Server Error\n" % ref) + b"0000"
+    return Response(packet(b"\1" + report) + b"0000", media_type="application/x-git-receive-pack-result")
 
 
 def _response(output: bytes, rest: Iterator[bytes] | None = None) -> Response:

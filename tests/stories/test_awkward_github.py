@@ -78,6 +78,20 @@ def test_a_run_that_a_policy_forbids_is_explained_and_not_tried_again(story, wor
     assert "allow-list" in story.status
 
 
+def test_a_run_that_github_holds_for_approval_halts_at_once_and_costs_nothing(story, world):
+    world.runner.suspicious = ["secrets.OPENAI_API_KEY"]
+    story.run()
+    [held] = story.repo.runs.values()
+    assert (story.outcome, story.loop.spent.usd) == ("blocked", 0)
+    assert "Approve and run" in story.status and held["html_url"] in story.status
+
+    world.runner.suspicious = []
+    world.runner.rerun(held["id"], ["work", "deliver"])
+    story.say("/humanize resume")
+
+    assert story.checks == GREEN and story.agents.tasks == ["build", "review"]
+
+
 def test_a_refused_pull_request_halts_in_githubs_words_and_loses_no_review(story, world):
     world.expect_warning("refused")
     mend = fail(world, "POST", "/pulls", 422, "Only collaborators may open pull requests")

@@ -5,6 +5,7 @@ import pytest
 from bot.sandbox.people.ci import OwnCi
 from bot.sandbox.people.person import Person
 from bot.sandbox.state import ci_runs
+from bot.sandbox.state.settings import ACTIONS_APP
 from tests.harness import GREEN, builds, reviews
 from tests.harness.faults import fail
 
@@ -148,6 +149,31 @@ def test_a_base_that_broke_and_is_mended_costs_a_merge_and_no_round(story, ci):
     story.wait()
 
     assert story.head != red and story.checks == GREEN and story.agents.tasks == paid
+
+
+def test_the_bases_failure_is_found_under_a_thousand_newer_runs(story, ci):
+    ci.job(base := story.repo.branches["main"], "tests", "failure")
+    for id in range(10**6, 10**6 + 1000):  # as the conductor leaves them, one for each event
+        about = {"id": id, "head_sha": base, "status": "completed", "conclusion": "skipped"}
+        story.repo.check_runs.append(about | {"name": "conduct", "app": ACTIONS_APP, "check_suite": {"id": id}})
+    story.run()
+
+    ci.job(story.head, "tests", "failure")
+    story.wait(minutes=3)
+
+    assert story.outcome == "complete" and "the base failed them too" in story.status
+
+
+def test_the_end_of_another_apps_check_is_noticed_within_minutes(story, ci):
+    story.run(flags="--ci-wait 120")
+    ci.check(story.head, "buildkite", None)
+    story.wait(minutes=3)
+    assert story.agents.tasks == ["build"]
+
+    ci.check(story.head, "buildkite", "success")
+    story.wait(minutes=11)
+
+    assert story.checks == GREEN
 
 
 def test_a_flake_on_the_starting_commit_excuses_nothing_once_the_base_passes(story, ci):

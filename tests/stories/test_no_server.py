@@ -1,7 +1,9 @@
 """What only the conductor must get right: trust, catching up, timers, and how many jobs it all takes."""
 
 import json
+import re
 import subprocess
+from collections import Counter
 from threading import Event
 
 import httpx
@@ -10,6 +12,7 @@ import pytest
 from bot.github.webhooks import REHEARSAL
 from bot.sandbox.errors import ApiError
 from bot.sandbox.people.ci import OwnCi
+from bot.sandbox.people.person import Person
 from bot.sandbox.state.git import ENV
 from bot.sandbox.state.model import Token
 from gates.protocol.state_branch import BRANCH, CONDUCTOR_FILE, REF
@@ -251,6 +254,71 @@ def test_one_failed_call_about_the_timer_loses_no_event(story):
     story.label()
 
     assert story.outcome == "approval" and not failures and not timer_is_on(story)
+
+
+def test_a_save_that_meets_a_passing_fault_is_tried_again(story):
+    story.open_issue()
+    settings = story.world.hub.settings[story.repo.id]
+    settings.passing_faults = 2
+
+    story.label()
+
+    assert story.outcome == "approval" and not settings.passing_faults
+
+
+def test_while_github_has_not_noticed_the_timer_a_loop_goes_on_and_says_so(story):
+    story.open_issue()
+    story.world.hub.settings[story.repo.id].unregistered = {".github/workflows/humanize-timer.yml"}
+
+    story.label()
+    assert story.outcome == "approval" and "does not list the workflow `humanize-timer.yml`" in story.last_reply
+    story.approve()
+
+    assert story.checks == GREEN
+
+
+def test_a_private_members_plain_answer_is_heard(story):
+    story.world.hub.settings[story.repo.id].private_members = {"maintainer"}
+    story.agents.on("build", builds(questions=["How do I round?"]))
+    story.run(max_rounds=2)
+
+    story.say("Half up.")
+
+    assert story.loop.questions[0].answer
+
+
+def test_dependabots_pull_request_fails_no_job_and_gets_its_checks_when_its_ci_ends(busy):
+    busy.install()
+    _, head = busy.propose("dependabot/pip/httpx", by=Person(busy.world.hub, busy.repo, "dependabot[bot]"))
+    assert busy.repo.latest_checks(head)["humanize conductor"]["conclusion"] == "success" and not busy.checks_on(head)
+
+    busy.does(OwnCi(busy.world.hub, busy.repo).job, head, "tests", "success")
+
+    assert set(busy.checks_on(head).values()) == {"neutral"}
+
+
+def test_if_github_ignores_the_names_that_are_left_out_the_conductors_own_end_starts_no_job(story):
+    path = f".github/workflows/{CONDUCTOR_FILE}"
+    shipped = story.world.local.prepare(story.repo)[path]
+    story.install({path: re.sub(r', "![^"]*"', "", shipped)})
+    story.run()
+
+    runs = story.world.runner.runs.others.values()
+    heard = [(run, json.loads((run.folder / "event.json").read_text()).get("workflow_run")) for run in runs]
+    after_itself = [run for run, ended in heard if ended and ended["path"] == path]
+    assert story.checks == GREEN and after_itself and not any(run.jobs for run in after_itself)
+
+
+def test_no_job_pushes_more_than_the_six_times_a_minute_that_github_advises(story):
+    pushes = Counter()
+
+    def count(repo, event, payload):
+        pushes[len(story.world.local.jobs)] += event == "push" and payload["sender"] == story.world.hub.bot
+
+    story.world.hub.listeners.append(count)
+    story.run()
+
+    assert story.checks == GREEN and 0 < max(pushes.values()) <= 6, pushes
 
 
 def test_a_strangers_mark_makes_no_rehearsal(story):

@@ -41,56 +41,57 @@ def ended(path, actor=PERSON, branch="main", conclusion="success"):
     return {"action": "completed", "workflow_run": about | {"conclusion": conclusion}}
 
 
-@pytest.mark.parametrize(
-    ("event", "payload", "job"),
-    [
-        ("issues", {"action": "labeled", "label": {"name": "humanize"}}, "conduct"),
-        ("issues", {"action": "labeled", "label": {"name": "bug"}, "issue": LABELLED}, None),
-        ("issues", {"action": "edited", "issue": LABELLED}, "conduct"),
-        ("issues", {"action": "edited", "issue": LABELLED, "sender": APP}, None),
-        ("issues", {"action": "closed", "issue": {"labels": []}}, None),
-        ("issue_comment", {"action": "created", "comment": {"body": "Yes.\n/Humanize approve"}}, "conduct"),
-        ("issue_comment", {"action": "created", "comment": {"body": "Thanks"}}, None),
-        *(
-            (
-                "issue_comment",
-                {
-                    "action": "created",
-                    "comment": {"body": "Half up.", "author_association": who},
-                    "issue": LABELLED | {"state": state},
-                },
-                job,
-            )
-            for who, state, job in (("MEMBER", "open", "conduct"), ("NONE", "open", None), ("MEMBER", "closed", None))
-        ),
-        ("issue_comment", {"action": "created", "comment": {"body": "/humanize approve"}, "sender": APP}, None),
-        ("pull_request_target", {"action": "opened", "sender": {"login": "dependabot[bot]"}}, "conduct"),
-        ("pull_request_target", {"action": "synchronize", "sender": APP}, None),
-        ("pull_request_target", {"action": "edited", "changes": {"title": {}}}, None),
-        ("pull_request_target", {"action": "edited", "changes": {"base": {"ref": {"from": "x"}}}}, "conduct"),
-        ("pull_request_target", closed(LOOPS), "conduct"),
-        ("pull_request_target", closed(THEIRS), None),  # its push starts one
-        ("pull_request_target", closed(THEIRS, base="dev"), "conduct"),
-        ("pull_request_target", closed(THEIRS, merged=False), "conduct"),
-        ("push", {"ref": "refs/heads/main"}, "conduct"),
-        ("push", {"ref": "refs/heads/feature"}, None),
-        ("status", {"state": "failure", "branches": [{"name": "humanize/issue-1"}]}, "conduct"),
-        ("status", {"state": "success", "branches": [{"name": "main"}]}, None),
-        ("check_suite", {"action": "completed", "check_suite": {"head_branch": "humanize/issue-1"}}, "conduct"),
-        ("workflow_run", ended("humanize.yml", APP), "conduct"),
-        ("workflow_run", ended("ci.yml", APP, "feature"), "conduct"),
-        ("workflow_run", ended("ci.yml", PERSON, "humanize/issue-1"), "conduct"),
-        ("workflow_run", ended("ci.yml"), None),
-        ("workflow_run", ended("humanize-relay.yml"), "conduct"),
-        ("workflow_run", ended("humanize-relay.yml", conclusion="skipped"), None),
-        ("workflow_run", ended("humanize-timer.yml", APP), None),
-        ("workflow_run", ended("humanize-conductor.yml", APP, "humanize/issue-1"), None),
-        ("pull_request_review", {"action": "submitted", "pull_request": {"head": LOOPS}}, "relay"),
-        ("pull_request_review", {"action": "submitted", "pull_request": {"head": LOOPS}, "sender": APP}, None),
-        ("pull_request_review", {"action": "submitted", "pull_request": {"head": THEIRS}}, None),
-        ("merge_group", {"action": "checks_requested"}, "relay"),
-    ],
-)
+EVENTS = [
+    ("issues", {"action": "labeled", "label": {"name": "humanize"}}, "conduct"),
+    ("issues", {"action": "labeled", "label": {"name": "bug"}, "issue": LABELLED}, None),
+    ("issues", {"action": "edited", "issue": LABELLED}, "conduct"),
+    ("issues", {"action": "edited", "issue": LABELLED, "sender": APP}, None),
+    ("issues", {"action": "closed", "issue": {"labels": []}}, None),
+    ("issue_comment", {"action": "created", "comment": {"body": "Yes.\n/Humanize approve"}}, "conduct"),
+    ("issue_comment", {"action": "created", "comment": {"body": "Thanks"}}, None),
+    *(
+        (
+            "issue_comment",
+            {
+                "action": "created",
+                "comment": {"body": "Half up.", "author_association": who},
+                "issue": LABELLED | {"state": state},
+            },
+            job,
+        )
+        for who, state, job in (("NONE", "open", "conduct"), ("MEMBER", "closed", None))
+    ),
+    ("issue_comment", {"action": "created", "comment": {"body": "/humanize approve"}, "sender": APP}, None),
+    ("pull_request_target", {"action": "opened", "sender": {"login": "dependabot[bot]"}}, "conduct"),
+    ("pull_request_target", {"action": "synchronize", "sender": APP}, None),
+    ("pull_request_target", {"action": "edited", "changes": {"title": {}}}, None),
+    ("pull_request_target", {"action": "edited", "changes": {"base": {"ref": {"from": "x"}}}}, "conduct"),
+    ("pull_request_target", closed(LOOPS), "conduct"),
+    ("pull_request_target", closed(THEIRS), None),  # its push starts one
+    ("pull_request_target", closed(THEIRS, base="dev"), "conduct"),
+    ("pull_request_target", closed(THEIRS, merged=False), "conduct"),
+    ("push", {"ref": "refs/heads/main"}, "conduct"),
+    ("push", {"ref": "refs/heads/feature"}, None),
+    ("status", {"state": "failure", "branches": [{"name": "humanize/issue-1"}]}, "conduct"),
+    ("status", {"state": "success", "branches": [{"name": "main"}]}, None),
+    ("check_suite", {"action": "completed", "check_suite": {"head_branch": "humanize/issue-1"}}, "conduct"),
+    ("workflow_run", ended("humanize.yml", APP), "conduct"),
+    ("workflow_run", ended("ci.yml", APP, "feature"), "conduct"),
+    ("workflow_run", ended("ci.yml", PERSON, "humanize/issue-1"), "conduct"),
+    ("workflow_run", ended("ci.yml"), None),
+    ("workflow_run", ended("ci.yml", {"login": "dependabot[bot]"}, "dependabot/pip/httpx"), "conduct"),
+    ("workflow_run", ended("humanize-relay.yml"), "conduct"),
+    ("workflow_run", ended("humanize-relay.yml", conclusion="skipped"), None),
+    ("workflow_run", ended("humanize-timer.yml", APP), None),
+    ("workflow_run", ended("humanize-conductor.yml", APP, "humanize/issue-1"), None),
+    ("pull_request_review", {"action": "submitted", "pull_request": {"head": LOOPS}}, "relay"),
+    ("pull_request_review", {"action": "submitted", "pull_request": {"head": LOOPS}, "sender": APP}, None),
+    ("pull_request_review", {"action": "submitted", "pull_request": {"head": THEIRS}}, None),
+    ("merge_group", {"action": "checks_requested"}, "relay"),
+]
+
+
+@pytest.mark.parametrize(("event", "payload", "job"), EVENTS)
 def test_which_job_an_event_starts(event, payload, job):
     contexts = {"github": {"event_name": event, "event": {"sender": PERSON} | payload}}
     hearing = [each for each in map(Workflow, FILES, FILES.values()) if each.hears(event, payload)]

@@ -31,6 +31,7 @@ jobs:
     # A skipped job costs nothing. These lines drop the App's own doings, and what concerns no loop.
     # A workflow's own pushes and pull requests start nothing, so those that may make them are listed by path.
     # Red CI does not say whether its pull request has a loop, so it counts on every one.
+    # Dependabot's own events may get no secret, so the end of its CI counts too.
     if: >-
       github.event_name == 'workflow_dispatch'
       || github.event_name == 'push'
@@ -39,6 +40,7 @@ jobs:
         github.event.workflow_run.path == '.github/workflows/humanize-relay.yml'
         || !startsWith(github.event.workflow_run.path, '.github/workflows/humanize-') && (
           github.event.workflow_run.actor.login == 'HUMANIZE_APP[bot]'
+          || github.event.workflow_run.actor.login == 'dependabot[bot]'
           || startsWith(github.event.workflow_run.head_branch, 'humanize/')
           || contains(fromJSON('["failure", "timed_out"]'), github.event.workflow_run.conclusion) && (
             github.event.workflow_run.event == 'pull_request'
@@ -54,7 +56,7 @@ jobs:
           && !contains(github.event.branches.*.name, github.event.repository.default_branch))
       || github.event_name == 'issue_comment' && github.event.sender.type == 'User'
         && (contains(github.event.comment.body, '/humanize')
-          || github.event.comment.author_association != 'NONE' && github.event.issue.state == 'open' && (
+          || github.event.issue.state == 'open' && (
             contains(github.event.issue.labels.*.name, 'humanize')
             || github.event.issue.user.login == 'HUMANIZE_APP[bot]'))
       || github.event.sender.login != 'HUMANIZE_APP[bot]' && (

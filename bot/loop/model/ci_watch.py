@@ -31,6 +31,7 @@ class CiWatch(Model):
     since: float
     base: str = ""  # the base's tip when this head was new, which its CI merges it with
     checks: dict[str, Watched] = {}
+    of_other_apps: list[str] = []  # those checks, whose end may start no conductor
     known: bool = False  # CI has been waited out once, so `checks` has all that are to be expected
     until: float = 0  # the end of the wait that is under way
     timers: list[float] = []  # the last that were set

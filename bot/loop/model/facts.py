@@ -76,6 +76,7 @@ class CiRun(Model):
     log: str = ""  # for a red one, the output of the step that failed
     url: str = ""
     rerun: int | None = None  # its workflow run, if that is a first attempt and safe to run again
+    by_another_app: bool = False  # it is a check run, and no job of Actions
     run_ended: bool = True  # other jobs of that run may still be at work
     on_base: "CiRun | None" = None  # for a red one, its last verdict on the base, or the re-run of that
     red_before: bool = False  # on an earlier commit of the base, which the head has or its CI merged
@@ -133,7 +134,7 @@ class RunFacts(Model):
     conclusion: str = ""
     has_artifact: bool = False
     cause: str = ""  # GitHub's words for why it failed
-    trouble: Literal["storage", "startup"] | None = None  # a cause that another try would only meet again
+    trouble: Literal["storage", "startup", "held"] | None = None  # a cause that another try would meet again
     queued: bool = False  # its `work` job has no runner yet
     began_at: float | None = None  # when that job got one, if the run is still under way
 

@@ -52,6 +52,7 @@ def _take_in(step: Step) -> tuple[Ci, CiWatch] | None:
         records.checks = ci_judge.for_a_new_head(records.checks)
     may_merge = merge_base.may_be_tried(step) and loop.tip.merge_base != loop.base.tip
     records.checks = ci_judge.observed(ci, records, loop.config, step.now, may_merge)
+    records.of_other_apps = [run.name for run in ci.runs if run.by_another_app]
     loop.ci = records
     return ci, records
 

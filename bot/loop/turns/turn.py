@@ -149,6 +149,8 @@ def fail(step: Step, turn: Turn, failure: Failure) -> None:
         step.halt("blocked", note("refusals.storage", task=turn.task, cause=run.cause, url=run.url))
     elif run and run.trouble == "startup":
         step.halt("blocked", note("refusals.startup", task=turn.task, url=run.url))
+    elif run and run.trouble == "held":
+        step.halt("blocked", note("refusals.held", task=turn.task, url=run.url))
     elif failure.kind == "network":
         why = note("network.setup_refused", hosts=loop.refused_hosts, named=loop.config.network, **about)
         step.halt("blocked", why)

@@ -20,12 +20,17 @@ def _run(call: Call) -> Json:
     return call.repo.runs[call.number(call.repo.runs, "run_id")]
 
 
+def _workflow_path(call: Call) -> str:
+    repo, path = call.repo, f".github/workflows/{call.path['workflow_id']}"
+    if repo.git.read(repo.default_branch, path) is None or path in call.hub.settings[repo.id].unregistered:
+        raise not_found()
+    return path
+
+
 @route("POST", WORKFLOW + "/dispatches", "actions:write", 204)
 def dispatch(call: Call) -> Response | None:
-    repo, path = call.repo, f".github/workflows/{call.path['workflow_id']}"
+    repo, path = call.repo, _workflow_path(call)
     branch, inputs = call.body["ref"].removeprefix("refs/heads/"), call.body.get("inputs", {})
-    if repo.git.read(repo.default_branch, path) is None:
-        raise not_found()
     text = repo.git.read(repo.branches[branch], path) if branch in repo.branches else None
     if text is None:
         raise ApiError(422, f"No ref found for: {branch}")
@@ -40,10 +45,7 @@ def dispatch(call: Call) -> Response | None:
 @route("PUT", WORKFLOW + "/enable", "actions:write", 204)
 @route("PUT", WORKFLOW + "/disable", "actions:write", 204)
 def switch(call: Call) -> None:
-    repo, path = call.repo, f".github/workflows/{call.path['workflow_id']}"
-    if repo.git.read(repo.default_branch, path) is None:
-        raise not_found()
-    off = call.hub.settings[repo.id].disabled
+    path, off = _workflow_path(call), call.hub.settings[call.repo.id].disabled
     if call.route.template.endswith("/enable"):
         off.discard(path)
     elif path in off:

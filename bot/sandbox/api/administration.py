@@ -163,6 +163,58 @@ def me(call: Call) -> Json:
     return call.user
 
 
+@route("GET", "/user/memberships/orgs/{org}", "token")
+def membership(call: Call) -> Json:
+    if (role := call.hub.organizations.get(call.path["org"], {}).get(call.user["login"])) is None:
+        raise not_found()
+    return {"state": "active", "role": role}
+
+
+@route("POST", "/user/repos", ADMIN, 201)
+@route("POST", "/orgs/{org}/repos", ADMIN, 201)
+def create_repository(call: Call) -> Json:
+    name = f"{call.path.get('org', call.user['login'])}/{call.body['name']}"
+    if name in call.hub.repos:
+        raise invalid("name already exists on this account")
+    repo = call.hub.add_repo(name, installation=0)
+    repo.collaborators[call.user["login"]] = "admin"
+    assert call.token and call.token.repo_ids
+    call.token.repo_ids.add(repo.id)
+    return repo.json
+
+
+@route("GET", ENVIRONMENT + "/variables", ADMIN)
+def environment_variables(call: Call) -> Json:
+    return _variables(call, _environment(call).variables)
+
+
+@route("GET", REPO + "/actions/variables", ADMIN)
+def variables(call: Call) -> Json:
+    return _variables(call, call.runner.vars)
+
+
+@route("GET", REPO + "/actions/organization-variables", ADMIN)
+def organization_variables(call: Call) -> Json:
+    return _variables(call, {})
+
+
+def _variables(call: Call, values: dict[str, str]) -> Json:
+    found = [{"name": name, "value": value} for name, value in values.items()]
+    return {"total_count": len(found), "variables": call.page(found)}
+
+
+@route("GET", REPO + "/actions/permissions", "administration:read")
+def actions_permissions(call: Call) -> Json:
+    return call.hub.settings[call.repo.id].actions
+
+
+@route("GET", REPO + "/actions/permissions/selected-actions", "administration:read")
+def selected_actions(call: Call) -> Json:
+    if actions_permissions(call).get("allowed_actions") != "selected":
+        raise ApiError(409, "All actions and workflows are allowed on this repository")
+    return call.hub.settings[call.repo.id].selected_actions
+
+
 @route("GET", REPO + "/actions/permissions/workflow", "administration:read")
 def token_permissions(call: Call) -> Json:
     level = call.hub.settings[call.repo.id].default_token

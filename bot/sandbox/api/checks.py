@@ -3,7 +3,7 @@
 from bot.sandbox.errors import ApiError, invalid
 from bot.sandbox.routing import REPO, Call, route
 from bot.sandbox.state import ci_runs
-from bot.sandbox.state.model import Json
+from bot.sandbox.state.model import SEARCHED, Json
 from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
 
 
@@ -31,12 +31,32 @@ def update(call: Call) -> Json:
 
 @route("GET", REPO + "/commits/{ref}/check-runs", "checks:read")
 def listed(call: Call) -> Json:
+    on_it = [run for run in call.repo.check_runs if run["head_sha"] == call.path["ref"]]
+    newest = set(list(dict.fromkeys(map(_suite_id, on_it)))[-SEARCHED:])
+    return _latest(call, [run for run in on_it if _suite_id(run) in newest])
+
+
+@route("GET", REPO + "/commits/{ref}/check-suites", "checks:read")
+def suites(call: Call) -> Json:
+    on_it = (run for run in call.repo.check_runs if run["head_sha"] == call.path["ref"])
+    ids = dict.fromkeys(_suite_id(run) for run in on_it if call.query.get("check_name") in (None, run["name"]))
+    return {"total_count": len(ids), "check_suites": call.page([{"id": id} for id in ids])}
+
+
+@route("GET", REPO + "/check-suites/{check_suite_id}/check-runs", "checks:read")
+def of_a_suite(call: Call) -> Json:
+    return _latest(call, [run for run in call.repo.check_runs if str(_suite_id(run)) == call.path["check_suite_id"]])
+
+
+def _suite_id(run: Json) -> int:
+    return int((run.get("check_suite") or run["app"])["id"])
+
+
+def _latest(call: Call, runs: list[Json]) -> Json:
+    """A page of each suite's latest run of each name."""
     name, app = call.query.get("check_name"), call.query.get("app_id")
-    on_it = [ci_runs.shown(run) for run in call.repo.check_runs if run["head_sha"] == call.path["ref"]]
-    runs = {
-        ((run.get("check_suite") or run["app"])["id"], run["name"]): run for run in on_it
-    }  # the latest of each suite
-    found = [run for run in runs.values() if name in (None, run["name"]) and app in (None, str(run["app"]["id"]))]
+    latest = {(_suite_id(run), run["name"]): ci_runs.shown(run) for run in runs}
+    found = [run for run in latest.values() if name in (None, run["name"]) and app in (None, str(run["app"]["id"]))]
     return {"total_count": len(found), "check_runs": call.page(found)}
 
 

@@ -5,7 +5,7 @@ from starlette.responses import RedirectResponse, Response
 from bot.sandbox.errors import ApiError, not_found
 from bot.sandbox.routing import REPO, Call, route
 from bot.sandbox.state import ci_runs
-from bot.sandbox.state.model import Json
+from bot.sandbox.state.model import SEARCHED, Json
 
 
 @route("GET", REPO + "/commits", "contents:read")
@@ -39,7 +39,8 @@ def download_log(call: Call) -> Response:
 @route("GET", REPO + "/actions/workflows", "actions:read")
 def workflows(call: Call) -> Json:
     paths = call.repo.git.run("ls-tree", "--name-only", call.repo.default_branch, ".github/workflows/").splitlines()
-    off = call.hub.settings[call.repo.id].disabled
+    settings = call.hub.settings[call.repo.id]
+    paths, off = [path for path in paths if path not in settings.unregistered], settings.disabled
     found = [{"path": path, "state": "disabled_manually" if path in off else "active"} for path in paths]
     return {"total_count": len(paths), "workflows": call.page(found)}
 
@@ -47,8 +48,9 @@ def workflows(call: Call) -> Json:
 @route("GET", REPO + "/actions/runs", "actions:read")
 def all_runs(call: Call) -> Json:
     runs = sorted((call.repo.runs | ci_runs.of(call.repo)).items(), reverse=True)
-    found = [ci_runs.shown(run) for _, run in runs if call.query.get("head_sha") in (None, run["head_sha"])]
-    return {"total_count": len(found), "workflow_runs": call.page(found)}
+    filters = {name: call.query[name] for name in ("head_sha", "check_suite_id") if name in call.query}
+    found = [ci_runs.shown(run) for _, run in runs if all(str(run[name]) == filters[name] for name in filters)]
+    return {"total_count": len(found), "workflow_runs": call.page(found[:SEARCHED] if filters else found)}
 
 
 @route("POST", REPO + "/actions/runs/{run_id}/rerun-failed-jobs", "actions:write", 201)

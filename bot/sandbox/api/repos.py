@@ -13,7 +13,9 @@ _COARSE = {"admin": "admin", "maintain": "write", "write": "write"}
 def repository(call: Call) -> Json:
     is_admin = call.repo.collaborators.get(call.user["login"]) == "admin"
     private = call.repo.free_and_private or call.hub.settings[call.repo.id].private_on_pro
-    return call.repo.json | {"permissions": {"admin": is_admin}, "private": private}
+    login = call.repo.name.partition("/")[0]
+    owner = {"login": login, "type": "Organization" if login in call.hub.organizations else "User"}
+    return call.repo.json | {"permissions": {"admin": is_admin}, "private": private, "owner": owner}
 
 
 @route("GET", REPO + "/collaborators/{username}/permission", "metadata:read")

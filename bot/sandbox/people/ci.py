@@ -27,6 +27,16 @@ class OwnCi:
             run["script"] = {"log": log, "rerun": conclusion if rerun == "the same" else rerun}
             ci_runs.report(self.hub, self.repo, run, conclusion)
 
+    def check(self, sha: str, name: str, conclusion: str | None) -> None:
+        """A check of another App. With no conclusion it is still running."""
+        with self.hub.lock:
+            app, id = {"id": 7, "slug": "another-service"}, self.hub.new_id()
+            run = {"id": id, "name": name, "head_sha": sha, "app": app, "check_suite": {"id": int(sha[:8], 16)}}
+            run |= {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
+            self.repo.check_runs.append(run)
+            sender = self.hub.user("another-service[bot]")
+            self.hub.emit(self.repo, "check_run", "completed" if conclusion else "created", sender, check_run=run)
+
     def status(self, sha: str, context: str, state: str, description: str = "") -> None:
         with self.hub.lock:
             status = {"sha": sha, "context": context, "state": state, "description": description}

@@ -50,6 +50,13 @@ class Administrator:
                     del hub.tokens[value]
             self._emit("installation", "deleted", installation, repositories=[repo.json for repo in repos])
 
+    def delete_app(self) -> None:
+        """Deletes the App, and with it its user and its installation."""
+        with self.hub.lock:
+            self.uninstall_app()
+            del self.hub.users[self.hub.bot["login"]]
+            self.hub.app.id, self.hub.app.slug = 0, "deleted"
+
     def install_app(self, installation: int) -> None:
         with self.hub.lock:
             self.repo.installation = installation

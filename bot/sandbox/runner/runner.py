@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import site
 import subprocess
@@ -18,7 +19,9 @@ from bot.sandbox.runner.expressions import Contexts, expand, holds
 from bot.sandbox.runner.workflow import Workflow
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo, Token
-from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
+from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP, Environment
+
+DEPENDABOT, LOCKFILE = "dependabot[bot]", ".github/workflows/actions.lock"
 
 
 @dataclass
@@ -80,6 +83,7 @@ class Runner:
         self.vars: dict[str, str] = {}
         self.action_inputs: dict[str, str] = {}  # these override the workflow's
         self.forbidden: list[str] = []  # actions that a policy forbids: a run that names one never starts
+        self.suspicious: list[str] = []  # text for which GitHub holds a run until a person approves it
         self.offline = False  # runs then stay queued
         self.always_online: Callable[[Run], bool] = lambda run: False  # but not these, which have other runners
         self.runs: dict[int, Run] = {}
@@ -126,9 +130,12 @@ class Runner:
         run = self.runs[id] = Run(repo, workflow, inputs, repo.runs[id], self.hub.root / "runs" / str(id))
         run.folder.mkdir(parents=True)
         (run.folder / "event.json").write_text(json.dumps(payload))
-        if any(action in workflow.text for action in self.forbidden):
+        if any(action in workflow.text for action in self.forbidden) or _breaks_the_lockfile(run):
             run.json.update(display_title=workflow.path, run_attempt=1)
             self._set_status(run, "completed", "completed", "startup_failure")
+        elif any(text in workflow.text for text in self.suspicious):
+            run.json.update(run_attempt=1)
+            self._set_status(run, "completed", "completed", "action_required")
         else:
             self.rerun(id, list(workflow.jobs))
         return run
@@ -226,8 +233,10 @@ class Runner:
     def _contexts(self, run: Run, job: str) -> Contexts:
         event = json.loads((run.folder / "event.json").read_bytes())
         github = {"event_name": run.json["event"], "event": event, "actor": run.json["actor"]["login"], "ref": run.ref}
-        own = self.hub.settings[run.repo.id].secrets_of(run.workflow.environment(job))
-        return {"github": github, "inputs": run.inputs, "secrets": self.secrets | own, "vars": self.vars}
+        own = self.hub.settings[run.repo.id].environments.get(run.workflow.environment(job) or "", Environment())
+        is_denied = github["actor"] == DEPENDABOT and run.json["event"].startswith(("push", "pull_request"))
+        secrets = {} if is_denied else self.secrets | own.secrets
+        return {"github": github, "inputs": run.inputs, "secrets": secrets, "vars": self.vars | own.variables}
 
     def _job(self, run: Run, name: str, cancelled: Event) -> bool:
         job = run.jobs[name] = {
@@ -279,6 +288,12 @@ class Runner:
         with self.hub.lock:
             run.json.update(status=status, conclusion=conclusion)
             self.hub.emit(run.repo, "workflow_run", action, run.json["actor"], workflow_run=run.json)
+
+
+def _breaks_the_lockfile(run: Run) -> bool:
+    """Whether the lockfile names the workflow, and lacks one of its actions."""
+    lock = (run.repo.git.read(run.repo.branches[run.repo.default_branch], LOCKFILE) or b"").decode()
+    return run.workflow.path in lock and any(each not in lock for each in re.findall(r"uses: (\S+)", run.workflow.text))
 
 
 def identity(run: Run, job: str) -> Json:

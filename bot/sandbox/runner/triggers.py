@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from bot.sandbox.runner.runner import Runner
 from bot.sandbox.runner.workflow import Workflow
+from bot.sandbox.state import ci_runs
 from bot.sandbox.state.hub import NO_COMMIT
 from bot.sandbox.state.model import Json, Repo
 from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
@@ -68,8 +69,10 @@ class Triggers:
         elif event == "workflow_run":
             run = payload["workflow_run"]
             is_played = "name" not in run  # such CI is heard of by its checks
-            if not (is_played or run["conclusion"] == "startup_failure") and self._depths.get(run["id"], 0) < CHAIN:
+            if not (is_played or _ends_unheard(run)) and self._depths.get(run["id"], 0) < CHAIN:
                 self._offer(repo, event, payload)
+        elif event == "check_run" and _has_actions_on(repo, payload["check_run"]["head_sha"]):
+            return
         elif payload["sender"]["login"] != ACTIONS:  # what a job's own token does starts nothing
             for name in (event, "pull_request_target") if event == "pull_request" else (event,):
                 self._offer(repo, name, payload | _branches(repo, payload["sha"]) if event == "status" else payload)
@@ -89,7 +92,7 @@ class Triggers:
             path = job["run"]["path"] if "run" in job else ".github/workflows/ci.yml"
             about |= {"name": "CI", "path": path, "event": "push", "html_url": self.hub.url}
             self._offer(repo, "workflow_run", payload | {"workflow_run": about | {"actor": push and push["actor"]}})
-        else:
+        elif not _has_actions_on(repo, sha):
             self._offer(repo, "check_suite", payload | {"check_suite": about | {"app": maker}})
 
     def _offer(self, repo: Repo, event: str, payload: Json) -> None:
@@ -115,6 +118,17 @@ class Triggers:
         paths = git.run("ls-tree", "--name-only", sha, ".github/workflows/").splitlines()
         wanted = [path for path in paths if fnmatchcase(path.rpartition("/")[2], self.files)]
         return [Workflow(path, (git.read(sha, path) or b"").decode()) for path in wanted]
+
+
+def _ends_unheard(run: Json) -> bool:
+    """Whether the run's end starts no workflow: it never began, or a job's own token dispatched it."""
+    is_a_jobs = run["event"] == "workflow_dispatch" and run["actor"]["login"] == ACTIONS
+    return is_a_jobs or run["conclusion"] in ("startup_failure", "action_required")
+
+
+def _has_actions_on(repo: Repo, sha: str) -> bool:
+    """Whether Actions has a run on the commit. The checks on such a commit start no workflow."""
+    return any(run["head_sha"] == sha for run in (repo.runs | ci_runs.of(repo)).values())
 
 
 def _own_commit(event: str, payload: Json) -> tuple[str, str] | None:

@@ -26,6 +26,7 @@ class Hub:
         self.hooks = Hooks(app, clock)
         self.users: dict[str, Json] = {}
         self.repos: dict[str, Repo] = {}
+        self.organizations: dict[str, dict[str, str]] = {}  # each one's members, with "admin" or "member"
         self.former: dict[str, Repo] = {}  # by a name that a repository no longer has
         self.suspended: set[int] = set()  # installations
         self.tokens: dict[str, Token] = {}
@@ -146,7 +147,8 @@ class Hub:
         issue = repo.issues[number]
         comment = self.stamp("IC", user) | {"body": body, "issue_number": number}
         comment["html_url"] = f"{issue['html_url']}#issuecomment-{comment['id']}"
-        comment["author_association"] = "COLLABORATOR" if user["login"] in repo.collaborators else "NONE"
+        is_shown = user["login"] in repo.collaborators.keys() - self.settings[repo.id].private_members
+        comment["author_association"] = "COLLABORATOR" if is_shown else "NONE"
         repo.comments.append(comment)
         self.emit(repo, "issue_comment", "created", user, issue=issue, comment=comment)
         return comment

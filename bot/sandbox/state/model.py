@@ -7,6 +7,7 @@ from typing import Any
 from bot.sandbox.state.git import Git
 
 Json = dict[str, Any]
+SEARCHED = 1000  # how many of a commit's newest check suites, or runs, a list shows
 
 
 @dataclass

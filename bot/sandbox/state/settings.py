@@ -44,6 +44,7 @@ END
 class Environment:
     branches: list[str] | None = None  # the patterns of those that may use it; None lets every ref
     secrets: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -52,6 +53,11 @@ class RepoSettings:
     environments: dict[str, Environment] = field(default_factory=dict)
     policies: dict[int, Json] = field(default_factory=dict)
     disabled: set[str] = field(default_factory=set)  # workflows, by path
+    unregistered: set[str] = field(default_factory=set)  # workflows that GitHub has yet to notice, by path
+    actions: Json = field(default_factory=lambda: {"enabled": True, "allowed_actions": "all"})
+    selected_actions: Json = field(default_factory=dict)  # the allow-list, where `allowed_actions` is "selected"
+    private_members: set[str] = field(default_factory=set)  # of the organization, whom events show as strangers
+    passing_faults: int = 0  # how many of the next pushes are rejected with "Internal Server Error"
     activity: list[Json] = field(default_factory=list)  # each change of a branch, and who made it
     default_token: str = "read"  # what a job with no `permissions` may do: "read" or "write"
     private_on_pro: bool = False  # that plan has rulesets and Environments, and no policies for Actions
@@ -96,9 +102,6 @@ class RepoSettings:
         allowed = self.environments.get(environment or "", Environment()).branches
         return allowed is None or any(fnmatchcase(ref, f"refs/heads/{pattern}") for pattern in allowed)
 
-    def secrets_of(self, environment: str | None) -> dict[str, str]:
-        return self.environments.get(environment or "", Environment()).secrets
-
     def lets_run(self, path: str, event: str) -> bool:
         """Whether the event may start the workflow.
 
@@ -107,13 +110,14 @@ class RepoSettings:
         lists = [
             rule["parameters"]["allowed_events"]
             for policy in self.policies.values()
-            if policy["enforcement"] == "active" and path in policy["conditions"]["workflow_path"]["include"]
+            if policy["enforcement"] == "active"
+            and {path, "~ALL"} & {*policy["conditions"]["workflow_path"]["include"]}
             for rule in policy["rules"]
             if rule["type"] == "restrict_action_events"
         ]
         usual = self.private_on_pro or event != "pull_request_target"
         allowed = all(event in each for each in lists) if lists else usual
-        return allowed and path not in self.disabled
+        return allowed and path not in self.disabled | self.unregistered
 
     def _binding(self, repo: Repo, actors: Actors) -> list[tuple[str, Json]]:
         return [
