@@ -51,6 +51,8 @@ def delivered(step: Step, turn: Turn) -> None:
     if not failure and merge_base.spared_review(step, turn, result):
         return
     answer = failure or _answer(turn, result)
+    if failure and failure.kind == "expired" and turn.racer and step.loop.rejection:
+        step.loop.rejection.attempts.pop(turn.racer, None)
     adopt = race.enter if turn.racer else build.adopt
     if limit := unfinished.cut_off_with_progress(step.loop, turn, result):
         adopt(step, build.cut_off(step, turn, limit, result))

@@ -73,7 +73,7 @@ def _pushed_by_a_person(step: Step, head: str) -> None:
     if loop.halt and loop.halt.lifts_when == "pushed":
         step.lift_halt()
         loop.rejection = None
-    if loop.rejection and not (loop.rejection.gates or loop.rejection.carry):  # the rest spoke of the old head
+    if loop.rejection and not (loop.rejection.gates or loop.rejection.carries):  # the rest spoke of the old head
         loop.rejection = None
     if not loop.awaits_a_replay:
         loop.retry = None

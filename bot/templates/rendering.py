@@ -15,7 +15,7 @@ from bot.loop.model.plan_text import difference
 from bot.loop.model.state import Loop
 from bot.loop.next_task import is_next
 from bot.loop.planning.protected import needs_protected
-from bot.loop.rounds.tried import reading_of_head, tried
+from bot.loop.rounds.tried import against_the_base, reading_of_head, tried
 from bot.loop.series.briefs import parts_changed
 from bot.loop.whose_move import whose_move
 from bot.templates import lists
@@ -57,7 +57,7 @@ def _environment(dialect: Dialect) -> Environment:
     }
     environment.globals |= {"REFUSALS_KEPT": REFUSALS_KEPT}
     lists.offer_to(environment)
-    environment.globals |= {"tried": tried, "reading_of_head": reading_of_head}
+    environment.globals |= {"tried": tried, "reading_of_head": reading_of_head, "against_the_base": against_the_base}
     return environment
 
 

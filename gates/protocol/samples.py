@@ -111,6 +111,9 @@ def _in_doubt(metric: Metric, samples: Mapping[str, Samples], entrants: Sequence
 
 
 def with_spread(samples: Samples) -> str:
-    """The median, and the range if there is one, as in `633 (610 to 655)`."""
-    middle, low, high = (f"{value:.10g}" for value in (median(samples), min(samples), max(samples)))
+    """The median, and the range if there is one, as in `633 (610 to 655)`, without decimals that are only noise."""
+    values = [median(samples), min(samples), max(samples)]
+    if spread := min(max(samples) - min(samples), abs(median(samples))):
+        values = [round(value, max(0, 2 - math.floor(math.log10(spread)))) for value in values]
+    middle, low, high = (f"{value:.10g}" for value in values)
     return middle if low == high else f"{middle} ({low} to {high})"

@@ -130,3 +130,97 @@ def test_a_slower_runner_makes_no_gain_a_loss(table):
 
     assert (table.checks, table.stalls, table.file("time")) == (GREEN, {}, "60")
     assert "the median and the range" in table.check_text("review")
+
+
+def test_a_gain_on_too_few_readings_is_not_lost_to_the_simplifying_pass(table):
+    timed(table, 40)
+    table.laps = 1
+    table.agents.on("finalize", builds({"time": "99"}))
+
+    table.run()
+
+    assert (table.checks, table.file("time")) == (GREEN, "40") and "new best" not in table.status
+
+
+def test_a_fix_that_may_have_lost_such_a_gain_is_named(table):
+    timed(table, 40)
+    table.laps = 1
+    table.agents.on("code_review", reviews(finding(2)))
+    table.agents.on("fix", builds({"time": "99"}))
+
+    table.run()
+
+    assert "may have been given up.** The metric is 99 here, and 40 at" in table.check_text("review")
+
+
+def test_a_doubted_gain_is_not_shown_as_a_plain_one(table):
+    timed(table, 40, 2, 1, reviewed=[reviews(criteria=HALF), reviews(finding(0), criteria=HALF)])
+    table.agents.on("review", reviews(criteria=HALF, earlier=[{"id": "F-1", "status": "open"}]))
+
+    table.run(max_rounds=3)
+
+    assert table.stalls == {2: "doubted", 3: "doubted"}
+    for text in (table.check_text("review"), table.calls[-1]):
+        assert "does not count while a P0 finding stands against it.** The best so far is 40" in text
+
+
+def test_a_gain_counts_again_once_its_finding_is_waived(table):
+    timed(table, 40, reviewed=[reviews(finding(0))])
+    table.agents.on("finalize", builds({"time": "90"}))
+    table.run(max_rounds=1)
+
+    table.say("/humanize waive F-1 It is no trick.")
+    table.say("/humanize resume --max 5")
+
+    assert (table.checks, figures(table.loop)) == (GREEN, (100, 40, 40))
+
+
+def test_a_base_that_cannot_be_measured_is_named(table):
+    timed(table, 150)
+    table.verify, table.metric = lambda files: "time" in files, lambda files: 150.0 if "time" in files else None
+
+    table.run()
+
+    assert "failed on the base, so this commit could not be compared" in table.check_text("review")
+
+
+def test_another_jobs_readings_undo_no_round(table):
+    """Round 2 is a gain on a slower runner, where the best commit fails by chance."""
+    timed(table, 80, 60, reviewed=[reviews(criteria=HALF)] * 2)
+    jitter = count()
+
+    def read(files):
+        time, round = float(files.get("time", 100)), table.loop.round
+        return None if (time, round) == (80, 2) else time * 3**round + next(jitter) % 7
+
+    table.metric = read
+
+    table.run(max_rounds=2)
+
+    assert table.file("time") == "60" and "failed on an earlier round's code" in table.status
+
+
+@pytest.mark.parametrize(("time", "said"), [(40, "This commit is 60% lower."), (98, "show no difference")])
+def test_the_check_says_what_the_readings_show(table, time, said):
+    timed(table, time)
+
+    table.run()
+
+    assert said in table.check_text("review")
+
+
+def test_fix_rounds_on_a_slower_pull_request_are_told_why_and_stall(table):
+    timed(table)
+
+    table.label_a_pull_request({"time": "150"})
+
+    assert (table.outcome, table.loop.fix_rounds) == ("stop", 3) and "Win the number back" in table.agents.prompt("fix")
+    assert "`/humanize waive metric your reason`" in table.calls[-1] and "| the author's code | 150 |" in table.status
+
+
+def test_the_check_of_a_slower_fork_names_the_metric(table):
+    timed(table)
+
+    table.label_a_pull_request({"time": "150"}, branch=None)
+
+    assert "worse than on the base:** 150 against 100" in table.check_text("review")

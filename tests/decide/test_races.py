@@ -85,6 +85,39 @@ def test_the_race_goes_on_without_an_attempt_that_hangs_or_gets_no_runner(table,
     assert (table.checks, table.file("time")) == (GREEN, "50") and bool(table.of(effects.CancelRun)) == hangs
 
 
+def test_attempts_that_share_one_runner_all_take_their_turn(table):
+    table.automatic = False
+    race(table, [takes(60), takes(50), takes(40)])
+    for order in list(table.waiting):
+        table.work(order)
+        for _ in range(5):
+            table.wait(minutes=5)
+        table.deliver(order), table.obey(order)
+
+    go_on(table)
+
+    assert (table.checks, table.file("time")) == (GREEN, "40")
+
+
+def test_an_urgent_note_starts_every_attempt_again_from_its_own_work(table):
+    table.automatic = False
+    begun = [builds({"first": "x"}), builds({"second": "x"})]
+    table.agents.on("build", *begun)
+    race(table, [takes(60), takes(40), takes(50)])
+    is_in, at_work, _ = table.waiting
+    finish(table, is_in), table.work(at_work)
+
+    table.say("/humanize note --now Use no threads.")
+    assert "Each builder is being stopped" in table.last_reply and len(table.of(effects.CancelRun)) == 1
+    table.deliver(at_work), table.obey(at_work)
+    go_on(table)
+
+    again = [order for order in table.orders.values() if "Use no threads." in order.prompt and order.task == "build"]
+    assert [order.carry and order.carry.order for order in again] == [is_in, at_work, None]
+    assert ["the last turn" in order.prompt for order in again] == [True, True, False]
+    assert (table.checks, table.loop.round, table.file("second"), table.file("first")) == (GREEN, 1, "x", None)
+
+
 def test_a_race_with_no_fit_attempt_pushes_nothing_and_tells_the_next_why(table):
     race(table, [takes(1), builds({".github/x": "y"}), CRASHES], [takes(40)] * 3)
 

@@ -28,3 +28,17 @@ def test_a_race_that_only_loses_ground_is_undone_before_the_halt(story):
     assert (story.outcome, story.file("time")) == ("maxiter", "900\n")
     assert "| round 1, attempt 1 | 950 | undone |" in story.status
     assert story.repo.git.run("log", "-1", "--format=%s", story.head).strip() == "Go back to the best code so far"
+
+
+def test_a_race_that_is_stopped_for_a_note_goes_on_with_its_work(story):
+    def steer():
+        story.maintainer.comment(story.number, "/humanize note --now Use integers.")
+        story.world.until(lambda: story.loop.race.interrupted)
+
+    before = races(builds({"time": "800\n"}), builds({"half.py": "paid\n"}, meanwhile=steer))
+    after = races(builds({"time": "600\n"}), builds({"time": "400\n"}))
+    story.agents.always("build", lambda asked: (after if "Use integers." in asked["prompt"] else before)(asked))
+
+    story.run(files={"time": "900\n"}, flags="--attempts 2", metric=METRIC)
+
+    assert (story.checks, story.loop.round, story.file("time"), story.file("half.py")) == (GREEN, 1, "400\n", "paid\n")

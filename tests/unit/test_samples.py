@@ -88,3 +88,17 @@ def test_a_commit_that_fails_any_reading_is_out():
 
 def test_the_spread_is_the_range_around_the_median():
     assert (with_spread([655, 610, 633]), with_spread([7, 7])) == ("633 (610 to 655)", "7")
+
+
+@pytest.mark.parametrize(
+    ("samples", "shown"),
+    [
+        ([51.36019423, 99.19219651, 193.0562342], "99.2 (51.4 to 193.1)"),
+        ([0.00123456, 0.00124567, 0.5], "0.00125 (0.00123 to 0.5)"),
+        ([1000000001, 1000000002, 1000000003], "1000000002 (1000000001 to 1000000003)"),
+        ([-1.5, 0, 2], "0 (-1.5 to 2)"),
+        ([0.123456789] * 2, "0.123456789"),
+    ],
+)
+def test_a_figure_has_no_decimals_that_are_only_noise(samples, shown):
+    assert with_spread(samples) == shown

@@ -35,7 +35,7 @@ def order_for(loop: Loop, turn: Turn, author: Author, learned: Sequence[Learned]
         merge=_base_to_merge(loop, turn),
         rests_on=loop.part.rests_on if loop.part and loop.part.debt else None,
         cleared=_cleared(loop, turn),
-        carry=loop.rejection.carry if loop.rejection and (task.is_round or turn.task == "replay") else None,
+        carry=loop.rejection.carry_for(turn.racer) if loop.rejection and turn.has_a_builders_work else None,
         attempt=turn.racer or 1,
         entrants=loop.race.finalists if loop.race and turn.task == "race" else {},
         branch=loop.branch,

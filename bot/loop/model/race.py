@@ -33,6 +33,7 @@ class Entrant(Model):
 class Race(Model):
     size: int
     entrants: dict[int, Entrant] = {}  # by the attempt's number
+    interrupted: bool = False  # its builders are being stopped, to start again with a note
 
     @property
     def finalists(self) -> dict[int, Carry]:

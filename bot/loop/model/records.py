@@ -325,7 +325,15 @@ class Rejection(Model):
     commands: list[CommandRun] = []
     ci: list[CiRun] = []
     carry: Carry | None = None
+    attempts: dict[int, Carry] = {}  # the work so far of each builder, in a race that was stopped for a note
     note: Note | None = None
+
+    @property
+    def carries(self) -> list[Carry]:
+        return [each for each in (self.carry, *self.attempts.values()) if each]
+
+    def carry_for(self, racer: int | None) -> Carry | None:
+        return self.carry or self.attempts.get(racer or 1)
 
 
 class Proposal(Frozen):
@@ -351,9 +359,16 @@ class Reading(Model):
     samples: Samples = []
     base: Samples = []  # this and the next were read in turn with `samples`
     best: Samples = []
-    change: Comparison | None = None  # from the code that it had to beat. None if its gain is in doubt
-    too_few: bool = False  # `verify_minutes` ran out before every comparison was plain
+    change: Comparison | None = None  # from the code that it had to beat, if there is any
+    too_few: bool = False  # the readings did not make every comparison plain
+    leads: bool = False  # it looked better than the best on too few readings, so later code is held against it
+    unread: list[str] = []  # the names of the other commits that the job could not measure
+    doubted: bool = False  # its gain does not count, since a P0 finding stands against its tree
     undone: bool = False
+
+    @property
+    def is_ahead(self) -> bool:
+        return self.record or self.leads
 
 
 class Loser(Frozen):
@@ -436,12 +451,13 @@ class Oracles(Model):
 
     @property
     def best(self) -> Reading | None:
-        return next((reading for reading in reversed(self.kept) if reading.record), None)
+        return next((each for each in reversed(self.kept) if each.is_ahead and not each.doubted), None)
 
     @property
     def bar(self) -> Reading | None:
         """What the next round must beat: the best, unless a loss has been kept since."""
-        return next((each for each in reversed(self.kept) if each.record or each.change in ("better", "worse")), None)
+        moved = (each for each in reversed(self.kept) if each.is_ahead or each.change in ("better", "worse"))
+        return next((each for each in moved if not each.doubted), None)
 
     @property
     def is_below_base(self) -> bool:

@@ -266,7 +266,7 @@ class Loop(Model):
     def carries(self) -> list[Carry]:
         """The kept commits that the loop still needs."""
         finalists = self.race.finalists.values() if self.race else []
-        return [each for each in (self.rejection and self.rejection.carry, *finalists) if each]
+        return [*(self.rejection.carries if self.rejection else []), *finalists]
 
     @property
     def spent(self) -> Usage:

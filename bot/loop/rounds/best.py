@@ -5,7 +5,7 @@ from statistics import median
 from bot.loop import clearance
 from bot.loop.model import journal
 from bot.loop.model.note import Note, note
-from bot.loop.model.records import Finding, Footing, Reading, Rejection, Round, Ruling, Undo
+from bot.loop.model.records import Footing, Reading, Rejection, Round, Ruling, Undo
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Refusal, Step
 from bot.loop.model.turn import Landing, Turn
@@ -37,8 +37,9 @@ def history(loop: Loop) -> list[Reading]:
 
 def rivals(loop: Loop) -> dict[str, Reading]:
     """The readings whose commits a job measures beside new code. It finds the base by itself."""
-    best, bar = (loop.oracles.best, loop.oracles.bar) if history(loop) else (None, None)
-    named = {BEST: best, LAST: None if bar is best else bar}
+    others = [each for each in history(loop) if not (each.leads and each.tree == loop.tip.tree)]  # it is read again
+    oracles = loop.oracles.model_copy(update={"readings": others})
+    named = {BEST: oracles.best, LAST: None if oracles.bar is oracles.best else oracles.bar}
     return {name: each for name, each in named.items() if each and each.round is not None}
 
 
@@ -56,6 +57,8 @@ def take_reading(step: Step, facts: DiffFacts, samples: dict[str, Samples]) -> N
         oracles.readings = [Reading(round=None, head=facts.merge_base, value=median(base), samples=base, record=True)]
     if HEAD in samples and not _is_settled(oracles.standing, facts):
         reading = _compared(loop, facts, samples)
+        for earlier in oracles.readings:
+            earlier.leads &= earlier.tree != facts.tree
         oracles.readings.append(reading)
         if reading.record or reading.change == "better":
             oracles.gained_in = loop.round
@@ -69,17 +72,18 @@ def _is_settled(reading: Reading | None, facts: DiffFacts) -> bool:
 
 
 def _compared(loop: Loop, facts: DiffFacts, samples: dict[str, Samples]) -> Reading:
-    """The head's reading. A commit that the job could not measure again is held at its earlier samples."""
+    """The head's reading. Unless it is exact, another job's number counts as one reading, which decides nothing."""
     oracles, ours = loop.oracles, samples[HEAD]
     assert oracles.metric
     earlier = rivals(loop)
     if oracles.readings and oracles.readings[0].round is None:
         earlier[BASE] = oracles.readings[0]
-    known = {name: each.samples or [each.value] for name, each in earlier.items()} | samples
+    known = {name: each.samples if is_exact(each.samples) else [each.value] for name, each in earlier.items()} | samples
     base = known.get(BASE, [])
     best = known.get(BEST, base)
     bar = known.get(LAST, best)
     found = [compare(oracles.metric, ours, theirs) for theirs in (bar, best, base) if theirs]
+    to_best = compare(oracles.metric, ours, best)
     return Reading(
         round=loop.round,
         head=facts.head,
@@ -90,29 +94,39 @@ def _compared(loop: Loop, facts: DiffFacts, samples: dict[str, Samples]) -> Read
         base=base,
         best=best,
         change=found[0] if bar else None,
-        record=not best or compare(oracles.metric, ours, best) == "better",
+        record=not best or to_best == "better",
         too_few="unclear" in found,
+        leads=bool(best) and to_best == "unclear" and leaning(oracles.metric, ours, best) == "better",
+        unread=sorted({BASE, *earlier} - samples.keys()),
     )
 
 
 def _falls_short(loop: Loop) -> bool:
     oracles, reading = loop.oracles, loop.oracles.standing
     misses_the_target = oracles.metric and oracles.metric.target is not None and not oracles.on_target
-    pass_lost = loop.phase == "finalize" and reading and reading.round == loop.round and reading.change == "worse"
+    may_have_lost = reading and (reading.change == "worse" or (reading.change == "unclear" and oracles.is_below_best))
+    pass_lost = loop.phase == "finalize" and reading and reading.round == loop.round and may_have_lost
     is_the_pass = bool(loop.rounds) and loop.rounds[-1].task == "finalize"
     return bool(misses_the_target or (pass_lost and is_the_pass) or (oracles.is_below_base and not oracles.waiver))
 
 
 def stall(loop: Loop, current: Round) -> Note | None:
-    """The stall of an implementation round that gained nothing. One that may have, on too few readings, is none."""
+    """The stall of a round that was to better the metric, and did not. One that may have, on few readings, is none."""
     oracles, reading = loop.oracles, loop.oracles.standing
-    if not (oracles.metric and reading and reading.round == current.number and current.task == "build"):
+    if not (reading and reading.best and reading.round == current.number and _is_for_the_metric(loop, current)):
         return None
-    if oracles.failing or oracles.on_target or oracles.gained_in == current.number or not reading.best:
-        return None
-    if reading.change == "unclear" and leaning(oracles.metric, reading.samples, reading.best) == "better":
+    if reading.doubted:
+        return note("stalls.doubted")
+    if oracles.failing or oracles.gained_in == current.number or reading.leads:
         return None
     return note("stalls.metric", value=reading.value, best=median(reading.best))
+
+
+def _is_for_the_metric(loop: Loop, current: Round) -> bool:
+    """Whether a better number was asked of the round. Of a fix round it is only if there was nothing else to mend."""
+    if current.task == "build":
+        return not loop.oracles.on_target
+    return loop.oracles.short and not (current.mends_ci or (current.answer and current.answer.responses))
 
 
 def achieved(loop: Loop, answer: CodeReviewAnswer | None = None) -> set[str]:
@@ -126,14 +140,16 @@ def achieved(loop: Loop, answer: CodeReviewAnswer | None = None) -> set[str]:
     return ranks | notes | {each.id for each in mended if each.is_a_persons or each.round not in undone}
 
 
-def judge(step: Step, facts: DiffFacts, meets_more: bool, new: list[Finding]) -> None:
+def judge(step: Step, facts: DiffFacts, meets_more: bool) -> None:
     """Settles whether the code that was just reviewed stands, or is to be undone."""
     loop, oracles, reading = step.loop, step.loop.oracles, step.loop.oracles.standing
     if reading is None or reading.tree != facts.tree:
         oracles.footing = None
         return
-    if reading.change == "better" and any(each.priority == 0 for each in new):  # the gain may be faked
-        reading.record, reading.change, oracles.gained_in = False, None, None
+    may_be_faked = any(each.priority == 0 and not each.is_a_persons for each in loop.blockers)
+    reading.doubted = may_be_faked and (reading.is_ahead or reading.change == "better")
+    if reading.doubted:
+        oracles.gained_in = None
     current = loop.rounds[-1] if loop.rounds and not loop.rounds[-1].judged else None
     is_for_nothing = current and reading.round == current.number and not (meets_more or current.mends_ci)
     if is_for_nothing and reading.change == "worse" and (footing := _way_back(loop, facts.merge_base)):

@@ -54,7 +54,7 @@ def comes_first(step: Step, pending: PendingTurn | Finish) -> bool:
 def may_be_tried(step: Step) -> bool:
     """Whether a merge of the base could come next. The builder's kept work goes first, or the merge would drop it."""
     loop = step.loop
-    in_the_way = loop.read_only or loop.merging.conflict or (loop.rejection and loop.rejection.carry)
+    in_the_way = loop.read_only or loop.merging.conflict or (loop.rejection and loop.rejection.carries)
     return step.facts.pull is not None and not in_the_way and loop.merging.tried != (loop.head, loop.base.tip)
 
 

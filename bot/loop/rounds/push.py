@@ -21,10 +21,10 @@ def reported(step: Step, turn: Turn, event: PushReported) -> None:
     carry = Carry(order=turn.id, start=turn.sha, head=landing.unsigned or landing.head) if event.kept else None
     if turn.superseded:
         settle(step, turn)
-    elif turn.racer:
-        race.kept(step, turn, carry)
     elif turn.interrupted:
         unfinished.start_again(step, turn, carry)
+    elif turn.racer:
+        race.kept(step, turn, carry)
     elif landing.is_withheld:
         build.withheld(step, turn, carry)
     elif event.error or turn.stage == "keeping":

@@ -7,15 +7,13 @@ from bot.loop.model.records import Loser, Rejection
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.model.turn import PendingTurn, Turn
-from bot.loop.rounds import best, build, proposal
+from bot.loop.rounds import best, build, proposal, unfinished
 from bot.loop.rounds.attempt import Attempt
-from bot.loop.turns.turn import fail, instruct, set_deadline, settle
+from bot.loop.turns.turn import GRACE_SECONDS, fail, instruct, retry_round, set_deadline, settle
 from gates.protocol.order import Carry, Instruction
 from gates.protocol.result import CommandRun, Failure, Result
 from gates.protocol.samples import leader
 from gates.text.safe import clip, tail
-
-GRACE_SECONDS = 10 * 60  # for the others to get a runner, from when an attempt is in
 
 
 def size_for(loop: Loop, task: PendingTurn) -> int:
@@ -58,11 +56,15 @@ def kept(step: Step, turn: Turn, carry: Carry | None) -> None:
 
 
 def wind_up(step: Step) -> None:
-    """Ends a race that has left nothing to measure. If every attempt failed, the last has left a retry or a halt."""
+    """Ends a race that is not to be measured. If every attempt failed, the last has left a retry or a halt."""
     loop, race = step.loop, step.loop.race
-    if race is None or (not loop.over and (loop.racers or race.finalists)):
+    if race is None or (not loop.over and (loop.racers or (race.finalists and not race.interrupted))):
         return
-    if race.has_results and not loop.over:
+    if race.interrupted and not loop.over:
+        for number, carry in race.finalists.items():
+            unfinished.keep(loop, carry, number)
+        retry_round(loop)
+    elif race.has_results and not loop.over:
         _decide(step, race, Result())
     loop.race = None
 
@@ -82,7 +84,9 @@ def _decide(step: Step, race: Race, result: Result) -> None:
     step.record(journal.RaceDecided(winner=number, attempts=race.size))
     if number is None:
         why = note("search.no_winner", faults=[_fault(race, each, result) for each in losers if each.result == "wrong"])
-        build.turn_back(step, (loop.rejection or Rejection()).model_copy(update={"note": why}), ["race"])
+        build.turn_back(
+            step, (loop.rejection or Rejection()).model_copy(update={"note": why, "attempts": {}}), ["race"]
+        )
     else:
         _adopt(step, number, race.entrants[number])
 

@@ -82,7 +82,7 @@ def delivered(step: Step, turn: Turn, answer: CodeReviewAnswer | None, result: R
     evidence.take_proofs(loop, answer, result)
     new = findings.take_review(step, answer, facts)
     evidence.take_probes(loop, new, answer, result)
-    best.judge(step, facts, meets_more=bool(best.achieved(loop, answer) - achieved), new=new)
+    best.judge(step, facts, meets_more=bool(best.achieved(loop, answer) - achieved))
     questions.take(step, answer.questions, "reviewer")
     _note_in_round(step, turn, answer)
     if isinstance(answer, ReviewAnswer):

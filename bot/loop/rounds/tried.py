@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.loop.model.records import Reading, Round
 from bot.loop.model.state import Loop
 from bot.loop.rounds.best import history
-from gates.protocol.samples import Samples
+from gates.protocol.samples import Comparison, Samples, compare
 
 
 class Tried(NamedTuple):
@@ -68,9 +68,9 @@ def _result(reading: Reading) -> str:
         return "base"
     if reading.undone:
         return "undone"
-    if reading.record:
-        return "best"
-    return reading.change or ("faulted" if reading.samples else "same")
+    if reading.doubted:
+        return "faulted"
+    return "best" if reading.record else reading.change or "same"
 
 
 def _of_round(each: Round) -> Tried:
@@ -88,6 +88,14 @@ def reading_of_head(loop: Loop) -> Reading | None:
     return reading if is_the_heads and loop.pushed else None
 
 
+def against_the_base(loop: Loop, reading: Reading) -> tuple[Comparison, float | None]:
+    """What the readings show, and by what share of the base's median the two differ. Only sizes have a share."""
+    assert loop.config.metric
+    base = median(reading.base)
+    share = abs(reading.value - base) / base if base > 0 and reading.value >= 0 else None
+    return compare(loop.config.metric, reading.samples, reading.base), share
+
+
 def figures(loop: Loop) -> Figures:
     """The medians of the base, the best and the head, from the job that measured them side by side if one did."""
     head, readings = reading_of_head(loop), history(loop)
@@ -95,5 +103,5 @@ def figures(loop: Loop) -> Figures:
     best = loop.oracles.best.value if readings and loop.oracles.best else None
     if head is None:
         return Figures(base, best, None)
-    beside = median(head.best) if head.best and not head.record else best
+    beside = median(head.best) if head.best and (head.doubted or not head.is_ahead) else best
     return Figures(median(head.base) if head.base else base, beside, head.value)

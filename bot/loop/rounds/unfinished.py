@@ -29,22 +29,25 @@ def cut_off_with_progress(loop: Loop, turn: Turn, result: Result) -> Limit | Non
 def save(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
     if facts and turn.kind.is_round and _has_work_to_keep(turn, facts):
         step.do(Instruct(order=turn.id, instruction=Instruction(action="keep", head=facts.head)))
-        _carry(step, Carry(order=turn.id, start=turn.sha, head=facts.head))
+        keep(step.loop, Carry(order=turn.id, start=turn.sha, head=facts.head))
 
 
 def interrupt(step: Step) -> bool:
-    """Stops the builder at work, so that its round starts again with a new prompt. False unless just one is at work."""
-    turn = step.loop.turn
-    if turn is None or not turn.kind.is_round or turn.landing or turn.stranded or turn.racer:
-        return False
-    step.record(journal.Interrupted(order=turn.id))
-    if turn.run_id is None:
-        step.supersede(turn)
-        retry(step, turn, attempt=turn.attempt)
-    elif not turn.interrupted:
-        turn.interrupted = True
-        step.do(CancelRun(run_id=turn.run_id))  # its job still saves and delivers what there is
-    return True
+    """Stops the builders at work, so that their round starts again with a new prompt. False if none is at work."""
+    loop = step.loop
+    awaited = loop.racers or filter(None, [loop.turn])
+    at_work = [turn for turn in awaited if turn.kind.is_round and not (turn.landing or turn.stranded)]
+    if loop.race and at_work:
+        loop.race.interrupted = True
+    for turn in at_work:
+        step.record(journal.Interrupted(order=turn.id))
+        if turn.run_id is None:
+            step.supersede(turn)
+            retry(step, turn, attempt=turn.attempt)
+        elif not turn.interrupted:
+            turn.interrupted = True
+            step.do(CancelRun(run_id=turn.run_id))  # its job still saves and delivers what there is
+    return bool(at_work)
 
 
 def interrupted(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
@@ -59,7 +62,7 @@ def interrupted(step: Step, turn: Turn, facts: DiffFacts | None) -> None:
 def start_again(step: Step, turn: Turn, carry: Carry | None) -> None:
     settle(step, turn)
     if carry:
-        _carry(step, carry)
+        keep(step.loop, carry, turn.racer)
     retry(step, turn, attempt=turn.attempt)
 
 
@@ -83,6 +86,10 @@ def _has_work_to_keep(turn: Turn, facts: DiffFacts) -> bool:
     return facts.head != turn.sha and not facts.commits_hold_a_secret
 
 
-def _carry(step: Step, carry: Carry) -> None:
-    step.loop.rejection = step.loop.rejection or Rejection()
-    step.loop.rejection.carry = carry
+def keep(loop: Loop, carry: Carry, racer: int | None = None) -> None:
+    """Hands the commits to the round's next try, or to that attempt of it."""
+    loop.rejection = loop.rejection or Rejection()
+    if racer:
+        loop.rejection.attempts[racer] = carry
+    else:
+        loop.rejection.carry = carry

@@ -8,6 +8,7 @@ from bot.loop.model.note import note
 from bot.loop.model.step import Step
 from bot.loop.model.turn import Turn
 from bot.loop.turns.turn import (
+    GRACE_SECONDS,
     SLACK_SECONDS,
     START_SECONDS,
     begin,
@@ -112,10 +113,13 @@ def _overdue(step: Step, turn: Turn, run: RunFacts | None) -> None:
 
 
 def _leave_behind(step: Step, turn: Turn, run: RunFacts | None, unclaimed: bool) -> None:
-    """Calls off an attempt that has no runner or is past a builder's time, so that the race goes on without it."""
+    """Calls off an attempt that is past a builder's time, or has no runner while no other attempt has one to free."""
     began_at = (run and run.began_at) or (None if unclaimed or (run and run.queued) else turn.began_at)
     if began_at and step.now < began_at + time_limit(step, turn):
-        set_deadline(step, turn, began_at + time_limit(step, turn) - step.now)
+        begin(step, turn, began_at)
+    elif not began_at and any(each is not turn and not each.awaits_a_runner for each in step.loop.racers):
+        turn.began_at, turn.queued_run = None, run.id if run else None
+        set_deadline(step, turn, GRACE_SECONDS)
     elif unclaimed:
         if run:
             step.do(CancelRun(run_id=run.id))

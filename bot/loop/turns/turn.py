@@ -20,6 +20,7 @@ from gates.protocol.result import Failure, Usage
 RETRIES = 2
 START_SECONDS = 30 * 60
 SLACK_SECONDS = 30 * 60  # for installing, checking out and delivering
+GRACE_SECONDS = 10 * 60  # for a race's other attempts to get a runner, from when one is in
 BACKOFF_SECONDS = 120
 LONGEST_WAIT_SECONDS = 6 * 3600
 NEEDS_A_PERSON = ("auth", "setup", "isolation", "environment", "too_large")
