@@ -85,6 +85,16 @@ def test_a_series_leaves_a_branch_for_each_part_and_goes_on_from_a_halt(shell, a
     assert f"gh pr create --head {branches[1]} --base {branches[0]}" in ended.stderr
 
 
+def test_try_ends_with_the_number_before_and_after(shell, agents):
+    shell.commit({"time": "900\n"})
+    configure(shell, agents, metric={"run": "cat time", "direction": "lower"})
+    agents.on("build", builds({"time": "450\n"}))
+
+    said = " ".join(shell.run(*TRY, "--quick").stdout.split())
+
+    assert "**450** on this commit, and **900** on the base. Lower is better. This commit is 50% lower." in said
+
+
 def test_an_awkward_repository_gains_a_branch_and_nothing_else(shell, agents, tmp_path):
     """A folder in a dirty, detached, linked work tree of a shallow clone, which has the branch's name already."""
     clone = tmp_path / "a clone"

@@ -130,7 +130,7 @@ def _reported(
         summary |= {"outcome": "waiting", "reason": words("review.not_cleared", loop_=loop), "postmortem": None}
     was_open = [each.id for each in earlier.findings if each.blocks] if earlier else []
     report = words("review.report", loop_=loop, summary=summary, was_open=was_open, stash=stash)
-    return summary, without_invisible("\n\n".join(filter(None, [report, session.refusals(loop)])))
+    return summary, without_invisible("\n\n".join(filter(None, [report, session.metric(loop), session.refusals(loop)])))
 
 
 def _show_failures(entry: Entry) -> None:

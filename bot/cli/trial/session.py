@@ -68,7 +68,7 @@ def run(
             summary = follow(trial, space, verbose)
             loop, parts = trial.loop, trial.parts
         kept = _keep_texts(space, summary, loop, parts)
-    left_over = [text for each in (loop, *parts) for text in (_findings(each), _notes(each), refusals(each))]
+    left_over = [say(each) for each in (loop, *parts) for say in (metric, _findings, _notes, refusals)]
     return summary, _afterword(*left_over, _next_steps(space, summary, loop, parts, kept))
 
 
@@ -182,6 +182,11 @@ def _notes(loop: Loop | None) -> str:
     """The notes that a complete loop is not known to have followed."""
     is_complete = loop and loop.outcome == "complete" and not loop.series
     return with_plain_code(templates.say(note("guidance.unheeded"), loop)) if is_complete else ""
+
+
+def metric(loop: Loop | None) -> str:
+    """The number before and after, and any loss, as the pull request would give them."""
+    return with_plain_code(templates.say(note("search.summary"), loop)) if loop else ""
 
 
 def refusals(loop: Loop | None) -> str:
