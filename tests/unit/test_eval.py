@@ -191,18 +191,21 @@ def an_eval(both=0, only_loop=0, only_alone=0, neither=0, usd=(420, 1480), uncou
     ("tasks", "sentence"),
     [
         (
-            dict(both=131, only_loop=20, only_alone=20, neither=29),
+            {"both": 131, "only_loop": 20, "only_alone": 20, "neither": 29},
             "The reviewer brought no gain: 151 of 200 solved with it and 151 without, at 3.5 times the cost.",
         ),
         (
-            dict(both=151, only_loop=20, neither=29),
+            {"both": 151, "only_loop": 20, "neither": 29},
             "The reviewer added 20 solved tasks: 171 of 200 solved with it and 151 without, at 3.5 times the cost, "
             "so each further solved task cost $53.00.",
         ),
-        (dict(both=100, only_alone=20), "The reviewer lost 20 solved tasks: 100 of 120 solved with it and 120 without"),
-        (dict(both=200, only_loop=2), "The reviewer brought no clear gain: 202 of 202"),
-        (dict(both=3, only_loop=1), "There are too few tasks to tell what the reviewer adds: 4 of 4"),
-        (dict(only_loop=9, uncounted=["reviewer"]), "with it and 0 without, and the cost is not known."),
+        (
+            {"both": 100, "only_alone": 20},
+            "The reviewer lost 20 solved tasks: 100 of 120 solved with it and 120 without",
+        ),
+        ({"both": 200, "only_loop": 2}, "The reviewer brought no clear gain: 202 of 202"),
+        ({"both": 3, "only_loop": 1}, "There are too few tasks to tell what the reviewer adds: 4 of 4"),
+        ({"only_loop": 9, "uncounted": ["reviewer"]}, "with it and 0 without, and the cost is not known."),
     ],
 )
 def test_one_sentence_says_what_the_reviewer_added_and_at_what_price(tasks, sentence):

@@ -99,11 +99,10 @@ def _of_the_arms(alone: list[StepRecord], loop: list[StepRecord], uncounted: Seq
 def _price_of_the_review(alone: Result, loop: Result) -> Result:
     """How many times as much the loop cost, and what each further solved task did. Null where that is not known."""
     known, further = alone["cost_known"] and loop["cost_known"], loop["solved"] - alone["solved"]
+    extra = max(loop["usd"] - alone["usd"], 0)
     return {
         "cost_ratio": round(loop["usd"] / alone["usd"], 2) if known and alone["usd"] else None,
-        "usd_per_further_task": round(max(loop["usd"] - alone["usd"], 0) / further, 2)
-        if known and further > 0
-        else None,
+        "usd_per_further_task": round(extra / further, 2) if known and further > 0 else None,
     }
 
 

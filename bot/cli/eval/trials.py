@@ -170,7 +170,7 @@ class OneReview(Unattended, BranchReview):
     """A trial that reviews the newest commit as a pull request which `plan` describes. No builder follows."""
 
     def play(self) -> StepRecord:
-        self.fork_point = self.project.commit("HEAD^")
+        self.fork_point, self.head = self.project.commit("HEAD^"), self.project.commit("HEAD")
         summary, loop = self.run(), self.loop
         run = self._result(summary["outcome"], summary["reason"])
         if loop and (reviews := journal.ReviewTaken.among(self.local.journal(loop))):
