@@ -9,6 +9,8 @@ from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import build, ci, merge_base, phases, proposal, pushers, restack
 from bot.loop.turns.turn import retry
+from gates.text.credentials import mask
+from gates.text.hidden import without_invisible
 
 
 def observe(step: Step) -> None:
@@ -32,12 +34,22 @@ def observe(step: Step) -> None:
         _closed(step, "issue_closed")
     if facts.issue and not (loop.over or facts.issue.gone or loop.part):
         approve.show(step, facts.issue)
+    if loop.over and loop.approved:
+        loop.proposed = None  # nobody can approve an edit any more
+    _follow_the_title(step)
     if facts.additions and not loop.approved:
         loop.said = facts.additions
     part.take_brief(step)
     restack.observe(step)
     ci.watch(step)
     merge_base.watch(step)
+
+
+def _follow_the_title(step: Step) -> None:
+    source = step.facts.pull if step.loop.adopted else step.facts.issue
+    if source and source.title:
+        title = mask(without_invisible(source.title))
+        step.loop.renamed = "" if title == step.loop.title else title
 
 
 def _closed(step: Step, how: str) -> None:

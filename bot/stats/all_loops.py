@@ -10,7 +10,8 @@ from bot.loop.model.state import Loop
 from bot.loop.model.suggestions import Suggested
 from bot.loop.model.turn import Turn
 from bot.loop.postmortem import TASK
-from bot.stats.one_loop import Figures, figures_of
+from bot.stats.one_loop import Figures, ended_at, figures_of
+from bot.stats.standing import name_of, outcome_of
 from bot.stats.waste import Cause, Loss, losses
 from bot.store import reports
 from bot.store.database import Database
@@ -75,12 +76,14 @@ class Wasted(Model):
     name: str
     times: int
     usd: float
+    cost_known: bool
 
 
 class Waste(Model):
     cause: Cause
     times: int  # turns that failed; otherwise rounds
     usd: float
+    cost_known: bool
     loops: list[Wasted]  # the dearest first
 
 
@@ -88,6 +91,8 @@ class Stats(Model):
     """All loops in numbers. A share or a mean is null where there is nothing to divide by."""
 
     loops: int
+    since: float | None  # when the first began
+    until: float | None  # the last entry in any journal
     outcomes: dict[str, int]
     rounds: int
     rounds_after_acceptance: int
@@ -98,14 +103,18 @@ class Stats(Model):
     stalls: int
     failed_turns: int
     waste: list[Waste]  # the dearest first
+    wasted_usd: float
     gate_firings: dict[str, int]
     findings: dict[str, int]
     pressures: dict[str, int]
     lessons: int
     tokens: int
     usd: float
+    cost_known: bool  # else sums of dollars leave out what has no price
     usd_per_completed_loop: float | None
-    usd_of_completed_loops: dict[str, float]  # the newest first
+    usd_of_completed_loops: dict[str, float]  # those whose cost is known, the newest first
+    completed_at: dict[str, float]  # of the same loops
+    completed_at_unknown_cost: int
     recurring_suggestions: list[Repeated]
     ids: dict[str, str] = {}  # of the completed loops, by name
 
@@ -119,28 +128,38 @@ class Bar(NamedTuple):
 class _Counted(NamedTuple):
     id: str
     outcome: str
+    span: tuple[float, float]
     ended_at: float
+    is_a_series: bool  # its parts are counted, each as a loop
+    cost_known: bool
     figures: Figures
     losses: dict[Cause, Loss]
 
 
 def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
+    """Counts the loops. The last to change must come first, since it knows its repository's present name."""
     named: dict[str, _Counted] = {}
+    repositories: dict[int, str] = {}
     suggested: dict[str, list[tuple[str, Suggested]]] = defaultdict(list)
     for loop, journal in histories:
-        name, ended_at = name_of(loop), loop.halt.at if loop.halt else 0
+        repository = repositories.setdefault(loop.repo.id, loop.repo.name)
+        name = name_of(loop, repository)
         if name in named:  # a deleted repository's name was used again
             name += f" (repository {loop.repo.id})"
-        named[name] = _Counted(loop.id, _outcome(loop), ended_at, figures_of(loop, journal), losses(loop, journal))
-        suggested[loop.repo.name] += [(loop.id, each) for each in loop.postmortem.suggestions]
+        named[name] = _count(loop, journal)
+        suggested[repository] += [(loop.id, each) for each in loop.postmortem.suggestions]
     loops = [each.figures for each in named.values()]
     rounds, late = sum(each.rounds for each in loops), sum(each.after_acceptance for each in loops)
     claims, rejected = sum(each.claims for each in loops), sum(each.rejected_claims for each in loops)
     newest = sorted(named.items(), key=lambda each: -each[1].ended_at)
-    completed = {name: round(each.figures.spent.usd, 4) for name, each in newest if each.outcome == "complete"}
+    complete = {name: each for name, each in newest if each.outcome == "complete" and not each.is_a_series}
+    completed = {name: round(each.figures.spent.usd, 4) for name, each in complete.items() if each.cost_known}
+    waste = _waste(named)
     findings = _added({name: sum(fates.values()) for name, fates in each.findings.items()} for each in loops)
     return Stats(
         loops=len(loops),
+        since=min((each.span[0] for each in named.values()), default=None),
+        until=max((each.span[1] for each in named.values()), default=None),
         outcomes=_added({each.outcome: 1} for each in named.values()),
         rounds=rounds,
         rounds_after_acceptance=late,
@@ -150,17 +169,34 @@ def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
         share_rejected=_ratio(rejected, claims),
         stalls=sum(each.stalls for each in loops),
         failed_turns=sum(each.losses["failed_turns"].times for each in named.values() if "failed_turns" in each.losses),
-        waste=_waste(named),
+        waste=waste,
+        wasted_usd=round(sum(each.usd for each in waste), 4),
         gate_firings=_added(each.gates for each in loops),
         findings=dict(sorted(findings.items())),
         pressures=_added({each.pressure: 1} for each in loops if each.pressure),
         lessons=sum(each.lessons for each in loops),
         tokens=sum(each.spent.tokens for each in loops),
         usd=round(sum(each.spent.usd for each in loops), 4),
+        cost_known=all(each.cost_known for each in named.values()),
         usd_per_completed_loop=_ratio(sum(completed.values()), len(completed)),
         usd_of_completed_loops=completed,
+        completed_at={name: named[name].ended_at for name in completed},
+        completed_at_unknown_cost=len(complete) - len(completed),
         recurring_suggestions=_repeated(suggested),
         ids={name: named[name].id for name in completed},
+    )
+
+
+def _count(loop: Loop, journal: list[Entry]) -> _Counted:
+    return _Counted(
+        id=loop.id,
+        outcome=outcome_of(loop),
+        span=(loop.started_at, journal[-1].at if journal else loop.started_at),
+        ended_at=ended_at(loop, journal) or 0,
+        is_a_series=loop.series is not None,
+        cost_known=loop.cost_known,
+        figures=figures_of(loop, journal),
+        losses=losses(loop, journal),
     )
 
 
@@ -179,35 +215,23 @@ def charts(stats: Stats) -> dict[str, list[Bar]]:
     return {name: _bars(values, max if name == "cost" else sum) for name, values in series.items()}
 
 
-def name_of(loop: Loop) -> str:
-    return f"{loop.repo.name}#{loop.number}" + (f" ({loop.generation})" if loop.generation > 1 else "")
-
-
 def _bars(values: Mapping[str, float], full: Callable[[list[float]], float]) -> list[Bar]:
     scale = full([0, *values.values()]) or 1
     return [Bar(label, value, value / scale) for label, value in list(values.items())[:MOST_BARS]]
-
-
-def _outcome(loop: Loop) -> str:
-    """The outcome to count the loop under.
-
-    A release, or a merge before the review, ends a loop as `cancel` does, but its work is used.
-    """
-    if loop.outcome == "cancel" and (loop.released or loop.merged):
-        return "released" if loop.released else "merged_early"
-    return loop.outcome or "live"
 
 
 def _waste(named: Mapping[str, _Counted]) -> list[Waste]:
     lost: dict[Cause, list[Wasted]] = defaultdict(list)
     for name, each in named.items():
         for cause, loss in each.losses.items():
-            lost[cause].append(Wasted(id=each.id, name=name, times=loss.times, usd=round(loss.usd, 4)))
+            usd = round(loss.usd, 4)
+            lost[cause].append(Wasted(id=each.id, name=name, times=loss.times, usd=usd, cost_known=each.cost_known))
     waste = [
         Waste(
             cause=cause,
             times=sum(each.times for each in loops),
             usd=round(sum(each.usd for each in loops), 4),
+            cost_known=all(each.cost_known for each in loops),
             loops=sorted(loops, key=_dearest),
         )
         for cause, loops in lost.items()

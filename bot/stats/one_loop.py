@@ -3,7 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from bot.loop.model.journal import Accepted, Approved, Charged, Failed, GateFired, Halted, ReviewTaken, Stalled
+from bot.loop.model.journal import (
+    Accepted,
+    Approved,
+    Charged,
+    Failed,
+    GateFired,
+    Halted,
+    PersonPushed,
+    ReviewTaken,
+    Stalled,
+)
 from bot.loop.model.state import Loop
 from bot.store.loops import Entry
 from gates.model import Model
@@ -39,13 +49,13 @@ class Figures(Model):
     lessons: int
     spent: Usage
     by_task: dict[str, Usage]
-    seconds: float  # from approval to the last halt, or to the last entry while it is live
+    seconds: float  # from approval to its end. While it is live, to now or else to the last entry
     pressure: Pressure | None
     suggestions: list[tuple[str, Category]]  # kind and category
     smooth: bool = False
 
 
-def figures_of(loop: Loop, journal: Sequence[Entry]) -> Figures:
+def figures_of(loop: Loop, journal: Sequence[Entry], now: float | None = None) -> Figures:
     accepted = bool(Accepted.among(journal))
     figures = Figures(
         exit=loop.outcome,
@@ -57,13 +67,13 @@ def figures_of(loop: Loop, journal: Sequence[Entry]) -> Figures:
         claims=_tested_claims(loop),
         rejected_claims=sum(len(review.rejected) for review in ReviewTaken.among(journal)),
         findings=_findings(loop),
-        gates=dict(Counter(fired.gate for fired in GateFired.among(journal)).most_common()),
+        gates=dict(Counter(fired.gate for fired in GateFired.among(journal) if not fired.on_a_command).most_common()),
         stalls=len(Stalled.among(journal)),
         failures=Counter(each.kind for each in Failed.among(journal) if not TASKS[each.task].aside),
         lessons=_lessons(loop),
         spent=loop.spent,
         by_task=_by_task(Charged.among(journal)),
-        seconds=_seconds(loop, journal),
+        seconds=_seconds(loop, journal, now),
         pressure=loop.postmortem.pressure,
         suggestions=[(each.kind, each.category) for each in loop.postmortem.suggestions],
     )
@@ -99,7 +109,20 @@ def _by_task(costs: Sequence[Charged]) -> dict[str, Usage]:
     return totals
 
 
-def _seconds(loop: Loop, journal: Sequence[Entry]) -> float:
+def ended_at(loop: Loop, journal: Sequence[Entry]) -> float | None:
+    """When the loop halted. Completing again with no new work, as after a merge of the base, does not move that."""
+    if loop.outcome != "complete" or not loop.halt:
+        return loop.halt and loop.halt.at
+    at = loop.halt.at
+    for entry in reversed(journal):
+        if entry.round < loop.round or entry.what in (PersonPushed.what, Approved.what):
+            break
+        if entry.what == Halted.what and entry.data["kind"] == "complete":
+            at = min(at, entry.at)
+    return at
+
+
+def _seconds(loop: Loop, journal: Sequence[Entry], now: float | None) -> float:
     start = next((entry.at for entry in journal if entry.what == Approved.what), loop.started_at)
-    end = loop.halt.at if loop.halt else journal[-1].at if journal else start
+    end = ended_at(loop, journal) or now or (journal[-1].at if journal else start)
     return max(end - start, 0)

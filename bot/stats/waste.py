@@ -20,7 +20,7 @@ class Loss(NamedTuple):
 
 def losses(loop: Loop, journal: Sequence[Entry]) -> dict[Cause, Loss]:
     abandoned: Cause | None = "abandoned" if loop.outcome == "cancel" and not (loop.merged or loop.released) else None
-    causes = {each.number: _cause(each) or abandoned for each in loop.rounds}
+    causes = {each.number: _cause(loop, each) or abandoned for each in loop.rounds}
     failed = {each.order for each in Failed.among(journal)}
     usd: dict[Cause | None, float] = defaultdict(float)
     for cost in Charged.among(journal):
@@ -32,11 +32,18 @@ def losses(loop: Loop, journal: Sequence[Entry]) -> dict[Cause, Loss]:
     return {cause: loss for cause, loss in found.items() if any(loss)}
 
 
-def _cause(round: Round) -> Cause | None:
+def _cause(loop: Loop, round: Round) -> Cause | None:
     causes: dict[Cause, object] = {
         "turned_back": round.turned_back,
         "stalled": round.stall,
         "rejected_claims": round.rejected_claims,
-        "fixes": round.task == "fix",
+        "fixes": round.task == "fix" and not _asked_for(loop, round),
     }
     return next((cause for cause, holds in causes.items() if holds), None)
+
+
+def _asked_for(loop: Loop, round: Round) -> bool:
+    """Whether the round had findings to fix, and people had raised them all."""
+    raised = (each for each in loop.findings if each.round < round.number)
+    to_fix = [each for each in raised if each.blocks or (each.settled_in or 0) >= round.number]
+    return bool(to_fix) and all(each.raised_by for each in to_fix)

@@ -1,10 +1,10 @@
 """Reads across loops, for postmortems, the dashboard and the terminal."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from bot.loop.model.journal import SuggestionMade
 from bot.loop.model.state import Loop
@@ -23,8 +23,10 @@ class Stamp(NamedTuple):
     at: float
 
 
-def count(db: Connection) -> int:
-    return db.scalar(select(func.count()).select_from(loops)) or 0
+def repository_name(db: Connection, repo_id: int) -> str:
+    """The repository's name, as its last loop to change knows it."""
+    newest = select(loops.c.state).where(loops.c.repo_id == repo_id).order_by(loops.c.updated_at.desc()).limit(1)
+    return read_loop(db.scalars(newest).one()).repo.name
 
 
 def stamps(db: Connection) -> dict[str, Stamp]:
@@ -42,9 +44,12 @@ def states(db: Connection, ids: Sequence[str]) -> Iterator[tuple[str, Loop]]:
         yield from ((id, read_loop(found[id])) for id in batch if id in found)
 
 
-def histories(db: Connection, newest: int | None = None) -> Iterator[tuple[Loop, list[Entry]]]:
+def histories(
+    db: Connection, newest: int | None = None, repos: Collection[int] | None = None
+) -> Iterator[tuple[Loop, list[Entry]]]:
     """Loops with their journals, the last to change first. `doctor`'s rehearsals are left out."""
-    ids = db.scalars(select(loops.c.id).order_by(loops.c.updated_at.desc()).limit(newest)).all()
+    wanted = select(loops.c.id) if repos is None else select(loops.c.id).where(loops.c.repo_id.in_(repos))
+    ids = db.scalars(wanted.order_by(loops.c.updated_at.desc()).limit(newest)).all()
     for start in range(0, len(ids), BATCH):
         batch, entries = ids[start : start + BATCH], defaultdict(list)
         for row in db.execute(select(journal).where(journal.c.loop_id.in_(batch)).order_by(journal.c.seq)):

@@ -21,6 +21,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
+def cost(usd: float, known: bool) -> str:
+    """Dollars in words. Where some spending has no price, they are only a floor."""
+    return f"${usd:,.2f}" if known else f"at least ${usd:,.2f}" if usd else "unknown"
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     "line": line,
     "clip": clip,
@@ -28,6 +33,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "duration": duration,
     "day": lambda at: f"{datetime.fromtimestamp(at, UTC):%-d %b %Y}",
     "time": lambda at: f"{datetime.fromtimestamp(at, UTC):%H:%M}",
+    "cost": cost,
     "usd": lambda amount: f"${amount:,.2f}",
     "figure": lambda value: f"{value:.10g}",
     "decimal": lambda value: f"{Decimal(f'{value:.10g}'):f}",  # Mermaid reads no exponent

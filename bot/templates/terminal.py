@@ -5,11 +5,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.templates import lists
+from bot.templates.filters import FILTERS
 
 _TERMINAL = Environment(
     loader=PackageLoader("bot", "templates/cli"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 lists.offer_to(_TERMINAL)
+_TERMINAL.filters |= {name: FILTERS[name] for name in ("cost", "day")}
 
 
 def words(key: str, /, **data: Any) -> str:

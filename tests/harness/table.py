@@ -36,6 +36,7 @@ class Table:
         self.loop = self.head = None
         self.on_pull = False
         self.now, self.body, self.config = 1000.0, PLAN, {}
+        self.title = "Add a calculator"
         self.usage = Usage(tokens=1000, seconds=60)  # of each turn
         self.verify, self.base_fails = lambda files: True, False
         self.metric = None  # like `verify`, a function of the files
@@ -343,7 +344,7 @@ class Table:
             "now": self.now,
             "sender_may_write": True,
             "additions": list(self.comments),
-            "issue": facts.Issue(title="Add a calculator", body=self.body, open=True),
+            "issue": facts.Issue(title=self.title, body=self.body, open=True),
             "branch": facts.Branch(head=self.head, patched=self._is_patched()),
             "base": facts.Branch(head=base),
             "setup": facts.Setup(

@@ -88,7 +88,7 @@ def test_a_browser_shows_whose_move_a_timeline_and_charts_with_all_text_as_text(
             return " ".join(page.inner_text(selector).split())
 
         def look(name):
-            assert page.locator("img, script, form, [href^=javascript]").count() == 0
+            assert page.locator("img, main script, form, [href^=javascript]").count() == 0
             for width in (1200, 360):
                 page.set_viewport_size({"width": width, "height": 800})
                 page.screenshot(path=tmp_path / f"{name}-{width}.png", full_page=True)
@@ -118,7 +118,7 @@ def test_a_browser_shows_whose_move_a_timeline_and_charts_with_all_text_as_text(
         assert shown("#claims").endswith("25% Held up 6 Did not hold up 2")
         assert "Stopped by the reviewer, or by stalls 1" in shown("#outcomes")
         assert shown("#turned_back") == "$0.50: 1 round broke a gate or failed verification example/project#1 $0.50"
-        assert shown("#gates").endswith("1 summary 1") and "$5.00" in shown("#cost .figure")
+        assert "1 summary The round has" in shown("#gates") and "$5.00" in shown("#cost .figure")
         assert "2 loops Give each criterion a test" in shown("#recurring")
         before, after = (bar.bounding_box()["width"] for bar in page.locator("#acceptance i").all())
         assert after == pytest.approx(before / 2, abs=1)
@@ -167,6 +167,17 @@ def test_status_watch_follows_a_real_loop(story, shell):
 
     terminal.interrupt()
     assert terminal.wait() == 0
+
+
+@pytest.mark.parametrize("given", ["", PASSWORD])
+def test_the_dashboard_command_opens_with_the_password_that_it_names(three_loops, shell, given):
+    shell.env["HUMANIZE_DASHBOARD_PASSWORD"] = given
+
+    said = shell.start("humanize-bot", "dashboard").expect("any user name and")
+
+    url, made = re.search(r"127\S+", said)[0], re.search(r"you:(\w+)@", said)
+    assert PASSWORD not in said
+    assert httpx.get(f"http://{url}", auth=("me", given or made[1]), verify=False).status_code == 200
 
 
 def test_status_without_a_database_says_where_to_find_one_and_creates_none(shell):

@@ -9,10 +9,12 @@ from pydantic import SecretStr
 from typer.testing import CliRunner
 
 from bot.cli.main import app
+from bot.loop.model import events
 from bot.loop.model.records import Repo
 from bot.sandbox.server import Background
 from bot.store import loops
 from bot.store.database import Database
+from bot.store.published import Published
 from bot.web.dashboard import Dashboard, standalone
 from gates.protocol.result import Usage
 from tests.harness import builds, finding, reviews
@@ -92,7 +94,7 @@ def priced():
 
 def halted():
     table = priced()
-    table.agents.always("code_review", reviews(finding(1, "The total is wrong", body="It drops the last row.")))
+    table.agents.always("code_review", reviews(finding(1, "The total is wrong", body="It drops the **last** row.")))
     table.run(max_rounds=1)
     return table
 
@@ -138,6 +140,7 @@ def test_a_halted_loops_page_follows_it_and_keeps_the_readers_place(you):
     box = you.page.get_by_text("It drops the last row.").bounding_box()
     assert place > 300 and 0 <= box["y"] < 300
     assert "fix started, running for 17 min run" in you.sees("#timeline")
+    assert "TIME 17 min" in you.sees(".tiles")
     you.page.set_viewport_size({"width": 1200, "height": 800})
 
 
@@ -212,6 +215,125 @@ def test_waste_counts_each_dollar_once(operator):
     }
     assert (stats["stalls"], stats["failed_turns"]) == (3, 1)
     assert "3 rounds made no progress" in operator.types("stats")
+
+
+def completed(**config):
+    table = priced()
+    table.run(**config)
+    return table
+
+
+def test_the_list_and_the_trends_agree_on_how_loops_ended(you):
+    released, closed, by_hand = completed(), completed(), halted()
+    released.say("/humanize release We take it from here")
+    closed.pull = {"open": False}
+    closed.send(events.Changed)
+    by_hand.merge()
+    for number, table in enumerate((released, closed, by_hand, completed()), 1):
+        you.keep(table, number)
+
+    you.open()
+    assert you.sees("#states") == "All 4 Need a person 2 Waiting for someone 1 Ready to merge 1 Merged 1 Released 1"
+    assert "merged before it was cleared" in you.sees("tbody")
+    outcomes = json.loads(you.types("stats", "--json"))["outcomes"]
+    assert outcomes == {"complete": 1, "merged_early": 1, "live": 1, "released": 1}
+    you.open("loop-1-3-1")
+    assert you.sees("#move").startswith("Merged before it was cleared.")
+
+
+def test_a_maintainers_own_request_or_typo_is_no_waste_and_no_firing(operator):
+    table = completed()
+    table.say("/humanize resume --maxx 5")
+    table.agents.on("fix", builds({"calc.py": "renamed\n"}))
+    table.say("/humanize fix Rename the helper")
+    operator.keep(table)
+
+    stats = json.loads(operator.types("stats", "--json"))
+
+    assert (table.outcome, table.loop.fix_rounds, stats["waste"], stats["gate_firings"]) == ("complete", 1, [], {})
+
+
+def test_trends_speak_plainly_of_one_repository_and_leave_unknown_costs_out(you):
+    rough, unpriced = priced(), Table()
+    rough.agents.on("build", builds(summary=" "))
+    rough.agents.always("postmortem", reviews(pressure="review tail", summary="It went **on**."))
+    rough.run(postmortem_analysis=True)
+    unpriced.usage = Usage(tokens=1000, unpriced_tokens=1000)
+    unpriced.run()
+    you.keep(rough), you.keep(unpriced, 2), you.keep(completed(), 1, OTHER)
+
+    you.open("trends")
+    you.follow("#repositories >> text=example/project")
+    you.screenshot("trends")
+
+    assert "From 1 Jan 1970 to 1 Jan 1970" in you.sees("h1 + p") and "review tail" not in you.sees("main")
+    assert you.sees("#waste .figure").startswith("In all, at least $0.50 of")
+    assert "has an objective and a summary" in you.sees("#gates")
+    assert you.sees("#cost .figure") == f"${rough.loop.spent.usd:.2f}" and "unknown: 1 loop" in you.sees("#cost")
+    you.open()
+    assert "unknown" in you.sees("tbody") and "$0.00" not in you.sees("main")
+
+
+def test_a_merged_loop_keeps_its_approved_criteria_and_its_date_of_completion(you):
+    table = completed()
+    you.keep(table)
+    table.wait(hours=24)
+    table.pull, table.must_be_current = {}, True
+    table.push_to_base({"other.py": "new\n"})
+    table.edit(PLAN.replace("It refuses text.", "It refuses words."))
+    table.merge()
+    you.keep(table)
+
+    you.open("loop-1-1-1")
+
+    assert table.loop.halts > 1 and "Completed 1 Jan 1970" in you.sees("#dates")
+    assert "AC-2 It refuses text. 1 ✓" in you.sees("#criteria")
+
+
+def test_the_list_fits_a_laptop_and_gives_the_command_for_each_loop_that_waits(you):
+    stuck, new = halted(), priced()
+    new.label()
+    new.loop.proposed.title = "Move the billing reports to the new storage layer"
+    you.keep(stuck), you.keep(new, 2, Repo(id=3, name="a-long-organisation/a-long-repository", installation=1))
+
+    you.page.set_viewport_size({"width": 1024, "height": 800})
+    you.open()
+    you.screenshot("laptop")
+
+    commands = you.page.locator("tbody code").all_inner_texts()
+    assert commands[0] == "/humanize approve" and commands[1].startswith("/humanize resume --max")
+    assert you.page.locator("tbody a").first.bounding_box()["height"] < 45
+    assert commands[1] in you.types("status")
+
+
+def test_the_pages_follow_a_renamed_issue_and_repository(you):
+    table, renamed = completed(), REPO.model_copy(update={"name": "example/renamed"})
+    you.keep(completed(), 2)
+    table.title = "A better title"
+    table.edit(PLAN)
+    you.keep(table, 1, renamed)
+
+    you.open()
+    assert you.listed() == ["example/renamed#1", "example/renamed#2"] and not you.page.locator("#repositories").count()
+    assert you.sees("tbody a") == "A better title"
+    Published(you.database, "1-2-1").put("status", {"html_url": "https://git.example.com/example/project/issues/2#c"})
+    you.open("loop-1-2-1")
+    assert you.page.get_attribute("h1 + p a", "href") == "https://git.example.com/example/renamed/issues/2"
+
+
+def test_a_refresh_that_fails_is_tried_again_and_the_focus_stays(you):
+    you.dashboard.refresh_seconds = 1
+    you.keep(halted())
+    you.open()
+    you.page.focus("tbody a")
+
+    you.page.route("**/dashboard/", lambda route: route.abort())
+    you.page.locator("#stale").wait_for()
+    you.keep(halted(), 2)
+    you.page.unroute("**/dashboard/")
+
+    you.page.locator("#stale").wait_for(state="hidden")
+    assert len(you.listed()) == 2 and you.page.evaluate("document.activeElement.href").endswith("loop-1-1-1")
 
 
 def test_an_unknown_loop_or_page_says_so_and_leads_back(you):

@@ -1,6 +1,7 @@
 """`humanize-bot status`, `stats` and `dashboard`. They read the app's database or the state branch, and no secret."""
 
 import contextlib
+import os
 import secrets
 import time
 from typing import Annotated
@@ -61,9 +62,11 @@ def dashboard(database: DatabaseUrl = None) -> None:
     from bot.templates.terminal import words
     from bot.web.dashboard import Dashboard, standalone
 
-    source, server, password = tables.LoopSource(database), Background(), secrets.token_hex(8)
+    source, server, given = tables.LoopSource(database), Background(), os.environ.get("HUMANIZE_DASHBOARD_PASSWORD")
+    password = given or secrets.token_hex(8)
     server.start(standalone(Dashboard(source.database, lambda: SecretStr(password))))
-    typer.echo(words("setup.dashboard", url=server.url.replace("://", f"://you:{password}@") + "/dashboard/"))
+    url = server.url if given else server.url.replace("://", f"://you:{password}@")
+    typer.echo(words("watch.dashboard", url=f"{url}/dashboard/", password=None if given else password))
     with contextlib.suppress(KeyboardInterrupt):
         while True:
             time.sleep(REFRESH_SECONDS)

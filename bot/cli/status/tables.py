@@ -17,7 +17,7 @@ from bot.stats.all_loops import Stats, charts, stats_of
 from bot.stats.overview import LoopRow, Overview
 from bot.store import reports
 from bot.store.database import Database
-from bot.templates.filters import line
+from bot.templates.filters import cost, line
 from bot.templates.terminal import words
 from gates.text.hidden import without_invisible
 
@@ -82,7 +82,7 @@ def show_stats(stats: Stats) -> None:
         screen.print(
             f" {words('watch.waste', waste=waste)}", f"   {words('watch.wasted_in', loops=waste.loops)}", sep="\n"
         )
-    screen.print("" if stats.waste else f" {words('watch.no_waste')}\n")
+    screen.print(f" {words('watch.all_waste', stats=stats)}\n")
     for name, bars in charts(stats).items():
         headline = words("watch.headline", chart=name, stats=stats)
         screen.print(f"{words('watch.title', chart=name)}: {headline}", style="bold")
@@ -101,11 +101,11 @@ def show_stats(stats: Stats) -> None:
 def _row(loop: LoopRow) -> Row:
     return (
         f"{words('watch.name', row=loop)}\n{line(without_invisible(loop.title), 256)}",
-        f"{loop.move.who}: {words('watch.move', what=loop.move.what)}",
+        f"{loop.move.who}: {words('watch.move', what=loop.move.what)}\n{loop.command}".strip(),
         loop.rounds,
         loop.met,
         str(loop.blockers),
-        words("watch.value", chart="cost", amount=loop.usd),
+        cost(loop.usd, loop.cost_known),
     )
 
 

@@ -37,8 +37,13 @@ def changed(services: Services, event: AccessChanged) -> None:
     """
     named = {repo.id: repo for repo in event.repos}
     with services.database.begin() as db:
-        found = [loops.load(db, id) for id in ownership.touched_by_access(db, event.repo.installation, list(named))]
-    for loop in (saved.loop for saved in found if saved):
+        live = ownership.touched_by_access(db, event.repo.installation, list(named))
+        found = {id: loops.load(db, id) for id in live}
+        for repo in event.repos:  # the dashboard takes a repository's name from its last loop to change
+            for id in loops.recent_ids(db, repo.id, limit=1):
+                if (saved := loops.load(db, id)) and saved.loop.repo.name != repo.name:
+                    found[id] = saved
+    for loop in (saved.loop for saved in found.values() if saved):
         moved = Changed(id=f"{event.id}-{loop.id}", repo=named.get(loop.repo.id, loop.repo), moved=True)
         services.tell(loop, moved)
     if event.gained:

@@ -130,6 +130,11 @@ class GateFired(Entry):
     gate: str
     reason: str | dict[str, Any]
 
+    @property
+    def on_a_command(self) -> bool:
+        """Whether it refused a person's command, which costs nothing and says nothing about the agents."""
+        return isinstance(self.reason, str) and self.reason.startswith("/humanize ")
+
 
 class AppPushed(Entry):
     what = "push"

@@ -84,6 +84,7 @@ class Loop(Model):
     planning: Planning = Planning()
     proposed: PlanVersion | None = None  # on display, and waiting for approval
     approved: PlanVersion | None = None
+    renamed: str = ""  # its source's title, where that is no longer the approved plan's
     replaced_text: str | None = None  # what was on display before `proposed`
 
     series: Series | None = None  # if its plan is built in parts, each by a loop of its own
@@ -281,6 +282,12 @@ class Loop(Model):
     def spent_in_all(self) -> Usage:
         """What it has spent, with its parts if it has any."""
         return self.spent + self.series.spent if self.series else self.spent
+
+    @property
+    def cost_known(self) -> bool:
+        """Whether all that its agents have spent has a price."""
+        agents = (self.config.builder.agent, self.config.reviewer.agent)
+        return "command" not in agents and not self.spent_in_all.unpriced_tokens
 
     @property
     def blockers(self) -> list[Finding]:

@@ -20,6 +20,8 @@ def upgraded(old: State) -> State:
     state: State = with_moved_notes(old)
     state.pop("older_action", None)
     state["diff_notes"] = state.pop("suspects", {})
+    if state.get("merged") and state.get("approved"):
+        state["proposed"] = None
     if state.get("slot") == "held":
         state["slot"] = "taken"
     for run in (state.get("rejection") or {}).get("ci", []) + (state.get("ci") or {}).get("was_red", []):

@@ -1,13 +1,14 @@
-"""Renders the dashboard. Every value is escaped, and the browser is told to load and run nothing."""
+"""Renders the dashboard. Every value is escaped, and the browser may load nothing and run only our one script."""
 
+import base64
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from importlib.resources import files
 from typing import Any
 
 from fastapi import HTTPException
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from bot import templates
@@ -15,35 +16,41 @@ from bot.loop.model.journal import Approved, Merged, Released
 from bot.loop.model.note import note
 from bot.loop.model.state import Loop
 from bot.loop.rounds.tried import Tried, tried
-from bot.stats.all_loops import name_of
-from bot.stats.overview import state_of
+from bot.stats.one_loop import ended_at
+from bot.stats.standing import state_of
 from bot.store.loops import Entry
-from bot.templates import lists
-from bot.templates.filters import FILTERS
-from bot.templates.terminal import words
+from bot.templates import pages
+from gates.rules import GATES
 from gates.text.markdown import with_plain_code
 from gates.text.safe import JOINER
 
+SCRIPT = files("bot.templates").joinpath("dashboard/refresh.js").read_text()
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
 HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        f"default-src 'none'; script-src 'sha256-{_SCRIPT_HASH}'; connect-src 'self'; style-src 'unsafe-inline'; "
+        "img-src data:; frame-ancestors 'none'"
+    ),
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
-def page(name: str, **context: Any) -> HTMLResponse:
+def page(name: str, /, **context: Any) -> HTMLResponse:
     return HTMLResponse(_PAGES.get_template(f"{name}.html.j2").render(context), headers=HEADERS)
 
 
-def refusal(error: HTTPException, root: str) -> HTMLResponse:
+def refusal(error: HTTPException, root: str, refresh: int) -> HTMLResponse:
     """The page for a refusal.
 
     The error's detail names the words. `root` leads from the address that was asked for to the list of loops.
     """
     headers = HEADERS | dict(error.headers or {})
-    text = _PAGES.get_template("refusal.html.j2").render(why=error.detail, wait=headers.get("Retry-After"), root=root)
+    again = refresh if error.status_code >= 500 else None
+    text = _PAGES.get_template("refusal.html.j2").render(
+        why=error.detail, wait=headers.get("Retry-After"), root=root, refresh=again
+    )
     return HTMLResponse(text, error.status_code, headers)
 
 
@@ -54,7 +61,7 @@ def milestones(loop: Loop, journal: Sequence[Entry]) -> dict[str, float]:
     dates = {
         "Started": loop.started_at,
         "Approved": first.get(Approved.what),
-        ending: loop.halt.at if loop.halt and halted else None,
+        ending: ended_at(loop, journal) if halted else None,
         "Released": first.get(Released.what),
         "Merged": first.get(Merged.what),
     }
@@ -72,23 +79,15 @@ def timeline(loop: Loop, journal: Sequence[Entry]) -> dict[int, list[tuple[Entry
     return rounds
 
 
-def _status(loop: Loop) -> Markup:
+def _status(loop: Loop) -> str:
     """The status comment's own words."""
-    return Markup(_MARKDOWN.render(with_plain_code(templates.say(note("replies.status"), loop))))
+    return templates.say(note("replies.status"), loop)
 
 
 def _describe(row: Tried, loop: Loop) -> str:
     return with_plain_code(templates.say(note("search.line", row=row._asdict()), loop)).replace(JOINER, "")
 
 
-_PAGES = Environment(
-    loader=PackageLoader("bot", "templates/dashboard"),
-    undefined=StrictUndefined,
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-lists.offer_to(_PAGES)
-_PAGES.filters |= {name: FILTERS[name] for name in ("line", "usd", "thousands", "minutes", "duration", "day", "time")}
-_PAGES.globals |= {"words": words, "state_of": state_of, "name_of": name_of, "status": _status, "root": "./"}
-_PAGES.globals |= {"tried": tried, "describe": _describe}
+_PAGES = pages.environment("dashboard", links=True)
+_PAGES.globals |= {"state_of": state_of, "status": _status, "tried": tried, "describe": _describe}
+_PAGES.globals |= {"gates": GATES, "script": Markup(SCRIPT), "root": "./"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
+from urllib.parse import urljoin
 
 from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -11,8 +12,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.stats.all_loops import charts, stats_of
 from bot.stats.one_loop import figures_of
-from bot.stats.overview import STATES
+from bot.stats.overview import STATES, LoopRow
 from bot.stats.series import as_one
+from bot.stats.standing import name_of
 from bot.store import loops, reports
 from bot.store.published import Published
 from bot.web.dashboard.access import Admitted, Dashboard
@@ -31,14 +33,15 @@ class _Page(APIRoute):
 
         async def explained(request: Request) -> Response:
             root = "../" * request.path_params.get("rest", "").count("/") or "./"
+            refresh = request.app.state.dashboard.refresh_seconds
             try:
                 return await handle(request)
             except HTTPException as error:
-                return refusal(error, root)
+                return refusal(error, root, refresh)
             except RequestValidationError:
-                return refusal(HTTPException(404, "no_page"), root)
+                return refusal(HTTPException(404, "no_page"), root, refresh)
             except SQLAlchemyError:
-                return refusal(HTTPException(503, "no_database"), root)
+                return refusal(HTTPException(503, "no_database"), root, refresh)
 
         return explained
 
@@ -70,7 +73,7 @@ def all_loops(
 ) -> HTMLResponse:
     with dashboard.database.begin() as db:
         lines = dashboard.overview.lines(db)
-    theirs = [each for each in lines if repository.strip().lower() in ("", each.repository.lower())]
+    theirs = _of_repository(lines, repository)
     chosen, start = [each for each in theirs if each.is_in(state)], (number - 1) * PAGE_SIZE
     if state not in FILTERS or start >= max(len(chosen), 1):
         raise HTTPException(404, "no_page")
@@ -88,10 +91,19 @@ def all_loops(
 
 
 @router.get("/trends")
-def trends(dashboard: Admitted) -> HTMLResponse:
+def trends(dashboard: Admitted, repository: str = "") -> HTMLResponse:
     with dashboard.database.begin() as db:
-        stats, total = stats_of(reports.histories(db, CHARTED_LOOPS)), reports.count(db)
-    return page("trends", stats=stats, charts=charts(stats), total=total if total > CHARTED_LOOPS else stats.loops)
+        lines = dashboard.overview.lines(db)
+        theirs = _of_repository(lines, repository)
+        stats = stats_of(reports.histories(db, CHARTED_LOOPS, {each.repo_id for each in theirs}))
+    total = len(theirs) if len(theirs) > CHARTED_LOOPS else stats.loops
+    return page(
+        "trends", stats=stats, charts=charts(stats), total=total, lines=lines, chosen={"repository": repository}
+    )
+
+
+def _of_repository(lines: list[LoopRow], name: str) -> list[LoopRow]:
+    return [each for each in lines if name.strip().lower() in ("", each.repository.lower())]
 
 
 @router.get("/loop-{id}")
@@ -101,15 +113,18 @@ def one_loop(dashboard: Admitted, id: str) -> HTMLResponse:
         if saved is None:
             raise HTTPException(404, "no_loop")
         loop, journal = as_one(db, saved.loop)
-    repository = f"{dashboard.website}/{loop.repo.name}"
+        name = reports.repository_name(db, loop.repo.id)
+    links = Published(dashboard.database, id)
+    repository = urljoin((links.value("status") or {}).get("html_url", dashboard.website), f"/{name}")
     return page(
         "loop",
         loop_=loop,
+        name=name_of(loop, name),
         repository=repository,
         source=f"{repository}/{'pull' if loop.adopted else 'issues'}/{loop.number}",
-        links=Published(dashboard.database, id),
+        links=links,
         runs={order: run.url for order, run in loop.runs.items()},
-        figures=figures_of(loop, journal),
+        figures=figures_of(loop, journal, dashboard.clock()),
         timeline=timeline(loop, journal),
         milestones=milestones(loop, journal),
         now=dashboard.clock(),
