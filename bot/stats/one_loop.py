@@ -112,7 +112,7 @@ def _by_task(costs: Sequence[Charged]) -> dict[str, Usage]:
 def ended_at(loop: Loop, journal: Sequence[Entry]) -> float | None:
     """When the loop halted. Completing again with no new work, as after a merge of the base, does not move that."""
     if loop.outcome != "complete" or not loop.halt:
-        return loop.halt and loop.halt.at
+        return loop.halt.at if loop.halt else None
     at = loop.halt.at
     for entry in reversed(journal):
         if entry.round < loop.round or entry.what in (PersonPushed.what, Approved.what):
