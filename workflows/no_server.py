@@ -14,6 +14,7 @@ FOLDER = ".github/workflows"
 OWN_FILES = (CONDUCTOR_FILE, "humanize-timer.yml", "humanize-relay.yml")
 CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT, KEY_SECRET = "humanize-conductor", "humanize", "HUMANIZE_APP_KEY"
 STATE_RULESET, POLICY = "humanize state", "humanize conductor"
+FEDERATION_VARIABLES = ("ANTHROPIC_FEDERATION", "OPENAI_FEDERATION")
 
 
 def files(action: str, slug: str, app_id: int, default_branch: str, pushers: Sequence[str] = ()) -> dict[str, str]:
@@ -36,6 +37,16 @@ def without_a_server(turns: str, slug: str) -> str:
     environment = f"    environment:\n      name: {WORK_ENVIRONMENT}\n      deployment: false"
     carrying = "      actions: read # the commits that an earlier turn left in its artifact"
     return re.sub(r"(?m)^    # environment: humanize\b.*", f"{carrying}\n{environment}", turns)
+
+
+def with_federation(turns: str) -> str:
+    return turns.replace("# id-token: write # to reach", "id-token: write # to reach")
+
+
+def may_federate(turns: str) -> bool:
+    """Whether the job `work` can get an OIDC token, and hands the action the ids."""
+    work = turns.partition("\n  deliver:\n")[0]
+    return bool(re.search(r"(?m)^[^#\n]*\bid-token: +write", work)) and "model-federation:" in work
 
 
 def names_a_server(turns: str) -> bool:

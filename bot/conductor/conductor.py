@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.conductor import alarm, calls, snapshot, trust
+from bot.conductor import alarm, calls, probes, snapshot, trust
 from bot.conductor.branch import Declined, MustStop, SavedFiles, StateBranch, retrying
 from bot.conductor.declined import MessageDeclined, SavingInbox, set_aside
 from bot.conductor.events import Heard, announce_if_marked
@@ -145,6 +145,9 @@ class Conductor:
                 break
             lingered += pause
         self._try(self._label_the_loops)
+        self._try(lambda: probes.forget_ended(self.database, self.outside))
+        if asked := heard.probe:  # last, since its runs wait for the final save
+            self._try(lambda: probes.start(self.database, self.outside, asked, self.clock()))
 
     def _hear(self, sweep: Sweep, heard: Heard) -> None:
         """Takes the job's own event, and all that people did since the last sweep."""

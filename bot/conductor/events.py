@@ -1,9 +1,11 @@
 """What the event that started the conductor amounts to."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.conductor import calls
+from bot.conductor.probes import Asked
 from bot.engine.rehearsal import scripted_config
 from bot.github import repos, webhooks
 from bot.github.client import Json, RepoApi
@@ -32,6 +34,7 @@ class Heard:
     event: AnyEvent | None = None
     ended: WorkflowRun | None = None  # a run of one of our workflows
     reviewed: int | None = None  # a pull request whose reviews are worth reading
+    probe: Asked | None = None
 
     @property
     def happening(self) -> Happening | None:
@@ -57,6 +60,8 @@ def hear(repo: Repo, name: str, payload: Json, run_id: str) -> Heard:
         return Heard(event)
     if name == "check_suite":
         return Heard(Changed(id=id, repo=repo, sha=payload["check_suite"]["head_sha"]))
+    if re.fullmatch(r"[0-9]{1,18}", number := (payload.get("inputs") or {}).get("probe", "")):
+        return Heard(probe=Asked(int(number), payload["sender"]["login"]))
     if name != "workflow_run":
         return Heard()
     run = WorkflowRun.model_validate(payload["workflow_run"])

@@ -80,7 +80,7 @@ class Results:
         caller, archive, reported = Caller(order, status, saved.loop), calls.delivered(self.api, run.id), False
         if run.conclusion != "success" and calls.never_began(run, calls.jobs_of(self.api, run.id)):
             reported = self._spent_nothing(caller, run)
-        elif archive and (result := _result(archive)):
+        elif archive and (result := result_in(archive)):
             if not caller.status.has_result:
                 self.engine.jobs.take_result(caller, result)
                 self.drain()
@@ -135,7 +135,7 @@ class Results:
         return pushed
 
 
-def _result(archive: bytes) -> Result | None:
+def result_in(archive: bytes) -> Result | None:
     """The artifact's result. If an action of another protocol could not take the order, it says what to update."""
     try:
         result = DeliveredResult.model_validate_json(unzipped(archive, RESULT_FILE) or "")

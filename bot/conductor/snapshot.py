@@ -47,7 +47,8 @@ def restore_whole(saved: SavedFiles, file: Path) -> None:
 def shrink(db: Connection, now: float) -> dict[str, bytes | None]:
     """Deletes what no turn needs, and puts away the loops at rest. Returns the archive's files that change."""
     stored = loops.everything(db)
-    upkeep.empty_settled_orders(db, unsettled=[order for saved in stored for order in saved.loop.turns])
+    unsettled = [order for saved in stored for order in saved.loop.turns]
+    upkeep.empty_settled_orders(db, [*unsettled, *orders.probe_runs(db)])
     awake = {saved.loop.key for saved in stored if not _is_at_rest(saved, now)}
     for loop, revision, updated_at in stored:
         if loop.over and not loop.turns and (bare := _without_answers(loop)) != loop:
@@ -81,7 +82,7 @@ def files(db: Connection, alarm: Alarm) -> dict[str, bytes]:
     link = db.connection.driver_connection
     assert isinstance(link, sqlite3.Connection)
     texts = {STORE_FILE: "\n".join(link.iterdump()), ALARM_FILE: alarm.model_dump_json()}
-    for id, run_id in taken_orders(db).items():
+    for id, run_id in (taken_orders(db) | orders.probe_runs(db)).items():
         order, status = orders.body(db, id), orders.status(db, id)
         carry_runs = _runs_of(db, order.carried_orders)
         posting = Posting(order=order, run_id=run_id, wanted=bool(status and status.open), carry_runs=carry_runs)

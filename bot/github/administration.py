@@ -1,6 +1,7 @@
 """A repository's settings, read and changed with an administrator's own login. Every change is safe to repeat."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
@@ -8,7 +9,7 @@ import httpx
 from pydantic import SecretStr
 
 from bot.github import repos
-from bot.github.client import API_VERSION, App, Json, RepoApi, Unavailable
+from bot.github.client import API_VERSION, App, Json, Rejected, RepoApi, Unavailable
 from bot.github.errors import of_reply
 from bot.github.models import WorkflowRun
 from bot.loop.model.records import Repo
@@ -46,10 +47,30 @@ class AsPerson(App):
         try:
             reply = self._link.request(method, path, **options)
         except httpx.HTTPError as error:
-            raise Unavailable(f"GitHub did not answer: {error!r}") from error
+            raise Unavailable(f"GitHub did not answer: {error}") from error
         if reply.is_error:
             raise of_reply(reply, 0)
         return reply
+
+    def stand_in_for(self, app_id: int, login: str) -> None:
+        """Names the App whose checks and user are meant from now on, which a person's token cannot ask for."""
+        self.settings.app_id, self.login = app_id, login
+
+    def find(self, path: str) -> Any:
+        """What is at that path of the API, or None."""
+        try:
+            return self.call("GET", path)
+        except Rejected as error:
+            if error.status != 404:
+                raise
+            return None
+
+    def owns(self, organization: str) -> bool | None:
+        """Whether the person is one of its owners. None if their token may not ask."""
+        try:
+            return bool((self.find(f"/user/memberships/orgs/{organization}") or {}).get("role") == "admin")
+        except Rejected:
+            return None
 
     def scopes(self) -> set[str] | None:
         """The token's scopes. None for a fine-grained token, which has permissions instead."""
@@ -113,6 +134,14 @@ def limit_environment(api: RepoApi, environment: str, branch: str) -> None:
 def secret_names(api: RepoApi, environment: str) -> set[str]:
     found = api.find(f"/environments/{environment}/secrets", per_page=100) or {"secrets": []}
     return {each["name"] for each in found["secrets"]}
+
+
+def variables(api: RepoApi, environment: str, in_organization: bool) -> dict[str, str]:
+    """The variables of a job in that Environment. Its own come before the repository's, and those before the rest."""
+    paths = ["/actions/organization-variables"] * in_organization + ["/actions/variables"]
+    paths += [f"/environments/{environment}/variables"] * bool(api.find(f"/environments/{environment}"))
+    listed = (api.app.listed(f"/repos/{api.repo.name}{path}", key="variables", per_page=30) for path in paths)
+    return {each["name"]: each["value"].strip() for each in chain(*listed)}
 
 
 def delete_environment(api: RepoApi, environment: str) -> None:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
+from bot.loop.model.ids import OrderId
 from bot.loop.model.state import Loop
 from bot.store.database import insert_once, transactional
 from bot.store.tables import links, orders, used_tokens
@@ -111,3 +112,16 @@ def add_probe(db: Connection, stand_in: Loop, order: Order) -> None:
 def stand_in(db: Connection, loop_id: str) -> Loop | None:
     stored = db.scalar(select(links.c.value).where(links.c.loop_id == loop_id, links.c.name == PROBE))
     return read_loop(stored) if stored else None
+
+
+@transactional
+def probe_runs(db: Connection) -> dict[str, int]:
+    """The probes' orders that a run has taken, each with that run."""
+    is_a_probe = orders.c.loop_id.in_(select(links.c.loop_id).where(links.c.name == PROBE))
+    return {id: run for id, run in db.execute(select(orders.c.id, orders.c.run_id).where(is_a_probe)) if run}
+
+
+@transactional
+def drop_probe(db: Connection, id: str) -> None:
+    for table in (links, orders):
+        db.execute(delete(table).where(table.c.loop_id == OrderId(id).loop))

@@ -6,22 +6,16 @@ import jwt
 from fastapi import APIRouter, Depends, Header, HTTPException
 
 from bot.engine import tickets
+from bot.engine.probes import Placed
 from bot.engine.rehearsal import LoopWithLinks, newest_loops
 from bot.loop.model.ids import LoopId, key_of
-from bot.loop.model.state import Loop
 from bot.store import loops, orders
 from bot.store.repositories import announce_rehearsal
 from bot.web.common import TheEngine
 from gates.model import Model
-from gates.protocol.order import Order
 from gates.protocol.result import Result
 
 SUBJECT = "doctor"  # no order has this id, so no job's ticket will do
-
-
-class Placed(Model):
-    stand_in: Loop
-    order: Order
 
 
 class Announcement(Model):

@@ -1,12 +1,9 @@
-"""The pages that create the GitHub App, and what the running app says at their addresses afterwards."""
+"""How `serve` gets its GitHub App, and what the running app says at their addresses afterwards."""
 
 import contextlib
-import hmac
-import json
 import re
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -14,30 +11,24 @@ import httpx
 from fastapi import APIRouter, FastAPI, Form, Request, Response
 from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import HTMLResponse, PlainTextResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 
 from bot import credentials
 from bot.github import apps, manifest
-from bot.github.client import Rejected, Unavailable
+from bot.github.client import Json, Rejected, Unavailable
 from bot.urls import is_out_of_reach, public_url
-from bot.web.common import TheEngine, bounded
+from bot.web.common import TheEngine
+from bot.web.new_app import AppPages, page
 from gates.config.schema import config_schema
 
-HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
-    "Referrer-Policy": "strict-origin",  # the link's token must not reach GitHub
-}
 CHECK_SECONDS = 10
-_PAGES = Environment(loader=PackageLoader("bot", "templates/setup"), undefined=StrictUndefined, autoescape=True)
 router = APIRouter()  # the part that the running app serves
 
 
 @router.get("/installed")
 def installed(engine: TheEngine) -> HTMLResponse:
     settings = engine.services.settings
-    return _page("installed", url=settings.public_url, app_id=settings.app_id)
+    return page("installed", url=settings.public_url, app_id=settings.app_id)
 
 
 @router.get("/setup")
@@ -50,7 +41,7 @@ def over(request: Request, engine: TheEngine) -> HTMLResponse:
         with contextlib.suppress(Rejected, Unavailable):
             state.slug = apps.registration(engine.services.github).slug
     install = state.slug and f"{manifest.website(settings.github_api_url)}/apps/{state.slug}/installations/new"
-    return _page("over", 404, install=install, url=settings.public_url)
+    return page("over", 404, install=install, url=settings.public_url)
 
 
 @router.get("/humanize.schema.json")
@@ -63,31 +54,36 @@ async def not_found(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     if "text/html" not in request.headers.get("accept", ""):
         return await http_exception_handler(request, error)
-    return _page("lost", error.status_code, url=request.app.state.engine.services.settings.public_url)
+    return page("lost", error.status_code, url=request.app.state.engine.services.settings.public_url)
 
 
-@dataclass
-class Wizard:
-    """The setup pages. They keep nothing but a token, so a wizard with the same token can take over midway."""
+class Wizard(AppPages):
+    """The setup pages of `serve`, which first ask for its address."""
 
-    api_url: str
-    public_url: str
-    on_created: Callable[[str], None]  # given the address at which the App is installed
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
-    checks_address: bool = False  # that it reaches this very process, and that no variable will override it
-    _echo: str = field(default_factory=secrets.token_hex)
+    command = "serve"
 
-    def app(self) -> FastAPI:
-        app = FastAPI(openapi_url=None, root_path=urlsplit(self.public_url).path)
-        app.add_middleware(bounded)
+    def __init__(
+        self,
+        api_url: str,
+        public_url: str,
+        on_created: Callable[[str], None],
+        token: str | None = None,
+        checks_address: bool = False,
+    ) -> None:
+        """`on_created` is given the address at which the App is installed.
+
+        With `checks_address`, the address must reach this very process, and no variable may override it.
+        """
+        super().__init__(api_url, token)
+        self.public_url, self.on_created, self.checks_address = public_url, on_created, checks_address
+        self._echo = secrets.token_hex()
+
+    def app(self, root_path: str = "") -> FastAPI:
+        app = super().app(root_path or urlsplit(self.public_url).path)
         app.get("/setup")(self.ask)
         app.post("/setup")(self.confirm)
-        app.get("/setup/created")(self.created)
         app.get("/setup/echo")(lambda: PlainTextResponse(self._echo))
         app.get("/healthz")(lambda: {"status": "setup"})  # or a host would never route the link here
-        app.get("/")(lambda: _page("closed", 403))
-        for status in (404, 405):
-            app.add_exception_handler(status, lambda request, error: _page("closed", 404))
         return app
 
     def ask(
@@ -99,7 +95,7 @@ class Wizard:
         """
         if url is not None:
             return self.confirm(request, token, url, organization, sure)
-        return self._form(200, self.public_url) if self._admits(token) else _page("closed", 403)
+        return self._form(200, self.public_url) if self.admits(token) else self.closed(403)
 
     def confirm(
         self,
@@ -109,44 +105,28 @@ class Wizard:
         organization: Annotated[str, Form()] = "",
         sure: str = "",
     ) -> HTMLResponse:
-        if not self._admits(token):
-            return _page("closed", 403)
+        if not self.admits(token):
+            return self.closed(403)
         address, owner = public_url(url), organization.strip().removeprefix("@")
         if problem := self._problem(address, owner):
             return self._form(422, url, organization, problem)
         assert address
-        if self.checks_address and not sure and (cause := self._why_not_here(address)):
+        if self.checks_address and not sure and (cause := self.why_not_here(address)):
             return self._form(422, url, organization, "elsewhere", cause)
         wanted = manifest.manifest(address, f"{_as_the_browser_sees_us(request, address)}/setup/created")
-        action = manifest.form_url(self.api_url, owner, self._state(address.encode().hex()))
-        return _page("confirm", action=action, manifest=wanted, text=json.dumps(wanted))
+        return self.offer(wanted, owner, note=address)
 
-    def created(self, code: str = "", state: str = "") -> HTMLResponse:
-        address = state.partition("-")[0]
-        if not (self.token and secrets.compare_digest(state.encode(), self._state(address).encode())):
-            return _page("closed", 403)
-        try:
-            app = manifest.convert(self.api_url, code)
-        except (Rejected, Unavailable) as error:
-            return _page("failed", 502, cause=error)
-        secret = {"app_id": app["id"], "private_key": app["pem"], "webhook_secret": app["webhook_secret"]}
-        credentials.store(secret | {"public_url": bytes.fromhex(address).decode(), "github_api_url": self.api_url})
-        self.token = ""
-        self.on_created(install := f"{app['html_url']}/installations/new")
-        return _page("created", name=app["name"], install=install, file=credentials.path())
-
-    def _admits(self, token: str) -> bool:
-        return bool(self.token) and secrets.compare_digest(token.encode(), self.token.encode())
-
-    def _state(self, address: str) -> str:
-        """The address, signed. GitHub hands it back, with proof that the form was ours."""
-        return f"{address}-{hmac.new(self.token.encode(), address.encode(), 'sha256').hexdigest()[:32]}"
+    def keep(self, made: Json, note: str) -> Response:
+        secret = {"app_id": made["id"], "private_key": made["pem"], "webhook_secret": made["webhook_secret"]}
+        credentials.store(secret | {"public_url": note, "github_api_url": self.api_url})
+        self.on_created(install := f"{made['html_url']}/installations/new")
+        return page("created", name=made["name"], install=install, file=credentials.path())
 
     def _form(self, status: int, url: str, organization: str = "", problem: str = "", cause: str = "") -> HTMLResponse:
         typed = {"url": url, "organization": organization, "token": self.token}
-        page = _page("ask", status, **typed, problem=problem, cause=cause, variable=self.public_url)
-        page.headers["Referrer-Policy"] = "same-origin"  # only this page's own address tells of a proxy's prefix
-        return page
+        form = page("ask", status, **typed, problem=problem, cause=cause, variable=self.public_url)
+        form.headers["Referrer-Policy"] = "same-origin"  # only this page's own address tells of a proxy's prefix
+        return form
 
     def _problem(self, url: str | None, owner: str) -> str | None:
         if url is None:
@@ -157,15 +137,19 @@ class Wizard:
             return "overridden"
         return None if re.fullmatch(r"[\w-]*", owner) else "organization"
 
-    def _why_not_here(self, url: str) -> str | None:
+    def why_not_here(self, url: str) -> str | None:
         """Why the URL does not reach this server, if it does not.
 
         It follows no redirect, since GitHub's webhooks follow none.
         """
         try:
             reply = httpx.get(f"{url}/setup/echo", timeout=CHECK_SECONDS)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            return str(error) or type(error).__name__
+        except httpx.TimeoutException:
+            return "Nothing answered there in time"
+        except httpx.ConnectError as error:
+            return f"No connection could be made: {str(error).rpartition('] ')[2]}"  # without the error's number
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
+            return "No web page could be read there"
         return None if reply.text == self._echo else f"Another page answered, with the status {reply.status_code}"
 
 
@@ -178,7 +162,3 @@ def _as_the_browser_sees_us(request: Request, address: str) -> str:
         return form[1]
     here = request.headers.get("origin") or str(request.base_url).rstrip("/")
     return here if urlsplit(here).netloc != urlsplit(address).netloc and request.method == "POST" else address
-
-
-def _page(page: str, status: int = 200, /, **context: Any) -> HTMLResponse:
-    return HTMLResponse(_PAGES.get_template(f"{page}.html.j2").render(context), status, HEADERS)

@@ -103,7 +103,8 @@ class UnderAct:
             "ACTIONS_ID_TOKEN_REQUEST_TOKEN": request_token,
         }
         secrets = self.runner.secrets | {"GITHUB_TOKEN": launch.env["HUMANIZE_GITHUB_TOKEN"]}
-        secrets |= self.runner.hub.settings[launch.run.repo.id].secrets_of(launch.run.workflow.environment(launch.name))
+        settings = self.runner.hub.settings[launch.run.repo.id]
+        secrets |= settings.environment(launch.run.workflow.environment(launch.name)).secrets
         flags = {"--env": env, "--secret": secrets, "--var": self.variables, "--local-repository": self.actions}
         return [f"{flag}={name}={value}" for flag, pairs in flags.items() for name, value in pairs.items()]
 

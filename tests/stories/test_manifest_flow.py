@@ -2,6 +2,8 @@
 
 import json
 import re
+import socket
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -73,6 +75,51 @@ def test_a_browser_walks_to_an_installed_app_through_wrong_turns_and_a_restart(s
     you.until(lambda: you.hub.hooks.deliveries[-1].status)
     assert you.hub.hooks.deliveries[-1].status in (202, 204)
     assert app.webhook_secret not in you.server.screen and list(file.parent.iterdir()) == [file]
+
+
+def test_a_wrong_port_in_the_public_url_is_named_with_a_link_that_works(shell):
+    with browser_page() as page, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        you = Newcomer(shell)
+        shell.env["HUMANIZE_PUBLIC_URL"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        you.serve("humanize-bot", "serve", "--port", you.port)
+
+        assert "No connection could be made: Connection refused." in you.server.expect("the link is:")
+        you.server.expect(you.url)
+        page.goto(you.url + you.server.expect("\n").strip())
+
+        assert "correct the variable and start the server again" in gives(page, you.url)
+
+
+def test_each_failure_after_githubs_form_is_told_in_plain_words_and_a_reload_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("HUMANIZE_CREDENTIALS_FILE", str(tmp_path / "missing/credentials.json"))
+    wizard, server = Wizard(API, "", lambda install: None), Background()
+    app = {"id": 7, "name": "a", "html_url": "https://github.invalid/apps/a", "pem": "key", "webhook_secret": "s"}
+    server.start(wizard.app())
+    with ExitStack() as cleanup, browser_page() as page, respx.mock:
+        cleanup.callback(server.stop)
+        respx.post(f"{API}/app-manifests/c/conversions").side_effect = [
+            httpx.ReadTimeout("timed out"),
+            httpx.Response(404, json={"message": "Not Found"}),
+            httpx.Response(200, text="A proxy's page"),
+            httpx.Response(201, json=app),
+        ]
+        page.goto(f"{server.url}/setup?token={wizard.token}&url=https://bot.example.com")
+        state = page.locator("form").get_attribute("action").partition("?")[2]
+        said = []
+        for _ in range(4):
+            page.goto(f"{server.url}/setup/created?code=c&{state}")
+            said.append(page.get_by_role("alert").inner_text())
+        (tmp_path / "missing").mkdir()
+        page.reload()
+
+        assert heading(page) == "The App is created" and credentials.stored()["private_key"] == "key"
+    assert said == [
+        "GitHub made the App, but did not answer when it was asked for the App's key.",
+        "GitHub will not hand over the App's key. It does that only once, and only within an hour.",
+        "humanize-bot met a fault of its own.",
+        "The App's key could not be saved on this machine: No such file or directory.",
+    ]
 
 
 def proxy_to(url, strips):

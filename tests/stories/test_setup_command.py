@@ -10,12 +10,9 @@ import pytest
 import yaml
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-from typer.testing import CliRunner
 
-from bot.cli.main import app
+from bot.cli.installation.target import CONDUCTOR_PATH, SETUP_BRANCH, pin_in
 from bot.cli.project import Project
-from bot.cli.setup.files import pin_in
-from bot.cli.setup.target import CONDUCTOR_PATH, SETUP_BRANCH
 from bot.cli.status.clone import has_no_server
 from bot.github.repos import OUR_WORKFLOWS, WORKFLOW_PATH
 from bot.sandbox.people.ci import OwnCi
@@ -33,18 +30,6 @@ from workflows import issue_templates, ruleset
 
 ACTION = f"example/humanize-bot@{'a' * 40}"
 RISKY = "on: pull_request\njobs:\n  format: {permissions: {contents: write}}\n"
-
-
-@pytest.fixture
-def admin(story):
-    return Person(story.world.hub, story.repo, "admin", "admin")
-
-
-@pytest.fixture
-def bot(shell, monkeypatch):
-    """The command line in this process, which spares the seconds that it takes to start."""
-    monkeypatch.chdir(shell.folder)
-    return lambda *args: CliRunner().invoke(app, args, env=shell.env, catch_exceptions=False)
 
 
 def settings_of(story):
@@ -93,6 +78,8 @@ def test_a_browser_and_one_command_take_a_new_repository_to_a_merged_pull_reques
     config = agents | QUIET_CONFIG | {"trusted_workflows": "format.yml"}
     admin.push("humanize-setup", {".github/humanize.yml": yaml.safe_dump(config)})
     merge_the_newest(story, admin)
+    assert ".github/workflows/format.yml" in setup.expect("Require the checks all the same?")
+    setup.type("y")
     assert setup.wait() == 0 and setup.screen.count("No loop will start") == 1
     assert has_no_server(Project(shell.folder))  # though nothing was pulled
 
@@ -127,7 +114,7 @@ def test_a_second_run_repairs_and_upgrades_and_remove_undoes_it(story, admin, sh
     doctor = bot("doctor")
     failures = re.findall(r"(?m)^FAIL +(.*)", doctor.stdout)
     assert doctor.exit_code == 1 and len(failures) == 3, doctor.stdout + doctor.stderr
-    assert BRANCH in failures[0] and "humanize-conductor" in failures[1] and "humanize/review" in failures[2]
+    assert "humanize-conductor" in failures[0] and BRANCH in failures[1] and "humanize/review" in failures[2]
     assert "Add a calculator" in bot("status").stdout
 
     assert "It is not merged" in bot("setup", "--yes", "--wait", "0", "--action", ACTION).stdout

@@ -22,6 +22,8 @@ on: # zizmor: ignore[dangerous-triggers]
     workflows: [humanize, humanize relay, "**", "!humanize conductor*", "!humanize timer*"]
     types: [completed]
   workflow_dispatch:
+    inputs:
+      probe: {description: Set only by `humanize-bot doctor --run`, default: ""}
 
 permissions: {}
 

@@ -8,7 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from bot.cli.doctor.examination import Examination
-    from bot.cli.doctor.findings import Diagnosis
+    from bot.cli.installation.requirement import Diagnosis
 
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 REPORT = Path("humanize-report.txt")
@@ -39,7 +39,7 @@ def doctor(
 
     server, found = None if _has_no_server() else _of_a_server(repo), []
     seconds = (wait * 60 if run else None, wait * 60 if rehearse else None)
-    for finding in server.findings(*seconds) if server else _of_no_server(repo, run, seconds[1]):
+    for finding in server.findings(*seconds) if server else _of_no_server(repo, *seconds):
         label = typer.style(f"{finding.level:<6}", fg=COLOURS[finding.level])
         typer.echo(label + without_invisible(finding.text).replace("\n", "\n      "))
         found.append(finding)
@@ -62,13 +62,13 @@ def _has_no_server() -> bool:
     return not credentials.exist() and Copy.at_hand() is not None
 
 
-def _of_no_server(repo: str | None, run: bool, rehearse_seconds: float | None) -> Iterator["Diagnosis"]:
+def _of_no_server(repo: str | None, run_seconds: float | None, rehearse_seconds: float | None) -> Iterator["Diagnosis"]:
     from bot.cli.doctor.no_server import diagnoses
+    from bot.cli.installation.target import Choices, Target
     from bot.cli.setup.command import refusing
-    from bot.cli.setup.target import Target
 
     with refusing():
-        yield from diagnoses(Target.here(repo), run, rehearse_seconds)
+        yield from diagnoses(Target.here(repo, Choices()), run_seconds, rehearse_seconds)
 
 
 def _of_a_server(repo: str | None) -> "Examination":

@@ -12,7 +12,7 @@ import httpx
 
 from bot import templates
 from bot.cli.common import CannotStart
-from bot.cli.doctor.findings import Diagnosis, finding
+from bot.cli.installation.requirement import Diagnosis, finding
 from bot.engine.rehearsal import LoopWithLinks, scripted_config
 from bot.github import ci, issues, pulls, repos
 from bot.github.client import Rejected, RepoApi, Unavailable

@@ -9,7 +9,7 @@ import httpx
 from sqlalchemy import make_url
 
 from bot.cli.doctor.examination import Examination
-from bot.cli.doctor.findings import Diagnosis
+from bot.cli.installation.requirement import Diagnosis
 from bot.engine.rehearsal import LoopWithLinks
 from bot.logs import redacted
 from bot.templates.terminal import words

@@ -44,7 +44,7 @@ def init(
     try:
         project = Project.at(Path())
         if config_only:
-            typer.echo(words("init.configured", **install_config(project.top, url and _checked("--url", url), {})))
+            typer.echo(words("init.configured", **install_config(project.top, url and checked("--url", url), {})))
         else:
             action, url, app_id = _complete({"--action": action, "--url": url, "--app-id": app_id})
             report = install(project.top, action, url, int(app_id))
@@ -72,21 +72,23 @@ def _show_own_ci(project: "Project") -> None:
 
 def _complete(flags: dict[str, str | None]) -> list[str]:
     """Each flag's value, asked for if it was left out."""
+    from bot import origin
     from bot.templates.terminal import words
 
-    given = {flag: _checked(flag, value) for flag, value in flags.items() if value is not None}
+    given = {flag: checked(flag, value) for flag, value in flags.items() if value is not None}
     if (missing := [flag for flag in flags if flag not in given]) and not sys.stdin.isatty():
         raise CannotStart(words("init.missing", flags=missing))
     for flag in missing:
         while flag not in given:
             try:
-                given[flag] = _checked(flag, typer.prompt(words("init.question", flag=flag)))
+                usual = origin.installed() if flag == "--action" else None
+                given[flag] = checked(flag, typer.prompt(words("init.question", flag=flag), usual))
             except CannotStart as error:
                 typer.echo(str(error), err=True)
     return [given[flag] for flag in flags]
 
 
-def _checked(flag: str, value: str) -> str:
+def checked(flag: str, value: str) -> str:
     from bot.templates.terminal import words
 
     if match := re.fullmatch(SHAPES[flag], value.strip()):

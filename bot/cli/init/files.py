@@ -1,32 +1,22 @@
 """The files that `init` writes."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-import workflows
 from bot.cli.common import CannotStart
 from bot.cli.init.plugin import PLUGIN_CONFIG, carry_over
 from bot.cli.init.suggest import suggestion
-from bot.github.repos import WORKFLOW_PATH
+from bot.cli.installation.files import RULESET_PATH, with_a_server
 from bot.templates.terminal import words
 from gates.config.keys import CONFIG_PATH, Config
-
-RULESET_PATH = ".github/humanize-ruleset.json"
 
 
 def install(top: Path, action: str, url: str, app_id: int) -> dict[str, Any]:
     """Writes what is not there yet, and returns what there is to say about it."""
-    workflow = workflows.workflow(action, url)
-    files = {
-        WORKFLOW_PATH: with_rust(workflow, top),
-        **{f".github/{name}": workflows.read(name) for name in workflows.issue_templates()},
-        RULESET_PATH: json.dumps(workflows.ruleset(app_id), indent=2) + "\n",
-    }
-    return install_config(top, url, files) | {"ruleset": RULESET_PATH}
+    return install_config(top, url, with_a_server(top, action, url, app_id)) | {"ruleset": RULESET_PATH}
 
 
 def install_config(top: Path, url: str | None, beside: dict[str, str]) -> dict[str, Any]:
@@ -80,12 +70,3 @@ def _create(file: Path, text: str) -> bool:
     except OSError as error:
         raise CannotStart(words("init.cannot_write", path=file, cause=error.strerror)) from error
     return True
-
-
-def with_rust(workflow: str, top: Path) -> str:
-    """The workflow with a step that installs the Rust toolchain which the repository pins. Agents cannot do that."""
-    pins = "".join(file.read_text(errors="replace") for file in sorted(top.glob("rust-toolchain*")) if file.is_file())
-    channel = re.search(r"""(?m)^\s*(?:channel\s*=\s*["'])?(\w[\w.-]*)(?:["']|\s*$)""", pins)
-    step = f"      - run: rustup toolchain install {channel[1]}\n" if channel else ""
-    end = "\n      # ---- End of your steps. ----"
-    return workflow.replace(end, step + end, 1)

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from threading import Thread
 
 import typer
 import uvicorn
@@ -41,6 +42,13 @@ def ensure_credentials(host: str, port: int) -> socket.socket | None:
     listener.listen()
     here = f"http://{'localhost' if host in ('0.0.0.0', '::') else host}:{port}"
     typer.echo(words("serve.link", url=f"{public_url or here}/setup?token={token}"))
+
+    def check_the_link() -> None:
+        if cause := wizard.why_not_here(public_url):
+            typer.echo(words("serve.not_reached", url=public_url, cause=cause, link=f"{here}/setup?token={token}"))
+
+    if public_url:  # in a thread, since it is this server that must answer
+        Thread(target=check_the_link, daemon=True).start()
     server.run([listener.dup()])
     if not credentials.exist():
         raise typer.Exit(1)

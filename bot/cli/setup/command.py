@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +17,11 @@ Repository = Annotated[
 ]
 
 
+class Checks(StrEnum):
+    required = "required"
+    advisory = "advisory"
+
+
 def setup(
     action: Annotated[
         str | None,
@@ -23,23 +30,41 @@ def setup(
         ),
     ] = None,
     repo: Repository = None,
+    publish: Annotated[
+        bool, typer.Option("--publish", help="If the installed copy is not on GitHub, put it in a public repository.")
+    ] = False,
+    app_id: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Use an App that exists, whose key is in --key-file.")
+    ] = None,
     key_file: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A new private key of the App, to store.")
+    ] = None,
+    checks: Annotated[
+        Checks | None,
+        typer.Option(help="Whether the checks block a merge. By default they do, unless a workflow can push."),
     ] = None,
     wait: Annotated[float, typer.Option(min=0, metavar="MINUTES", help="How long to wait for the merge.")] = 30,
     remove: Annotated[bool, typer.Option("--remove", help="Undo it.")] = False,
     yes: Yes = False,
 ) -> None:
     """Install the bot on GitHub with no server, using your `gh` login. Run it again to go on, repair or upgrade."""
-    from bot.cli.setup import install, leave
-    from bot.cli.setup.target import Target
+    from bot.cli.init.command import checked
+    from bot.cli.init.files import new_config
+    from bot.cli.installation.target import Choices, Target
+    from bot.cli.setup import install
 
     with refusing():
-        target = Target.here(repo)
-        if remove:
-            leave.remove(target, yes)
-        else:
-            install.Installer(target, yes, wait * 60).run(action, key_file)
+        choices = Choices(
+            yes=yes,
+            wait_seconds=wait * 60,
+            action=action and checked("--action", action),
+            publish=publish,
+            app_id=app_id,
+            key_file=key_file,
+            checks=checks,
+            new_config=cache(lambda top: new_config(top, None)[0]),
+        )
+        (install.remove if remove else install.install)(Target.here(repo, choices))
 
 
 def move_to_serve(
@@ -51,11 +76,11 @@ def move_to_serve(
     yes: Yes = False,
 ) -> None:
     """Move a repository's loops from the state branch to a database for `serve`."""
-    from bot.cli.setup import leave
-    from bot.cli.setup.target import Target
+    from bot.cli.installation.target import Choices, Target
+    from bot.cli.setup import move
 
     with refusing():
-        leave.move_to_serve(Target.here(repo), url, database, yes)
+        move.move_to_serve(Target.here(repo, Choices(yes)), url, database)
 
 
 @contextmanager

@@ -30,13 +30,16 @@ class Copy:
         self._sha, self._fetched_at = "", 0.0
 
     @classmethod
-    def at_hand(cls) -> Self | None:
-        """The state of the clone that we are in. None outside a clone of such a repository."""
+    def at_hand(cls, may_fetch: bool = True) -> Self | None:
+        """The state of the clone that we are in. None outside a clone of such a repository.
+
+        Only its origin can tell a clone that has not pulled since `setup` ran.
+        """
         try:
             project = Project.at(Path())
         except CannotStart:
             return None
-        return cls(project) if has_no_server(project) else None
+        return cls(project) if has_no_server(project) or (may_fetch and not fetch_the_state(project)) else None
 
     def refresh(self, after: float = FETCH_SECONDS) -> None:
         """Fetches the state. It is replaced in place, so that whoever has the file open sees the new one."""

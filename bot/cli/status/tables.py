@@ -30,12 +30,13 @@ screen = Console(markup=False, highlight=False, emoji=False)
 class LoopSource:
     def __init__(self, url: str | None) -> None:
         """Opens the database, or with no URL the state branch of the clone that we are in."""
-        self.copy = None if url else Copy.at_hand()
+        usual = Settings.model_fields["database_url"].default
+        self.copy = None if url else Copy.at_hand(may_fetch=not Path(usual.removeprefix("sqlite:///")).exists())
         with _refusing():
             if self.copy:
                 self.copy.refresh()
                 url = f"sqlite:///{self.copy.file}"
-            self.database = Database(url or Settings.model_fields["database_url"].default)
+            self.database = Database(url or usual)
         self._overview = Overview()
         file = Path(self.database.engine.url.database or "")
         if self.database.is_sqlite and not file.is_file():  # connecting would create it

@@ -27,7 +27,8 @@ def activity(call: Call) -> list[Json]:
 
 @route("GET", RULESETS, "metadata:read")
 def rulesets(call: Call) -> list[Json]:
-    return call.page([{"id": id, "name": each["name"]} for id, each in _settings(call).rulesets.items()])
+    shown = ("id", "name", "enforcement")
+    return call.page([{key: each[key] for key in shown} for each in _settings(call).rulesets.values()])
 
 
 @route("POST", RULESETS, ADMIN, 201)

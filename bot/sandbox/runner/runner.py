@@ -19,7 +19,7 @@ from bot.sandbox.runner.expressions import Contexts, expand, holds
 from bot.sandbox.runner.workflow import Workflow
 from bot.sandbox.state.hub import Hub
 from bot.sandbox.state.model import Json, Repo, Token
-from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP, Environment
+from bot.sandbox.state.settings import ACTIONS, ACTIONS_APP
 
 DEPENDABOT, LOCKFILE = "dependabot[bot]", ".github/workflows/actions.lock"
 
@@ -233,7 +233,7 @@ class Runner:
     def _contexts(self, run: Run, job: str) -> Contexts:
         event = json.loads((run.folder / "event.json").read_bytes())
         github = {"event_name": run.json["event"], "event": event, "actor": run.json["actor"]["login"], "ref": run.ref}
-        own = self.hub.settings[run.repo.id].environments.get(run.workflow.environment(job) or "", Environment())
+        own = self.hub.settings[run.repo.id].environment(run.workflow.environment(job))
         is_denied = github["actor"] == DEPENDABOT and run.json["event"].startswith(("push", "pull_request"))
         secrets = {} if is_denied else self.secrets | own.secrets
         return {"github": github, "inputs": run.inputs, "secrets": secrets, "vars": self.vars | own.variables}

@@ -99,8 +99,11 @@ class RepoSettings:
 
         An Environment that a workflow names and nobody made has no limits.
         """
-        allowed = self.environments.get(environment or "", Environment()).branches
+        allowed = self.environment(environment).branches
         return allowed is None or any(fnmatchcase(ref, f"refs/heads/{pattern}") for pattern in allowed)
+
+    def environment(self, name: str | None) -> Environment:
+        return self.environments.get(name or "", Environment())
 
     def lets_run(self, path: str, event: str) -> bool:
         """Whether the event may start the workflow.
