@@ -11,11 +11,12 @@ from bot.cli.installation.target import CONDUCTOR_PATH, SETUP_BRANCH, pin_in
 from bot.github.repos import WORKFLOW_PATH
 from bot.sandbox.errors import ApiError
 from bot.sandbox.people.owner import Administrator
+from bot.sandbox.people.person import Person
 from gates.config.keys import CONFIG_PATH
 from tests.harness import gh
 from tests.harness.browser import browser_page
 from tests.harness.faults import fail
-from tests.harness.no_server import state_file
+from tests.harness.no_server import nudge, state_file
 from tests.stories.test_no_server import CiJob
 from tests.stories.test_setup_command import ACTION, merge_the_newest, settings_of
 from workflows import issue_templates
@@ -235,6 +236,22 @@ def test_the_checks_only_advise_where_they_would_break_a_release_until_they_are_
     assert "GH013" in bumps_the_version().stderr
 
 
+def test_a_release_that_a_job_dispatches_ends_unheard_and_the_next_event_catches_up(story, admin, merged):
+    release = "on: workflow_dispatch\njobs: {release: {permissions: {contents: write}, steps: [{run: 'true'}]}}\n"
+    merged({".github/workflows/release.yml": release})()
+    merge_the_newest(story, admin)
+    workflow = Person(story.world.hub, story.repo, "github-actions[bot]", permission=None)
+    head = workflow.push("release", {"CHANGELOG.md": "1.0\n"})
+    workflow.open_pull("release", "Release 1.0")
+
+    assert CiJob(story).call("POST", "/actions/workflows/release.yml/dispatches", ref="main").is_success
+    story.wait()
+    assert not story.checks_on(head)
+    nudge(story)
+
+    assert set(story.checks_on(head).values()) == {"neutral"}
+
+
 def test_setup_and_doctor_link_to_a_conductor_that_github_holds(story, bot, merged):
     setup = merged()
     story.world.runner.suspicious = ["step: conduct"]
@@ -280,14 +297,8 @@ def test_a_copy_that_is_not_on_github_is_published_only_if_asked_for(story, shel
     copy = story.world.hub.repos["example/humanize-bot"]
     [sha] = copy.branches.values()
     assert pin_in(story.file(CONDUCTOR_PATH, SETUP_BRANCH)) == f"example/humanize-bot@{sha}"
-    assert copy.git.run("ls-tree", "--name-only", sha).split() == [
-        "LICENSE",
-        "action.yml",
-        "action",
-        "bot",
-        "gates",
-        "workflows",
-    ]
+    top = set(copy.git.run("ls-tree", "--name-only", sha).split())
+    assert top == {"LICENSE", "action.yml", "action", "bot", "gates", "workflows"}
     assert f"use example/humanize-bot@{sha}" in (again := said(setup())) and "Published" not in again
 
 

@@ -100,15 +100,15 @@ def test_the_setup_page_leads_from_an_empty_repository_to_a_merged_pull_request(
     you.types(init)
     config = yaml.safe_load((shell.folder / ".github/humanize.yml").read_text())
     config |= {"builder": agents.config("one"), "reviewer": agents.config("other"), "verify": ["test -d .github"]}
-    shell.write({".github/humanize.yml": yaml.safe_dump(config), "plan.md": block(TUTORIAL[3], "markdown")})
+    shell.write({".github/humanize.yml": yaml.safe_dump(config), "plan.md": block(TUTORIAL[2], "markdown")})
     you.types(*publish, *you.commands(SERVER[3]), *you.commands(SERVER[4]))
     assert "reviewer: `test -d .github` passes." in you.printed
 
-    you.types(*you.commands(TUTORIAL[3]))
+    you.types(*you.commands(TUTORIAL[2]))
     you.sees("Waiting for approval")
-    you.types(*you.commands(TUTORIAL[4]))
+    you.types(*you.commands(TUTORIAL[3]))
     you.sees("**Complete.**")
-    you.types(*you.commands(TUTORIAL[5]))
+    you.types(*you.commands(TUTORIAL[4]))
 
     assert you.repo.git.read("main", "slug.py") == b"slugify = str.lower\n"
     assert you.repo.issues[1]["state"] == "closed"

@@ -51,8 +51,12 @@ class Workflows(Requirement[Target]):
         lock = words("setup.lock_it", branch=SETUP_BRANCH) if has_lockfile else ""
         pull = target.propose(SETUP_BRANCH, TITLE, words("setup.pull", branch=BRANCH, lock=lock))
         say("merge_it", url=pull.html_url, lock=lock)
-        wait_for(lambda: pulls.get(self.api, pull.number).state != "open", target.choices.wait_seconds)
-        if not pulls.get(self.api, pull.number).merged:
+
+        def is_dropped() -> bool:
+            now = pulls.get(self.api, pull.number)
+            return now.state != "open" and not now.merged
+
+        if not wait_for(lambda: pulls.get(self.api, pull.number).merged, target.choices.wait_seconds, is_dropped):
             raise NotMerged
 
     def remove(self) -> str | None:
@@ -114,8 +118,7 @@ class Conductor(Requirement[Target]):
             return (not endings or "success" in endings) and self._has_reported()
 
         say("conducting")
-        wait_for(lambda: has_worked() or failed(), CHECKS_SECONDS)
-        if not has_worked():
+        if not wait_for(has_worked, CHECKS_SECONDS, unless=failed):
             run, blocks = failed(), bool(self.site.required_checks())
             why = run and words("doctor.conductor", good=False, is_on=True, run=run)
             raise CannotStart(words("setup.no_checks", why=why, url=self.site.conductor_page, blocks=blocks))

@@ -238,11 +238,12 @@ def say(macro: str, /, **data: Any) -> None:
     typer.echo(words(f"setup.{macro}", **data))
 
 
-def wait_for(condition: Callable[[], object], seconds: float) -> bool:
+def wait_for(condition: Callable[[], bool], seconds: float, unless: Callable[[], object] = lambda: False) -> bool:
+    """Whether the condition came true. Do not ask again, since GitHub may then answer from a server that is behind."""
     deadline = time.monotonic() + seconds
-    while not (met := condition()) and time.monotonic() < deadline:
+    while not (met := condition()) and time.monotonic() < deadline and not unless():
         time.sleep(LOOK_SECONDS)
-    return bool(met)
+    return met
 
 
 def pin_in(workflow: str) -> str | None:
