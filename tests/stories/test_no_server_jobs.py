@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from action.main import run as run_step
 from bot.conductor.calls import RunJob, never_began
 from bot.conductor.results import push_apart
 from bot.github.models import WorkflowRun
@@ -59,6 +60,15 @@ def test_the_apps_key_and_the_model_keys_never_meet():
         "wait": {"actions": "write", "contents": "read"},
         "relay": None,
     }
+
+
+@pytest.mark.parametrize("step", ["timer", "push"])
+def test_the_action_finds_the_code_of_each_step(step, monkeypatch):
+    started = []
+    monkeypatch.setattr("action.job.Job.from_environ", lambda environ: "the job")
+    monkeypatch.setattr(f"action.no_server.{step}.{step}", started.append)
+
+    assert (run_step(step, {}), started) == (0, ["the job"])
 
 
 def test_every_library_that_the_conductor_imports_is_pinned_by_hash():

@@ -44,9 +44,9 @@ class Workflow:
 
     def checked(self, inputs: dict[str, str]) -> dict[str, str]:
         """The inputs with their defaults."""
-        if "workflow_dispatch" not in self.data["on"]:
+        if "workflow_dispatch" not in self.events:
             raise ApiError(422, "Workflow does not have 'workflow_dispatch' trigger")
-        declared = (self.data["on"]["workflow_dispatch"] or {}).get("inputs", {})
+        declared = (self.events["workflow_dispatch"] or {}).get("inputs", {})
         if unexpected := sorted(inputs.keys() - declared.keys()):
             raise ApiError(422, f"Unexpected inputs provided: {unexpected}")
         if missing := [
