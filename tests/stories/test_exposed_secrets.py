@@ -108,6 +108,7 @@ def test_a_persons_pull_request_is_reviewed_and_no_builder_pushes_to_it(story):
     assert "mend the file there" in story.status
 
 
+@pytest.mark.server_only("what one process remembers")
 def test_a_commits_workflows_are_read_once_however_many_they_are(story):
     queries = []
     story.world.sandbox.after.append(lambda call: queries.append((call.body or {}).get("variables", {}).get("folder")))
