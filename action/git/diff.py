@@ -60,7 +60,7 @@ def parse(lines: Iterable[bytes]) -> Iterator[Patch]:
             (patch.added if mark == b"+" else patch.removed).extend(memoryview(line)[1:])
         elif hunk := _HUNK.match(line):
             first, count = int(hunk[1]), int(hunk[2] or 1)
-            patch.hunks.append((first, first + max(count - 1, 0)))
+            patch.hunks.append((first, first + count - 1 if count else first + 1))  # a deletion has two sides
             patch.numbers.append(range(first, first + count))
         elif line.startswith((b"--- ", b"+++ ")):
             patch.path = readable(_path(os.fsdecode(line[:-1]))) or patch.path
