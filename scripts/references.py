@@ -48,25 +48,27 @@ def comments() -> str:
 
 
 def command_line() -> str:
-    return "\n\n".join(_commands(typer.main.get_command(app), "humanize-bot"))
+    return "\n\n".join(_commands(typer.main.get_command(app), "humanize-bot", explained=set()))
 
 
-def _commands(command: Any, name: str) -> Iterator[str]:
+def _commands(command: Any, name: str, explained: set[str]) -> Iterator[str]:
     if below := getattr(command, "commands", None):
         for word, each in below.items():
-            yield from _commands(each, f"{name} {word}")
+            yield from _commands(each, f"{name} {word}", explained)
         return
     arguments = [each.name.upper() for each in command.params if each.param_type_name == "argument"]
-    options = [each for each in command.params if each.param_type_name == "option"]
-    yield f"### `{' '.join([name, *arguments])}`\n\n{command.help}"
-    if options:
-        yield _table(["Option", "Default", "Meaning"], [_option(each) for each in options])
+    options = {each.opts[0]: _option(each) for each in command.params if each.param_type_name == "option"}
+    shared = ", ".join(f"`{flag}`" for flag, line in options.items() if line in explained)
+    yield f"### `{' '.join([name, *arguments])}`\n\n{command.help}" + (f" It takes {shared}." if shared else "")
+    if new := [line for line in options.values() if line not in explained]:
+        explained.update(new)
+        yield "\n".join(new)
 
 
-def _option(option: Any) -> list[str]:
+def _option(option: Any) -> str:
     value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
-    default = "" if option.is_flag or option.default is None else f"`{option.default}`"
-    return [f"`{option.opts[0]}{value}`", default, option.help]
+    default = "" if option.is_flag or option.default in (None, "") else f" (`{option.default}`)"
+    return f"- `{option.opts[0]}{value}`{default}: {option.help}"
 
 
 def keys() -> str:
