@@ -192,10 +192,11 @@ def test_a_round_with_ci_takes_at_most_four_jobs_a_push_one_and_an_idle_reposito
     before = jobs()
     ci.job(story.push({"other.txt": "y"}, branch="other"), "test", "success")
     story.say("Thanks!")
-    story.say("Any news?", by=story.stranger, on=story.pull["number"])
+    story.say("Any news?", by=story.stranger, on=story.pull["number"])  # a private member looks the same
     story.wait(hours=24 * 30)
 
-    assert story.world.local.jobs[before:] == [("conduct", "pull_request_target")] and not timer_is_on(story)
+    assert story.world.local.jobs[before:] == [("conduct", "pull_request_target"), ("conduct", "issue_comment")]
+    assert not timer_is_on(story)
 
 
 def test_a_short_wait_is_slept_through_outside_the_lock(story):
