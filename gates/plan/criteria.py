@@ -1,7 +1,7 @@
 """Picks the criteria out of the lines of their sections."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain, count, pairwise
 
@@ -49,16 +49,19 @@ class FoundCriteria:
     unread: list[Line] = field(default_factory=list)  # in the criteria's sections, and part of none
 
 
-def find_criteria(sections: list[Section], ids_only: bool = False) -> FoundCriteria:
+def find_criteria(sections: list[Section], kept_ids: Mapping[int, str], ids_only: bool = False) -> FoundCriteria:
+    """`kept_ids` are by line. A criterion with no id of its own takes the one there, or else the first free one."""
     entries, found = list(_entries(sections)), FoundCriteria()
     defined = _definitions(entries, found)
     if ids_only:
         defined = [entry for entry in defined if entry.label and entry.label.defines]
     unnumbered = [] if ids_only else _unnumbered(entries, defined, sections, found)
     taken = {entry.label.id for entry in defined if entry.label}
+    kept = {line: id for line, id in kept_ids.items() if id not in taken}
+    taken |= set(kept.values())
     free = (id for number in count(1) if (id := f"AC-{number}") not in taken)
     for entry in sorted(defined + unnumbered, key=lambda entry: entry.line.number):
-        id = entry.label.id if entry.label else next(free)
+        id = entry.label.id if entry.label else kept.pop(entry.line.number, "") or next(free)
         if defined and not entry.label:
             found.warnings.append(f"Line {entry.line.number}: this bullet has no id, so it is read as {id}.")
         _add(found, id, entry)

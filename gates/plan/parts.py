@@ -2,19 +2,23 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from gates.plan.lines import Line, draft_range, tidied
-from gates.plan.model import Plan, PlanPart
+from gates.plan.model import Criterion, Plan, PlanPart
 from gates.plan.sections import rank
-from gates.plan.spelling import fold
+from gates.plan.spelling import fold, plain
 
 MOST_PARTS = 50  # GitHub gives an issue 100 sub-issues, and a part that is started afresh takes another
 _TITLE = re.compile(
     r"(?:[\W_]|<\w+>){0,12}(?:part[ #-]{0,2}(\d{1,4})|第 ?(\d{1,4}) ?部分)"
     r"(?: ?(?:of|/) ?\d+)?(?!\.?\d)(?:[\s*_:.,)-]+|$)",
     re.IGNORECASE,
+)
+_LOOKALIKE = re.compile(
+    r"(?:[\W\d_]|<\w+>){0,12}part (?:\d{1,4}|[a-z]{1,6})[\s*_]{0,4}(?:[:(–—-]|\.\s|$)", re.IGNORECASE
 )
 _TICK = re.compile(r"^(\s*[-*+] )\[[xX]\]")
 
@@ -30,8 +34,43 @@ class _Span(NamedTuple):
 
 def add_parts(plan: Plan, lines: list[Line], text: str) -> None:
     """Gives the plan its parts, with any problems and warnings about them. One part alone makes no series."""
-    if not any(map(_heading, lines)):
-        return
+    if any(map(_heading, lines)):
+        _add_headed(plan, lines, text)
+    plan.warnings += _on_lookalikes(plan, lines)
+
+
+def ids_to_keep(earlier: Plan, edited: Plan) -> dict[int, str]:
+    """The id of each criterion that an edit has left as it was in its part, by its line in the edited plan.
+
+    Counting afresh would give new ids to all that follows a new criterion, and so change every part above it.
+    """
+    ids = defaultdict(list)
+    for title, criterion in _placed(earlier):
+        ids[title, criterion.text].append(criterion.id)
+    return {each.line: ids[title, each.text].pop(0) for title, each in _placed(edited) if ids[title, each.text]}
+
+
+def _placed(plan: Plan) -> Iterator[tuple[str, Criterion]]:
+    return ((part.title, each) for part in plan.parts for each in plan.of_part(part).criteria)
+
+
+def _on_lookalikes(plan: Plan, lines: list[Line]) -> list[str]:
+    """A warning of what is meant as a part, in any form, and is not read as one."""
+    named = [each for each in lines if _heading(each) or _LOOKALIKE.match(fold(each.text)) or _is_by_part(each)]
+    how = "put each part's criteria under a heading such as `### Part 1: title`, below `## Acceptance Criteria`."
+    if plan.parts:
+        inside = range(plan.parts[0].line, max(each.line for each in plan.criteria))
+        unread = (each for each in named if each.number in inside and not (_heading(each) or each.cells))
+        return [f"Line {each.number}: this starts no part. If it should, {how}" for each in unread]
+    whole = f"these are not read as parts, so the work would be one pull request. To get one for each, {how}"
+    return [f"Line {named[0].number}: {whole}"] if len(named) > 1 else []
+
+
+def _is_by_part(line: Line) -> bool:
+    return line.kind == "row" and "part" in (plain(each).lower() for each in line.columns)
+
+
+def _add_headed(plan: Plan, lines: list[Line], text: str) -> None:
     source = tidied(text).split("\n")
     spans = list(_spans(lines, draft_range(text).start or len(source) + 1))
     filled = [span for span in spans if any(each.line in span.below for each in plan.criteria)]

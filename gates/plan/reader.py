@@ -1,7 +1,7 @@
 """The one reader of plans, for the app and for `humanize-bot plan check`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from gates.limits import PLAN_BYTES
 from gates.plan.advice import advise, on_drawings
@@ -11,7 +11,7 @@ from gates.plan.decisions import find_decisions
 from gates.plan.formats import agent_plan, gherkin, openspec, spec_kit
 from gates.plan.lines import read_lines, with_newlines
 from gates.plan.model import Plan
-from gates.plan.parts import add_parts
+from gates.plan.parts import add_parts, ids_to_keep
 from gates.plan.sections import CRITERIA_TITLES, Outline, Section, is_elsewhere
 from gates.plan.spelling import leading_criterion
 from gates.plan.tasks import find_tasks
@@ -23,16 +23,22 @@ TOO_LARGE = f"The plan is over the limit of {PLAN_BYTES >> 20} MB. Split it into
 _HOW = "one bullet for each, such as `- AC-1: what must be true`."
 
 
-def read_plan(text: str) -> Plan:
+def read_plan(text: str, earlier: Plan | None = None) -> Plan:
+    """The plan in the text. As an edit of `earlier`, a series, its criteria that have no ids keep those they had."""
+    plan = _read(text, {})
+    return _read(text, ids_to_keep(earlier, plan)) if earlier and plan.parts else plan
+
+
+def _read(text: str, kept_ids: Mapping[int, str]) -> Plan:
     if len(text.encode(errors="replace")) > PLAN_BYTES:
         return Plan(problems=[TOO_LARGE])
     if "\0" in text:
         return Plan(problems=["The plan is not UTF-8 text. Save it as UTF-8."])
     outline = Outline(gherkin.with_scenarios(read_lines(text), text))
-    sections, found = _criteria(outline, text)
+    sections, found = _criteria(outline, text, kept_ids)
     if not found.criteria and re.search(r"^(?: {4}|\t|>)", text, re.MULTILINE):
         lenient = Outline(gherkin.with_scenarios(read_lines(text, lenient=True), ""))
-        if (again := _criteria(lenient, ""))[0] and again[1].criteria and (sections or not outline.lines):
+        if (again := _criteria(lenient, "", kept_ids))[0] and again[1].criteria and (sections or not outline.lines):
             outline, (sections, found) = lenient, again
     plan = Plan(criteria=found.criteria, decisions=find_decisions(outline), tasks=find_tasks(outline))
     plan.problems = found.problems if found.criteria else [_why_none(text, sections)]
@@ -46,17 +52,17 @@ def read_plan(text: str) -> Plan:
     return plan
 
 
-def _criteria(outline: Outline, text: str) -> tuple[list[Section], FoundCriteria]:
+def _criteria(outline: Outline, text: str, kept_ids: Mapping[int, str]) -> tuple[list[Section], FoundCriteria]:
     if sections := next(filter(None, _titled(outline)), None):
-        return sections, find_criteria(sections)
+        return sections, find_criteria(sections, kept_ids)
     lines = outline.outside(is_elsewhere)
-    found = find_criteria([Section(lines[0], lines)], ids_only=True) if lines else FoundCriteria()
+    found = find_criteria([Section(lines[0], lines)], kept_ids, ids_only=True) if lines else FoundCriteria()
     if found.criteria:
         return [], found
     scenarios = [line for line in lines if line.scenario]
     sections = openspec.sections(outline) or [Section(line, [line]) for line in scenarios]
     sections = sections or agent_plan.sections(outline, text)
-    return sections, find_criteria(sections) if sections else found
+    return sections, find_criteria(sections, kept_ids) if sections else found
 
 
 def _titled(outline: Outline) -> Iterator[list[Section]]:

@@ -1,5 +1,7 @@
 """The series' own decision, with its parts played by their reports."""
 
+import re
+
 import pytest
 
 from bot.loop import part
@@ -150,6 +152,14 @@ def test_an_edit_may_add_retitle_and_drop_parts(series):
     series.approve()
     [dropped] = series.loop.series.dropped
     assert series.titles == {1: "Step 1", 3: "Step 4"} and brief_for(series.loop, dropped).ended.key == "series.dropped"
+
+
+def test_a_criterion_with_no_id_is_added_to_one_part_and_pauses_no_other():
+    table = SeriesTable()
+    table.run(re.sub(r"AC-\d: ", "", plan_of(3)))
+    table.edit(table.body.replace("### Part 2", "- `more.py` exists.\n### Part 2"))
+
+    assert "no new turn starts in part 1." in table.status
 
 
 @pytest.mark.parametrize(

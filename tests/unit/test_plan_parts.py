@@ -82,6 +82,52 @@ def test_a_series_that_cannot_be_built_is_refused(text, problem):
     assert problem in " ".join(read_plan(text).problems)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "### Part one: A\n- It adds.\n### Part two: B\n- It halves.",
+        "### Part I\n- It adds.\n### Part II\n- It halves.",
+        "### 1. Part 1 - A\n- It adds.\n### 2. Part 2 - B\n- It halves.",
+        "Part 1: A\n- It adds.\n\nPart 2: B\n- It halves.",
+        "**Part 1:** A\n- It adds.\n\n**Part 2:** B\n- It halves.",
+        "- Part 1: A\n  - It adds.\n- Part 2: B\n  - It halves.",
+        "## Part 1: A\n- It adds.\n## Part 2: B\n- It halves.",
+        "| Part | Criterion |\n|---|---|\n| 1 | It adds. |\n| 2 | It halves. |",
+        "- AC-1: It adds.\n- AC-2: It halves.\n## Parts\n### Part 1: A\nAC-1\n### Part 2: B\nAC-2",
+    ],
+)
+def test_parts_in_another_form_never_become_one_pull_request_unsaid(text):
+    plan = read_plan(f"## Acceptance Criteria\n{text}\n")
+
+    assert not plan.parts and "these are not read as parts" in " ".join(plan.warnings)
+
+
+def test_a_line_that_only_looks_like_a_further_part_is_warned_of_and_prose_is_not():
+    prose = PLAN.replace("- AC-3", "Part 2 depends on part 1.\n\nPart of it is slow.\n\n- AC-3")
+    further = PLAN.replace("Three.\n", "Three.\n\nPart 3: Tidy\n- AC-4: Four.\n")
+
+    assert read_plan(prose).warnings == read_plan(PLAN).warnings
+    assert "Line 14: this starts no part." in " ".join(read_plan(further).warnings)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "ids"),
+    [
+        ("- One.\n", "- One.\n- More.\n", [[1, 5, 2], [3, 4]]),
+        ("- One.\n", "", [[2], [3, 4]]),
+        ("One.", "Uno.", [[1, 2], [3, 4]]),
+        ("### Part 2", "### Part 2: New\n- Tests pass.\n### Part 3", [[1, 2], [5], [3, 4]]),
+    ],
+)
+def test_criteria_with_no_ids_keep_theirs_through_an_edit_so_the_last_part_is_unchanged(old, new, ids):
+    text = "## Acceptance Criteria\n### Part 1: A\n- One.\n- Tests pass.\n### Part 2: B\n- Two.\n- Tests pass.\n"
+    before = read_plan(text)
+    after = read_plan(text.replace(old, new), earlier=before)
+
+    assert [each.criteria for each in after.parts] == [[f"AC-{n}" for n in part] for part in ids]
+    assert after.parts[-1].digest == before.parts[-1].digest
+
+
 def test_an_empty_part_and_a_gap_are_warned_of():
     warnings = " ".join(read_plan(PLAN.replace("### Part 2", "### Part 2: Nothing\n\n### Part 3")).warnings)
 

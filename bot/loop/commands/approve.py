@@ -32,7 +32,8 @@ def show(step: Step, issue: Issue) -> None:
     if loop.approved and _is_the_approved_text(loop, loop.approved, current):
         loop.proposed = None
     elif not loop.proposed or (loop.proposed.digest, loop.proposed.title) != (current, title):
-        version = PlanVersion(title=title, text=text, digest=current, plan=plan_in(issue), shown_at=step.now, file=pin)
+        plan = plan_in(issue, loop.approved.plan if loop.series and loop.approved else None)
+        version = PlanVersion(title=title, text=text, digest=current, plan=plan, shown_at=step.now, file=pin)
         _propose(step, version, issue.read_at)
     elif loop.proposed.text != text:  # a tick is no edit, but it settles a decision
         plan = loop.proposed.plan.model_copy(update={"decisions": plan_in(issue).decisions})

@@ -20,7 +20,7 @@ def difference(old: str, new: str) -> str:
     return "\n".join(list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=1))[2:])
 
 
-def plan_in(issue: Issue) -> Plan:
+def plan_in(issue: Issue, earlier: Plan | None = None) -> Plan:
     if issue.file and issue.file.trouble:
         return unreadable(issue.file.path, issue.file.trouble)
-    return read_plan(issue.file.text if issue.file else issue.body)
+    return read_plan(issue.file.text if issue.file else issue.body, earlier)
