@@ -42,3 +42,15 @@ def test_a_revert_that_would_change_the_pull_requests_diff_is_never_pushed(table
 
     assert table.file("colleague.py") == THEIRS["colleague.py"]
     assert table.agents.tasks[-2:] == ["fix", "code_review"] and table.checks == GREEN
+
+
+@pytest.mark.parametrize(("base_has_moved", "asks"), [(False, 0), (True, 1)])
+def test_github_is_asked_again_whether_a_head_conflicts_only_if_that_lacks_its_base(table, base_has_moved, asks):
+    table.run()
+    tip = table.history.commit(table.history.base, THEIRS) if base_has_moved else table.history.base
+    pull = facts.Pull(number=2, open=True, merged=False, mergeable="unknown", head=table.head)
+    table.more_facts = lambda: {"pull": pull, "base": facts.Branch(head=tip)}
+
+    table.send(events.Changed)
+
+    assert table.loop.merging.asks == asks

@@ -87,3 +87,24 @@ with Local(pathlib.Path(sys.argv[1]), in_process=True) as local:
     assert local.engine.running and "dbos" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program, tmp_path], check=True, cwd=ROOT)
+
+
+def test_a_run_of_hints_to_one_loop_is_handled_as_one_and_none_passes_a_command(database):
+    events = [
+        {"kind": "changed", "branch": "main"},
+        {"kind": "changed", "number": 5, "on_pull": True},
+        {"kind": "changed", "recheck": "anew"},
+        {"kind": "commanded"},
+        {"kind": "commanded"},
+        {"kind": "changed", "recheck": "anew"},
+    ]
+    database.migrate()
+    inbox, handled = InProcess(threaded=False), []
+    inbox.start(database, handled.append, "local")
+    for id, event in enumerate(events):
+        inbox.enqueue("key", "event", {"key": "key", "loop_id": "1-2-1", "event": event | {"id": id}})
+
+    inbox.drain()
+
+    assert [[each["event"]["id"], *each.get("repeats", [])] for each in handled] == [[0, 1], [2], [3], [4], [5]]
+    assert handled_at_the_next_start(database) == []

@@ -6,6 +6,7 @@ from functools import partial
 from threading import Event, Lock, Thread
 from typing import Any
 
+from bot.engine.inbox import hints
 from bot.engine.inbox.retry import until_stored
 from bot.engine.services import Envelope, Handler
 from bot.store.database import Database
@@ -52,8 +53,16 @@ class InProcess:
             del self.line[0]
 
     def handle(self, row: Unhandled) -> None:
-        self._handler(row.message)
+        """Handles the row's message, and drops its repeats from the line."""
+        with self._lock:
+            behind = ((each, each.message) for each in self.line if each.key == row.key and each is not row)
+            repeats = hints.repeats_of(row.message, behind) if hints.is_hint(row.message) else []
+        self._handler(hints.with_repeats(row.message, repeats))
         drop_unhandled(self._database, row)
+        for repeat, _ in repeats:
+            drop_unhandled(self._database, repeat)
+            with self._lock:
+                self.line.remove(repeat)
 
     def busy(self) -> bool:
         return bool(self.line)

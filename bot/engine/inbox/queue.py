@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context
 from datetime import UTC, datetime
-from itertools import takewhile
 from threading import Condition, Event, Thread, Timer
 from typing import Any
 
@@ -18,6 +17,7 @@ from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, SetEn
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import metrics
+from bot.engine.inbox import hints
 from bot.engine.inbox.retry import until_stored
 from bot.engine.services import Envelope, Handler
 from bot.store import inbox
@@ -234,30 +234,18 @@ def _turn_of(key: str, id: str) -> Iterator[None]:
 
 
 def _handle(message: dict[str, Any]) -> None:
-    """Handles the message, and drops its repeats.
-
-    One look at GitHub answers a whole run of the same hint. None of them can start while this one runs.
-    """
-    repeats = _repeats_of(message)
-    _handlers[0](message | {"repeats": list(repeats.values())} if repeats else message)
+    """Handles the message, and drops its repeats. None of them can start while this one runs."""
+    repeats = _repeats_of(message) if hints.is_hint(message) else []
+    _handlers[0](hints.with_repeats(message, repeats))
     if repeats:
-        DBOS.delete_workflows(list(repeats))
+        DBOS.delete_workflows([id for id, _ in repeats])
 
 
-def _repeats_of(message: dict[str, Any]) -> dict[str, str]:
-    """Their events' ids, by their workflows'."""
-    if (hint := _as_hint(message)) is None:
-        return {}
+def _repeats_of(hint: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """The hint's repeats, each with its workflow's id."""
     with _databases[0].begin() as db:
-        behind = inbox.queued_in_dbos(db, QUEUE, message["key"])
-    same = takewhile(lambda each: _as_hint(each[1]) == hint, behind)
-    return {id: each["event"]["id"] for id, each in same}
-
-
-def _as_hint(message: dict[str, Any]) -> object:
-    """All that the message says, if it says only that something has changed."""
-    event = message.get("event", {})
-    return (message["loop_id"], event | {"id": ""}) if event.get("kind") == "changed" else None
+        behind = inbox.queued_in_dbos(db, QUEUE, hint["key"])
+    return hints.repeats_of(hint, behind)
 
 
 def _wake() -> None:

@@ -19,7 +19,7 @@ def watch(step: Step) -> None:
     follow(step)
     if pull is None or not pull.open or loop.over:
         return
-    if pull.mergeable != "unknown":
+    if pull.mergeable != "unknown" or loop.tip.merge_base == loop.base.tip:  # a head that has its base cannot conflict
         loop.merging = loop.merging.replace(asks=0)
     elif loop.outcome == "complete" and loop.merging.asks < len(ASK_AGAIN_SECONDS):
         step.do(Timer(at=step.now + ASK_AGAIN_SECONDS[loop.merging.asks]))
