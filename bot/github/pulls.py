@@ -11,6 +11,7 @@ from bot.github.models import Commit, Posted, PullDetails, PullHeads, PullReques
 
 _QUEUE_BRANCH = re.compile(r"(?:refs/heads/)?gh-readonly-queue/(.+)/pr-(\d+)-[0-9a-f]+")
 _READY = "mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
+_DRAFT = "mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { clientMutationId } }"
 _RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
 _UNRESOLVE = "mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { clientMutationId } }"
 _THREADS = """
@@ -96,8 +97,8 @@ def reply_in_thread(api: RepoApi, number: int, thread: int, body: str) -> None:
     api.send("POST", f"/pulls/{number}/comments/{thread}/replies", body=body)
 
 
-def mark_ready(api: RepoApi, node_id: str) -> None:
-    api.graphql(_READY, id=node_id)
+def set_draft(api: RepoApi, node_id: str, draft: bool) -> None:
+    api.graphql(_DRAFT if draft else _READY, id=node_id)
 
 
 def threads(api: RepoApi, number: int) -> Iterator[tuple[str, str]]:

@@ -30,8 +30,8 @@ def observe(step: Step) -> None:
         if facts.pull.merged and not loop.merged:
             step.record(journal.Merged())
         loop.merged, loop.merged_as = facts.pull.merged, facts.pull.merged_as
-    if facts.issue and not facts.issue.open:
-        _closed(step, "issue_closed")
+    if facts.issue:
+        _follow_the_issue(step, facts.issue.open)
     if facts.issue and not (loop.over or facts.issue.gone or loop.part):
         approve.show(step, facts.issue)
     if loop.over and loop.approved:
@@ -50,6 +50,15 @@ def _follow_the_title(step: Step) -> None:
     if source and source.title:
         title = mask(without_invisible(source.title))
         step.loop.renamed = "" if title == step.loop.title else title
+
+
+def _follow_the_issue(step: Step, is_open: bool) -> None:
+    """Ends a loop whose issue is closed. A part that was ticked off as done must still follow its base afterwards."""
+    part = step.loop.part
+    if not (is_open or (part and part.issue_is_closed)):
+        _closed(step, "issue_closed")
+    if part:
+        part.issue_is_closed = not is_open
 
 
 def _closed(step: Step, how: str) -> None:

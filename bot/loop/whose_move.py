@@ -77,8 +77,8 @@ def call_for(loop: Loop) -> MaintainerCall | None:
     what = whose_move(loop).what
     if loop.over or "issue" in loop.gone:
         return None
-    if loop.series and not loop.has_its_own_halt:  # each part calls for itself, but never about the plan
-        return MaintainerCall(what, str(loop.series.rounds)) if what == "amendment" and loop.proposed else None
+    if loop.series and not loop.has_its_own_halt:
+        return _call_for_a_series(loop, loop.series, what)
     if loop.halt and loop.outcome != "complete":
         return MaintainerCall("halt", str(loop.halts))
     if loop.part and loop.proposed:
@@ -91,3 +91,11 @@ def call_for(loop: Loop) -> MaintainerCall | None:
         "complete": loop.review.clearance and loop.review.clearance.head,  # a merge of the base is no news
     }
     return MaintainerCall(what, str(occasions[what])) if what in occasions else None
+
+
+def _call_for_a_series(loop: Loop, series: Series, what: str) -> MaintainerCall | None:
+    """Each part calls for itself, but never about the plan, nor once it is over."""
+    if what == "amendment" and loop.proposed:
+        return MaintainerCall(what, str(series.rounds))
+    part = series.at_hand
+    return MaintainerCall("halt", f"part{part.id}") if loop.halt and part.report and part.report.is_cancelled else None

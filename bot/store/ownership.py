@@ -33,9 +33,10 @@ def owner(db: Connection, repo_id: int, kind: str, name: str | int | None) -> st
 def follow_base(db: Connection, loop: Loop) -> None:
     """Starts or ends the watch on the loop's base.
 
-    Only a finished loop needs telling that its base moved. One at work looks before each turn.
+    Only a finished loop needs telling that its base moved. One at work looks before each turn, and a series hears of
+    it from its parts.
     """
-    if loop.outcome == "complete" and not loop.over:
+    if loop.outcome == "complete" and not (loop.over or loop.series):
         own(db, loop, "base", f"{loop.base_branch}:{loop.id}")
     elif loop.halts:
         db.execute(

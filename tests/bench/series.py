@@ -2,6 +2,7 @@
 
 The project is real, and pip fetches it. The builder is a script that rewrites by pattern, and the reviewer is a script
 too. `HUMANIZE_BENCH_MODES` names `server` or `no_server`, and `HUMANIZE_BENCH_SCENES` `migration` or `requests`.
+`HUMANIZE_BENCH_PARTS` takes the place of 20.
 """
 
 import os
@@ -114,8 +115,9 @@ def main():
         headings = ["Mode", "Files in each part", "Paid turns to green", "For the workflow", "While merging", "Wall"]
         table(headings, ([mode, *row, f"{seconds:.0f} s"] for mode, seconds, row in runs))
     if "requests" in scenes:
-        costs = {(mode, parts): requests_for_each_part(mode, parts) for mode in modes for parts in (3, 20)}
+        most = int(os.environ.get("HUMANIZE_BENCH_PARTS", "20"))
+        costs = {(mode, parts): requests_for_each_part(mode, parts) for mode in modes for parts in (3, most)}
         rows = ([*key, *(f"{each:.0f}" for each in cost)] for key, cost in costs.items())
         table(["Mode", "Parts", "To build a part", "To move one down", "In all, for each part"], rows)
         for mode, step in product(modes, (0, 1)):  # the totals differ, since the first part is never moved down
-            assert costs[mode, 20][step] <= costs[mode, 3][step], "A part costs more among 20."
+            assert costs[mode, most][step] <= costs[mode, 3][step], f"A part costs more among {most}."

@@ -184,6 +184,68 @@ def test_a_part_is_not_green_on_another_base_and_is_put_back(series):
     assert len(series.agents.tasks) == 4
 
 
+def merge_by_mistake(series, place):
+    pull = series.part(place).pull["number"]
+    series.repo.pulls[pull]["draft"] = False
+    series.does(series.maintainer.merge, pull)
+
+
+def test_a_part_that_is_merged_into_the_one_below_is_reviewed_there_and_lands_with_it(series):
+    series.start(2)
+    first, second = series.parts
+
+    merge_by_mistake(series, 2)
+
+    assert series.agents.tasks[4:] == ["code_review"] and "that work stays" in series.agents.prompt("code_review")
+    assert (first.checks, state_of(series)) == (GREEN, "open"), series.status
+
+    series.land(1, "squash", "deleted")
+
+    assert series.file("step2.py", "main") and state_of(series) == state_of(second) == "closed"
+
+
+def test_a_part_whose_mistaken_merge_is_undone_does_not_count_as_merged(series):
+    series.start(2)
+    first = series.part(1)
+    before = first.head
+    merge_by_mistake(series, 2)
+    series.does(series._point, first.loop.branch, before)
+    series.land(1)
+
+    assert state_of(series) == "open" and "from where it will not reach `main`" in series.status
+    assert any("will not reach" in call for call in series.calls)
+
+    series.say("/humanize resume")
+    series.land(2)
+
+    assert series.file("step2.py", "main") and state_of(series) == "closed"
+
+
+def test_closing_the_sub_issue_of_a_cleared_part_does_not_throw_it_away(series):
+    series.start(2)
+    second = series.part(2)
+    second.edit(state="closed")
+
+    series.land(1, "squash", "deleted")
+
+    assert (second.checks, second.pull["base"]["ref"], len(series.agents.tasks)) == (GREEN, "main", 4), series.status
+
+
+def test_a_part_that_gets_a_new_one_below_it_is_a_draft_again_until_that_is_merged(series):
+    series.agents.on("build", builds({"old.py": "x = 1\n"}), builds({}, blocked="a GPU"))
+    series.start(2)
+    old = series.part(1)
+
+    series.edit(body=plan_of(2).replace("### Part 1", "### Part 0: First\n- AC-9: `step9.py` exists.\n\n### Part 1"))
+    series.say("/humanize approve")
+
+    assert (old.pull["base"]["ref"], old.pull["draft"], old.checks) == (series.part(1).loop.branch, True, GREEN)
+
+    series.land(1)
+
+    assert (old.pull["base"]["ref"], old.pull["draft"], old.checks) == ("main", False, GREEN)
+
+
 def test_a_maintainers_workflow_changes_in_two_parts_survive_a_squash(series):
     series.install({CI: workflow("make")}, ci_wait_minutes=0)
     series.start(2)

@@ -23,7 +23,7 @@ from bot.loop.model.events import (
 from bot.loop.model.facts import Ahead, Branch, Facts, OrderFacts
 from bot.loop.model.ids import LoopId
 from bot.loop.model.plan_text import digest
-from bot.loop.model.series import PartFacts
+from bot.loop.model.series import PartFacts, SeriesFacts
 from bot.loop.model.state import Loop
 from bot.loop.planning.flow import READ_ADDITIONS
 from bot.loop.turns import preflight
@@ -96,22 +96,25 @@ def _add_loop_facts(services: Services, api: RepoApi, loop: Loop, event: AnyEven
         return  # no turn starts on these, so they need nothing from GitHub
     published = Published(services.database, loop.id)
     facts.issue = None if loop.adopted else repos.issue(api, loop.number)
-    if loop.approved and not (
-        loop.read_only or loop.series
-    ):  # before the pull request, whose merge may be why the branch is gone
-        facts.branch = pull.branch(api, loop, event)
+    if loop.merged and facts.issue and isinstance(event, Changed):
+        return  # nothing undoes a merge
+    if loop.approved and not (loop.read_only or loop.series):
+        facts.branch = pull.branch(api, loop, event)  # before the pull request, whose merge may be why it is gone
     if number := loop.pull or (published.value("pull") or {}).get("number"):
         facts.pull = pull.current(repos.pull(api, number), facts.branch)
         facts.branch = facts.branch or Branch(head=facts.pull.head)
         pull.add_for_feedback(api, loop, event, published, facts)
     if isinstance(facts, PartFacts):
         series.add_base(api, loop, facts)
+    elif isinstance(facts, SeriesFacts):
+        series.add_to_series(api, loop, event, facts)
     elif loop.approved:
         pull.add_base(api, loop, event, facts)
     facts.order = order_facts(services, event)
     result = facts.order.result if facts.order else None
     pushes_next = isinstance(event, Delivered) and result and _has_new_commits(loop, event, result)
-    if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and not pushes_next:
+    ci_counts = not (pushes_next or (facts.pull and not facts.pull.open))
+    if facts.branch and facts.branch.head and _may_start_a_turn(loop, event, facts.branch.head) and ci_counts:
         first_look, expected = not (loop.ci and loop.ci.known), list(loop.ci.checks) if loop.ci else []
         facts.ci = ci.read(api, facts.branch.head, _bases(loop, facts), first_look, expected)
     if isinstance(event, Labelled) or (isinstance(event, Commanded) and event.name in obey.READ_CONFIG):

@@ -8,6 +8,7 @@ from bot.github import ci
 from bot.github.models import Posted
 from bot.loop.checks import REHEARSED, Check, checks, hold
 from bot.loop.model.events import HeadSeen
+from bot.loop.model.state import Loop
 from bot.store import ownership
 
 
@@ -17,11 +18,18 @@ def publish_checks(out: Publisher) -> None:
     is_ours = ownership.owner(out.services.database, loop.repo.id, "commit", loop.head) == loop.id
     if loop.released or (loop.head_is_unvetted and not is_ours):
         _hand_over(out, seen)
-    elif is_ours:  # checks belong to commits, and this may be another loop's
+    elif is_ours and out.is_new(_final(loop), loop.head):  # checks belong to commits, and this may be another loop's
         answers = Incoming(out.services, out.api, seen, asker=loop.id).answers() if hold(loop) == loop.head else [None]
         for answer in answers:
             for check in checks(loop, answer.holder if answer else None):
                 _publish(out, check)
+        if loop.merged:
+            out.mark_done(_final(loop), loop.head)
+
+
+def _final(loop: Loop) -> str:
+    """The name of the mark that a merged head has been judged. Only `recheck` has it judged again."""
+    return f"check:{loop.head}:final"
 
 
 def _hand_over(out: Publisher, seen: HeadSeen) -> None:
@@ -31,9 +39,9 @@ def _hand_over(out: Publisher, seen: HeadSeen) -> None:
     """
     loop = out.loop
     about = f"{loop.head} {hold(loop)} {loop.outcome or loop.waiting_for}"
-    if (kept := out.published.known.get("handed over")) is None or kept.digest != about:
+    if out.is_new("handed over", about):
         ask_again(out.services, seen, anew=not loop.released)
-        out.published.put("handed over", {"done": True}, about)
+        out.mark_done("handed over", about)
 
 
 def recheck(out: Publisher, anew: bool) -> None:
@@ -41,6 +49,7 @@ def recheck(out: Publisher, anew: bool) -> None:
 
     Only the newest run of a name counts. Forgetting ours has the next mirror create one.
     """
+    out.published.forget(_final(out.loop))
     for name, run in ci.our_runs(out.api, out.loop.head).items() if out.loop.head else []:
         key = f"check:{out.loop.head}:{name}"
         ours = out.published.value(key)  # None after a lost reply, and then the next mirror looks for it

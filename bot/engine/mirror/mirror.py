@@ -11,7 +11,7 @@ from bot.engine.mirror.publisher import Publisher
 from bot.engine.mirror.series import publish_parts, tell_the_series, wake_parts
 from bot.engine.mirror.status import publish_call, publish_status
 from bot.github import issues, pulls
-from bot.github.client import Rejected
+from bot.github.client import Json, Rejected
 from bot.github.errors import NotYet
 
 log = logging.getLogger(__name__)
@@ -44,11 +44,18 @@ def _pull(out: Publisher) -> None:
     loop = out.loop
     if not loop.pushed or ((loop.over or loop.gone) and out.published.value("pull") is None):
         return
-    pull = out.pull()
-    is_next_to_merge = loop.outcome == "complete" and (loop.part is None or loop.part.is_lowest)
-    if is_next_to_merge and pull.get("draft") and not loop.merged:
-        pulls.mark_ready(out.api, pull["node_id"])
-        out.published.put("pull", pull | {"draft": False}, out.published.known["pull"].digest)
+    pull, is_stacked = out.pull(), loop.part and not loop.part.is_lowest
+    if loop.outcome == "complete" and pull.get("draft") and not (is_stacked or loop.merged):
+        _set_draft(out, pull, False)
+    elif is_stacked and not (loop.over or loop.gone or out.is_new("draft", "False")):  # a new part was put below it
+        _set_draft(out, pull, True)
+
+
+def _set_draft(out: Publisher, pull: Json, draft: bool) -> None:
+    pulls.set_draft(out.api, pull["node_id"], draft)
+    out.published.put("pull", pull | {"draft": draft}, out.published.known["pull"].digest)
+    if out.loop.part:
+        out.mark_done("draft", str(draft))
 
 
 def _assignee(out: Publisher) -> None:

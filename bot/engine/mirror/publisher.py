@@ -62,6 +62,13 @@ class Publisher:
         self.published.put(name, value, digest)
         return value
 
+    def is_new(self, name: str, occasion: str) -> bool:
+        """Whether the deed `name` has yet to be done for this occasion."""
+        return name not in self.published.known or self.published.known[name].digest != occasion
+
+    def mark_done(self, name: str, occasion: str) -> None:
+        self.published.put(name, {"done": True}, occasion)
+
     def comment(self, name: str, **context: Any) -> Json:
         """One comment on the loop's issue, from the template `name`."""
         number, body = self.loop.number, self.page(name, **context)

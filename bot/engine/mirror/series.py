@@ -33,7 +33,9 @@ def publish_parts(out: Publisher) -> None:
         if member.number and (member.report is None or member.report.is_cancelled):
             _close(out, member.number, "not_planned")
     if loop.merged and loop.closes_its_issue:
-        _close(out, loop.number, "completed")
+        merged_aside = (each.number for each in series.parts if each.number and each.report and each.report.merged_into)
+        for number in (*merged_aside, loop.number):  # GitHub has closed the other parts' issues
+            _close(out, number, "completed")
 
 
 def _ensure_issue(out: Publisher, place: int, member: Member) -> None:
@@ -88,11 +90,11 @@ def wake_parts(out: Publisher) -> None:
     for name in [name for name in out.published.known if name.startswith("woken:") and name not in due]:
         out.published.forget(name)
     for name, (number, occasion) in due.items():
-        if _is_new(out, name, occasion):
+        if out.is_new(name, occasion):
             id = f"{key_of(loop.repo.id, number)}-briefed-{time.time_ns()}"
             event = Briefed(id=id, repo=loop.repo, number=number, series=loop.id)
             out.services.inbox.send(Envelope(key=key_of(loop.repo.id, number), event=event))
-            out.published.put(name, {"done": True}, occasion)
+            out.mark_done(name, occasion)
 
 
 def tell_the_series(out: Publisher) -> None:
@@ -100,12 +102,8 @@ def tell_the_series(out: Publisher) -> None:
     if loop.part is None:
         return
     occasion = digest(report_of(loop, pull["number"] if pull else None).model_dump_json())
-    if _is_new(out, "reported", occasion):
+    if out.is_new("reported", occasion):
         series = loop.part.series
         event = Changed(id=f"{series}-part-{loop.number}-{time.time_ns()}", repo=loop.repo)
         out.services.inbox.send(Envelope(key=series.key, loop_id=series, event=event))
-        out.published.put("reported", {"done": True}, occasion)
-
-
-def _is_new(out: Publisher, name: str, occasion: str) -> bool:
-    return name not in out.published.known or out.published.known[name].digest != occasion
+        out.mark_done("reported", occasion)

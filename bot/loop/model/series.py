@@ -41,7 +41,8 @@ class Report(Frozen):
     change: str = ""  # names its diff
     pull: int | None = None
     merged: bool = False
-    merged_as: str = ""  # the commit that its merge left on the series' own base
+    merged_as: str = ""  # the commit that its merge left
+    merged_into: str = ""  # the branch, unless that was the series' own base
     released: bool = False
     is_cleared: bool = False  # as it stays while it only merges its base
     is_done: bool = False  # so the next part can be built on it
@@ -59,6 +60,12 @@ class Report(Frozen):
     @property
     def is_cancelled(self) -> bool:
         return self.outcome == "cancel" and not (self.merged or self.released)
+
+    def as_stranded(self) -> "Report":
+        """The report of a part that was merged into a branch from which it will not reach the series' base."""
+        return self.replace(
+            who="maintainer", what="stranded", outcome="cancel", merged=False, released=False, is_done=False
+        )
 
 
 class Member(Model):
@@ -154,6 +161,8 @@ class Part(Model):
     token: str = ""
     rests_on: str = ""  # the commit at which its own change starts
     debt: Debt | None = None
+    merged_into: str = ""  # the branch, unless that was the series' own base
+    issue_is_closed: bool = False
     waits: Wait | None = "below"
     looks: int = 0  # how often it has looked again, during this wait
     inherited: list[str] = []  # the criteria below it whose proofs it runs

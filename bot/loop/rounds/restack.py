@@ -22,7 +22,11 @@ LOOK_AGAIN_SECONDS = (5, 60, 300)  # GitHub may show a branch as it was, and sen
 def observe(step: Step) -> None:
     """Records what the part stands on now, and what it must wait for."""
     loop, part, facts = step.loop, step.loop.part, step.facts
-    if not (part and isinstance(facts, PartFacts) and facts.issue) or loop.over:
+    if not (part and isinstance(facts, PartFacts) and facts.issue):
+        return
+    if facts.pull and facts.pull.merged:
+        part.merged_into = "" if facts.pull.base == facts.brief.base_branch else facts.pull.base
+    if loop.over:
         return
     _follow_the_head(loop, part, facts)
     ground, tip = facts.brief.ground, facts.base and facts.base.head
@@ -104,7 +108,8 @@ def _end_the_wait(step: Step, part: Part, facts: PartFacts) -> None:
         deleted_base = None if facts.pull.open else facts.pull.base
         step.do(Retarget(pull=facts.pull.number, base=loop.base_branch, deleted_base=deleted_base))
     is_at_rest = loop.outcome == "complete" and facts.brief.ground and facts.brief.ground.token == part.token
-    if part.waits not in ("base", "reopen") or is_at_rest:
+    is_certain = part.waits == "base" and facts.pull_base_is_gone
+    if part.waits not in ("base", "reopen") or is_at_rest or is_certain:
         part.looks = 0
     elif part.looks < len(LOOK_AGAIN_SECONDS):
         step.do(Timer(at=step.now + LOOK_AGAIN_SECONDS[part.looks]))

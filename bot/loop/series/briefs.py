@@ -27,7 +27,7 @@ def grounds(series: Series, base_branch: str) -> dict[int, Ground]:
         changes.append(report.change)
         if not report.merged:
             branch, after = report.branch, "" if report.released else report.head
-        elif branch == base_branch:
+        elif branch == base_branch and not report.merged_into:
             after = report.merged_as or after
     return found
 

@@ -120,6 +120,8 @@ def halt_of(loop: Loop, series: Series) -> tuple[HaltKind, Note] | None:
     for place, (member, report) in enumerate(zip(series.parts, reports, strict=True), 1):
         if report is None or report.merged or report.released:
             continue
+        if report.merged_into:
+            return "stop", note("series.part_stranded", place=place, pull=report.pull, branch=report.merged_into)
         if report.is_cancelled:
             return "stop", note("series.part_cancelled", place=place, number=member.number)
         if report.outcome and report.outcome != "complete" and report.resumes == series.resumes:

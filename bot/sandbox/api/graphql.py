@@ -79,17 +79,20 @@ def _comment(call: Call, variables: Json) -> Json:
     raise ApiError(404, "Could not resolve to a node")
 
 
-def _ready(call: Call, variables: Json) -> Json:
-    call.require("pull_requests:write")
-    call.require("contents:write")
-    for repo in call.hub.repos.values():
-        for number, pull in repo.pulls.items():
-            if repo.issues[number]["node_id"] == variables["id"]:
-                call.reach(repo)
-                pull["draft"] = False
-                call.hub.announce(repo, number, "ready_for_review", call.user)
-                return {"markPullRequestReadyForReview": {"clientMutationId": None}}
-    raise ApiError(404, "Could not resolve to a node")
+def _drafter(name: str, draft: bool) -> Callable[[Call, Json], Json]:
+    def set_draft(call: Call, variables: Json) -> Json:
+        call.require("pull_requests:write")
+        call.require("contents:write")
+        for repo in call.hub.repos.values():
+            for number, pull in repo.pulls.items():
+                if repo.issues[number]["node_id"] == variables["id"]:
+                    call.reach(repo)
+                    pull["draft"] = draft
+                    call.hub.announce(repo, number, "converted_to_draft" if draft else "ready_for_review", call.user)
+                    return {name: {"clientMutationId": None}}
+        raise ApiError(404, "Could not resolve to a node")
+
+    return set_draft
 
 
 def _resolver(name: str, resolved: bool) -> Callable[[Call, Json], Json]:
@@ -113,7 +116,8 @@ _FIELDS: dict[str, Callable[[Call, Json], Json]] = {
     "reviews": _reviews,
     "object": _folder,
     "node": _comment,
-    "markPullRequestReadyForReview": _ready,
+    "markPullRequestReadyForReview": _drafter("markPullRequestReadyForReview", False),
+    "convertPullRequestToDraft": _drafter("convertPullRequestToDraft", True),
     "resolveReviewThread": _resolver("resolveReviewThread", True),
     "unresolveReviewThread": _resolver("unresolveReviewThread", False),
 }
