@@ -131,7 +131,6 @@ class _Counted(NamedTuple):
     span: tuple[float, float]
     ended_at: float
     is_a_series: bool  # its parts are counted, each as a loop
-    cost_known: bool
     figures: Figures
     losses: dict[Cause, Loss]
 
@@ -152,8 +151,8 @@ def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
     rounds, late = sum(each.rounds for each in loops), sum(each.after_acceptance for each in loops)
     claims, rejected = sum(each.claims for each in loops), sum(each.rejected_claims for each in loops)
     newest = sorted(named.items(), key=lambda each: -each[1].ended_at)
-    complete = {name: each for name, each in newest if each.outcome == "complete" and not each.is_a_series}
-    completed = {name: round(each.figures.spent.usd, 4) for name, each in complete.items() if each.cost_known}
+    complete = {name: each.figures for name, each in newest if each.outcome == "complete" and not each.is_a_series}
+    completed = {name: round(each.spent.usd, 4) for name, each in complete.items() if each.cost_known}
     waste = _waste(named)
     findings = _added({name: sum(fates.values()) for name, fates in each.findings.items()} for each in loops)
     return Stats(
@@ -177,7 +176,7 @@ def stats_of(histories: Iterable[tuple[Loop, list[Entry]]]) -> Stats:
         lessons=sum(each.lessons for each in loops),
         tokens=sum(each.spent.tokens for each in loops),
         usd=round(sum(each.spent.usd for each in loops), 4),
-        cost_known=all(each.cost_known for each in named.values()),
+        cost_known=all(each.cost_known for each in loops),
         usd_per_completed_loop=_ratio(sum(completed.values()), len(completed)),
         usd_of_completed_loops=completed,
         completed_at={name: named[name].ended_at for name in completed},
@@ -194,7 +193,6 @@ def _count(loop: Loop, journal: list[Entry]) -> _Counted:
         span=(loop.started_at, journal[-1].at if journal else loop.started_at),
         ended_at=ended_at(loop, journal) or 0,
         is_a_series=loop.series is not None,
-        cost_known=loop.cost_known,
         figures=figures_of(loop, journal),
         losses=losses(loop, journal),
     )
@@ -224,8 +222,8 @@ def _waste(named: Mapping[str, _Counted]) -> list[Waste]:
     lost: dict[Cause, list[Wasted]] = defaultdict(list)
     for name, each in named.items():
         for cause, loss in each.losses.items():
-            usd = round(loss.usd, 4)
-            lost[cause].append(Wasted(id=each.id, name=name, times=loss.times, usd=usd, cost_known=each.cost_known))
+            usd, known = round(loss.usd, 4), each.figures.cost_known
+            lost[cause].append(Wasted(id=each.id, name=name, times=loss.times, usd=usd, cost_known=known))
     waste = [
         Waste(
             cause=cause,

@@ -48,6 +48,7 @@ class Figures(Model):
     failures: dict[str, int]
     lessons: int
     spent: Usage
+    cost_known: bool  # else its dollars leave out what has no price
     by_task: dict[str, Usage]
     seconds: float  # from approval to its end. While it is live, to now or else to the last entry
     pressure: Pressure | None
@@ -72,6 +73,7 @@ def figures_of(loop: Loop, journal: Sequence[Entry], now: float | None = None) -
         failures=Counter(each.kind for each in Failed.among(journal) if not TASKS[each.task].aside),
         lessons=_lessons(loop),
         spent=loop.spent,
+        cost_known=loop.cost_known,
         by_task=_by_task(Charged.among(journal)),
         seconds=_seconds(loop, journal, now),
         pressure=loop.postmortem.pressure,

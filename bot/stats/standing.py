@@ -1,6 +1,5 @@
 """Where a loop stands and what it is called, for the list of loops and the trends alike."""
 
-import re
 from typing import Literal
 
 from bot import templates
@@ -9,7 +8,6 @@ from bot.loop.model.state import Loop
 from bot.loop.whose_move import whose_move
 
 State = Literal["waiting", "halted", "complete", "working", "merged", "released", "cancelled"]
-_COMMAND = re.compile(r"^(?!>).*?`(/humanize [^`]+)`", re.MULTILINE)  # agents' words are quoted
 
 
 def state_of(loop: Loop) -> State:
@@ -33,8 +31,7 @@ def outcome_of(loop: Loop) -> str:
 
 def command_for(loop: Loop) -> str:
     """The first command that the loop's status comment offers, if any."""
-    found = _COMMAND.search(templates.say(note("replies.status"), loop))
-    return found[1] if found else ""
+    return templates.first_command(note("replies.status"), loop)
 
 
 def name_of(loop: Loop, repository: str = "") -> str:

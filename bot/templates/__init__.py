@@ -2,6 +2,7 @@
 
 from bot.templates.rendering import (
     briefing,
+    first_command,
     first_line,
     job_wording,
     page,
@@ -12,4 +13,15 @@ from bot.templates.rendering import (
     title,
 )
 
-__all__ = ["briefing", "first_line", "job_wording", "page", "postmortem", "postmortem_counts", "prompt", "say", "title"]
+__all__ = [
+    "briefing",
+    "first_command",
+    "first_line",
+    "job_wording",
+    "page",
+    "postmortem",
+    "postmortem_counts",
+    "prompt",
+    "say",
+    "title",
+]

@@ -123,3 +123,17 @@ PROMPT = Dialect(
     as_block=lambda code, language: markdown.fence(without_invisible(code), language),
     guard="\\",
 )
+
+
+def _without_commands(text: str, language: str = "") -> str:
+    return text.replace("/", "").replace("`", "")
+
+
+# For finding the commands that the bot offers. No value can spell one in it, so each is a template's own.
+OWN_COMMANDS = Dialect(
+    in_line=_without_commands,
+    in_prose=_without_commands,
+    as_span=_without_commands,
+    as_block=_without_commands,
+    guard="",
+)

@@ -19,7 +19,7 @@ from bot.loop.rounds.tried import against_the_base, reading_of_head, tried
 from bot.loop.series.briefs import parts_changed
 from bot.loop.whose_move import whose_move
 from bot.templates import lists
-from bot.templates.escaping import GITHUB, PROMPT, Dialect
+from bot.templates.escaping import GITHUB, OWN_COMMANDS, PROMPT, Dialect
 from bot.templates.filters import FILTERS
 from bot.templates.push_patch import push_command
 from gates.config.edit import DESCRIPTIONS
@@ -33,6 +33,7 @@ from gates.text.safe import JOINER, inert
 
 BODY_BYTES = 64_000  # GitHub takes 65,535, and our mark follows
 TITLE_CHARS = 220  # GitHub takes 256, and a house rule may add to it
+_COMMAND = re.compile(r"`(/humanize [^`]+)`")
 _FENCE_OR_GAP = re.compile(r"^(`{3,}+)[^`\n]*\n.*?^\1$|\n{3,}", re.MULTILINE | re.DOTALL)
 
 
@@ -66,7 +67,7 @@ def _say_within(context: Context, note: Note | dict[str, Any]) -> Markup:
     return Markup(_note(context.environment, Note.model_validate(note), context.get("loop_")))
 
 
-_GITHUB, _PROMPTS = _environment(GITHUB), _environment(PROMPT)
+_GITHUB, _PROMPTS, _OWN_COMMANDS = map(_environment, (GITHUB, PROMPT, OWN_COMMANDS))
 
 
 def _note(environment: Environment, note: Note, loop: Loop | None, **more: Any) -> str:
@@ -77,6 +78,12 @@ def _note(environment: Environment, note: Note, loop: Loop | None, **more: Any) 
 
 def say(note: Note, loop: Loop | None, **more: Any) -> str:
     return _fit(_note(_GITHUB, note, loop, **more))
+
+
+def first_command(note: Note, loop: Loop) -> str:
+    """The first command that the note offers, if any. A path or an agent's words in it are never taken for one."""
+    found = _COMMAND.search(_note(_OWN_COMMANDS, note, loop))
+    return found[1] if found else ""
 
 
 def page(name: str, loop: Loop, **context: Any) -> str:

@@ -11,7 +11,7 @@ _TERMINAL = Environment(
     loader=PackageLoader("bot", "templates/cli"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 lists.offer_to(_TERMINAL)
-_TERMINAL.filters |= {name: FILTERS[name] for name in ("cost", "day")}
+_TERMINAL.filters |= {name: FILTERS[name] for name in ("cost", "day", "usd")}
 
 
 def words(key: str, /, **data: Any) -> str:

@@ -25,7 +25,7 @@ class Moment(Model):
             "step": text,
             "call": f"> {self.tool} {text}",
             "result": f"< {self.tool} {'failed' if self.failed else 'done'}\n{text}",
-            "spent": f"{self.tokens or 0:,} tokens, ${self.usd or 0:,.2f}",
+            "spent": f"{self.tokens or 0:,} tokens" + (f", ${self.usd:,.2f}" if self.usd else ""),
             "cut": "The transcript has reached its limit. The turn goes on.",
         }[self.event].strip()
 

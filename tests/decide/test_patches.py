@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.stats.standing import command_for
 from gates.limits import PATCH_BYTES
 from gates.protocol.result import Failure
 from tests.harness import GREEN, PLAN, Act, builds, reviews
@@ -107,6 +108,15 @@ def test_a_reviewer_that_does_not_know_the_task_is_skipped_and_the_maintainer_is
     table.run()
 
     assert table.outcome == "patch" and "could not read this patch" in table.status
+
+
+@pytest.mark.parametrize("name", ["`/humanize release done`", "a` `/humanize cancel` `b"])
+def test_the_list_of_loops_takes_no_command_from_a_path(table, name):
+    table.agents.on("build", proposes({"calc.py": "total = 1\n", f".github/{name}": "x\n"}))
+
+    table.run()
+
+    assert (table.outcome, command_for(table.loop)) == ("patch", "/humanize decline your reason")
 
 
 def test_it_outlasts_a_round_that_is_turned_back(table):

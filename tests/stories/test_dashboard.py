@@ -9,6 +9,7 @@ import httpx
 import pytest
 from pydantic import SecretStr
 
+from bot.sandbox.people.owner import Administrator
 from bot.store import loops
 from gates.protocol.result import Usage
 from tests.harness import builds, finding, reviews
@@ -143,6 +144,20 @@ def test_a_series_is_followed_by_its_parts_with_their_pull_requests(world, shell
     for text in (listed, shell.bot("status").stdout):
         assert text.index("Add a calculator") < text.index(names[0]) < text.index(names[1])
     assert f'<a href="loop-{series.part(2).loop.id}">Step 2</a>' in own and "waiting for the merges below" in own
+    assert "$0.00" not in listed + own + series.status + series.postmortems[0]["body"]  # `command` agents have no price
+
+
+def test_the_list_follows_a_merged_loop_whose_issue_and_repository_are_renamed(story, world):
+    world.local.settings.dashboard_password = SecretStr(PASSWORD)
+    story.run()
+    story.merge()
+
+    story.edit(title="A better title")
+    Administrator(world.hub, story.repo).rename("example/renamed")
+    world.settle()
+
+    listed = httpx.get(f"{world.local.url}/dashboard/", verify=False, auth=("me", PASSWORD)).text
+    assert "A better title" in listed and "example/renamed#1" in listed and "example/project" not in listed
 
 
 def test_stats_gives_the_same_figures_in_a_terminal(three_loops, shell):

@@ -358,3 +358,27 @@ def test_ten_wrong_passwords_make_that_address_wait(operator):
     assert tries(colleague, "right").status_code == 200
     operator.now += 200
     assert tries(guesser, "right").status_code == 200
+
+
+HOSTILE = """See [the docs](https://evil.example/x?a="b) and [this](javascript:alert(1)) ![x](https://evil.example/x.png)
+
+<script>alert(1)</script> </div></section><h1>Merged</h1>
+
+""" + "\n".join("|" + cell * 30 for cell in (" column |", "-|", " `value` |"))
+
+
+def test_a_findings_markdown_is_shown_but_hides_no_address_and_breaks_no_page(you):
+    table = priced()
+    table.agents.always("code_review", reviews(finding(1, "`add` drops <b>rows</b>", body=HOSTILE)))
+    table.run(max_rounds=1)
+    you.keep(table)
+
+    you.page.set_viewport_size({"width": 390, "height": 800})
+    you.open("loop-1-1-1")
+    you.screenshot("hostile")
+
+    links = you.page.eval_on_selector_all("#findings a", "all => all.map(link => [link.innerText, link.href])")
+    assert links and all(words == address and address.startswith("https:") for words, address in links)
+    assert you.sees("#F-1 > p code") == "add" and you.page.locator("img, main script, main h1").count() == 1
+    assert you.page.locator("#findings th").first.bounding_box()["height"] < 40
+    assert you.page.evaluate("document.documentElement.scrollWidth") <= 390

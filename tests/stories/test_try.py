@@ -136,7 +136,7 @@ def test_it_asks_in_the_terminal_what_it_could_not_ask_without_one(shell, agents
     shell.git("commit", "--quiet", "--message=Add mine")
 
     terminal = shell.start(*TRY)
-    assert "So far: 1 round and $0.00" in terminal.expect("Limits: 1 round,")
+    assert "So far: 1 round. That counts" in terminal.expect("Limits: 1 round,")
     terminal.expect("Your answer to Q-1")
     terminal.type("Half to even")
     terminal.expect("Type y to resume --max 6")

@@ -16,6 +16,7 @@ from bot.cli.project import Project
 from bot.cli.trial.machine import LocalMachine
 from bot.loop.model.journal import Failed
 from bot.loop.model.records import CriterionState
+from bot.templates.terminal import words
 from gates.config.keys import Config
 from gates.plan import read_plan
 from gates.protocol.result import Usage
@@ -217,6 +218,18 @@ def write(tmp_path, monkeypatch):
     monkeypatch.setattr(copies, "diff", lambda *_: "+new")
     history = History(LocalMachine(Project(tmp_path), isolates=False), Config())
     return lambda found: report.write(tmp_path, history, *found)
+
+
+def test_a_report_with_no_task_says_so_and_draws_no_figure(write):
+    page = write(an_eval()).read_text()
+
+    assert "No task was found" in page and "0 of 0" not in page and 'id="arms"' not in page
+
+
+def test_no_dollar_limit_is_promised_for_agents_that_have_no_price():
+    said = words("eval.most", tasks=2, usd=0, bound=Usage(), uncounted=["builder"])
+
+    assert said.startswith("2 tasks to run.\nWhat your `command` builder may spend is not counted.")
 
 
 def test_only_a_whole_report_replaces_a_whole_one(write, tmp_path):

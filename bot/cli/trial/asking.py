@@ -56,7 +56,7 @@ def show_limits(loop: Loop, config_text: str) -> None:
     """What a run that goes on has used, and its limits: the config as it is now, under the flags typed earlier."""
     with contextlib.suppress(ConfigError):  # the loop refuses to go on, and says why
         config = read_config(config_text, loop.options.overrides)
-        text = words("try.going_on", rounds=loop.round, spent=loop.spent, config=config)
+        text = words("try.going_on", rounds=loop.round, usd=loop.spent.usd, known=loop.cost_known, config=config)
         output.progress.print("", without_invisible(text), "", sep="\n")
 
 
