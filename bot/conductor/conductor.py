@@ -130,6 +130,7 @@ class Conductor:
     # Working
 
     def _work(self, heard: Heard) -> None:
+        cursors.note_name(self.database, self.api.repo.name)
         sweep = Sweep(self.engine.services, self._submit, self.api)
         self.results.announced = {heard.ended.id: heard.ended} if heard.ended else {}
         self._try(lambda: self._hear(sweep, heard))

@@ -12,7 +12,7 @@ from bot.conductor.branch import SavedFiles
 from bot.engine.inbox.timers import at_rest
 from bot.engine.services import Chore
 from bot.loop.model.state import Loop
-from bot.store import archive, inbox, loops, orders, tables, timers, upkeep
+from bot.store import archive, cursors, inbox, loops, orders, tables, timers, upkeep
 from bot.store.database import Database
 from gates.protocol.state_branch import ALARM_FILE, STORE_FILE, Alarm, Posting, posting_file
 
@@ -42,6 +42,17 @@ def restore_whole(saved: SavedFiles, file: Path) -> None:
     with closing(Database(f"sqlite:///{file}")) as database:
         database.migrate()
         restore_archive(saved, database)
+        with database.begin() as db:
+            _follow_a_rename(db)
+
+
+def _follow_a_rename(db: Connection) -> None:
+    """Gives the repository's present name to the last loop to change, from which readers take it."""
+    newest = db.scalar(select(tables.loops.c.id).order_by(tables.loops.c.updated_at.desc()).limit(1))
+    name, saved = cursors.noted_name(db), loops.load(db, newest) if newest else None
+    if name and saved and saved.loop.repo.name != name:
+        saved.loop.repo = saved.loop.repo.model_copy(update={"name": name})
+        loops.save(db, saved.loop, saved.revision, saved.updated_at)
 
 
 def shrink(db: Connection, now: float) -> dict[str, bytes | None]:

@@ -13,6 +13,7 @@ FIRST_SWEEP = Cursor("first-sweep")  # where the first sweep of a repository sta
 DELIVERIES_SEARCHED = Cursor("deliveries-searched")
 UNDER_WAY = Cursor("under-way")  # in each save of a conductor but its last
 INTERRUPTED = Cursor("interrupted")  # a conductor died, and GitHub may show more than it had saved
+_NAMED = "named-"
 
 
 def swept(repo_id: int) -> Cursor:
@@ -44,6 +45,17 @@ def move(db: Connection, cursor: Cursor, at: float) -> None:
 @transactional
 def clear(db: Connection, cursor: Cursor) -> None:
     db.execute(delete(cursors).where(cursors.c.name == cursor))
+
+
+@transactional
+def note_name(db: Connection, repository: str) -> None:
+    """Notes what a conductor's one repository is called now. No workflow runs for a rename."""
+    db.execute(delete(cursors).where(cursors.c.name.startswith(_NAMED), cursors.c.name != _NAMED + repository))
+    insert_once(db, cursors, name=_NAMED + repository, at=0)
+
+
+def noted_name(db: Connection) -> str:
+    return str(db.scalar(select(cursors.c.name).where(cursors.c.name.startswith(_NAMED))) or "").removeprefix(_NAMED)
 
 
 @transactional

@@ -144,6 +144,7 @@ def test_a_series_is_followed_by_its_parts_with_their_pull_requests(world, shell
     for text in (listed, shell.bot("status").stdout):
         assert text.index("Add a calculator") < text.index(names[0]) < text.index(names[1])
     assert f'<a href="loop-{series.part(2).loop.id}">Step 2</a>' in own and "waiting for the merges below" in own
+    assert own.index("Round 2:") < own.index("Every part is cleared")
     assert "$0.00" not in listed + own + series.status + series.postmortems[0]["body"]  # `command` agents have no price
 
 

@@ -36,7 +36,7 @@ def test_three_parts_go_from_one_approval_to_their_merges_with_no_further_model_
     assert [part.checks for part in parts] == [GREEN] * 3
     assert [part.pull["base"]["ref"] for part in parts] == ["main", parts[0].loop.branch, parts[1].loop.branch]
     assert [part.pull["draft"] for part in parts] == [False, True, True]
-    assert all(f"| #{part.number} | #{part.pull['number']} | $0.00 |" in series.status for part in parts)
+    assert all(f"| #{part.number} | #{part.pull['number']} | unknown |" in series.status for part in parts)
     assert len(series.calls) == len(series.postmortems) == 1
 
     for place, (part, how) in enumerate(zip(parts, merges, strict=True), 1):

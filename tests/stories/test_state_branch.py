@@ -1,9 +1,17 @@
 """With no server, the state stays small, a dead conductor's posts are not doubled, and the sweep misses nothing."""
 
+from contextlib import closing
+
 import pytest
 
+from bot.conductor import snapshot
+from bot.conductor.branch import SavedFiles
 from bot.sandbox.people.ci import OwnCi
-from gates.protocol.state_branch import REF
+from bot.sandbox.people.owner import Administrator
+from bot.stats.overview import Overview
+from bot.store.database import Database
+from gates.git import Git
+from gates.protocol.state_branch import BRANCH, REF
 from tests.harness import GREEN, PLAN, builds, finding, reviews
 from tests.harness.no_server import drop, nudge, state_file
 
@@ -99,3 +107,15 @@ def test_comments_from_before_the_label_are_no_events(story):
     nudge(story)
 
     assert len(story.loop.said) == 10 and not edits
+
+
+def test_a_reader_sees_the_new_name_of_a_repository_whose_loops_are_all_put_away(story, tmp_path):
+    story.label()
+    story.say("/humanize cancel")
+
+    Administrator(story.world.hub, story.repo).rename("example/renamed")
+    story.push({"more.txt": "More.\n"}, branch="main")
+
+    snapshot.restore_whole(SavedFiles(Git(story.repo.git.path), story.repo.branches[BRANCH]), tmp_path / "copy")
+    with closing(Database(f"sqlite:///{tmp_path}/copy")) as database, database.begin() as db:
+        assert [row.name for row in Overview().lines(db)] == ["example/renamed#1"]

@@ -69,11 +69,12 @@ def milestones(loop: Loop, journal: Sequence[Entry]) -> dict[str, float]:
 
 
 def timeline(loop: Loop, journal: Sequence[Entry]) -> dict[int, list[tuple[Entry, str]]]:
-    """The entries worth showing, with their words, by round."""
-    rounds = defaultdict(list)
+    """The entries worth showing, with their words, by round. One that has no round stays with those before it."""
+    rounds, number = defaultdict(list), 0
     for entry in journal:
+        number = entry.round or number
         if text := templates.say(note("journal.line", what=entry.what, round=entry.round, data=entry.data), loop):
-            rounds[entry.round].append(
+            rounds[number].append(
                 (entry, with_plain_code(text).replace(JOINER, "").removeprefix(f"Round {entry.round}: "))
             )
     return rounds
