@@ -57,7 +57,10 @@ def arguments(job: Job, folder: Path, user: SystemUser, readable: Iterable[Path]
 
 
 def _showing(readable: Iterable[Path], private: list[Path]) -> Mounts:
-    """Mounts each path where it really is, with the links that lead there, and hides the private places below them."""
+    """Mounts each path where it really is, with the way there as it is spelled, and hides the private places below.
+
+    A hidden folder that the way leaves by `..` is there, and empty.
+    """
     paths = set(readable)
     wanted = dict.fromkeys(private, False) | dict.fromkeys((path.resolve() for path in paths), True)
 
@@ -71,7 +74,9 @@ def _showing(readable: Iterable[Path], private: list[Path]) -> Mounts:
         elif is_visible(path) and not is_shown and path.exists():
             mounts[path] = ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
     links = {link for path in paths for link in _links_in(path) if not is_visible(link)}
-    return mounts | {link: ["--symlink", str(link.resolve()), str(link)] for link in links}
+    passed = {step.parent.resolve() for path in paths for step in (path, *path.parents) if step.name == ".."}
+    empty = {each: ["--perms", "755", "--dir", str(each)] for each in passed if each.name and not is_visible(each)}
+    return empty | mounts | {link: ["--symlink", str(link.resolve()), str(link)] for link in links}
 
 
 def _links_in(path: Path) -> Iterator[Path]:

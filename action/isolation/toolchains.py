@@ -24,7 +24,7 @@ def of_path(path: str, home: Path, project: Path | None) -> set[Path]:
     folders = [folder for folder in folders if not home.is_relative_to(folder.resolve())]
     links = [link for folder in {each.resolve() for each in folders} for link in _links_in(folder)]
     found = {*folders, *(part for folder in folders for part in _installation(folder, home))} | of_programs(links, home)
-    return {each for each in found if not (project and each.resolve().is_relative_to(project)) or _is_installed(each)}
+    return {each for each in found if _may_be_shown(each.resolve(), project)}
 
 
 def of_programs(programs: Iterable[Path], home: Path) -> set[Path]:
@@ -48,7 +48,7 @@ def virtual_environments(paths: Iterable[Path]) -> set[Path]:
 
 def user_packages(shown: Iterable[Path], home: Path) -> dict[str, str]:
     """The files that lead an account's Python to what `pip install --user` put in `home`, if that is shown."""
-    libraries = [path for path in shown if path.resolve() == home.resolve() / ".local/lib"]
+    libraries = [path for path in shown if path.resolve() == (home / ".local/lib").resolve()]
     return {
         f".local/lib/{folder.relative_to(library)}/humanize.pth": f"import site; site.addsitedir({str(folder)!a})\n"
         for library in libraries
@@ -57,13 +57,18 @@ def user_packages(shown: Iterable[Path], home: Path) -> dict[str, str]:
 
 
 def _installation(folder: Path, home: Path) -> Iterator[Path]:
-    """What belongs with a folder of programs."""
+    """What belongs with a folder of programs, however it is spelled. If it is a link, that holds at both its ends."""
+    for place in {Path(os.path.normpath(folder.parent.resolve() / folder.name)), folder.resolve()}:
+        yield from _belonging_with(place, home)
+
+
+def _belonging_with(folder: Path, home: Path) -> Iterator[Path]:
     root = folder.parent
     if "node_modules" in folder.parts:
         yield Path(*folder.parts[: folder.parts.index("node_modules") + 1])
-    elif folder.name not in ("bin", "sbin", "shims") or home.is_relative_to(root.resolve()):
+    elif folder.name not in ("bin", "sbin", "shims") or home.is_relative_to(root):
         return
-    elif root.resolve() == home / ".local":  # its `share` holds keyrings, and its `state` the other trials
+    elif root == (home / ".local").resolve():  # its `share` holds keyrings, and its `state` the other trials
         yield root / "lib"
     elif any((root / name).exists() for name in ("pyvenv.cfg", *_WHOLE_IF_IT_HAS)) and not _is_a_project(root):
         yield root
@@ -76,7 +81,9 @@ def _is_a_project(root: Path) -> bool:
     return (root / ".git").exists() and not (root / "versions").exists()
 
 
-def _is_installed(path: Path) -> bool:
+def _may_be_shown(path: Path, project: Path | None) -> bool:
+    if not (project and path.is_relative_to(project)):
+        return True
     return "node_modules" in path.parts or any((each / "pyvenv.cfg").exists() for each in (path, *path.parents[:2]))
 
 

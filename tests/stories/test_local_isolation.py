@@ -220,6 +220,45 @@ def test_setup_can_install_into_the_active_virtual_environment_which_stays_as_it
 
 
 @pytest.mark.parametrize(
+    "spelled",
+    [
+        "project/../venv/bin",
+        "venv/bin/",
+        "venv/bin/more/..",
+        "linked/bin",
+        "programs",
+        "other/node_modules/../../venv/bin",
+        "deep/../../venv/bin",
+    ],
+)
+def test_a_folder_on_path_works_however_it_is_spelled_and_shows_no_more(machine, shell, tmp_path, monkeypatch, spelled):
+    private = ["project/answer", "other/node_modules/notes", "other/deep/notes", "venv/bin/more/a"]
+    files = {
+        "venv/bin/tool": f"#!/bin/sh\ncat {tmp_path}/venv/lib/data",
+        "venv/lib/data": "42\n",
+        "venv/bin/more/a": "",
+    }
+    shell.write({f"../{name}": text for name, text in (files | dict.fromkeys(private, CANARY)).items()})
+    (tmp_path / "venv/bin/tool").chmod(0o755)
+    for link, target in {"linked": "venv", "programs": "venv/bin", "deep": "other/deep"}.items():
+        (tmp_path / link).symlink_to(target)
+    monkeypatch.setenv("PATH", f"{tmp_path}/{spelled}:/usr/bin:/bin")
+
+    with machine.account(Grant()) as user:
+        assert run(user, f"tool; cd {tmp_path}; grep -rs {CANARY} project other") == "42\n"
+
+
+def test_a_keyring_stays_hidden_where_dot_local_is_a_link(tmp_path):
+    for name in ("home", "disk/bin", "disk/lib", "disk/share"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "home/.local").symlink_to(tmp_path / "disk")
+
+    found = toolchains.of_path(f"{tmp_path}/home/.local/bin", tmp_path / "home", None)
+
+    assert {each.resolve().name for each in found} == {"bin", "lib"}
+
+
+@pytest.mark.parametrize(
     ("folder", "shown", "hidden"),
     [
         ("home/.cargo/bin", ["home/.cargo/bin/cargo"], ["home/.cargo/credentials.toml"]),
