@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from action.job import Job, TurnFailed
 from action.proxy.errors import misses_the_api, refuses_the_model
 from action.proxy.federation import Federation, federation_of
-from action.proxy.vendors import Vendor, is_subscription, vendor_for
+from action.proxy.vendors import Vendor, cloud_of, is_subscription, vendor_for
 from gates.config.agents import Agent
 from gates.protocol.result import Failure
 
@@ -60,7 +60,7 @@ def credentials_of(job: Job, agent: Agent, role: str, logged_in: bool) -> Creden
         raise TurnFailed("auth", missing + _HIDDEN_LOGIN * (job.is_local and job.is_isolated))
     if not re.fullmatch(r"[!-~]*", key):
         raise TurnFailed("auth", f"`{vendor.secret}` holds a space or a line break. Set it to the key alone.")
-    if gateway and not re.fullmatch(_ADDRESS, gateway):
+    if gateway and not (cloud_of(gateway) or re.fullmatch(_ADDRESS, gateway)):
         raise TurnFailed("environment", f"`{vendor.variable}` (`model-url`) must look like `https://HOST/PATH`.")
     if not (gateway or vendor.url or is_login):
         raise TurnFailed("environment", f"Set the variable `{vendor.variable}` to the model's address.")

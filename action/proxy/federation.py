@@ -14,6 +14,9 @@ from gates.text.safe import clip
 
 OAUTH_BETA = "oauth-2025-04-20"
 EARLY_SECONDS = 120  # before a token ends, or half its life if that is less
+_QUOTE = r"""["'`“”‘’]?"""  # noqa: RUF001
+# A value is never followed by `=` or `:`, so an empty one does not take the next name.
+_PAIR = re.compile(rf"(?<![\w-])([\w-]+){_QUOTE}\s*[=:]\s*{_QUOTE}(\w[\w:/.@+-]*+)(?<!:)(?!{_QUOTE}\s*[=:])")
 
 
 @dataclass(frozen=True)
@@ -92,17 +95,22 @@ class Federation:
         self._renew_at = self.clock() + life - min(EARLY_SECONDS, life / 2)
 
 
-def federation_of(job: Job, vendor: str, variable: str, text: str) -> Federation:
-    """Reads the ids in `text`, which is `NAME=VALUE` pairs or a JSON object, and comes from `variable`."""
+def ids_in(vendor: str, variable: str, text: str) -> dict[str, str]:
+    """The ids in `text`, which is `NAME=VALUE` pairs or a JSON object, and comes from `variable`."""
     if (exchange := EXCHANGES.get(vendor)) is None:
         raise TurnFailed("auth", "Only Anthropic and OpenAI can be reached by federation. Give this agent a key.")
-    ids = {name.lower(): value for name, value in re.findall(r"""(\w+)["']?\s*[=:]\s*["']?([^\s,;"'}]+)""", text)}
+    ids = {name.lower().replace("-", "_").removeprefix(f"{vendor}_"): value for name, value in _PAIR.findall(text)}
     known = (*exchange.required, *exchange.optional, "audience")
     if faults := [f"lacks `{name}`" for name in exchange.required if name not in ids] + [
         f"has the unknown name `{clip(name, 40)}`" for name in ids if name not in known
     ]:
         raise TurnFailed("auth", f"`{variable}` {' and '.join(faults)}. It takes `NAME=VALUE` for {', '.join(known)}.")
+    return ids
+
+
+def federation_of(job: Job, vendor: str, variable: str, text: str) -> Federation:
+    ids = ids_in(vendor, variable, text)
     if "ACTIONS_ID_TOKEN_REQUEST_URL" not in job.environ:
         advice = "Give the `work` job of humanize.yml `id-token: write`. Outside Actions, use a key or a login."
         raise TurnFailed("auth", f"`{variable}` is set, but this job can get no OIDC token. {advice}")
-    return Federation(job, exchange, ids)
+    return Federation(job, EXCHANGES[vendor], ids)

@@ -12,8 +12,8 @@ from gates.config.prices import Tokens
 Json = dict[str, Any]
 SEARCH = Tokens(searches=1)
 _FAST_TIERS = {"priority": 2, "fast": 2, "ultrafast": 3}  # times the list price
-_BEDROCK = re.compile(r"https://bedrock-[\w.-]+\.(api\.aws|amazonaws\.com)(/|$)")
-_AZURE = re.compile(r"https://[\w.-]+\.azure\.(com|us|cn)(/|$)")
+_BEDROCK = re.compile(r"https://bedrock-[\w.-]+\.(api\.aws|amazonaws\.com)(?=/|$)")
+_AZURE = re.compile(r"https://[\w.-]+\.(openai|services\.ai|cognitiveservices)\.azure\.(com|us|cn)(?=/|$)")
 # Providers that speak Chat Completions, from OpenCode's catalogue. Any other needs its address in the workflow.
 CHAT_URLS = {
     "alibaba": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
@@ -51,12 +51,15 @@ class Vendor:
         return re.fullmatch(self.routes, path)
 
     def base_url(self, gateway: str) -> str:
-        """Where calls go. A gateway's address may be given with or without the API's version, and its route."""
+        """Where calls go. A gateway's address may be given with or without the API's version, and its route.
+
+        Of a cloud's, only the host counts, since its console shows many paths. Chat Completions has more than one.
+        """
         if not gateway:
             return self.url
         base = re.sub(r"/(chat/completions|responses|messages)$", "", gateway.rstrip("/"))
-        if base.count("/") == 2 and (_BEDROCK.match(base) or _AZURE.match(base)):  # as their consoles show it
-            return base + ("/openai/v1" if self.name == "openai" else f"/{self.name}")
+        if (cloud := cloud_of(base)) and not (self.api == "chat" and base.endswith("/v1")):
+            return cloud + ("/openai/v1" if self.name == "openai" else f"/{self.name}")
         if self.name == "openai":
             return base if base.count("/") > 2 else f"{base}/v1"
         return re.sub(r"/v1(beta)?$", "", base)
@@ -103,6 +106,12 @@ class Vendor:
 
     def secret_for(self, key: str) -> str:
         return "CLAUDE_CODE_OAUTH_TOKEN" if is_subscription(key) and self is VENDORS["anthropic"] else self.secret
+
+
+def cloud_of(address: str) -> str | None:
+    """The scheme and host of an address at Bedrock or Azure."""
+    found = _BEDROCK.match(address) or _AZURE.match(address)
+    return found[0] if found else None
 
 
 def is_subscription(key: str) -> bool:

@@ -141,6 +141,29 @@ def test_a_cloud_is_called_as_its_sdk_calls_it(stand_in, cli, address, model, th
     assert (our_url, ours) == (their_url.partition("?")[0], theirs) and relay.meter.spent.usd > 0
 
 
+@pytest.mark.parametrize(("cli", "route"), [("claude", "/anthropic/v1/messages"), ("codex", "/openai/v1/responses")])
+@pytest.mark.parametrize(
+    ("host", "path"),
+    [
+        *((BEDROCK, path) for path in ("/", "/v1", "/anthropic/", "/anthropic/v1/messages", "/openai/v1")),
+        *((FOUNDRY, path) for path in ("/api/projects/ours", "/models")),
+        *((AZURE, path) for path in ("/openai", "/openai/responses?api-version=2025-04-01-preview")),
+    ],
+)
+def test_any_address_that_a_clouds_console_shows_serves_both_roles(stand_in, cli, route, host, path):
+    ask(relay_for(cli, HUMANIZE_MODEL_KEY="key", HUMANIZE_MODEL_URL=host + path), "a-model")
+
+    assert stand_in.calls[0][0] == host + route
+
+
+def test_a_gateway_on_a_machine_at_azure_is_no_cloud_account(stand_in):
+    gateway = "https://ours.eastus.cloudapp.azure.com"
+
+    ask(relay_for("codex", HUMANIZE_MODEL_KEY="key", HUMANIZE_MODEL_URL=gateway), "a-model")
+
+    assert stand_in.calls == [(f"{gateway}/v1/responses", "a-model", {"authorization": "Bearer key"}, None)]
+
+
 @pytest.mark.parametrize(
     ("cli", "named", "listed"),
     [
@@ -176,6 +199,22 @@ def test_the_exchange_and_the_call_are_those_of_the_sdk(stand_in, cli, monkeypat
 
     theirs, ours = stand_in.calls
     assert stand_in.exchanges[0] == stand_in.exchanges[1] and (theirs[0], theirs[3]) == (ours[0], ours[3])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "`federation_rule_id=fdrl_1 organization_id=org`",
+        "federation_rule_id = \u201cfdrl_1\u201d,\r\norganization_id = 'org';",
+        "workspace_id=\nfederation_rule_id=fdrl_1\norganization_id=org",
+        "workspace-id:\nfederation-rule-id: fdrl_1\norganization-id: org",
+        '{"workspace_id": "", "federation_rule_id": "fdrl_1", "organization_id": "org"}',
+        "export ANTHROPIC_FEDERATION_RULE_ID=fdrl_1\nexport ANTHROPIC_ORGANIZATION_ID=org",
+    ],
+)
+def test_the_ids_are_read_as_people_paste_them(written):
+    assert federated("claude", written).federation.ids == IDS["claude"]
+    assert federated("claude", f"{written} audience=api://a.b/c").federation.ids["audience"] == "api://a.b/c"
 
 
 def test_a_token_is_kept_renewed_before_it_ends_and_replaced_when_it_is_revoked(stand_in):
