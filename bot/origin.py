@@ -23,6 +23,11 @@ def installed() -> str | None:
     return _pin(source.get("url", ""), source.get("vcs_info", {}).get("commit_id"))
 
 
+def is_pinned(action: str) -> bool:
+    """Whether it names a commit, which unlike a tag or a branch cannot be moved."""
+    return bool(re.search(r"@[0-9a-f]{40}$", action))
+
+
 def is_a_checkout(root: Path) -> bool:
     return (root / ".git").exists()
 

@@ -188,6 +188,13 @@ def test_the_config_alone_is_written_without_a_question_and_says_where_ci_differ
     assert "`verify` does not: pnpm run test-e2e" in done.output
 
 
+def test_the_projects_of_a_monorepo_that_gave_no_command_are_named(shell, init):
+    parts = ["crates/a/Cargo.toml", "node_modules/a/package.json", "services/api/go.mod", "web/package.json"]
+    shell.write(dict.fromkeys(["Cargo.toml", "package.json", *parts], ""))
+
+    assert "does not reach: package.json, services/api/go.mod, web/package.json\n" in init("--config-only").output
+
+
 def test_a_pinned_rust_is_installed_in_a_trusted_step(shell, init):
     shell.write({"Cargo.toml": "", "rust-toolchain.toml": '[toolchain]\nchannel = "1.85.0"\n'})
 
@@ -223,6 +230,10 @@ def test_the_check_runs_the_commands_in_a_copy(shell, init, verify, exit_code, s
         ("?  \tshop\t[no test files]", True),
         ("?  \tshop\t[no test files]\nok  \tshop/cart\t0.01s\n", False),
         ("No tests were found!!!", True),
+        ("No tests executed!", True),
+        ("No test is available in Shop.dll.", True),
+        ("0 tests, 0 failures", True),
+        ("a: No tests found\nb: 5 passing (8ms)", False),
         ("", False),
     ],
 )
@@ -250,6 +261,11 @@ def test_the_version_is_the_packages():
         ),
         ("Passed!  - Failed:     0, Passed:    18, Skipped:     0", 18),
         ("Ran 6 tests in 0.1s", 6),
+        ("a test:  Test Files  2 passed (2)\na test:       Tests  15 passed (15)\nb test:   4 passing (8ms)", 19),
+        ("Tests:       9 passed, 9 total\nSnapshots:   3 passed, 3 total\n# tests 2\n# pass 2", 11),
+        (" 12 pass\n 0 fail\nRan 12 tests across 3 files. [9ms]", 12),
+        ("2 doctests, 8 tests, 0 failures", 10),
+        ("OK, but there were issues!\nTests: 12, Assertions: 30, Deprecations: 1.", 12),
         ("8 tests, 0 failures", 8),
         ("OK (4 tests, 9 assertions)", 4),
         ("100% tests passed, 0 tests failed out of 3", 3),
@@ -258,6 +274,9 @@ def test_the_version_is_the_packages():
 )
 def test_the_tests_that_ran_are_counted(log, count):
     assert count_tests(log) == count
+
+
+IN_A_FOLDER = "on: push\ndefaults: {run: {working-directory: tools}}\njobs: {a: {steps: [run: go test ./...]}}"
 
 
 def ci_of(**jobs):
@@ -279,6 +298,18 @@ def ci_of(**jobs):
             ["go test ./x"],
         ),
         ({"package.json": '{"scripts": {"test": "bun test"}}', "bun.lock": ""}, ["npx --yes bun run test"], []),
+        ({"package.json": "{}", "bun.lock": ""}, ["npx --yes bun test"], []),
+        (
+            {"setup.py": ""} | ci_of(a=[{"run": "tox"}], b=[{"run": "pytest tests/docs"}]),
+            [".venv/bin/python -m pytest"],
+            ["tox", "pytest tests/docs"],
+        ),
+        ({"A.sln": "", "B.slnx": "", "A.sln.DotSettings": ""}, ["dotnet test A.sln", "dotnet test B.slnx"], []),
+        (
+            {"go.mod": "", ".github/workflows/ci.yml": IN_A_FOLDER},
+            ["go test ./..."],
+            ["go test ./... (in tools)"],
+        ),
         ({"mix.exs": ""}, ["mix test"], []),
         ({"composer.json": "{}"}, ["vendor/bin/phpunit"], []),
         ({"My Shop.sln": ""}, ["dotnet test 'My Shop.sln'"], []),
@@ -296,7 +327,6 @@ def ci_of(**jobs):
             [],
         ),
     ],
-    ids=["side job", "jobs differ", "bun", "mix", "composer", "dotnet", "another folder", "browser"],
 )
 def test_the_toolchains_own_command_comes_before_a_narrower_job(shell, files, verify, left_out):
     shell.write(files)

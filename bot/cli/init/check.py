@@ -18,20 +18,19 @@ from gates.config.network import OPEN
 from gates.config.read import ConfigError, read_config
 
 _NO_TEST = re.compile(
-    r"running 0 tests|\[no test files\]|no tests? (?:were |files )?(?:found|ran|to run)|Ran 0 tests"
-    r"|\b0 (?:examples|passing)\b|Tests run: 0\b|\btests 0\b|:test NO-SOURCE",
+    r"running 0 tests|\[no test files\]|no tests? (?:were |files |is )?(?:found|ran|to run|executed|available)"
+    r"|:test NO-SOURCE",
     re.IGNORECASE,
 )
-_A_TEST = re.compile(r"running [1-9]\d* tests?|(?m:^ok\s+\S+\s+\S+$)|\b[1-9]\d* passed|Tests run: [1-9]")
-# How the common runners say how many tests ran. The first pattern that matches counts, summed over its matches.
-_COUNTS = (
-    r"^\W*Tests:? +(?:.*?[,|] )?(\d+) passed",
-    r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: \d+\s*$",
-    r"Passed: +(\d+),",
-    r"\b(\d+) (?:passed|passing|examples?,|tests?, \d+ (?:failure|assertion)|runs,)",
-    r"^(?:Ran |\W*tests )(\d+)\b",
-    r"tests failed out of (\d+)",
+_A_TEST = re.compile(r"running [1-9]\d* tests?|(?m:^ok\s+\S+\s+\S+$)")
+# How the common runners say how many tests ran. A line counts once, and a monorepo's tools put a name before it.
+_COUNT = re.compile(
+    r"Tests run: (\d+), Failures: \d+, Errors: \d+, Skipped: \d+\s*$"
+    r"|\bPassed: +(\d+),|\bTests: (\d+), Assertions|tests failed out of (\d+)"
+    r"|\bRan (\d+) tests?|(?:^|: )\W*tests (\d+)\s*$"
+    r"|\b(?:(\d+) doctests?, )?(\d+) (?:passed|passing|examples?,|(?:doc)?tests?, \d+ (?:failure|assertion)|runs,)"
 )
+_COUNTS_FILES = re.compile(r"\b(?:Test Suites|Test Files|Snapshots)\b")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -44,12 +43,18 @@ class Checked(NamedTuple):
 
 def ran_no_test(log: str) -> bool:
     """Whether no test ran, by the words of the common runners. One package with no tests says nothing of the others."""
-    return bool(_NO_TEST.search(log)) and not _A_TEST.search(log)
+    if any(counts := _counts(log)) or _A_TEST.search(log):
+        return False
+    return bool(counts or _NO_TEST.search(log))
 
 
 def count_tests(log: str) -> int:
-    found = (re.findall(pattern, _COLOUR.sub("", log), re.MULTILINE) for pattern in _COUNTS)
-    return sum(map(int, next(filter(None, found), [])))
+    return sum(_counts(log))
+
+
+def _counts(log: str) -> list[int]:
+    found = (_COUNT.search(line) for line in _COLOUR.sub("", log).splitlines() if not _COUNTS_FILES.search(line))
+    return [int(number) for each in found if each for number in each.groups() if number]
 
 
 def check(project: Project) -> tuple[list[Checked], bool]:

@@ -61,17 +61,22 @@ def jobs(top: Path) -> list[list[CiCommand]]:
 
 
 def _commands(workflow: dict[str, Any], job: dict[str, Any]) -> Iterator[CiCommand]:
-    defaults = f"{workflow.get('defaults')} {job.get('defaults')}"
+    usual = _usual_folder(job) or _usual_folder(workflow)
     not_linux = re.search("windows|macos", str(job.get("runs-on")))
     foreign = any("repository" in (step.get("with") or {}) for step in job.get("steps", []) if _checks_out(step))
-    apart = "services" in job or "working-directory" in defaults or not_linux or foreign
+    apart = "services" in job or not_linux or foreign
     for step in job.get("steps", []):
         script = str(step.get("run", "")).replace("\\\n", " ")
-        elsewhere = apart or "working-directory" in step or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
+        folder = str(step.get("working-directory", usual))
+        elsewhere = apart or folder or re.search(r"(?:^|[\n;&] *)(?:cd|if|for|pushd) ", script)
         for text in (" ".join(line.split()) for line in re.split(r"\n|&&", script)):
             if text and not text.startswith(("#", "echo ")):
                 portable = not (elsewhere or _NEEDS_THE_JOB.search(text))
-                yield CiCommand(text, portable, str(step.get("working-directory", "")))
+                yield CiCommand(text, portable, folder)
+
+
+def _usual_folder(scope: dict[str, Any]) -> str:
+    return str(((scope.get("defaults") or {}).get("run") or {}).get("working-directory", ""))
 
 
 def _checks_out(step: dict[str, Any]) -> bool:

@@ -39,6 +39,7 @@ def init(
     from bot.cli.init.files import install, install_config
     from bot.cli.output import refuse
     from bot.cli.project import Project
+    from bot.origin import is_pinned
     from bot.templates.terminal import words
 
     try:
@@ -48,7 +49,7 @@ def init(
         else:
             action, url, app_id = _complete({"--action": action, "--url": url, "--app-id": app_id})
             report = install(project.top, action, url, int(app_id))
-            typer.echo(words("init.done", pinned=bool(re.search(r"@[0-9a-f]{40}$", action)), **report))
+            typer.echo(words("init.done", pinned=is_pinned(action), **report))
             _show_own_ci(project)
         results, isolated = check(project) if run_check else ([], False)
     except CannotStart as error:

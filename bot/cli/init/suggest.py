@@ -29,6 +29,9 @@ _BY_FILE: dict[str, tuple[str, Commands]] = {
         (["bundle config set --local path vendor/bundle", "bundle install"], ["bundle exec rake"]),
     ),
 }
+_PROJECT_FILES = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json", "*.sln", "*.slnx", *_BY_FILE)
+_INCLUDE_THEIR_PARTS = ("Cargo.toml", "pom.xml", "mix.exs")
+_NOT_THE_USERS = re.compile(r"(?:^|/)(?:\.[^/]*|node_modules|vendor|deps|target|venv)/")
 _TOOLS = "~/.local/humanize-tools"  # under `try` this is the user's own home, where `~/uv` could be a project
 _IN_THE_VENV = {"pytest": ".venv/bin/python -m pytest", "python": ".venv/bin/python", "python3": ".venv/bin/python"}
 _PIP = re.compile(r"(?:python3? -m )?pip3? install (?!.*(?:--user|\b(?:poetry|uv)\b))")
@@ -47,6 +50,7 @@ class SuggestedCommands:
     verify: list[str] = field(default_factory=list)
     from_ci: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # CI's other test commands
+    unread: list[str] = field(default_factory=list)  # the files of projects that gave no test command
 
 
 def suggestion(top: Path) -> SuggestedCommands:
@@ -55,8 +59,13 @@ def suggestion(top: Path) -> SuggestedCommands:
     known = (_python(top), _node(top), _rust(top), _cmake(top, jobs), _php(top), _dotnet(top))
     toolchains = [each for each in known if each]
     toolchains += [Toolchain(*pair, {tool: tool}) for name, (tool, pair) in _BY_FILE.items() if (top / name).is_file()]
+    programs = {program for each in toolchains for program in each.programs}
+    has_another_way = any(tests and not any(each.program in programs for each in tests) for tests in _tests_of(jobs))
     for toolchain in toolchains:
-        _add(found, toolchain, jobs)
+        before = len(found.verify)
+        _add(found, toolchain, [] if has_another_way and toolchain.verify else jobs)
+        found.unread += ["package.json"] * ("npm" in toolchain.programs and len(found.verify) == before)
+    found.unread += _projects_inside(top)
     if not found.verify:
         target = re.search(r"^(test|check) *:(?!=)", _text(top / "Makefile"), re.MULTILINE)
         _add(found, Toolchain([], [f"make {target[1]}"] if target else [], {"make": "make"}), jobs)
@@ -72,8 +81,7 @@ def _add(found: SuggestedCommands, toolchain: Toolchain, jobs: list[list[ci.CiCo
     CI is followed only if all its jobs test with this toolchain alike, since we cannot tell which is the main one.
     """
     found.setup += toolchain.setup
-    runnable = [[each for each in job if each.tests and not ci.NEEDS_A_BROWSER.search(each.text)] for job in jobs]
-    own = [[each for each in job if each.program in toolchain.programs] for job in runnable]
+    own = [[each for each in job if each.program in toolchain.programs] for job in _tests_of(jobs)]
     ways = list(dict.fromkeys(tuple(dict.fromkeys(tests)) for tests in own if tests))
     usable = [way for way in ways if all(each.portable for each in way)]
     if not usable or (len(ways) > 1 and toolchain.verify):
@@ -84,6 +92,17 @@ def _add(found: SuggestedCommands, toolchain: Toolchain, jobs: list[list[ci.CiCo
         found.setup += [_PIP.sub(".venv/bin/pip install ", e.text) for e in job if e.portable and _PIP.match(e.text)]
     found.verify += [toolchain.programs[each.program] + each.text.removeprefix(each.program) for each in usable[0]]
     found.from_ci += [each.text for each in usable[0]]
+
+
+def _tests_of(jobs: list[list[ci.CiCommand]]) -> list[list[ci.CiCommand]]:
+    return [[each for each in job if each.tests and not ci.NEEDS_A_BROWSER.search(each.text)] for job in jobs]
+
+
+def _projects_inside(top: Path) -> list[str]:
+    """The files that mark a project one or two folders down, as in a monorepo."""
+    names = (name for name in _PROJECT_FILES if not (name in _INCLUDE_THEIR_PARTS and (top / name).is_file()))
+    files = (file for name in names for depth in ("*", "*/*") for file in top.glob(f"{depth}/{name}"))
+    return sorted(path for file in files if not _NOT_THE_USERS.search(path := file.relative_to(top).as_posix()))
 
 
 def _python(top: Path) -> Toolchain | None:
@@ -127,6 +146,8 @@ def _node(top: Path) -> Toolchain | None:
         return None
     install, test = next(commands for name, commands in _NODE_INSTALLS.items() if (top / name).is_file())
     programs = {"npm": "npm", "npx": "npx"} | {name: f"npx --yes {name}" for name in ("pnpm", "yarn", "bun")}
+    if " bun " in test and not _at(_parsed(top / "package.json", json.loads), "scripts", "test"):
+        return Toolchain([install], ["npx --yes bun test"], programs)  # its own runner needs no script
     return Toolchain([install], [test] if _has_tests_that_can_run(top) else [], programs)
 
 
@@ -155,12 +176,10 @@ def _php(top: Path) -> Toolchain | None:
 
 
 def _dotnet(top: Path) -> Toolchain | None:
-    """The .NET SDK's commands. It must be told which solution is meant where a folder has several."""
-    files = sorted(top.glob("*.sln*")) or sorted(top.glob("*.[cf]sproj"))
-    if not (names := [file.name for file in files if file.suffix in (".sln", ".slnx", ".csproj", ".fsproj")]):
-        return None
-    name = shlex.quote(names[0])
-    return Toolchain([f"dotnet restore {name}"], [f"dotnet test {name}"], {"dotnet": "dotnet"})
+    """The .NET SDK's commands. It takes one solution at a time."""
+    files = sorted([*top.glob("*.sln"), *top.glob("*.slnx")]) or sorted(top.glob("*.[cf]sproj"))
+    setup, verify = ([f"dotnet {verb} {shlex.quote(file.name)}" for file in files] for verb in ("restore", "test"))
+    return Toolchain(setup, verify, {"dotnet": "dotnet"}) if files else None
 
 
 def _rust(top: Path) -> Toolchain | None:
