@@ -15,6 +15,7 @@ OWN_FILES = (CONDUCTOR_FILE, "humanize-timer.yml", "humanize-relay.yml")
 CONDUCTOR_ENVIRONMENT, WORK_ENVIRONMENT, KEY_SECRET = "humanize-conductor", "humanize", "HUMANIZE_APP_KEY"
 STATE_RULESET, POLICY = "humanize state", "humanize conductor"
 FEDERATION_VARIABLES = ("ANTHROPIC_FEDERATION", "OPENAI_FEDERATION")
+_MAY_GET_A_TOKEN = re.compile(r"(?m)^[^#\n]*\bid-token: +write")
 
 
 def files(action: str, slug: str, app_id: int, default_branch: str, pushers: Sequence[str] = ()) -> dict[str, str]:
@@ -40,13 +41,22 @@ def without_a_server(turns: str, slug: str) -> str:
 
 
 def with_federation(turns: str) -> str:
-    return turns.replace("# id-token: write # to reach", "id-token: write # to reach")
+    """The workflow with what federation needs, which one that a user wrote or installed earlier may lack."""
+    shipped = workflow("", "")
+    permission = shipped[shipped.index("id-token: write # to reach") :].partition("\n")[0]
+    ids = shipped[shipped.index("          model-federation:") : shipped.index("          # read-only:")]
+    work, job, deliver = turns.replace(f"# {permission}", permission).partition("\n  deliver:\n")
+    if not _MAY_GET_A_TOKEN.search(work):
+        work = re.sub(r"(?m)^    permissions:\n", lambda found: f"{found[0]}      {permission}\n", work)
+    if "model-federation:" not in work:
+        work = re.sub(r"(?m)^          model-key:", lambda found: ids + found[0], work)
+    return work + job + deliver
 
 
 def may_federate(turns: str) -> bool:
     """Whether the job `work` can get an OIDC token, and hands the action the ids."""
     work = turns.partition("\n  deliver:\n")[0]
-    return bool(re.search(r"(?m)^[^#\n]*\bid-token: +write", work)) and "model-federation:" in work
+    return bool(_MAY_GET_A_TOKEN.search(work)) and "model-federation:" in work
 
 
 def names_a_server(turns: str) -> bool:

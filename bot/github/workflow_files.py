@@ -26,7 +26,7 @@ def exposures(api: RepoApi, commits: Commits, push: LoopPush, trusted: list[str]
     suspects = judge.untrusted(judge.exposures(commits, push, ActionsSettings()), trusted)
     if not suspects:
         return []
-    token = _default_token(api) if any(each.default_token for each in suspects) else "unknown"
+    token = default_token(api) if any(each.default_token for each in suspects) else "unknown"
     suspects = judge.untrusted(judge.exposures(commits, push, ActionsSettings(token)), trusted)
     if not suspects:
         return []
@@ -54,7 +54,7 @@ def _at(app: App, id: int, full_name: str, installation: int, sha: str) -> Files
     return {name: None if blob["isTruncated"] else blob["text"] for name, blob in blobs.items()}
 
 
-def _default_token(api: RepoApi) -> DefaultToken:
+def default_token(api: RepoApi) -> DefaultToken:
     """What a job with no `permissions` may do. GitHub tells only those who may read the repository's settings."""
     try:
         level = api.get("/actions/permissions/workflow")["default_workflow_permissions"]

@@ -9,6 +9,7 @@ import yaml
 from bot import origin
 from bot.cli.installation.target import CONDUCTOR_PATH, SETUP_BRANCH, pin_in
 from bot.github.repos import WORKFLOW_PATH
+from bot.loop.checks import NAMES
 from bot.sandbox.errors import ApiError
 from bot.sandbox.people.owner import Administrator
 from bot.sandbox.people.person import Person
@@ -19,7 +20,7 @@ from tests.harness.faults import fail
 from tests.harness.no_server import nudge, state_file
 from tests.stories.test_no_server import CiJob
 from tests.stories.test_setup_command import ACTION, merge_the_newest, settings_of
-from workflows import issue_templates
+from workflows import issue_templates, ruleset
 
 pytestmark = pytest.mark.no_server
 RELEASE = {".github/workflows/release.yml": "on: workflow_dispatch\npermissions:\n  contents: write\njobs: {}\n"}
@@ -236,6 +237,45 @@ def test_the_checks_only_advise_where_they_would_break_a_release_until_they_are_
     assert "GH013" in bumps_the_version().stderr
 
 
+def test_a_release_that_pushes_with_the_default_token_is_warned_of_too(story, admin, merged):
+    setup = merged({".github/workflows/release.yml": "on: workflow_dispatch\njobs: {}\n"})
+    settings_of(story).default_token = "write"
+
+    assert "can push: .github/workflows/release.yml" in said(setup()) and not story.repo.rules_on("main")
+
+
+def test_a_repair_never_lowers_what_was_required_and_keeps_what_the_user_added(story, admin, merged):
+    setup, settings = merged(RELEASE), settings_of(story)
+    setup()
+    merge_the_newest(story, admin)
+    tuned = ruleset(story.world.hub.app.id) | {"bypass_actors": []}
+    checks = tuned["rules"][0]["parameters"]["required_status_checks"]
+    checks[0] = {"context": "their-ci"}
+    tuned["rules"].append({"type": "non_fast_forward"})
+    settings.put_ruleset(story.repo, 99, tuned)
+
+    assert "Done." in said(setup())
+
+    now = settings.rulesets[99]
+    required = {each["context"] for each in now["rules"][0]["parameters"]["required_status_checks"]}
+    assert (now["enforcement"], required, now["bypass_actors"]) == ("active", {"their-ci", *NAMES}, [])
+    assert now["rules"][1] == {"type": "non_fast_forward"}
+    setup("--checks", "advisory")
+    assert settings.rulesets[99] == now | {"enforcement": "disabled"}
+
+
+def test_an_outage_before_the_pull_request_does_not_lose_the_app(story, admin, shell, bot, fresh):
+    shell.write({"go.mod": "", "web/package.json": "{}"})
+    setup = partial(bot, "setup", "--yes", "--wait", "0", "--action", ACTION)
+    mend = fail(story.world, "POST", "/pulls")
+    first = said(setup(*with_the_given_app(story, shell)))
+    assert "again to go on" in first and "does not reach: web/package.json" in first
+    mend()
+    fail(story.world, "PUT", "/contents/{path}")
+
+    assert "It is not merged" in said(setup())
+
+
 def test_a_release_that_a_job_dispatches_ends_unheard_and_the_next_event_catches_up(story, admin, merged):
     release = "on: workflow_dispatch\njobs: {release: {permissions: {contents: write}, steps: [{run: 'true'}]}}\n"
     merged({".github/workflows/release.yml": release})()
@@ -305,11 +345,15 @@ def test_a_copy_that_is_not_on_github_is_published_only_if_asked_for(story, shel
 # Keys
 
 
-def test_federation_needs_no_key_and_gets_its_permission(story, admin, bot, merged):
-    setup = merged(builder="claude", reviewer="codex")
+@pytest.mark.parametrize("is_an_upgrade", [False, True])
+def test_federation_needs_no_key_and_gets_its_permission(story, admin, bot, merged, is_an_upgrade):
+    turns = story.world.local.prepare(story.repo)[WORKFLOW_PATH]
+    older = re.sub(r" +# id-token: .*\n| +model-federation: .*\n.*\n.*\n", "", turns)
+    setup = merged({WORKFLOW_PATH: older if is_an_upgrade else turns}, builder="claude", reviewer="codex")
     story.world.runner.vars["ANTHROPIC_FEDERATION"] = "federation_rule_id=fdrl_1 organization_id=2"
     settings_of(story).environments["humanize"].variables["OPENAI_FEDERATION"] = "identity_provider_id=3"
-    assert "lacks `id-token: write`" in said(bot("doctor"))
+    assert re.search("lacks `id-token: write`.*`OPENAI_FEDERATION` lacks `service_account_id`", said(bot("doctor")))
+    settings_of(story).environments["humanize"].variables["OPENAI_FEDERATION"] += " service_account_id=4"
 
     assert "API_KEY" not in said(setup())
     merge_the_newest(story, admin)
@@ -321,12 +365,12 @@ def test_federation_needs_no_key_and_gets_its_permission(story, admin, bot, merg
 
 def test_one_cloud_accounts_key_is_asked_for_once(story, shell, bot, merged):
     setup, address = merged(builder="claude", reviewer="codex"), "https://bedrock-mantle.us-east-1.api.aws"
-    story.world.runner.vars |= {"ANTHROPIC_BASE_URL": address, "OPENAI_BASE_URL": address}
+    story.world.runner.vars |= {"ANTHROPIC_BASE_URL": address, "OPENAI_BASE_URL": f"{address}/v1"}
 
     terminal = shell.start("humanize-bot", *setup.args)
     give_the_keys(terminal, f"ANTHROPIC_API_KEY, the key for {address}")
 
-    assert terminal.wait() == 0 and f"OPENAI_API_KEY is stored, for {address}." in said(bot("doctor"))
+    assert terminal.wait() == 0 and f"OPENAI_API_KEY is stored, for {address}/v1." in said(bot("doctor"))
     secrets = settings_of(story).environments["humanize"].secrets
     assert secrets["OPENAI_API_KEY"] == secrets["ANTHROPIC_API_KEY"]
 

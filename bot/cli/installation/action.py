@@ -1,7 +1,6 @@
 """The copy of humanize-bot on GitHub that the workflows run as their action. `setup` can publish one."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import distribution, version
@@ -28,7 +27,7 @@ class PinnedAction(Requirement[Target]):
         self._unpublished: Snapshot | None = None
 
     def check(self) -> Iterator[Diagnosis]:
-        if not re.search(r"@[0-9a-f]{40}$", self.site.action):
+        if not origin.is_pinned(self.site.action):
             yield finding("warn", "not_pinned", uses=self.site.action)
 
     def prepare(self) -> None:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from getpass import getpass
 from typing import NamedTuple
 
-from action.proxy.federation import EXCHANGES
-from bot.cli.installation.requirement import Diagnosis, Requirement, finding
+from action.job import TurnFailed
+from action.proxy.federation import EXCHANGES, ids_in
+from action.proxy.vendors import cloud_of
+from bot.cli.installation.requirement import Diagnosis, Requirement, either, finding
 from bot.cli.installation.target import Target, say
 from bot.github import administration
 from bot.github.repos import WORKFLOW_PATH
@@ -26,6 +28,7 @@ NAMES = {
 
 
 class Way(NamedTuple):
+    name: str  # the role's or the vendor's
     secret: str
     is_stored: bool
     address: str | None  # of a cloud or a gateway
@@ -44,8 +47,7 @@ class ModelKeys(Requirement[Target]):
             return
         for way in ways:
             if way.federation:
-                good = may_federate(self.site.file(WORKFLOW_PATH) or "")
-                yield finding("ok" if good else "FAIL", "federation", good=good, variable=way.federation)
+                yield self._of_federation(way.name, way.federation)
             else:
                 yield finding("ok" if way.is_stored else "warn", "model_key", way=way, environment=WORK_ENVIRONMENT)
 
@@ -55,11 +57,19 @@ class ModelKeys(Requirement[Target]):
             if way.is_stored or way.federation or way.secret in self._asked:
                 continue
             self._asked.add(way.secret)
-            if key := (way.address and of_clouds.get(way.address)) or _ask_for(way):
+            account = way.address and (cloud_of(way.address) or way.address)
+            if key := (account and of_clouds.get(account)) or _ask_for(way):
                 self.site.store_secret(WORK_ENVIRONMENT, way.secret, key)
-                of_clouds[way.address] = key
+                of_clouds[account] = key
             else:
                 say("key_skipped", name=way.secret, environment=WORK_ENVIRONMENT)
+
+    def _of_federation(self, vendor: str, variable: str) -> Diagnosis:
+        try:
+            ids_in(vendor, variable, self.site.variables()[variable])
+        except TurnFailed as error:
+            return Diagnosis("FAIL", error.failure.detail)
+        return either(may_federate(self.site.file(WORKFLOW_PATH) or ""), "federation", variable=variable)
 
     def _ways(self, config: Config) -> list[Way]:
         stored, variables = administration.secret_names(self.api, WORK_ENVIRONMENT), self.site.variables()
@@ -71,9 +81,8 @@ class ModelKeys(Requirement[Target]):
             secrets, address = NAMES[name]
             found, federation = [each for each in secrets if each in stored], f"{name.upper()}_FEDERATION"
             federates = name in EXCHANGES and variables.get(federation) and not (found or variables.get(address))
-            ways.append(
-                Way((found or secrets)[0], bool(found), variables.get(address), federation if federates else None)
-            )
+            secret = (found or secrets)[0]
+            ways.append(Way(name, secret, bool(found), variables.get(address), federation if federates else None))
         return ways
 
 

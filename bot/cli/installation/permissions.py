@@ -1,6 +1,5 @@
 """What the repository and its organization let Actions do."""
 
-import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -11,6 +10,7 @@ from bot.cli.installation.target import Target
 from bot.github import administration
 from bot.github.administration import POLICIES, is_as_wanted, named
 from bot.github.client import Json, Rejected
+from bot.origin import is_pinned
 from workflows import no_server
 
 GITHUBS_OWN = ("actions/upload-artifact", "actions/download-artifact")  # which our action uses
@@ -23,7 +23,7 @@ class AllowedActions(Requirement[Target]):
             yield finding("FAIL", "actions_off")
         elif barred := self._barred(settings.get("allowed_actions", "all")):
             yield finding("FAIL", "actions_barred", names=barred)
-        elif settings.get("sha_pinning_required") and not re.search(r"@[0-9a-f]{40}$", action):
+        elif settings.get("sha_pinning_required") and not is_pinned(action):
             yield finding("FAIL", "not_pinned", uses=action)
         else:
             yield finding("ok", "actions_allowed")

@@ -12,7 +12,8 @@ from bot.cli.installation.requirement import Diagnosis, Requirement, finding
 from bot.cli.installation.target import Site, say
 from bot.engine import probes
 from bot.github import administration, repos
-from bot.github.administration import RULESETS
+from bot.github.administration import RULESETS, named
+from bot.github.client import Json
 from bot.github.webhooks import LABEL
 from bot.loop.checks import NAMES
 from bot.loop.model.note import note
@@ -79,20 +80,27 @@ class RequiredChecks(Requirement[Site]):
             yield finding("FAIL", "not_tied", names=untied, app_id=site.the_app.id)
         elif not (missing := [name for name in NAMES if name not in tied]):
             yield finding("ok", "ruleset", branch=site.branch)
-            if pushers := site.pushing_workflows():
+            if pushers := site.pushing_workflows(unasked=True):
                 yield finding("warn", "pushes_refused", pushers=pushers, branch=site.branch)
-        elif self._is_disabled():
+        elif any((each["name"], each["enforcement"]) == (RULESET, "disabled") for each in self.api.pages(RULESETS)):
             yield finding("warn", "advisory", ruleset=RULESET)
         else:
             yield finding("FAIL", "not_required", names=missing, branch=site.branch, by_setup=site.has_no_server)
 
     def meet(self) -> None:
-        wanted, is_in_force = self.site.choices.checks, self._tied() == set(NAMES)
-        if (is_in_force and wanted != "advisory") or (wanted is None and self._is_disabled()):
-            return  # it stays as the user has tuned it
-        is_required = wanted == "required" if wanted else self._may_refuse_pushes()
-        enforcement = {"enforcement": "active" if is_required else "disabled"}
-        administration.put(self.api, RULESETS, workflows.ruleset(self.site.the_app.id) | enforcement)
+        """Only `--checks advisory` lowers what is required, and what the user has added to our ruleset stays."""
+        wanted, found = self.site.choices.checks, named(self.api, RULESETS, RULESET) or {}
+        if self._tied() == set(NAMES) and wanted != "advisory":
+            return
+        if wanted:
+            is_required = wanted == "required"
+        elif found.get("enforcement") == "disabled":
+            return
+        else:
+            was_required = found.get("enforcement") == "active" or bool(self.site.required_checks())
+            is_required = was_required or self._may_refuse_pushes()
+        ruleset = _repaired(found, workflows.ruleset(self.site.the_app.id))
+        administration.put(self.api, RULESETS, ruleset | {"enforcement": "active" if is_required else "disabled"})
 
     def remove(self) -> None:
         if not self.site.has_rulesets:
@@ -110,7 +118,7 @@ class RequiredChecks(Requirement[Site]):
 
     def _may_refuse_pushes(self) -> bool:
         """Whether no workflow can push, or the user agrees to break those that push to the default branch."""
-        if not (pushers := self.site.pushing_workflows()):
+        if not (pushers := self.site.pushing_workflows(unasked=True)):
             return True
         say("warning", text=words("doctor.pushes_refused", pushers=pushers, branch=self.site.branch))
         return self.site.choices.agrees(words("setup.require_anyway"))
@@ -120,5 +128,16 @@ class RequiredChecks(Requirement[Site]):
         ours = (each for each in self.site.required_checks() if each.get("integration_id") == self.site.the_app.id)
         return {each["context"] for each in ours}
 
-    def _is_disabled(self) -> bool:
-        return any((each["name"], each["enforcement"]) == (RULESET, "disabled") for each in self.api.pages(RULESETS))
+
+def _repaired(found: Json, ours: Json) -> Json:
+    """The ruleset as the user has it, with our checks, and on the default branch."""
+    [rule], [branch] = ours["rules"], ours["conditions"]["ref_name"]["include"]
+    rules = {each["type"]: each for each in [rule, *found.get("rules", [])]}
+    tuned = rules[rule["type"]]["parameters"]
+    checks = [each for each in tuned["required_status_checks"] if each["context"] not in NAMES]
+    checks += rule["parameters"]["required_status_checks"]
+    rules[rule["type"]] = rule | {"parameters": tuned | {"required_status_checks": checks}}
+    refs = (found.get("conditions") or {}).get("ref_name", {})
+    refs = {"include": list(dict.fromkeys([*refs.get("include", []), branch])), "exclude": refs.get("exclude", [])}
+    bypass = found.get("bypass_actors", ours["bypass_actors"])
+    return ours | {"rules": list(rules.values()), "conditions": {"ref_name": refs}, "bypass_actors": bypass}

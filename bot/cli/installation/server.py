@@ -1,6 +1,5 @@
 """What only a repository with a server needs: a workflow that calls it."""
 
-import re
 from collections.abc import Iterator
 
 import yaml
@@ -9,6 +8,7 @@ import workflows
 from bot.cli.installation.requirement import Diagnosis, Requirement, finding
 from bot.cli.installation.target import Site
 from bot.github.repos import WORKFLOW_PATH
+from bot.origin import is_pinned
 
 
 class ServedWorkflow(Requirement[Site]):
@@ -28,7 +28,7 @@ def _judged(text: str, public_url: str) -> Diagnosis:
         return finding("FAIL", "broken_workflow", cause=", ".join(missing))
     if wrong := [url for _, url in steps if url.rstrip("/") != public_url and "${{" not in url]:
         return finding("FAIL", "workflow_url", found=wrong[0], url=public_url)
-    if loose := [uses for uses, _ in steps if not re.search(r"@[0-9a-f]{40}$", uses)]:
+    if loose := [uses for uses, _ in steps if not is_pinned(uses)]:
         return finding("warn", "not_pinned", uses=loose[0])
     return finding("ok", "workflow")
 

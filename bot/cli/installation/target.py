@@ -34,6 +34,7 @@ SETUP_BRANCH = "humanize-setup"
 SCOPES = ("repo", "workflow")
 LOOK_SECONDS = 2
 _MAY_PUSH = re.compile(r"""^[^#\n]*\b(contents: +["']?write|permissions: +["']?write-all)""", re.MULTILINE)
+_STATES_PERMISSIONS = re.compile(r"^ *permissions:", re.MULTILINE)
 
 
 class TheApp(NamedTuple):
@@ -108,10 +109,15 @@ class Site:
         required = (each for rule in rules for each in rule.parameters.get("required_status_checks", []))
         return [each for each in required if each["context"] in NAMES]
 
-    def pushing_workflows(self) -> list[str]:
-        """The user's own that ask for the right to push, as those do that make a release."""
+    def pushing_workflows(self, unasked: bool = False) -> list[str]:
+        """The user's own that ask for the right to push, as a release does. `unasked` adds those that get it anyway."""
         texts = workflow_files.at(self.api, head) if (head := self.head()) else {}
-        paths = (f"{FOLDER}/{name}" for name, text in texts.items() if _MAY_PUSH.search(text or ""))
+        by_default = unasked and workflow_files.default_token(self.api) == "write"
+        paths = (
+            f"{FOLDER}/{name}"
+            for name, text in texts.items()
+            if _MAY_PUSH.search(text or "") or (by_default and not _STATES_PERMISSIONS.search(text or ""))
+        )
         return [path for path in paths if path not in repos.OUR_WORKFLOWS]
 
 
@@ -171,7 +177,7 @@ class Target(Site):
 
     @property
     def conductor_page(self) -> str:
-        return f"{self.website}/{self.about.full_name}/actions/workflows/{CONDUCTOR_FILE}"
+        return f"{self.website}/{self.name}/actions/workflows/{CONDUCTOR_FILE}"
 
     @property
     def apps_page(self) -> str:
@@ -180,7 +186,7 @@ class Target(Site):
     def check(self, leaving: bool = False) -> None:
         """Refuses at once all that could stop us half way."""
         if not self.about.permissions.get("admin"):
-            raise CannotStart(words("setup.not_admin", name=self.about.full_name))
+            raise CannotStart(words("setup.not_admin", name=self.name))
         scopes = self.person.scopes()
         if lacking := [scope for scope in SCOPES if scopes is not None and scope not in scopes]:
             raise CannotStart(words("setup.scopes", lacking=lacking))
@@ -213,14 +219,16 @@ class Target(Site):
 
     def store_secret(self, environment: str, name: str, value: str) -> None:
         """Stores a secret through a pipe, so that it is in no command line and no file."""
-        where = f"{_host(self.api_url)}/{self.about.full_name}"
+        where = f"{_host(self.api_url)}/{self.name}"
         _gh("secret", "set", name, "--env", environment, "--repo", where, stdin=value)
 
     def stage(self, branch: str, files: Mapping[str, str | None], title: str) -> bool:
         """Puts on a branch those files that differ from the default branch's. False if none does."""
         if not (changes := {path: text for path, text in files.items() if self.file(path) != text}):
             return False
-        if self._pull_from(branch) is None:
+        head, earlier = repos.branch(self.api, branch).head, pulls.of_branch(self.api, branch)
+        is_spent = self._pull_from(branch) is None and any(pull.head.sha == head for pull in earlier)
+        if head is None or is_spent:  # any other stays, since it may be the only record of the App
             repos.delete_branch(self.api, branch)
             repos.create_branch(self.api, branch, repos.tip(self.api, self.branch))
         for path, text in changes.items():

@@ -1,1 +1,1 @@
-"""`humanize-bot setup`: the mode with no server, installed, examined, removed, or left for `serve`."""
+"""`humanize-bot setup`: the mode with no server, installed, removed, or left for `serve`."""

@@ -49,7 +49,6 @@ def setup(
 ) -> None:
     """Install the bot on GitHub with no server, using your `gh` login. Run it again to go on, repair or upgrade."""
     from bot.cli.init.command import checked
-    from bot.cli.init.files import new_config
     from bot.cli.installation.target import Choices, Target
     from bot.cli.setup import install
 
@@ -62,9 +61,19 @@ def setup(
             app_id=app_id,
             key_file=key_file,
             checks=checks,
-            new_config=cache(lambda top: new_config(top, None)[0]),
+            new_config=cache(_new_config),
         )
         (install.remove if remove else install.install)(Target.here(repo, choices))
+
+
+def _new_config(top: Path) -> str:
+    """A new config's text. It says what `init` would of where `verify` comes from, and of what that leaves out."""
+    from bot.cli.init.files import new_config
+    from bot.templates.terminal import words
+
+    text, report = new_config(top, None)
+    typer.echo(words("init.choices", found=report["found"], carried=report["carried"], dropped=report["dropped"]))
+    return text
 
 
 def move_to_serve(
