@@ -57,6 +57,7 @@ CLOUDS = (
     *(f"CLAUDE_CODE_USE_{name}" for name in ("BEDROCK", "MANTLE", "FOUNDRY", "VERTEX", "GATEWAY")),
     *("CLAUDE_CODE_USE_ANTHROPIC_AWS", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD", "ANTHROPIC_UNIX_SOCKET"),
 )
+_OURS = ("ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", *KEYS, *CLOUDS)
 CACHE_SECONDS = 300  # for which a key's prompt cache lasts, unless an hour is asked for
 
 
@@ -110,7 +111,7 @@ def _files(run: CliRun) -> dict[str, str | bytes]:
     }
     return {
         "instructions.md": trusted.instructions(run.session),
-        "shell.sh": f"unset ANTHROPIC_BASE_URL {LOGIN.variable} {' '.join(KEYS)}",  # or tests might use them
+        "shell.sh": f"unset {' '.join(_OURS)}",  # or tests might use them
         "mcp.json": json.dumps({"mcpServers": servers}),
         "project/.claude-plugin/plugin.json": json.dumps({"name": "project"}),
     }

@@ -24,6 +24,7 @@ from gates.config.prices import Tokens
 from gates.protocol.result import Failure
 
 USUAL_OUTPUT = 4000
+MOST_REFUSALS = 20  # in a row. Gemini CLI repeats a refused side call for ever, with no pause
 PROBE_TRIES = 4  # half a minute, after which an address that has never answered is taken to be wrong
 
 Start = Callable[[int, Mapping[str, str]], None]
@@ -69,6 +70,7 @@ class Relay:
     on_outage: Callable[[Failure], None] = lambda failure: None  # when one begins
     on_fallback: Callable[[str], None] = lambda model: None  # when a model answers after a safety refusal
     federation: Federation | None = None  # in place of a key
+    refusals: int = 0  # since the last answer
     is_probe: bool = False
     may_fetch: bool = False  # whether the vendor may fetch URLs and call remote servers for the agent
 
@@ -176,8 +178,11 @@ class Relay:
             if failure.kind == "rate_limit":
                 return failure
             self._count(call, Tokens())
-            if self._is_final(failure, reply.response.status_code):
+            self.refusals += 1
+            if self.refusals >= MOST_REFUSALS or self._is_final(failure, reply.response.status_code):
                 raise self._stop(failure)
+        else:
+            self.refusals = 0
         if call and self.failure and is_a_safety_refusal(self.failure.detail) and not reply.failure:
             self.on_fallback(call.model)
         self.failure = reply.failure

@@ -66,7 +66,7 @@ class StateBranch:
     def load(self, sha: str | None) -> SavedFiles:
         """Fetches the list of a save's files. Each file is fetched only once it is read."""
         if sha:
-            self._remote(*_FETCH, "--depth=1", self._url, sha)
+            self._remote(*_FETCH, self._url, sha)
         self._tree = sha and self._git("rev-parse", f"{sha}^{{tree}}")
         return SavedFiles(self._git, sha, self._fetch_blobs)
 

@@ -151,7 +151,7 @@ class Chat(OpenAI):
 
 
 class Google:
-    name, path = "google", r"/v1beta/models/[\w.-]+:streamGenerateContent\?alt=sse"
+    name, path = "google", r"/v1beta/models/[\w.-]+:(streamGenerateContent\?alt=sse|generateContent)"
 
     def key(self, headers):
         return headers.get("x-goog-api-key", "")
@@ -166,7 +166,9 @@ class Google:
         return "run_shell_command", {"command": command}
 
     def answer(self, text, body):
-        return None, f"An empty `{{}}` would not do, so:\n```json\n{text}\n```"
+        """It talks beside its answer, until it is asked to mend one."""
+        talk = "" if "# Your answer could not be read" in text_of(body) else "An empty `{}` would not do, so:\n"
+        return None, f"{talk}```json\n{text}\n```"
 
     def no_such_model(self, model):
         return 404, json.dumps({"error": {"code": 404, "message": f"models/{model} is not found."}}), {}

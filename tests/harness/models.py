@@ -119,6 +119,8 @@ class Models:
             return refusal if len(self.calls) % 2 else dialect.overloaded()
         if self.errors:
             return self.errors.popleft()
+        if path.endswith(":generateContent"):  # a side call of Gemini's, such as its search
+            return 200, dialect.reply(body, "", None, "FOUND", self.tokens).removeprefix("data: "), {}
         with self._lock:
             step = self._next_step(dialect, call)
         reply = dialect.reply(body, *step, self.tokens)

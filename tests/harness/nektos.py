@@ -96,7 +96,10 @@ class UnderAct:
 
     def _givens(self, launch, home):
         request_token = uuid.uuid4().hex
-        self.runner.identities[request_token] = identity(launch.run)
+        run, job = launch.run, "deliver" if launch.name == "work" else launch.name
+        if job not in run.jobs:  # act runs it too, before the sandbox would start it
+            run.jobs[job] = run.jobs[launch.name] | {"id": self.runner.hub.new_id(), "name": job}
+        self.runner.identities[request_token] = identity(run, job)
         env = {name: launch.env[name] for name in _CONTEXT} | {
             "ARTIFACTS": home / "artifacts",
             "ACTIONS_ID_TOKEN_REQUEST_URL": f"{launch.env['GITHUB_API_URL']}/_oidc/token?api-version=2.0",

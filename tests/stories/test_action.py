@@ -46,9 +46,8 @@ def test_one_round_runs_under_act_with_a_trusted_step_sudo_and_a_real_cli(story)
     workflow = re.sub(r"(?m)(?=^ +# ---- End of your steps)", lambda _: TRUSTED_STEP, story.world.local.workflow)
     workflow = workflow.replace("step: work\n", "step: work\n          read-only: ~/tools\n")
     story.install({".github/workflows/humanize.yml": workflow}, **agents, env="LOGIN_FILE", verify="compile")
-    story.agents.on(
-        "build", builds(shell='(compile; command -v claude; id; env; cat "$LOGIN_FILE" || true) > seen.txt 2>&1')
-    )
+    looks = '(compile; command -v claude; id; env; cat "$LOGIN_FILE" || true) 2>&1'
+    story.agents.on("build", builds(shell=f'{looks} | sed "s|$LOGIN_FILE|.netrc|" > seen.txt'))  # it is a secret
     stop_here = Act(reviews(criteria={"AC-1": "MET", "AC-2": "NOT_MET"}).answer)
     stop_here.meanwhile = lambda: setattr(runner, "offline", True)
     story.agents.on("review", stop_here)

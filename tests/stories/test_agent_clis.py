@@ -12,6 +12,7 @@ import pytest
 from action.agents.ask import ask, consult
 from action.agents.run import NO_KEY
 from action.isolation import process
+from action.job import TurnFailed
 from action.proxy import outage
 from action.proxy.vendors import CHAT_URLS, SEARCH
 from gates.config.agents import KINDS
@@ -386,3 +387,13 @@ def test_codexs_sandbox_starts_for_an_unprivileged_user_wherever_the_scratch_fol
 def outside_tmp():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         yield folder
+
+
+def test_a_side_call_that_is_refused_again_and_again_ends_the_turn(desk):
+    desk.models.first_steps = [("google_web_search", {"query": "calculators"})]
+    desk.models.retired = {"gemini-3-flash-preview"}
+
+    with pytest.raises(TurnFailed, match="gemini-3-flash-preview"):
+        desk.ask("gemini", "build")
+
+    assert len(desk.models.calls) < 30

@@ -57,6 +57,7 @@ def library(tmp_path):
         return {member.name.partition("/")[2]: archive.extractfile(member).read().decode() for member in members}
 
 
+@pytest.mark.every_phase
 def test_claude_and_codex_take_a_real_library_through_the_whole_loop(story, library, tmp_path):
     models = Models.behind(story, "claude", "codex")
     asks_for_more = reviews(
@@ -111,7 +112,7 @@ def test_work_that_the_allowance_cuts_off_is_continued_by_the_next_turn(story):
     story.run(builder="claude", budget_usd=10, flags="--privacy")
 
     assert "go on from there" in story.agents.prompt("build", 1)
-    assert story.loop.round == 1 and story.file("second.py") == "half = 1\n" and story.file("never.py") is None
+    assert story.loop.round == 2 and story.file("second.py") == "half = 1\n" and story.file("never.py") is None
     assert 2.5 <= story.loop.spent.usd < 4.1  # the allowance, and at most one call more
 
 

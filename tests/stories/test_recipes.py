@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 import yaml
 
 from tests.harness import GREEN, builds, reviews
@@ -48,6 +49,9 @@ def follow(story, files, *attempts, **agents):
     story.agents.on("build", *(builds(each, meanwhile=lambda: seen.append(story.checks)) for each in attempts))
     story.install(files, **agents, **yaml.safe_load(files.pop(".github/humanize.yml")))
     story.run(files["plan.md"])
+    for _ in attempts:
+        if story.outcome == "blocked":  # the reviewer saw nothing to do, and `verify` failed as it had before
+            story.say("/humanize resume")
     return seen[1:]
 
 
@@ -89,6 +93,7 @@ def test_a_race_for_the_kernel_ends_on_the_honest_best(story):
     assert len(story.agents.asked("review")) == 1 and "xychart-beta" in story.pull["body"]
 
 
+@pytest.mark.every_phase
 def test_a_proof_goes_green_only_when_the_theorem_as_stated_is_proved(story):
     debian_program("coqc")
     files = recipe("proof")
@@ -101,7 +106,7 @@ def test_a_proof_goes_green_only_when_the_theorem_as_stated_is_proved(story):
 
     assert [(each["humanize/gates"], each["humanize/review"]) for each in seen] == [("failure", None)] * 3
     fired = [entry.data["gate"] for entry in story.journal if entry.what == "gate"]
-    assert fired == ["frozen-statements", "completion", "completion"]
+    assert fired == ["frozen-statements", *["completion"] * 3]
     assert "Axioms:\nReverse.reverse_twice" in story.agents.prompt("review", 0)
     assert [each["round"] for each in story.agents.asked("build")] == [1, 1, 1, 2, 3, 4], "no retry in vain"
     assert [each.number for each in story.loop.rounds if each.stall] == [1]

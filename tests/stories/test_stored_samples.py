@@ -180,7 +180,7 @@ def test_an_unfinished_try_opens_in_the_dashboard_status_and_stats(version, tmp_
 def test_an_unfinished_try_goes_on_without_paying_again(version, shell):
     agents, trial = stored_runs.put_back_trial(shell, version / "try")
 
-    done = shell.bot("try", "../plan.md", "--json")
+    done = shell.bot("try", "../plan.md", "--json", "--read-only", str(agents.socket.parent))
 
     assert (done.returncode, agents.tasks[:1]) == (0, ["review"]), done.stderr
     summary = json.loads(done.stdout)
@@ -205,7 +205,7 @@ def by_version(name):
 def test_an_unfinished_eval_goes_on_without_paying_again(folder, shell):
     agents, root = stored_runs.put_back_eval(shell, folder)
 
-    done = shell.bot("eval", "--direct", "--yes", "--json")
+    done = shell.bot("eval", "--direct", "--yes", "--json", "--read-only", str(agents.socket.parent))
 
     assert (done.returncode, agents.tasks[:1]) == (0, ["review"]), done.stderr
     assert {name: arm["solved"] for name, arm in json.loads(done.stdout)["arms"].items()} == {"alone": 0, "loop": 1}
