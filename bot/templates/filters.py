@@ -5,13 +5,10 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from bot.templates.escaping import GITHUB
 from bot.templates.escaping import line as line
 from gates.protocol.samples import with_spread
 from gates.text.hidden import spelled_out
 from gates.text.safe import clip
-
-as_text, cell, code, fenced, quoted = GITHUB.text, GITHUB.cell, GITHUB.code, GITHUB.fenced, GITHUB.quoted
 
 
 def duration(seconds: float) -> str:
