@@ -89,8 +89,7 @@ def suggestions(db: Connection) -> dict[str, list[Row]]:
 
 def cost_of_plan(loop: Loop) -> float:
     """What the loop spent, in dollars, if it built a plan to completion. Otherwise 0."""
-    is_a_plan = not (loop.adopted or loop.part)
-    return loop.spent_in_all.usd if loop.outcome == "complete" and is_a_plan and loop.cost_known else 0
+    return loop.spent_in_all.usd if loop.outcome == "complete" and not (loop.adopted or loop.part) else 0
 
 
 # Writing
