@@ -8,7 +8,7 @@ from pathlib import Path
 from action.git.bare import Store
 from action.job import Job
 from gates.git import GitError
-from gates.protocol.state_branch import BUNDLE_FILE, Push, Pushed
+from gates.protocol.state_branch import BUNDLE_FILE, Pushed, PushRequest
 
 NO_ROOT = "The conductor's runner has no passwordless sudo, so git cannot run as another user. Use one that has."
 
@@ -19,7 +19,10 @@ def push(job: Job) -> None:
 
 
 def outcome(job: Job) -> Pushed:
-    asked, bundle = Push.model_validate_json(job.environ["HUMANIZE_PUSH"]), (job.artifact / BUNDLE_FILE).read_bytes()
+    asked, bundle = (
+        PushRequest.model_validate_json(job.environ["HUMANIZE_PUSH"]),
+        (job.artifact / BUNDLE_FILE).read_bytes(),
+    )
     if job.is_isolated:
         if os.geteuid() != 0:
             return Pushed(error=NO_ROOT)

@@ -13,7 +13,7 @@ from action.job import TurnFailed, log
 from action.tasks.turn import TurnContext
 from gates.git import GitError
 from gates.lessons.file import LESSONS_PATH, read_lessons
-from gates.lessons.select import Briefing, Candidate, Selection, by_ids, by_keywords, of_lesson, of_page, ranked
+from gates.lessons.select import Briefing, Selectable, Selection, by_ids, by_keywords, of_lesson, of_page, ranked
 from gates.text.safe import clip
 
 SELECTOR_MINUTES = 2
@@ -51,7 +51,7 @@ def for_reviewer(turn: TurnContext, checkout: Checkout) -> str:
     return _prompt(turn, by_keywords(candidates, order.briefing.topic) if order.briefing else [])
 
 
-def _prompt(turn: TurnContext, picked: Sequence[Candidate]) -> str:
+def _prompt(turn: TurnContext, picked: Sequence[Selectable]) -> str:
     order = turn.order
     if not (picked and order.briefing):
         return order.prompt
@@ -60,8 +60,8 @@ def _prompt(turn: TurnContext, picked: Sequence[Candidate]) -> str:
 
 
 def _by_model(
-    turn: TurnContext, checkout: Checkout, briefing: Briefing, candidates: list[Candidate]
-) -> list[Candidate]:
+    turn: TurnContext, checkout: Checkout, briefing: Briefing, candidates: list[Selectable]
+) -> list[Selectable]:
     order, session = turn.order, turn.session(checkout)
     config = order.config.model_copy(update={"turn_minutes": SELECTOR_MINUTES})
     catalogue = [
@@ -79,12 +79,12 @@ def _by_model(
         return by_keywords(candidates, briefing.topic)
 
 
-def _lessons(turn: TurnContext, *shas: str) -> list[Candidate]:
+def _lessons(turn: TurnContext, *shas: str) -> list[Selectable]:
     files = turn.store.texts(LESSONS_PATH, *shas)
     return list({id: of_lesson(lesson) for text in files for id, lesson in read_lessons(text).items()}.values())
 
 
-def _pages(checkout: Checkout) -> list[Candidate]:
+def _pages(checkout: Checkout) -> list[Selectable]:
     """Read from the work tree as its account, so that submodules count and no link leads to the supervisor's files."""
     folders = [f"./{folder.strip('/')}" for folder in checkout.order.config.knowledge]
     if not folders:

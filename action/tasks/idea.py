@@ -7,7 +7,7 @@ from action.agents.ask import consult
 from action.agents.session import Session
 from action.job import TurnFailed, log
 from action.tasks.turn import TurnContext
-from gates.plan.answers import Direction, Directions, Findings, IdeaAnswer, Proposal
+from gates.plan.answers import Direction, Directions, ExploredDirection, Findings, IdeaAnswer
 
 AT_ONCE = 4  # agents on one runner
 FEWEST = 2
@@ -21,7 +21,7 @@ def explore(turn: TurnContext) -> None:
         session = turn.session(checkout)
         chosen = _directions(session, exploration.count)
         results = list(pool.map(partial(_follow, session, exploration.prompt, paths), chosen.directions))
-    proposals = [each for each in results if isinstance(each, Proposal)]
+    proposals = [each for each in results if isinstance(each, ExploredDirection)]
     if len(proposals) < FEWEST:
         raise next(each for each in results if isinstance(each, TurnFailed))
     turn.report.answer = IdeaAnswer(title=chosen.title, proposals=proposals).model_dump(mode="json")
@@ -42,7 +42,7 @@ def _distinct(session: Session, count: int) -> Directions:
     return chosen
 
 
-def _follow(session: Session, prompt: str, paths: set[str], direction: Direction) -> Proposal | TurnFailed:
+def _follow(session: Session, prompt: str, paths: set[str], direction: Direction) -> ExploredDirection | TurnFailed:
     """Explores one direction. Evidence that names no real path is dropped, so an invented reference wins nothing."""
     try:
         found = consult(session, "explore", f"{prompt}\n\n{direction.name}: {direction.rationale}", Findings)
@@ -50,4 +50,4 @@ def _follow(session: Session, prompt: str, paths: set[str], direction: Direction
         log(f"An explorer failed ({error.failure.kind}), and its direction is dropped.")
         return error
     found.evidence = [each for each in found.evidence if each.path.split(":")[0].removeprefix("./").strip("/") in paths]
-    return Proposal(**direction.model_dump(), **found.model_dump())
+    return ExploredDirection(**direction.model_dump(), **found.model_dump())

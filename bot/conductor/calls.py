@@ -16,14 +16,14 @@ from gates.protocol import state_branch
 _GITHUBS_STEPS = ("Set up job", "Post ", "Stop containers", "Complete job", "Complete runner")
 
 
-class JobStep(Model):
+class StepOfRun(Model):
     name: str
     conclusion: str | None = None
 
 
 class RunJob(ListedJob):
     runner_id: int | None = None
-    steps: list[JobStep] = []
+    steps: list[StepOfRun] = []
 
 
 # The state branch, and tokens

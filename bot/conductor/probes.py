@@ -15,12 +15,12 @@ from bot.store.database import Database
 log = logging.getLogger(__name__)
 
 
-class Asked(NamedTuple):
+class ProbeRequest(NamedTuple):
     number: int
     by: str
 
 
-def start(database: Database, api: RepoApi, asked: Asked, now: float) -> None:
+def start(database: Database, api: RepoApi, asked: ProbeRequest, now: float) -> None:
     """Starts them once, and only for a writer. They cost money, and a job's token can dispatch the conductor too."""
     if not (repos.may_write(api, asked.by) and loops.note_once(database, f"probe-{asked.number}", now)):
         return

@@ -27,7 +27,7 @@ from bot.templates import say
 from gates.git import PASSED_VARIABLES
 from gates.protocol.order import PROTOCOL, Instruction
 from gates.protocol.result import Failure, PushReport, Result, Usage
-from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, DeliveredResult, Push, Pushed, unzipped
+from gates.protocol.state_branch import BUNDLE_FILE, RESULT_FILE, DeliveredResult, Pushed, PushRequest, unzipped
 
 _FOR_THE_PUSH = (*PASSED_VARIABLES, "GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "HUMANIZE_ISOLATION")
 Pusher = Callable[[Mapping[str, str]], Pushed]
@@ -126,7 +126,7 @@ class Results:
             environ = {name: self.environ[name] for name in _FOR_THE_PUSH if name in self.environ} | {
                 "HUMANIZE_ARTIFACT": folder,
                 "HUMANIZE_GITHUB_TOKEN": instruction.token,
-                "HUMANIZE_PUSH": Push(
+                "HUMANIZE_PUSH": PushRequest(
                     head=instruction.head, branch=instruction.ref or order.branch, known=known
                 ).model_dump_json(),
             }

@@ -5,7 +5,7 @@ from bot.loop.commands import approve, control, notes
 from bot.loop.model import journal
 from bot.loop.model.events import Event
 from bot.loop.model.records import Base, Tip
-from bot.loop.model.series import Brief, Part, PartFacts, Report
+from bot.loop.model.series import Brief, Part, PartFacts, PartReport
 from bot.loop.model.state import Loop
 from bot.loop.model.step import Step
 from bot.loop.rounds import unfinished
@@ -89,7 +89,7 @@ def _take_notes(step: Step, part: Part, brief: Brief) -> None:
             unfinished.interrupt(step)
 
 
-def report_of(loop: Loop, pull: int | None) -> Report:
+def report_of(loop: Loop, pull: int | None) -> PartReport:
     """What the series is to know. It leaves out what changes within a turn, since each change costs a request."""
     part, cleared = loop.part, loop.cleared if clearance.is_cleared(loop) else None
     assert part
@@ -97,7 +97,7 @@ def report_of(loop: Loop, pull: int | None) -> Report:
     if turn and move.who in ("app", "builder", "reviewer"):
         move = Move("app" if turn.kind.role == "none" else turn.kind.role, turn.task)
     is_out_of_our_hands = loop.merged or loop.released is not None
-    return Report(
+    return PartReport(
         who=move.who,
         what=move.what,
         outcome=loop.outcome,

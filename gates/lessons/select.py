@@ -34,34 +34,34 @@ class Selection(Model):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Selectable:
     id: str
     scope: str  # where it says that it applies
     about: str
     text: str
 
 
-def of_lesson(lesson: Lesson) -> Candidate:
+def of_lesson(lesson: Lesson) -> Selectable:
     about = " ".join(lesson.fields.get(name, "") for name in ("Problem Description", "Root Cause"))
-    return Candidate(lesson.id, lesson.fields.get("Scope", ""), about, lesson.text)
+    return Selectable(lesson.id, lesson.fields.get("Scope", ""), about, lesson.text)
 
 
-def of_page(path: str, text: str) -> Candidate:
+def of_page(path: str, text: str) -> Selectable:
     heading = re.search(r"^#+ (.+)", text, re.MULTILINE)
     title = heading[1] if heading else PurePosixPath(path).stem
-    return Candidate(path, title, text[:400], f"## Page: {path}\n{text}")
+    return Selectable(path, title, text[:400], f"## Page: {path}\n{text}")
 
 
-def ranked(candidates: Sequence[Candidate], topic: str) -> list[tuple[float, Candidate]]:
+def ranked(candidates: Sequence[Selectable], topic: str) -> list[tuple[float, Selectable]]:
     wanted = _words(topic)
     return sorted(((_score(each, wanted), each) for each in candidates), key=lambda pair: -pair[0])
 
 
-def by_keywords(candidates: Sequence[Candidate], topic: str) -> list[Candidate]:
+def by_keywords(candidates: Sequence[Selectable], topic: str) -> list[Selectable]:
     return [each for score, each in ranked(candidates, topic) if score >= 0.5][:MOST_PICKED]
 
 
-def by_ids(candidates: Sequence[Candidate], ids: Sequence[str]) -> list[Candidate]:
+def by_ids(candidates: Sequence[Selectable], ids: Sequence[str]) -> list[Selectable]:
     """The candidates with these ids. A selector may name things that do not exist."""
     known = {each.id: each for each in candidates}
     return [known[id] for id in dict.fromkeys(map(str.strip, ids)) if id in known][:MOST_PICKED]
@@ -73,7 +73,7 @@ def overlap(one: str, other: str) -> float:
     return len(ours & theirs) / len(ours | theirs) if ours else float(one == other)
 
 
-def _score(candidate: Candidate, wanted: set[str]) -> float:
+def _score(candidate: Selectable, wanted: set[str]) -> float:
     """How well the candidate fits the topic.
 
     The topic must hold half of one of the places in the scope, or half of the description.

@@ -27,27 +27,27 @@ class Directions(Model):
     directions: list[Direction]
 
 
-class Evidence(Model):
+class CitedFile(Model):
     path: str = Field(description="A file or folder that you opened, relative to the repository's root.")
     shows: str
 
 
 class Findings(Model):
     approach: Words
-    evidence: list[Evidence] = Field(description="Empty if the repository has no precedent.")
+    evidence: list[CitedFile] = Field(description="Empty if the repository has no precedent.")
     risks: list[str]
     fit: Level = Field(description="How well it suits the way this repository is built.")
     size: Literal["small", "medium", "large"] = Field(description="Of the change.")
     confidence: Level
 
 
-class Proposal(Direction, Findings):
+class ExploredDirection(Direction, Findings):
     pass
 
 
 class IdeaAnswer(Model):
     title: str
-    proposals: list[Proposal] = Field(min_length=2)
+    proposals: list[ExploredDirection] = Field(min_length=2)
 
 
 class CritiqueAnswer(Model):

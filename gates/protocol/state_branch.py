@@ -40,7 +40,7 @@ class Alarm(Model):
     armed: bool = False  # a job was started to sleep until then
 
 
-class Push(Model):
+class PushRequest(Model):
     """What the conductor asks of the process that pushes a bundle's commits."""
 
     head: str

@@ -6,7 +6,7 @@ import pytest
 
 from bot.loop import part
 from bot.loop.model import events
-from bot.loop.model.series import PartFacts, Report, SeriesFacts
+from bot.loop.model.series import PartFacts, PartReport, SeriesFacts
 from bot.loop.series.briefs import brief_for, grounds, wakings
 from bot.loop.turns import budget
 from gates.protocol.result import Usage
@@ -25,7 +25,7 @@ class SeriesTable(Table):
         brief = brief_for(self.loop, member)
         heard = {"news": brief.news, "resumes": brief.resumes, "token": brief.ground.token if brief.ground else ""}
         code = {"branch": f"b{place}", "head": f"h{place}", "change": f"c{place}", "rounds": 1}
-        self.reports[member.id] = Report(**{"who": "app", "what": "build"} | heard | code | fields)
+        self.reports[member.id] = PartReport(**{"who": "app", "what": "build"} | heard | code | fields)
         self.send(events.Changed)
 
     def done(self, *places, **fields):

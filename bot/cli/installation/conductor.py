@@ -75,7 +75,7 @@ class Workflows(Requirement[Target]):
         return any(path in lock for path in OUR_WORKFLOWS) and self.site.action.rpartition("@")[2].lower() not in lock
 
 
-class Conductor(Requirement[Target]):
+class RunningConductor(Requirement[Target]):
     def check(self) -> Iterator[Diagnosis]:
         app = self.site.the_app
         if unlisted := self._unlisted():

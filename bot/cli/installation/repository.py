@@ -46,7 +46,7 @@ class ValidConfig(Requirement[Site]):
     meet = prepare  # only the user can mend it
 
 
-class OwnCi(Requirement[Site]):
+class SafeWorkflows(Requirement[Site]):
     stops_every_run = False
 
     def check(self) -> Iterator[Diagnosis]:
@@ -59,7 +59,7 @@ class OwnCi(Requirement[Site]):
             say("warning", text=warning)
 
 
-class Label(Requirement[Site]):
+class StartLabel(Requirement[Site]):
     def check(self) -> Iterator[Diagnosis]:
         yield finding("ok", "label") if repos.has_label(self.api, LABEL) else finding("warn", "no_label")
 

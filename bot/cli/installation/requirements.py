@@ -5,10 +5,10 @@ from typing import Any
 
 from bot.cli.installation.action import PinnedAction
 from bot.cli.installation.app import GitHubApp
-from bot.cli.installation.conductor import Conductor, Workflows
+from bot.cli.installation.conductor import RunningConductor, Workflows
 from bot.cli.installation.keys import ModelKeys
 from bot.cli.installation.permissions import AllowedActions, AllowedEvents
-from bot.cli.installation.repository import Label, OwnCi, RequiredChecks, ValidConfig
+from bot.cli.installation.repository import RequiredChecks, SafeWorkflows, StartLabel, ValidConfig
 from bot.cli.installation.requirement import Diagnosis, Requirement
 from bot.cli.installation.server import ServedWorkflow
 from bot.cli.installation.storage import Environments, GuardedState
@@ -17,7 +17,7 @@ from bot.cli.installation.target import Site, Target
 
 def requirements(site: Site) -> list[Requirement[Any]]:
     """The required checks come last, so that nobody is blocked by a bot that does not work."""
-    in_both_modes: list[Requirement[Any]] = [ValidConfig(site), OwnCi(site), Label(site)]
+    in_both_modes: list[Requirement[Any]] = [ValidConfig(site), SafeWorkflows(site), StartLabel(site)]
     if not isinstance(site, Target):
         return [ServedWorkflow(site), *in_both_modes, RequiredChecks(site)]
     keys = ModelKeys(site)
@@ -32,7 +32,7 @@ def requirements(site: Site) -> list[Requirement[Any]]:
         Workflows(site),
         *in_both_modes,
         keys,  # again, since the user may have changed the config before the merge
-        Conductor(site),
+        RunningConductor(site),
         RequiredChecks(site),
     ]
 

@@ -8,7 +8,7 @@ from bot.github import pulls, repos
 from bot.github.client import RepoApi, settled
 from bot.loop.model.events import AnyEvent, Briefed
 from bot.loop.model.facts import Branch, Facts, Pull
-from bot.loop.model.series import Ground, PartFacts, Report, Series, SeriesFacts
+from bot.loop.model.series import Ground, PartFacts, PartReport, Series, SeriesFacts
 from bot.loop.model.state import Loop
 from bot.loop.part import report_of
 from bot.loop.series.briefs import brief_for
@@ -49,7 +49,7 @@ def add_to_series(api: RepoApi, loop: Loop, event: AnyEvent, facts: SeriesFacts)
     is_missed = "base" in loop.gone or any(each.what in ("base", "restore") for each in facts.reports.values())
     if event.sender or is_missed:
         add_own_base(api, loop, event, facts)
-    below: dict[str, Report] = {}
+    below: dict[str, PartReport] = {}
     for member in loop.series.members:
         if report := facts.reports.get(member.id, member.report):
             if report.merged_into and not _will_land(api, loop, report, below.get(report.merged_into)):
@@ -57,7 +57,7 @@ def add_to_series(api: RepoApi, loop: Loop, event: AnyEvent, facts: SeriesFacts)
             below[report.branch] = report
 
 
-def _will_land(api: RepoApi, loop: Loop, report: Report, host: Report | None) -> bool:
+def _will_land(api: RepoApi, loop: Loop, report: PartReport, host: PartReport | None) -> bool:
     """Whether a part that was merged into another branch is in `host`, whose branch that is, or in the series' base."""
     refs = [host.head if host.merged else host.branch] if host and not host.is_cancelled else []
     return any(pulls.compare(api, ref, report.merged_as) == {} for ref in [*refs, loop.base_branch])

@@ -13,7 +13,7 @@ from gates.protocol.result import FailureKind, Usage
 from gates.protocol.tasks import TaskName
 
 
-class Entry(Model):
+class JournalFact(Model):
     what: ClassVar[str]
 
     @classmethod
@@ -22,68 +22,68 @@ class Entry(Model):
         return [cls.model_validate(each.data) for each in stored if getattr(each, "what", None) == cls.what]
 
 
-class Started(Entry):
+class Started(JournalFact):
     what = "start"
     by: str
 
 
-class Planned(Entry):
+class Planned(JournalFact):
     what = "planned"
     status: str
     decisions: int
 
 
-class Explored(Entry):
+class Explored(JournalFact):
     what = "idea"
     directions: int
 
 
-class Refined(Entry):
+class Refined(JournalFact):
     what = "refined"
     comments: int
 
 
-class PlanShown(Entry):
+class PlanShown(JournalFact):
     what = "plan_shown"
     digest: str
     amendment: bool
 
 
-class Approved(Entry):
+class Approved(JournalFact):
     what = "approved"
     by: str
     digest: str
     amendment: bool
 
 
-class Split(Entry):
+class Split(JournalFact):
     what = "split"
     parts: int
 
 
-class PartBegun(Entry):
+class PartBegun(JournalFact):
     what = "part"
     place: int
     title: str
 
 
-class SentBack(Entry):
+class SentBack(JournalFact):
     what = "compliance"
     verdict: str
 
 
-class QuizTaken(Entry):
+class QuizTaken(JournalFact):
     what = "quiz"
     by: str
     passed: bool
 
 
-class SlotWanted(Entry):
+class SlotWanted(JournalFact):
     what = "queued"
     ahead: int
 
 
-class Dispatched(Entry):
+class Dispatched(JournalFact):
     what = "dispatch"
     order: str
     task: TaskName
@@ -91,13 +91,13 @@ class Dispatched(Entry):
     racer: int | None = None
 
 
-class Redelivered(Entry):
+class Redelivered(JournalFact):
     what = "redeliver"
     order: str
     conclusion: str
 
 
-class Charged(Entry):
+class Charged(JournalFact):
     what = "cost"
     order: str
     task: TaskName
@@ -106,7 +106,7 @@ class Charged(Entry):
     assumed: bool
 
 
-class Failed(Entry):
+class Failed(JournalFact):
     what = "failure"
     order: str
     task: TaskName
@@ -114,18 +114,18 @@ class Failed(Entry):
     detail: str
 
 
-class CutOff(Entry):
+class CutOff(JournalFact):
     what = "cut_off"
     by: Limit
     commits: int
 
 
-class SmallModelRefused(Entry):
+class SmallModelRefused(JournalFact):
     what = "small_model"
     model: str
 
 
-class GateFired(Entry):
+class GateFired(JournalFact):
     what = "gate"
     gate: str
     reason: str | dict[str, Any]
@@ -136,57 +136,57 @@ class GateFired(Entry):
         return isinstance(self.reason, str) and self.reason.startswith("/humanize ")
 
 
-class AppPushed(Entry):
+class AppPushed(JournalFact):
     what = "push"
     head: str
 
 
-class PersonPushed(Entry):
+class PersonPushed(JournalFact):
     what = "foreign_push"
     head: str
 
 
-class Conflicted(Entry):
+class Conflicted(JournalFact):
     what = "conflict"
     task: TaskName
     paths: list[str]
 
 
-class MergedBase(Entry):
+class MergedBase(JournalFact):
     what = "merged_base"
     head: str
 
 
-class BaseChanged(Entry):
+class BaseChanged(JournalFact):
     what = "base_changed"
     old: str
     new: str
 
 
-class Measured(Entry):
+class Measured(JournalFact):
     what = "metric"
     value: float
     record: bool
 
 
-class RaceDecided(Entry):
+class RaceDecided(JournalFact):
     what = "race"
     winner: int | None
     attempts: int
 
 
-class Undone(Entry):
+class Undone(JournalFact):
     what = "undone"
     to: str
 
 
-class ReviewAsked(Entry):
+class ReviewAsked(JournalFact):
     what = "review_asked"
     by: str
     head: str
 
 
-class ReviewTaken(Entry):
+class ReviewTaken(JournalFact):
     what = "review"
     task: TaskName
     verdict: str | None
@@ -195,7 +195,7 @@ class ReviewTaken(Entry):
     rejected: list[str]
 
 
-class FindingMoved(Entry):
+class FindingMoved(JournalFact):
     what = "finding"
     id: str
     priority: int
@@ -204,131 +204,131 @@ class FindingMoved(Entry):
     by: str | None = None
 
 
-class Ruled(Entry):
+class Ruled(JournalFact):
     what = "ruling"
     id: str
     ruling: Ruling
 
 
-class Deferred(Entry):
+class Deferred(JournalFact):
     what = "deferred"
     id: str
     by: str
     reason: str
 
 
-class PatchProposed(Entry):
+class PatchProposed(JournalFact):
     what = "patch_proposed"
     paths: list[str]
 
 
-class PatchRead(Entry):
+class PatchRead(JournalFact):
     what = "patch_read"
     summary: str
 
 
-class PatchPushed(Entry):
+class PatchPushed(JournalFact):
     what = "patch_pushed"
 
 
-class PatchDeclined(Entry):
+class PatchDeclined(JournalFact):
     what = "patch_declined"
     by: str
     reason: str
 
 
-class Asked(Entry):
+class Asked(JournalFact):
     what = "question"
     id: str
     asked_by: str
 
 
-class Answered(Entry):
+class Answered(JournalFact):
     what = "answer"
     id: str
     by: str
 
 
-class Noted(Entry):
+class Noted(JournalFact):
     what = "note"
     by: str
     text: str
 
 
-class Interrupted(Entry):
+class Interrupted(JournalFact):
     what = "interrupted"
     order: str
 
 
-class Stalled(Entry):
+class Stalled(JournalFact):
     what = "stall"
     why: Note
     in_a_row: int
 
 
-class Accepted(Entry):
+class Accepted(JournalFact):
     what = "accepted"
 
 
-class ClearanceMade(Entry):
+class ClearanceMade(JournalFact):
     what = "cleared"
     head: str
 
 
-class VerdictKept(Entry):
+class VerdictKept(JournalFact):
     what = "verdict_kept"
     head: str
 
 
-class Reverted(Entry):
+class Reverted(JournalFact):
     what = "reverted"
 
 
-class Reopened(Entry):
+class Reopened(JournalFact):
     what = "reopen"
 
 
-class Paused(Entry):
+class Paused(JournalFact):
     what = "pause"
     by: str
 
 
-class Resumed(Entry):
+class Resumed(JournalFact):
     what = "resume"
     by: str
 
 
-class Released(Entry):
+class Released(JournalFact):
     what = "release"
     by: str
     reason: str
     head: str
 
 
-class Merged(Entry):
+class Merged(JournalFact):
     what = "merged"
 
 
-class Reconnected(Entry):
+class Reconnected(JournalFact):
     what = "reconnected"
 
 
-class Halted(Entry):
+class Halted(JournalFact):
     what = "halt"
     kind: HaltKind
     why: Note
 
 
-class Analysed(Entry):
+class Analysed(JournalFact):
     what = "analysis"
     pressure: Pressure
 
 
-class Adopted(Entry):
+class Adopted(JournalFact):
     what = "adopt"
     id: str
     by: str
 
 
-class SuggestionMade(Entry, Suggested):
+class SuggestionMade(JournalFact, Suggested):
     what = "suggestion"

@@ -1,6 +1,6 @@
 """A series, which builds one plan in parts, and what it and its parts know of each other.
 
-Neither side commands the other. The series derives a `Brief` for each part, and each part's loop a `Report`.
+Neither side commands the other. The series derives a `Brief` for each part, and each part's loop a `PartReport`.
 """
 
 from typing import Any, Literal
@@ -30,7 +30,7 @@ class Ground(Frozen):
     token: str  # changes with the branch, and with the diff of any part below
 
 
-class Report(Frozen):
+class PartReport(Frozen):
     """Where one part's loop stands."""
 
     who: str
@@ -61,7 +61,7 @@ class Report(Frozen):
     def is_cancelled(self) -> bool:
         return self.outcome == "cancel" and not (self.merged or self.released)
 
-    def as_stranded(self) -> "Report":
+    def as_stranded(self) -> "PartReport":
         """The report of a part that was merged into a branch from which it will not reach the series' base."""
         return self.replace(
             who="maintainer", what="stranded", outcome="cancel", merged=False, released=False, is_done=False
@@ -74,7 +74,7 @@ class Member(Model):
     id: int  # its place changes when the plan is edited, and this does not
     title: str
     number: int | None = None  # of its sub-issue
-    report: Report | None = None
+    report: PartReport | None = None
 
     @property
     def is_merged(self) -> bool:
@@ -94,7 +94,7 @@ class Series(Model):
         return [*self.parts, *self.dropped]
 
     @property
-    def reports(self) -> list[Report]:
+    def reports(self) -> list[PartReport]:
         return [each.report for each in self.members if each.report]
 
     @property
@@ -177,7 +177,7 @@ class SeriesFacts(Facts):
     """For a series. Both are by the ids of its members."""
 
     numbers: dict[int, int] = {}
-    reports: dict[int, Report] = {}
+    reports: dict[int, PartReport] = {}
 
 
 class PartFacts(Facts):

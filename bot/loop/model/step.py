@@ -55,7 +55,7 @@ class Step:
     def do(self, effect: Effect) -> None:
         self.effects.append(effect)
 
-    def record(self, entry: journal.Entry) -> None:
+    def record(self, entry: journal.JournalFact) -> None:
         data = entry.model_dump(mode="json", exclude_unset=True)
         self.do(Record(what=entry.what, round=self.loop.round, data=data))
 

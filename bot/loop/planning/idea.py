@@ -8,7 +8,7 @@ from bot.loop.model.turn import IdeaData, Turn
 from bot.loop.parse.flags import leading_flags
 from bot.loop.planning import work
 from bot.loop.turns.turn import settle
-from gates.plan.answers import IdeaAnswer, Proposal
+from gates.plan.answers import ExploredDirection, IdeaAnswer
 from gates.protocol.result import Result
 
 USUAL, ALLOWED = 6, range(2, 11)
@@ -35,7 +35,7 @@ def explored(step: Step, turn: Turn, answer: IdeaAnswer, result: Result) -> None
     work.end(step)
 
 
-def merit(proposal: Proposal) -> tuple[int, ...]:
+def merit(proposal: ExploredDirection) -> tuple[int, ...]:
     """The proposal's sort key. Least is best: most evidence, then fit, then the smaller change, then confidence."""
     cited = len({each.path for each in proposal.evidence})
     return -cited, _BEST_FIRST[proposal.fit], _BEST_FIRST[proposal.size], _BEST_FIRST[proposal.confidence]

@@ -31,7 +31,7 @@ class Tried(NamedTuple):
         return name + "+" * self.repeats
 
 
-class Figures(NamedTuple):
+class MetricFigures(NamedTuple):
     base: float | None
     best: float | None
     head: float | None
@@ -96,12 +96,12 @@ def against_the_base(loop: Loop, reading: Reading) -> tuple[Comparison, float | 
     return compare(loop.config.metric, reading.samples, reading.base), share
 
 
-def figures(loop: Loop) -> Figures:
+def figures(loop: Loop) -> MetricFigures:
     """The medians of the base, the best and the head, from the job that measured them side by side if one did."""
     head, readings = reading_of_head(loop), history(loop)
     base = next((each.value for each in readings[:1] if each.round is None), None)
     best = loop.oracles.best.value if readings and loop.oracles.best else None
     if head is None:
-        return Figures(base, best, None)
+        return MetricFigures(base, best, None)
     beside = median(head.best) if head.best and (head.doubted or not head.is_ahead) else best
-    return Figures(median(head.base) if head.base else base, beside, head.value)
+    return MetricFigures(median(head.base) if head.base else base, beside, head.value)

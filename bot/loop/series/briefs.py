@@ -7,7 +7,7 @@ from bot.loop.model.note import Note, note
 from bot.loop.model.plan_text import digest
 from bot.loop.model.planning import Planning
 from bot.loop.model.records import PlanVersion
-from bot.loop.model.series import Brief, Ground, Member, Report, Series
+from bot.loop.model.series import Brief, Ground, Member, PartReport, Series
 from bot.loop.model.state import Loop
 from gates.config.keys import Config
 from gates.plan import Plan
@@ -32,7 +32,7 @@ def grounds(series: Series, base_branch: str) -> dict[int, Ground]:
     return found
 
 
-def _can_be_built_on(report: Report, token: str) -> bool:
+def _can_be_built_on(report: PartReport, token: str) -> bool:
     """Whether the part is done on its present ground. A fix below must reach it before any part above it moves."""
     return report.merged or report.released or (report.is_done and report.token == token)
 
@@ -127,7 +127,7 @@ def wakings(loop: Loop, series: Series) -> list[Waking]:
     return found
 
 
-def _is_behind(report: Report | None, brief: Brief) -> bool:
+def _is_behind(report: PartReport | None, brief: Brief) -> bool:
     if report is None:
         return brief.ended is None
     if report.outcome == "cancel" or report.released:
