@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot.conductor import calls
-from bot.conductor.probes import Asked
+from bot.conductor.probes import ProbeRequest
 from bot.engine.rehearsal import scripted_config
 from bot.github import repos, webhooks
 from bot.github.client import Json, RepoApi
@@ -34,7 +34,7 @@ class Heard:
     event: AnyEvent | None = None
     ended: WorkflowRun | None = None  # a run of one of our workflows
     reviewed: int | None = None  # a pull request whose reviews are worth reading
-    probe: Asked | None = None
+    probe: ProbeRequest | None = None
 
     @property
     def happening(self) -> Happening | None:
@@ -61,7 +61,7 @@ def hear(repo: Repo, name: str, payload: Json, run_id: str) -> Heard:
     if name == "check_suite":
         return Heard(Changed(id=id, repo=repo, sha=payload["check_suite"]["head_sha"]))
     if re.fullmatch(r"[0-9]{1,18}", number := (payload.get("inputs") or {}).get("probe", "")):
-        return Heard(probe=Asked(int(number), payload["sender"]["login"]))
+        return Heard(probe=ProbeRequest(int(number), payload["sender"]["login"]))
     if name != "workflow_run":
         return Heard()
     run = WorkflowRun.model_validate(payload["workflow_run"])
