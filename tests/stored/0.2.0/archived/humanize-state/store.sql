@@ -9,7 +9,7 @@ CREATE TABLE applied_events (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "applied_events" VALUES('look-1798768243886158045',1799459430.0);
+INSERT INTO "applied_events" VALUES('look-1798773668790292559',1799464868.0);
 CREATE TABLE counters (
 	name VARCHAR NOT NULL, 
 	value INTEGER NOT NULL, 
@@ -21,8 +21,9 @@ CREATE TABLE cursors (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "cursors" VALUES('swept-1000',1799459430.0);
-INSERT INTO "cursors" VALUES('labelled-1000-1',1798768228.0);
+INSERT INTO "cursors" VALUES('named-example/project',0.0);
+INSERT INTO "cursors" VALUES('swept-1000',1799464868.0);
+INSERT INTO "cursors" VALUES('labelled-1000-1',1798773666.0);
 CREATE TABLE held_events (
 	"key" VARCHAR NOT NULL, 
 	place INTEGER NOT NULL, 
@@ -108,8 +109,8 @@ CREATE TABLE repository_notes (
 	value JSON NOT NULL, 
 	PRIMARY KEY (repo_id, name)
 );
-INSERT INTO "repository_notes" VALUES(1000,'heads','{"2":"aec6d92b26f4fd7b0600f030"}');
-INSERT INTO "repository_notes" VALUES(1000,'bases','{"default":"main","tips":{"699b0520e8dfbefe4ab7823d":"681d0a1742fbed42e6943fc19ee0cbf0bc0ecb1c"}}');
+INSERT INTO "repository_notes" VALUES(1000,'heads','{"2":"c9b564fdfc7cd23fca60e56b"}');
+INSERT INTO "repository_notes" VALUES(1000,'bases','{"default":"main","tips":{"699b0520e8dfbefe4ab7823d":"970203df3e52fd6f12f8af30f1a039afcaf260c5"}}');
 CREATE TABLE timers (
 	name VARCHAR NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -118,7 +119,7 @@ CREATE TABLE timers (
 	message JSON NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "timers" VALUES('prune:prune',1799545830.0,1798768228764521542,86400.0,'{"key":"prune","loop_id":null,"errand":"prune","repo":null,"installation":null,"all_again":false,"tries":0}');
+INSERT INTO "timers" VALUES('prune:prune',1799551268.0,1798773664483016913,86400.0,'{"key":"prune","loop_id":null,"errand":"prune","repo":null,"installation":null,"all_again":false,"tries":0}');
 CREATE TABLE unhandled_messages (
 	seq INTEGER NOT NULL, 
 	"key" VARCHAR NOT NULL, 
@@ -130,9 +131,9 @@ CREATE TABLE used_tokens (
 	expires_at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-CREATE INDEX ix_loops_live ON loops (live);
 CREATE INDEX ix_loops_key ON loops ("key");
 CREATE INDEX ix_loops_repo_id ON loops (repo_id);
+CREATE INDEX ix_loops_live ON loops (live);
 CREATE INDEX ix_applied_events_at ON applied_events (at);
 CREATE INDEX ix_orders_loop_id ON orders (loop_id);
 CREATE INDEX ix_journal_loop_id ON journal (loop_id);
