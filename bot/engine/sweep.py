@@ -24,7 +24,7 @@ from bot.store.repositories import Bases
 
 DAY = 86400
 COMMENT_SECONDS = 14 * DAY  # the furthest that we look back; less than the time for which ids are remembered
-LABEL_SECONDS = 3 * DAY  # the same for labels where there are webhooks, which is as far as GitHub resends them
+LABEL_SECONDS = 3 * DAY  # for labels, at the first sweep and with webhooks, which GitHub resends for as long
 OVERLAP_SECONDS = 300  # since GitHub's lists can lag
 
 
@@ -69,7 +69,9 @@ class Sweep:
         swept = cursors.read(database, cursors.swept(repo_id))
         last = min(swept or cursors.read(database, cursors.FIRST_SWEEP) or now, now)
         since = max(last, now - COMMENT_SECONDS) - OVERLAP_SECONDS
-        labels_since = max(since if swept else 0, now - LABEL_SECONDS) if has_webhooks else since
+        labels_since = since if swept else now - LABEL_SECONDS
+        if has_webhooks:
+            labels_since = max(labels_since, now - LABEL_SECONDS)
         for issue in history.labelled(self.api, labels_since):
             heard_at = cursors.read(database, cursors.labelled(repo_id, issue.number)) or 0
             yield from history.labelling(self.api, issue, after=max(labels_since, heard_at))

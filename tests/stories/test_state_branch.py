@@ -13,7 +13,7 @@ from bot.store.database import Database
 from gates.git import Git
 from gates.protocol.state_branch import BRANCH, REF
 from tests.harness import GREEN, PLAN, builds, finding, reviews
-from tests.harness.no_server import drop, nudge, state_file
+from tests.harness.no_server import drop, nudge, start_the_conductor, state_file
 
 pytestmark = [pytest.mark.no_server, pytest.mark.slow]
 
@@ -94,6 +94,18 @@ def test_the_label_is_put_back_so_that_a_plain_answer_is_heard(busy):
     busy.say("Call it calc.")
 
     assert busy.loop.questions[0].answer
+
+
+def test_a_label_is_found_though_the_very_first_conductor_died_before_it_saved(story):
+    story.world.local.dies = lambda moment: True
+    story.label()
+    story.world.local.dies = lambda moment: False
+    story.world.clock.now += 3600
+
+    start_the_conductor(story)
+    story.world.settle()
+
+    assert "Waiting for approval" in story.status
 
 
 def test_comments_from_before_the_label_are_no_events(story):
