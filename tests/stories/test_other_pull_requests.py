@@ -7,7 +7,7 @@ from tests.harness import GREEN, builds, reviews
 from tests.harness.busy import FREE, HELD
 
 
-def test_people_forks_dependabot_and_merge_groups_get_the_three_checks_at_once(busy):
+def test_people_forks_dependabot_and_merge_groups_get_the_three_checks_at_once(busy, no_server):
     busy.install()
     number, head = busy.propose("feature")
     _, bumped = busy.propose("dependabot/pip/x", by=Person(busy.world.hub, busy.repo, "dependabot[bot]", None))
@@ -22,6 +22,8 @@ def test_people_forks_dependabot_and_merge_groups_get_the_three_checks_at_once(b
         assert busy.checks_on(sha) == FREE
     assert "nothing was reviewed" in busy.check_text("review", head)
     assert not busy.repo.runs and not busy.bot_comments
+    if no_server:  # GitHub starts no workflow for the Re-run link of a commit that Actions has run on
+        return
 
     for sha, says in ((forked_later, "nothing was reviewed"), (group, "merge group")):
         before = busy.repo.latest_checks(sha)["humanize/review"]["id"]
