@@ -12,19 +12,11 @@ from tests.harness.table import Table
 from tests.harness.terminal import Shell
 from tests.harness.world import World
 
-SLOW_STORIES = {
-    *("action", "agent_clis", "every_adapter", "real_agents", "recipes"),  # real CLIs and tools
-    *(
-        "eval",
-        "try",
-        "review_command",
-        "local_isolation",
-        "manifest_flow",
-        "rehearsal",
-        "serving",
-        "setup_page",
-    ),  # our own commands, as processes
-    *("no_server", "stored_samples", "upgrades"),  # a process or a database for each step
+# The main paths. Other stories are marked slow: they play rarer faults, or start processes and real tools.
+QUICK_STORIES = {
+    *("init", "doctor", "planning", "approval", "first_loop", "lifecycle", "maintainer", "pull_request_loops"),
+    *("ci", "gates", "secrets", "strangers", "job_api", "kept_work", "patches", "search", "simplifying"),
+    *("postmortems", "threads_and_rules", "like_github"),
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -36,7 +28,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        is_slow = item.path.parent.name == "stories" and item.path.stem.removeprefix("test_") in SLOW_STORIES
+        is_slow = item.path.parent.name == "stories" and item.path.stem.removeprefix("test_") not in QUICK_STORIES
         if is_slow or item.get_closest_marker("no_server"):
             item.add_marker("slow")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Self
 
+from action.api import Refused
 from action.job import Job
 from action.no_server.timer import timer
 from bot.cli.trial.local import Local
@@ -93,7 +94,7 @@ class NoServer(Local):
     def wait(self, launch: Launch) -> int:
         try:
             timer(Job.from_environ(launch.env), self.machine.clock, lambda seconds: self._sleep(launch, seconds))
-        except _Cancelled:
+        except (_Cancelled, Refused):
             return 1
         return 0
 
