@@ -3,6 +3,7 @@
 import io
 import re
 import time
+import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
@@ -64,9 +65,12 @@ class StateBranch:
         self.head = next((sha for sha, ref in listed if ref == REF), None)
 
     def load(self, sha: str | None) -> SavedFiles:
-        """Fetches the list of a save's files. Each file is fetched only once it is read."""
+        """Fetches the list of a save's files. Each file is fetched only once it is read.
+
+        The fetch is shallow, since only then does a push leave out the files that it shares with an unrelated commit.
+        """
         if sha:
-            self._remote(*_FETCH, self._url, sha)
+            self._remote(*_FETCH, "--depth=1", self._url, sha)
         self._tree = sha and self._git("rev-parse", f"{sha}^{{tree}}")
         return SavedFiles(self._git, sha, self._fetch_blobs)
 
@@ -76,7 +80,8 @@ class StateBranch:
         None deletes a file. The orders are replaced as a whole.
         """
         header = f"commit refs/new\nmark :1\ncommitter humanize-bot <> {int(time.time())} +0000\n"
-        stream = [f"{header}data {len(MESSAGE)}\n{MESSAGE}\n".encode()]
+        message = f"{MESSAGE}\n\n{uuid.uuid4()}"  # a commit that repeats the shallow one would be refused
+        stream = [f"{header}data {len(message)}\n{message}\n".encode()]
         if self._tree:
             stream.append(f'M 040000 {self._tree} ""\nD {POSTINGS_FOLDER}\n'.encode())
         for name, content in files.items():
