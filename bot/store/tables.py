@@ -6,6 +6,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Double,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
@@ -25,13 +26,14 @@ loops = Table(
     Column("id", String, primary_key=True),
     Column("key", String, nullable=False, index=True),
     Column("generation", Integer, nullable=False),
-    Column("repo_id", BigInteger, nullable=False, index=True),
+    Column("repo_id", BigInteger, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("live", Boolean, nullable=False, index=True),
     Column("updated_at", Double, nullable=False),
     Column("state", Json, nullable=False),
     Column("installation", BigInteger, nullable=False, server_default="0"),
     Column("cut_off", Boolean, nullable=False, server_default=false()),
+    Index("ix_loops_newest", "repo_id", "updated_at"),
 )
 
 applied_events = Table(

@@ -16,6 +16,8 @@ Json = dict[str, Any]
 
 def upgrade() -> None:
     _add_columns_of_loops()
+    op.drop_index("ix_loops_repo_id", "loops")
+    op.create_index("ix_loops_newest", "loops", ["repo_id", "updated_at"])
     _move_cursors()
     _move_repository_notes()
     op.execute("DELETE FROM timers WHERE name LIKE 'labels:labels%'")  # the sweep has taken its place
