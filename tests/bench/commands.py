@@ -21,6 +21,7 @@ from tests.harness.terminal import Shell
 from tests.harness.world import World
 
 TRY = ("try", "../plan.md", "--quick")
+WHERE = ("--action", f"example/humanize-bot@{'1' * 40}", "--url", "https://bot.example.test", "--app-id", "1")
 
 
 def seconds_of(shell, *args, exit_code=0):
@@ -54,7 +55,7 @@ def plan_check(shell, size):
 
 def init(shell, size):
     shell.commit(modules(size) | {"Makefile": "test:\n\ttrue\n"})
-    yield "`init --check`, files", seconds_of(shell, "init", "--check")
+    yield "`init --check`, files", seconds_of(shell, "init", "--check", *WHERE)
 
 
 def review(shell, size):
