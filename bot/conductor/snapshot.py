@@ -17,6 +17,7 @@ from bot.store.database import Database
 from gates.protocol.state_branch import ALARM_FILE, STORE_FILE, Alarm, Posting, posting_file
 
 HALTED_SECONDS = 7 * 86400  # after which a halted loop is put away, until something happens to it
+FILES_AT_ONCE = 100
 
 
 def restore(text: bytes, file: Path) -> None:
@@ -32,8 +33,9 @@ def restore(text: bytes, file: Path) -> None:
 def restore_archive(saved: SavedFiles, database: Database) -> None:
     """Adds every loop of the archive to the database, for a reader that wants them all."""
     with database.begin() as db:
-        for text in saved.read(path for path in saved.archived if path.startswith(archive.LOOPS_FOLDER)).values():
-            archive.put_back(db, json.loads(text))
+        texts = list(saved.read(archive.files_not_in(db, saved.archived)).values())
+        for start in range(0, len(texts), FILES_AT_ONCE):
+            archive.put_back(db, map(json.loads, texts[start : start + FILES_AT_ONCE]))
 
 
 def restore_whole(saved: SavedFiles, file: Path) -> None:

@@ -10,13 +10,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, Table, bindparam, delete, insert, select
+from sqlalchemy import JSON, Column, Connection, Table, bindparam, delete, select
 
 from bot.loop.model.ids import LoopId
 from bot.loop.model.journal import SuggestionMade
 from bot.loop.model.state import Loop
 from bot.store import tables
-from bot.store.database import insert_once
 from bot.store.versions import read_loop
 
 Row = dict[str, Any]
@@ -47,8 +46,9 @@ def recall(db: Connection, key: str) -> bool:
     """Brings an issue's loops back into the database. False if there was nothing to bring."""
     if not has_loops(db) or db.scalar(select(tables.loops.c.id).where(tables.loops.c.key == key).limit(1)):
         return False
-    file = _read(db, [_file_of(key)]).get(_file_of(key))
-    return file is not None and put_back(db, file)
+    found = _read(db, [_file_of(key)])
+    put_back(db, found.values())
+    return bool(found)
 
 
 def recall_owners(db: Connection, names: Collection[str]) -> bool:
@@ -61,15 +61,25 @@ def recall_owners(db: Connection, names: Collection[str]) -> bool:
     return bool(recalled)
 
 
-def put_back(db: Connection, file: dict[str, Any]) -> bool:
-    """Inserts a file's rows. False if the database has that issue's loops, which are then the newer."""
-    rows: Rows = file["rows"]
-    if not insert_once(db, tables.loops, **rows["loops"][0]):
-        return False
+def put_back(db: Connection, files: Iterable[dict[str, Any]]) -> None:
+    """Inserts the rows of files whose loops the database lacks. They were masked when first stored, so not again."""
+    held: list[Rows] = [file["rows"] for file in files]
     for table in _TABLES:
-        if table.name in rows:
-            db.execute(insert(table).prefix_with("OR IGNORE"), rows[table.name])
-    return True
+        if rows := [row for each in held for row in each.get(table.name, [])]:
+            columns = [table.c[name] for name in rows[0]]
+            names, marks = ", ".join(f'"{each.name}"' for each in columns), ", ".join("?" * len(columns))
+            values = [tuple(_for_sqlite(each, row[each.name]) for each in columns) for row in rows]
+            db.exec_driver_sql(f"INSERT OR IGNORE INTO {table.name} ({names}) VALUES ({marks})", values)
+
+
+def _for_sqlite(column: Column[Any], value: Any) -> Any:
+    return value if value is None or not isinstance(column.type, JSON) else json.dumps(value, separators=(",", ":"))
+
+
+def files_not_in(db: Connection, paths: Collection[str]) -> list[str]:
+    """Those of the paths that hold loops which the database lacks. Where it has them, its rows are the newer."""
+    present = {_file_of(key) for key in db.scalars(select(tables.loops.c.key))}
+    return [path for path in paths if path.startswith(LOOPS_FOLDER) and path not in present]
 
 
 def has_loops(db: Connection) -> bool:
