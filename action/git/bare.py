@@ -45,6 +45,7 @@ class Store:
                 f"--git-dir={source}", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads"
             )
             objects.share(Path(source), self.path)
+            objects.share_graph(Path(source), self.path)
             (self.path / "packed-refs").write_bytes(refs)
             self._depth = None
 

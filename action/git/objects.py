@@ -26,6 +26,12 @@ def share(source: Path, target: Path) -> None:
         shutil.copyfile(source / "shallow", target / "shallow")
 
 
+def share_graph(source: Path, target: Path) -> None:
+    """Links the source's index of commits, if it has one. git then need not read each commit to walk the history."""
+    if (graph := source / "objects/info/commit-graph").exists():
+        _link(graph, target / "objects/info" / graph.name)
+
+
 def _link(file: Path, link: Path) -> None:
     try:
         os.link(file, link)

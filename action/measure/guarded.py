@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from dataclasses import dataclass
 
 from action.git.bare import Store
@@ -74,6 +75,7 @@ def _protected(store: Store, protection: Protection, facts: DiffFacts, changes: 
             yield path, f"{path} (the settings of a protected submodule)"
 
 
+@lru_cache(2)  # it lists every file, and a turn asks several times
 def links_in(store: Store, head: str) -> dict[str, str]:
     links = {path: entry.id for path, entry in store.git.tree(head).items() if entry.mode == LINK}
     targets = read_objects(store, list(links.values()))

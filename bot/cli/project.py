@@ -65,6 +65,7 @@ class Project:
                 target("fetch", "-q", "--no-tags", "--update-shallow", "--stdin", upload, str(source), stdin=wanted)
             updates = "".join(f"update {line[41:]} {line[:40]}\n" for line in tags.splitlines())
             target("update-ref", "--stdin", stdin=updates.encode())
+            target("commit-graph", "write", "--stdin-commits", stdin=commit.encode())
         except (GitError, OSError) as error:
             raise CannotStart(words("project.unreadable", folder=self.top, cause=error)) from error
 

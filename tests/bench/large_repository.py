@@ -89,7 +89,7 @@ def main():
         clones = [plain_clone(shell)]
         trial, turns = whole_trial(shell)
         clones.append(plain_clone(shell))
-        rows = [[f"`try`, a whole loop of {turns} turns", trial, "3"]]
+        rows = [[f"`try`, a whole loop of {turns} turns", trial, "2"]]
         (root / "world").mkdir()
         for task, jobs in jobs_of_each_turn(shell, root / "world"):
             rows.append([f"Both jobs of `{task}` (`deliver`: {jobs['deliver']:.1f} s)", sum(jobs.values()), "1.5"])
