@@ -14,7 +14,7 @@ RUNS = "; ".join(f"humanize-run 'test -f calc.py # {n}'" for n in PROOFS)
 
 
 def best(files, turn, isolated=True):
-    """The least seconds of three turns, in a repository of that many files."""
+    """The least seconds of five turns, in a repository of that many files."""
     with scratch() as root, redirect_stderr(StringIO()):
         jobs = Jobs(root)
         if isolated:
@@ -22,7 +22,7 @@ def best(files, turn, isolated=True):
         jobs.commit(modules(files))
         jobs.commit({"calc.py": "total = 1\n"})
         jobs.order = {"criteria": [f"AC-{n}" for n in PROOFS]}
-        times = [timed(lambda: turn(jobs)) for _ in range(3)]
+        times = [timed(lambda: turn(jobs)) for _ in range(5)]
         jobs.agents.stop()
     assert not any(report.failure for _, report in times), times
     return min(seconds for seconds, _ in times)

@@ -10,13 +10,13 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('cbbaa4a9-6e4f-4f68-8bc2-00f0d43d7afc','1',1798773658000,1798773658000,'humanize-bot');
+INSERT INTO "application_versions" VALUES('5638767a-55a5-4bdb-91d6-ff1de4006832','1',1798783075000,1798783075000,'humanize-bot');
 CREATE TABLE applied_events (
 	id VARCHAR NOT NULL, 
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "applied_events" VALUES('f62376d5-3522-46ed-b5c4-bafb4be48a0f',1798773660.0);
+INSERT INTO "applied_events" VALUES('2fbee9c7-f073-4f2f-8a5f-e77b4d5aba82',1798783077.0);
 CREATE TABLE counters (
 	name VARCHAR NOT NULL, 
 	value INTEGER NOT NULL, 
@@ -28,8 +28,8 @@ CREATE TABLE cursors (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "cursors" VALUES('first-sweep',1798773058.0);
-INSERT INTO "cursors" VALUES('labelled-1000-1',1798773660.0);
+INSERT INTO "cursors" VALUES('first-sweep',1798782475.0);
+INSERT INTO "cursors" VALUES('labelled-1000-1',1798783077.0);
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -66,8 +66,8 @@ CREATE TABLE journal (
 	data JSON NOT NULL, 
 	PRIMARY KEY (seq)
 );
-INSERT INTO "journal" VALUES(1,'1000-1-1',1798773660.0,'start',0,'{"by":"maintainer"}');
-INSERT INTO "journal" VALUES(2,'1000-1-1',1798773660.0,'plan_shown',0,'{"digest":"89ef494fac4f0a36e8966e2951092b2f71ad33fbc8c9c2dc22a40418bbdc5433","amendment":false}');
+INSERT INTO "journal" VALUES(1,'1000-1-1',1798783077.0,'start',0,'{"by":"maintainer"}');
+INSERT INTO "journal" VALUES(2,'1000-1-1',1798783077.0,'plan_shown',0,'{"digest":"89ef494fac4f0a36e8966e2951092b2f71ad33fbc8c9c2dc22a40418bbdc5433","amendment":false}');
 CREATE TABLE links (
 	loop_id VARCHAR NOT NULL, 
 	name VARCHAR NOT NULL, 
@@ -87,7 +87,7 @@ CREATE TABLE loops (
 	state JSON NOT NULL, installation BIGINT DEFAULT '0' NOT NULL, cut_off BOOLEAN DEFAULT 0 NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "loops" VALUES('1000-1-1','1000-1',1,1000,1,1,1798773660.0,'{"version":3,"repo":{"id":1000,"name":"example/project","installation":1},"number":1,"source":{"kind":"issue"},"generation":1,"started_by":"maintainer","started_at":1798773660.0,"status":{"phase":"approval","halt":null,"halts":0},"paused_by":null,"obstacle":null,"checks_only_advise":false,"signs":false,"linear":false,"rehearsal":false,"slot":null,"released":null,"dismissed_at":null,"restored_at":null,"cut_off":false,"gone":[],"config":{"builder":{"agent":"command","model":"","small_model":"","effort":"high","vendor":"builder","run":["scripted-agent"],"price":null,"api":"auto","role_key":false},"reviewer":{"agent":"command","model":"","small_model":"","effort":"high","vendor":"reviewer","run":["scripted-agent"],"price":null,"api":"auto","role_key":false},"allow_same_vendor":false,"agent_teams":false,"mcp_servers":{},"setup":[],"verify":["test ! -e broken"],"test_old_code":true,"metric":null,"attempts":1,"feedback":[],"runner":{"builder":"","reviewer":""},"env":[],"network":[],"transcript":"auto","protected":[],"knowledge":[],"require_lesson":false,"quick":false,"postmortem_analysis":false,"postmortem_repo":"","approvers":[],"max_loops":5,"planning_rounds":3,"max_rounds":42,"max_review_rounds":5,"full_review_round":5,"block_at":"P2","budget_usd":100.0,"max_tokens":50000000,"commits":{"message_pattern":"","message_template":"chore: {subject}","title_pattern":"","title_template":"feat: {subject}","author":"","sign_off":false,"sign":false,"history_checks":"\\bdco\\b|sign(ed)?.?off|commit.?(lint|message|msg)|conventional.?commit|gitlint","check_rulesets":true},"ci_wait_minutes":60,"ci_rerun":true,"ci_ignore":[],"ci_for_people":["cla","cla *","cla-*","cla/*","*/cla","claassistant","*/cla-*","easycla","*licen?e agreement*","hold","hold-*","*/hold","*/hold-*","*-approval"],"trusted_workflows":[],"max_file_lines":2000,"turn_minutes":90.0,"verify_minutes":30.0,"profile":"","profiles":{}},"options":{"skip_quiz":false,"builder_answers":false,"privacy":false,"base_branch":null,"overrides":{}},"planning":{"work":null,"unwritten":null,"written":null,"idea":null,"heard":[],"outcomes":{},"own_edit":null,"checked":null,"objection":null,"quiz":null,"analyses":{},"asking":{},"proven":"","refused_small_model":""},"proposed":{"title":"Add a calculator","text":"# Add a calculator\n\n## Goal Description\n\nAdd `calc.py`.\n\n## Acceptance Criteria\n\n- AC-1: It adds two numbers.\n- AC-2: It refuses text.\n","digest":"89ef494fac4f0a36e8966e2951092b2f71ad33fbc8c9c2dc22a40418bbdc5433","plan":{"criteria":[{"id":"AC-1","text":"It adds two numbers.","line":9,"optional":false},{"id":"AC-2","text":"It refuses text.","line":10,"optional":false}],"parts":[],"decisions":[],"tasks":[],"problems":[],"warnings":[],"verbatim":false,"attempted":true},"shown_at":1798773660.0,"file":null,"approved_by":null},"approved":null,"renamed":"","replaced_text":null,"series":null,"part":null,"trusted":{"branch":"main","sha":"3cf28298529c156654a317cf71d67d23fcb0f791"},"base":{"branch":"","sha":"","tip":""},"tip":{"sha":"","pushed":false,"tree":null,"merge_base":null,"patch_id":null},"pull":null,"merged":false,"merged_as":"","brought":"","assessment":null,"review":{"verified":null,"verified_by":"","first":null,"clearance":null,"but_for_criteria":null,"carries":[]},"simplification":{"begun":false,"outcome":null,"halt":null,"lines":{}},"merging":{"due":"","conflict":null,"tried":null,"asks":0},"ci":null,"retry":null,"turns":{},"runs":{},"orders":0,"opening_review":"","rounds":[],"race":null,"rejection":null,"proposal":null,"pushes":[],"unattributed":null,"flagged":[],"diff_notes":{"weakened_tests":[],"said_generated":[],"totals":{}},"refusal":null,"criteria":{},"deferred":{},"findings":[],"questions":[],"said":[],"guidance":[],"turned_down":[],"progress":{"best":{},"fewest_blockers":null,"idle":0,"stalls":0,"trees":[]},"oracles":{"head":"","baseline":{},"before":{},"failing":[],"short":false,"feedback":[],"metric":null,"readings":[],"losers":[],"gained_in":null,"footing":null,"undo":null,"waiver":null},"network":{"entries":[],"halted_for":[]},"evidence":{"replays":{},"ran_on":null,"verify_seconds":0.0,"sent_back":{}},"postmortem":{"halt":0,"analyses":0,"of_halt":0,"pressure":null,"summary":"","suggestions":[]},"costs":{}}',1,0);
+INSERT INTO "loops" VALUES('1000-1-1','1000-1',1,1000,1,1,1798783077.0,'{"version":3,"repo":{"id":1000,"name":"example/project","installation":1},"number":1,"source":{"kind":"issue"},"generation":1,"started_by":"maintainer","started_at":1798783077.0,"status":{"phase":"approval","halt":null,"halts":0},"paused_by":null,"obstacle":null,"checks_only_advise":false,"signs":false,"linear":false,"rehearsal":false,"slot":null,"released":null,"dismissed_at":null,"restored_at":null,"cut_off":false,"gone":[],"config":{"builder":{"agent":"command","model":"","small_model":"","effort":"high","vendor":"builder","run":["scripted-agent"],"price":null,"api":"auto","role_key":false},"reviewer":{"agent":"command","model":"","small_model":"","effort":"high","vendor":"reviewer","run":["scripted-agent"],"price":null,"api":"auto","role_key":false},"allow_same_vendor":false,"agent_teams":false,"mcp_servers":{},"setup":[],"verify":["test ! -e broken"],"test_old_code":true,"metric":null,"attempts":1,"feedback":[],"runner":{"builder":"","reviewer":""},"env":[],"network":[],"transcript":"auto","protected":[],"knowledge":[],"require_lesson":false,"quick":false,"postmortem_analysis":false,"postmortem_repo":"","approvers":[],"max_loops":5,"planning_rounds":3,"max_rounds":42,"max_review_rounds":5,"full_review_round":5,"block_at":"P2","budget_usd":100.0,"max_tokens":50000000,"commits":{"message_pattern":"","message_template":"chore: {subject}","title_pattern":"","title_template":"feat: {subject}","author":"","sign_off":false,"sign":false,"history_checks":"\\bdco\\b|sign(ed)?.?off|commit.?(lint|message|msg)|conventional.?commit|gitlint","check_rulesets":true},"ci_wait_minutes":60,"ci_rerun":true,"ci_ignore":[],"ci_for_people":["cla","cla *","cla-*","cla/*","*/cla","claassistant","*/cla-*","easycla","*licen?e agreement*","hold","hold-*","*/hold","*/hold-*","*-approval"],"trusted_workflows":[],"max_file_lines":2000,"turn_minutes":90.0,"verify_minutes":30.0,"profile":"","profiles":{}},"options":{"skip_quiz":false,"builder_answers":false,"privacy":false,"base_branch":null,"overrides":{}},"planning":{"work":null,"unwritten":null,"written":null,"idea":null,"heard":[],"outcomes":{},"own_edit":null,"checked":null,"objection":null,"quiz":null,"analyses":{},"asking":{},"proven":"","refused_small_model":""},"proposed":{"title":"Add a calculator","text":"# Add a calculator\n\n## Goal Description\n\nAdd `calc.py`.\n\n## Acceptance Criteria\n\n- AC-1: It adds two numbers.\n- AC-2: It refuses text.\n","digest":"89ef494fac4f0a36e8966e2951092b2f71ad33fbc8c9c2dc22a40418bbdc5433","plan":{"criteria":[{"id":"AC-1","text":"It adds two numbers.","line":9,"optional":false},{"id":"AC-2","text":"It refuses text.","line":10,"optional":false}],"parts":[],"decisions":[],"tasks":[],"problems":[],"warnings":[],"verbatim":false,"attempted":true},"shown_at":1798783077.0,"file":null,"approved_by":null},"approved":null,"renamed":"","replaced_text":null,"series":null,"part":null,"trusted":{"branch":"main","sha":"b89f58c4541836fdd33046990b8c0e58caf10b7a"},"base":{"branch":"","sha":"","tip":""},"tip":{"sha":"","pushed":false,"tree":null,"merge_base":null,"patch_id":null},"pull":null,"merged":false,"merged_as":"","brought":"","assessment":null,"review":{"verified":null,"verified_by":"","first":null,"clearance":null,"but_for_criteria":null,"carries":[]},"simplification":{"begun":false,"outcome":null,"halt":null,"lines":{}},"merging":{"due":"","conflict":null,"tried":null,"asks":0},"ci":null,"retry":null,"turns":{},"runs":{},"orders":0,"opening_review":"","rounds":[],"race":null,"rejection":null,"proposal":null,"pushes":[],"unattributed":null,"flagged":[],"diff_notes":{"weakened_tests":[],"said_generated":[],"totals":{}},"refusal":null,"criteria":{},"deferred":{},"findings":[],"questions":[],"said":[],"guidance":[],"turned_down":[],"progress":{"best":{},"fewest_blockers":null,"idle":0,"stalls":0,"trees":[]},"oracles":{"head":"","baseline":{},"before":{},"failing":[],"short":false,"feedback":[],"metric":null,"readings":[],"losers":[],"gained_in":null,"footing":null,"undo":null,"waiver":null},"network":{"entries":[],"halted_for":[]},"evidence":{"replays":{},"ran_on":null,"verify_seconds":0.0,"sent_back":{}},"postmortem":{"halt":0,"analyses":0,"of_halt":0,"pressure":null,"summary":"","suggestions":[]},"costs":{}}',1,0);
 CREATE TABLE notifications (
     message_uuid TEXT NOT NULL DEFAULT (hex(randomblob(16))) PRIMARY KEY,
     destination_uuid TEXT NOT NULL,
@@ -169,7 +169,7 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('B14150D1164F0302132CE0CB21074222','events',NULL,16,NULL,NULL,1,1,0.25,1798773658000,1798773658347,'humanize-bot',1,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('C5CD8D6D69E376C6E8BCC502025DCB9D','events',NULL,16,NULL,NULL,1,1,0.25,1798783075000,1798783075439,'humanize-bot',1,NULL,NULL,NULL);
 CREATE TABLE repository_notes (
 	repo_id BIGINT NOT NULL, 
 	name VARCHAR NOT NULL, 
@@ -193,10 +193,10 @@ CREATE TABLE timers (
 	message JSON NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "timers" VALUES('prune:prune',1798860058.0,1798773658296175587,86400.0,'{"key":"prune","loop_id":null,"errand":"prune","repo":null,"installation":null,"all_again":false,"tries":0}');
-INSERT INTO "timers" VALUES('resend:resend',1798773958.0,1798773658296874606,300.0,'{"key":"resend","loop_id":null,"errand":"resend","repo":null,"installation":null,"all_again":false,"tries":0}');
-INSERT INTO "timers" VALUES('sweep:sweep',1798774258.0,1798773658297155913,600.0,'{"key":"sweep","loop_id":null,"errand":"sweep","repo":null,"installation":null,"all_again":false,"tries":0}');
-INSERT INTO "timers" VALUES('reconcile:1000-1-1',1798774260.0,1798773658500659474,600.0,'{"key":"1000-1","loop_id":"1000-1-1","errand":"reconcile","repo":{"id":1000,"name":"example/project","installation":1},"installation":null,"all_again":false,"tries":0}');
+INSERT INTO "timers" VALUES('prune:prune',1798869475.0,1798783075387370675,86400.0,'{"key":"prune","loop_id":null,"errand":"prune","repo":null,"installation":null,"all_again":false,"tries":0}');
+INSERT INTO "timers" VALUES('resend:resend',1798783375.0,1798783075388087597,300.0,'{"key":"resend","loop_id":null,"errand":"resend","repo":null,"installation":null,"all_again":false,"tries":0}');
+INSERT INTO "timers" VALUES('sweep:sweep',1798783675.0,1798783075388384543,600.0,'{"key":"sweep","loop_id":null,"errand":"sweep","repo":null,"installation":null,"all_again":false,"tries":0}');
+INSERT INTO "timers" VALUES('reconcile:1000-1-1',1798783677.0,1798783075571027094,600.0,'{"key":"1000-1","loop_id":"1000-1-1","errand":"reconcile","repo":{"id":1000,"name":"example/project","installation":1},"installation":null,"all_again":false,"tries":0}');
 CREATE TABLE used_tokens (
 	id VARCHAR NOT NULL, 
 	expires_at DOUBLE NOT NULL, 
@@ -224,16 +224,16 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('1798773658427201082-f62376d5-3522-46ed-b5c4-bafb4be48a0f','{"namedArgs":{},"positionalArgs":[{"key":"1000-1","loop_id":null,"event":{"id":"f62376d5-3522-46ed-b5c4-bafb4be48a0f","repo":{"id":1000,"name":"example/project","installation":1},"number":1,"branch":null,"sha":null,"order":null,"sender":"maintainer","on_pull":false,"thread":null,"withheld":false,"kind":"labelled","by_template":true,"put_on_at":1798773660.0},"delivery":"f62376d5-3522-46ed-b5c4-bafb4be48a0f","caught_up":false,"repeats":[]}]}',1798773658000);
-INSERT INTO "workflow_input" VALUES('1798773658538702950-comment-1000-1009','{"namedArgs":{},"positionalArgs":[{"key":"1000-1","loop_id":null,"event":{"id":"comment-1000-1009","repo":{"id":1000,"name":"example/project","installation":1},"number":1,"branch":null,"sha":null,"order":null,"sender":"maintainer","on_pull":false,"thread":null,"withheld":false,"kind":"commanded","name":"status","rest":"","more":"","above":"","written_at":1798773660.0,"path":null,"line":null},"delivery":"793dc608-40c6-4851-ae1e-dde0279a72ee","caught_up":false,"repeats":[]}]}',1798773658000);
-INSERT INTO "workflow_input" VALUES('1798773658564827534-comment-1000-1010','{"namedArgs":{},"positionalArgs":[{"key":"1000-1","loop_id":null,"event":{"id":"comment-1000-1010","repo":{"id":1000,"name":"example/project","installation":1},"number":1,"branch":null,"sha":null,"order":null,"sender":"maintainer","on_pull":false,"thread":null,"withheld":false,"kind":"commanded","name":"approve","rest":"--skip-quiz","more":"","above":"","written_at":1798773660.0,"path":null,"line":null},"delivery":"fb69e0d8-7ae8-458e-80d7-32c0b2812718","caught_up":false,"repeats":[]}]}',1798773658000);
+INSERT INTO "workflow_input" VALUES('1798783075498361366-2fbee9c7-f073-4f2f-8a5f-e77b4d5aba82','{"namedArgs":{},"positionalArgs":[{"key":"1000-1","loop_id":null,"event":{"id":"2fbee9c7-f073-4f2f-8a5f-e77b4d5aba82","repo":{"id":1000,"name":"example/project","installation":1},"number":1,"branch":null,"sha":null,"order":null,"sender":"maintainer","on_pull":false,"thread":null,"withheld":false,"kind":"labelled","by_template":true,"put_on_at":1798783077.0},"delivery":"2fbee9c7-f073-4f2f-8a5f-e77b4d5aba82","caught_up":false,"repeats":[]}]}',1798783075000);
+INSERT INTO "workflow_input" VALUES('1798783075609794214-comment-1000-1009','{"namedArgs":{},"positionalArgs":[{"key":"1000-1","loop_id":null,"event":{"id":"comment-1000-1009","repo":{"id":1000,"name":"example/project","installation":1},"number":1,"branch":null,"sha":null,"order":null,"sender":"maintainer","on_pull":false,"thread":null,"withheld":false,"kind":"commanded","name":"status","rest":"","more":"","above":"","written_at":1798783077.0,"path":null,"line":null},"delivery":"1bd46ca8-3dff-43aa-8b3e-5dec6962475d","caught_up":false,"repeats":[]}]}',1798783075000);
+INSERT INTO "workflow_input" VALUES('1798783075634675221-comment-1000-1010','{"namedArgs":{},"positionalArgs":[{"key":"1000-1","loop_id":null,"event":{"id":"comment-1000-1010","repo":{"id":1000,"name":"example/project","installation":1},"number":1,"branch":null,"sha":null,"order":null,"sender":"maintainer","on_pull":false,"thread":null,"withheld":false,"kind":"commanded","name":"approve","rest":"--skip-quiz","more":"","above":"","written_at":1798783077.0,"path":null,"line":null},"delivery":"edfc790c-15f9-446f-8f44-77ab02176ea1","caught_up":false,"repeats":[]}]}',1798783075000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('1798773658427201082-f62376d5-3522-46ed-b5c4-bafb4be48a0f','null',NULL,1798773658000);
+INSERT INTO "workflow_output" VALUES('1798783075498361366-2fbee9c7-f073-4f2f-8a5f-e77b4d5aba82','null',NULL,1798783075000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -269,10 +269,9 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('1798773658427201082-f62376d5-3522-46ed-b5c4-bafb4be48a0f','SUCCESS','event',NULL,NULL,NULL,NULL,NULL,NULL,'local',1798773658000,1798773658000,'1','',NULL,NULL,1,'events',NULL,NULL,NULL,1798773658000,NULL,0,'1000-1',NULL,NULL,NULL,'portable_json',NULL,0,0,1798773658000,'null',NULL,NULL,0,'humanize-bot','d19d9c3f-bc8f-48b3-ab37-b4c6e1ab652c',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('1798773658538702950-comment-1000-1009','PENDING','event',NULL,NULL,NULL,NULL,NULL,NULL,'local',1798773658000,1798773658000,'1','',NULL,NULL,1,'events',NULL,NULL,NULL,1798773658000,NULL,0,'1000-1',NULL,'58be0421-fe15-42aa-869b-a664e59b9cef',NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'humanize-bot','30c5a7c8-98cc-45af-9da9-92329bfbab02',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('1798773658564827534-comment-1000-1010','ENQUEUED','event',NULL,NULL,NULL,NULL,NULL,NULL,'local',1798773658000,1798773658000,'1','',NULL,NULL,0,'events',NULL,NULL,NULL,NULL,NULL,0,'1000-1',NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'humanize-bot','e6384c03-1388-4fdf-8130-fdd783672bcd',NULL,NULL,NULL,NULL,NULL);
-CREATE INDEX ix_loops_repo_id ON loops (repo_id);
+INSERT INTO "workflow_status" VALUES('1798783075498361366-2fbee9c7-f073-4f2f-8a5f-e77b4d5aba82','SUCCESS','event',NULL,NULL,NULL,NULL,NULL,NULL,'local',1798783075000,1798783075000,'1','',NULL,NULL,1,'events',NULL,NULL,NULL,1798783075000,NULL,0,'1000-1',NULL,NULL,NULL,'portable_json',NULL,0,0,1798783075000,'null',NULL,NULL,0,'humanize-bot','2929fda8-4d66-4bce-a134-4345fb5a306f',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('1798783075609794214-comment-1000-1009','PENDING','event',NULL,NULL,NULL,NULL,NULL,NULL,'local',1798783075000,1798783075000,'1','',NULL,NULL,1,'events',NULL,NULL,NULL,1798783075000,NULL,0,'1000-1',NULL,'52af1f1e-feae-45d6-8c2a-ea9d44409177',NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'humanize-bot','3820f6fa-26dd-400a-97a6-c6ac14c8d05d',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('1798783075634675221-comment-1000-1010','ENQUEUED','event',NULL,NULL,NULL,NULL,NULL,NULL,'local',1798783075000,1798783075000,'1','',NULL,NULL,0,'events',NULL,NULL,NULL,NULL,NULL,0,'1000-1',NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'humanize-bot','60b7251a-b349-4a4d-9abc-3ab0f2bbfb14',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX ix_loops_live ON loops (live);
 CREATE INDEX ix_loops_key ON loops ("key");
 CREATE INDEX ix_applied_events_at ON applied_events (at);
@@ -281,6 +280,7 @@ CREATE INDEX ix_journal_loop_id ON journal (loop_id);
 CREATE INDEX ix_outbox_key ON outbox ("key");
 CREATE INDEX ix_timers_at ON timers (at);
 CREATE INDEX ix_used_tokens_expires_at ON used_tokens (expires_at);
+CREATE INDEX ix_loops_newest ON loops (repo_id, updated_at);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

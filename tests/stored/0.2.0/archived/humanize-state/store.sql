@@ -9,7 +9,7 @@ CREATE TABLE applied_events (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "applied_events" VALUES('look-1798773668790292559',1799464868.0);
+INSERT INTO "applied_events" VALUES('look-1798783083426071436',1799474284.0);
 CREATE TABLE counters (
 	name VARCHAR NOT NULL, 
 	value INTEGER NOT NULL, 
@@ -22,8 +22,8 @@ CREATE TABLE cursors (
 	PRIMARY KEY (name)
 );
 INSERT INTO "cursors" VALUES('named-example/project',0.0);
-INSERT INTO "cursors" VALUES('swept-1000',1799464868.0);
-INSERT INTO "cursors" VALUES('labelled-1000-1',1798773666.0);
+INSERT INTO "cursors" VALUES('swept-1000',1799474284.0);
+INSERT INTO "cursors" VALUES('labelled-1000-1',1798783082.0);
 CREATE TABLE held_events (
 	"key" VARCHAR NOT NULL, 
 	place INTEGER NOT NULL, 
@@ -109,8 +109,8 @@ CREATE TABLE repository_notes (
 	value JSON NOT NULL, 
 	PRIMARY KEY (repo_id, name)
 );
-INSERT INTO "repository_notes" VALUES(1000,'heads','{"2":"c9b564fdfc7cd23fca60e56b"}');
-INSERT INTO "repository_notes" VALUES(1000,'bases','{"default":"main","tips":{"699b0520e8dfbefe4ab7823d":"970203df3e52fd6f12f8af30f1a039afcaf260c5"}}');
+INSERT INTO "repository_notes" VALUES(1000,'heads','{"2":"a43ccd7eb6d6e18891770e83"}');
+INSERT INTO "repository_notes" VALUES(1000,'bases','{"default":"main","tips":{"699b0520e8dfbefe4ab7823d":"d6804e61123b7c4f63199a688cdd2bf0c8f602ee"}}');
 CREATE TABLE timers (
 	name VARCHAR NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -119,7 +119,7 @@ CREATE TABLE timers (
 	message JSON NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "timers" VALUES('prune:prune',1799551268.0,1798773664483016913,86400.0,'{"key":"prune","loop_id":null,"errand":"prune","repo":null,"installation":null,"all_again":false,"tries":0}');
+INSERT INTO "timers" VALUES('prune:prune',1799560684.0,1798783080447365565,86400.0,'{"key":"prune","loop_id":null,"errand":"prune","repo":null,"installation":null,"all_again":false,"tries":0}');
 CREATE TABLE unhandled_messages (
 	seq INTEGER NOT NULL, 
 	"key" VARCHAR NOT NULL, 
@@ -131,13 +131,13 @@ CREATE TABLE used_tokens (
 	expires_at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-CREATE INDEX ix_loops_key ON loops ("key");
-CREATE INDEX ix_loops_repo_id ON loops (repo_id);
 CREATE INDEX ix_loops_live ON loops (live);
+CREATE INDEX ix_loops_key ON loops ("key");
 CREATE INDEX ix_applied_events_at ON applied_events (at);
 CREATE INDEX ix_orders_loop_id ON orders (loop_id);
 CREATE INDEX ix_journal_loop_id ON journal (loop_id);
 CREATE INDEX ix_outbox_key ON outbox ("key");
 CREATE INDEX ix_timers_at ON timers (at);
 CREATE INDEX ix_used_tokens_expires_at ON used_tokens (expires_at);
+CREATE INDEX ix_loops_newest ON loops (repo_id, updated_at);
 COMMIT;
