@@ -10,13 +10,14 @@ from io import StringIO
 import httpx
 import yaml
 
+from bot.sandbox.people.person import Person
 from gates.protocol.state_branch import BRANCH
 from tests.bench._report import scratch, table, timed
 from tests.bench.no_server_jobs import add_finished_loops
-from tests.harness import Act, Story, builds, finding
+from tests.harness import Act, Story, builds, finding, gh
 from tests.harness.agents import Agents
 from tests.harness.no_server import nudge
-from tests.harness.series import plan_of, step
+from tests.harness.series import plan_of, step, workflow
 from tests.harness.terminal import Shell
 from tests.harness.world import World
 
@@ -113,6 +114,27 @@ def watching(shell, size):
         yield f"Its {name}, loops", timed(lambda url=url: httpx.get(url, timeout=120).raise_for_status())[0]
 
 
+def evaluation(shell, size):
+    project(shell, {"tests/0.sh": "true\n"}, verify="for test in tests/*.sh; do sh $test; done", quick=True)
+    for n in range(1, size + 1):
+        shell.commit({f"step{n}.py": "done = True\n", f"tests/{n}.sh": f"test -f step{n}.py\n"})
+    yield "`eval`, tasks", seconds_of(shell, "eval", "--direct", "--tasks", size, "--out", "../out")
+
+
+def installing(shell, size):
+    (root := shell.folder.with_name("world")).mkdir()
+    with World(root, no_server=True) as world, redirect_stderr(StringIO()):
+        story = Story(world)
+        story.install({f".github/workflows/ci{n}.yml": workflow(f"make part{n}") for n in range(size)})
+        gh.clone(shell, admin := Person(world.hub, story.repo, "admin", "admin"))
+        shell.env["HUMANIZE_WRITE_SECONDS"] = "0"
+        yield "`setup`, to upgrade, workflows", seconds_of(shell, "setup", "--yes", "--wait", "0", *WHERE[:2])
+        admin.merge(max(story.repo.pulls))
+        world.settle()
+        seconds_of(shell, "setup", "--yes", *WHERE[:2])
+        yield "`doctor`, workflows", seconds_of(shell, "doctor")
+
+
 SIZES = {
     plan_check: (10, 100),
     init: (1000, 10_000),
@@ -120,7 +142,9 @@ SIZES = {
     proofs: (5, 50),
     parts: (2, 20),
     race: (2, 8),  # the most that the config allows
+    evaluation: (2, 20),
     watching: (300, 3000),
+    installing: (10, 100),
 }
 
 
