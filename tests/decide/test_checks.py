@@ -2,8 +2,18 @@
 
 import pytest
 
-from bot.loop.checks import checks, checks_for_commit, checks_for_lost, concluded, hold, off_head, owns_its_branch
+from bot.loop.checks import (
+    checks,
+    checks_for_commit,
+    checks_for_lost,
+    concluded,
+    hold,
+    off_head,
+    owns_its_branch,
+    without_absorbed,
+)
 from bot.loop.model.records import Release
+from bot.loop.model.series import Part
 from tests.decide.test_green import BLOCKER, OTHER, bounded
 from tests.harness import GREEN, PLAN, builds, finding, reviews
 
@@ -169,6 +179,27 @@ def test_a_cleared_head_speaks_only_for_the_commits_that_lead_to_it(loops):
     assert off_head(history, {"dropped": ours, ours.head: ours, "side": other}) == {ours.id}
     assert said(checks_for_commit(None, [ours], history, False, {ours.id})) == ["action_required carries"] * 3
     assert said(checks_for_commit(None, [loops["released"]], history, False, {ours.id})) == ["neutral outside"] * 3
+
+
+def test_a_cleared_part_absorbs_only_its_own_series_commits_above_its_base(loops):
+    def part(number, like="held", series="1-9-1", **more):
+        return loops[like].model_copy(update={"number": number, "part": series and Part(series=series), **more})
+
+    top, below = part(2, "complete", tip=loops["complete"].tip.replace(merge_base="base")), part(3)
+    history = {top.head: ["own", "left", "alien", "plain", "nobodys"], "left": ["base"], "base": ["merged"]}
+    others = {"own": top, "alien": part(4, series="1-8-1"), "plain": part(5, series=None), "merged": below}
+    others |= {"aside": below}
+
+    def absorbed(head):
+        owners = others | {"left": below, "own": head, head.head: head}
+        return owners.keys() - without_absorbed(history, owners).keys()
+
+    assert absorbed(top) == {"left"}
+    assert absorbed(top.model_copy(update={"part": None})) == set()
+    assert absorbed(top.model_copy(update={"proposed": top.approved})) == set()
+    assert absorbed(top.model_copy(update={"tip": top.tip.replace(merge_base="")})) == set()
+    twin = top.model_copy(update={"number": 6})
+    assert "left" not in without_absorbed(history, {"left": below, top.head: top, "aside": twin})
 
 
 def test_a_loops_own_head_does_not_pass_with_what_another_holds(loops):

@@ -6,6 +6,7 @@ from bot.loop import clearance
 from bot.loop.checks import hold
 from bot.loop.model import effects
 from bot.loop.model.records import CriterionState, Finding, Question
+from bot.loop.model.series import Debt, Part
 from gates.config.metric import Metric
 from tests.harness import GREEN, PLAN, Act, finding, reviews
 
@@ -62,6 +63,7 @@ CHANGES = [
     ("oracles", lambda loop: {"oracles": loop.oracles.model_copy(update={"short": True})}),
     (None, lambda loop: {"oracles": loop.oracles.model_copy(update={"short": True, "head": OTHER})}),
     ("plan_edited", lambda loop: {"proposed": loop.approved}),
+    ("other_base", lambda loop: {"part": Part(series=loop.id, debt=Debt(base=OTHER, head=loop.head))}),
 ]
 
 
@@ -74,6 +76,7 @@ def test_a_complete_loop_is_green_only_while_all_that_it_rests_on_holds(table, r
     table.loop = table.loop.model_copy(update=change(table.loop))
 
     assert clearance.why_not_green(table.loop) == reason
+    assert clearance.is_cleared(table.loop) == (reason in (None, "plan_edited", "other_base"))
     assert (table.checks.get("humanize/review") == "success") == (reason is None)
     assert hold(table.loop) == ("held" if reason else table.head)
 

@@ -182,10 +182,25 @@ def test_a_part_a_range_or_a_loose_name_is_no_id(id):
     assert whole_criterion_id(id) == finding_id(id) == ""
 
 
+@pytest.mark.parametrize(
+    ("given", "id", "is_known"),
+    [([3], "N-3", True), ([3], "**n1**", True), ([3], "N-4", False), ([3], "the note", False), ([], "N-1", False)],
+)
+def test_a_ruling_may_name_any_note_up_to_the_orders_newest(given, id, is_known):
+    said, terms = verdict(notes=[{"id": id, "status": "followed"}]), TERMS.model_copy(update={"notes": given})
+
+    if is_known:
+        assert [each["id"] for each in read(said, terms=terms)["notes"]] == [id]
+    else:
+        assert refusal(said, terms=terms) == f"The order gave no id `{id}`."
+
+
 def test_a_verdicts_schema_allows_only_the_orders_ids():
-    schema, bare = schema_of(ReviewAnswer, TERMS), schema_of(CodeReviewAnswer, Terms())
+    terms = TERMS.model_copy(update={"notes": [2]})
+    schema, bare = schema_of(ReviewAnswer, terms), schema_of(CodeReviewAnswer, Terms())
 
     assert schema["$defs"]["CriterionRuling"]["properties"]["id"]["enum"] == ["AC-1", "AC-2"]
     assert schema["$defs"]["EarlierRuling"]["properties"]["id"]["enum"] == ["F-1"]
+    assert schema["$defs"]["NoteRuling"]["properties"]["id"]["enum"] == ["N-2"]
     assert bare["properties"]["criteria"]["maxItems"] == bare["properties"]["earlier"]["maxItems"] == 0
     assert schema_of(BuildAnswer, TERMS) == BuildAnswer.model_json_schema()
