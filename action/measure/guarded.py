@@ -7,8 +7,8 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from dataclasses import dataclass
+from functools import lru_cache
 
 from action.git.bare import Store
 from action.git.diff import each_object, read_objects
