@@ -77,9 +77,9 @@ def _for_sqlite(column: Column[Any], value: Any) -> Any:
 
 
 def files_not_in(db: Connection, paths: Collection[str]) -> list[str]:
-    """Those of the paths that hold loops which the database lacks. Where it has them, its rows are the newer."""
-    present = {_file_of(key) for key in db.scalars(select(tables.loops.c.key))}
-    return [path for path in paths if path.startswith(LOOPS_FOLDER) and path not in present]
+    """Those of the paths that hold loops which the database lacks."""
+    outdated = _outdated_files(db)
+    return [path for path in paths if path.startswith(LOOPS_FOLDER) and path not in outdated]
 
 
 def has_loops(db: Connection) -> bool:
@@ -113,9 +113,8 @@ def put_away(db: Connection, keys: Collection[str]) -> dict[str, bytes | None]:
     files = _files(db)
     assert files
     before = files.read(texts)
-    outdated = (_file_of(key) for key in db.scalars(select(tables.loops.c.key)))
     changed = {path: text for path, text in texts.items() if text != before.get(path)}
-    return {**changed, **dict.fromkeys(path for path in outdated if path in files.archived)}
+    return {**changed, **dict.fromkeys(path for path in _outdated_files(db) if path in files.archived)}
 
 
 def _take_rows(db: Connection, keys: Collection[str]) -> dict[str, Rows]:
@@ -176,6 +175,11 @@ def _read(db: Connection, paths: Iterable[str]) -> dict[str, Any]:
 
 def _text(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+def _outdated_files(db: Connection) -> set[str]:
+    """The paths for the issues whose loops are in the database, where the rows are the newer."""
+    return {_file_of(key) for key in db.scalars(select(tables.loops.c.key))}
 
 
 def _file_of(key: str) -> str:

@@ -4,7 +4,7 @@
 """
 
 import os
-from contextlib import ExitStack, redirect_stderr
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from io import StringIO
 
 import httpx
@@ -37,6 +37,13 @@ def project(shell, files=None, **config):
     roles = {"builder": agents.config("one"), "reviewer": agents.config("other")}
     shell.commit({".github/humanize.yml": yaml.safe_dump(roles | config), **(files or {})})
     return agents
+
+
+@contextmanager
+def with_no_server(shell):
+    (root := shell.folder.with_name("world")).mkdir()
+    with World(root, no_server=True) as world, redirect_stderr(StringIO()):
+        yield Story(world)
 
 
 def modules(count):
@@ -95,9 +102,7 @@ def race(shell, size):
 
 def watching(shell, size):
     """With no server, where each command first reads the whole state branch."""
-    (root := shell.folder.with_name("world")).mkdir()
-    with World(root, no_server=True) as world, redirect_stderr(StringIO()):
-        story = Story(world)
+    with with_no_server(shell) as story:
         story.run(quick=True)
         story.merge()
         add_finished_loops(story, size - 1)
@@ -122,15 +127,13 @@ def evaluation(shell, size):
 
 
 def installing(shell, size):
-    (root := shell.folder.with_name("world")).mkdir()
-    with World(root, no_server=True) as world, redirect_stderr(StringIO()):
-        story = Story(world)
+    with with_no_server(shell) as story:
         story.install({f".github/workflows/ci{n}.yml": workflow(f"make part{n}") for n in range(size)})
-        gh.clone(shell, admin := Person(world.hub, story.repo, "admin", "admin"))
+        gh.clone(shell, admin := Person(story.world.hub, story.repo, "admin", "admin"))
         shell.env["HUMANIZE_WRITE_SECONDS"] = "0"
         yield "`setup`, to upgrade, workflows", seconds_of(shell, "setup", "--yes", "--wait", "0", *WHERE[:2])
         admin.merge(max(story.repo.pulls))
-        world.settle()
+        story.world.settle()
         seconds_of(shell, "setup", "--yes", *WHERE[:2])
         yield "`doctor`, workflows", seconds_of(shell, "doctor")
 
